@@ -1,0 +1,179 @@
+// Package manifest reads Kubernetes objects from files as people save them.
+// Values are the ones Argo CD's parser gives; positions are kyaml's.
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+	goyaml "sigs.k8s.io/yaml/goyaml.v2"
+)
+
+// Value is decoded JSON: nil, bool, int64, float64, string, or a map or list of those.
+type Value = any
+
+// Object is a Kubernetes object and the place it was read from.
+type Object struct {
+	unstructured.Unstructured
+	// File is the file that holds the object, or the source that rendered it.
+	File    string
+	node    *kyaml.Node
+	origins []*Object
+}
+
+// New wraps a decoded mapping.
+func New(content Value, file string) *Object {
+	fields, _ := content.(map[string]any)
+	return &Object{Unstructured: unstructured.Unstructured{Object: fields}, File: file}
+}
+
+// FromJSON decodes one object, keeping 64-bit integers whole.
+func FromJSON(data []byte, file string) (*Object, error) {
+	var fields map[string]any
+	if err := utiljson.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	return New(fields, file), nil
+}
+
+// Copy returns a deep copy from the same place.
+func (o *Object) Copy() *Object {
+	return &Object{Unstructured: *o.DeepCopy(), File: o.File, node: o.node, origins: o.origins}
+}
+
+// PlaceAt makes o report the positions of source.
+func (o *Object) PlaceAt(source *Object) { o.File, o.node = source.File, source.node }
+
+// InFile reports whether the object stands in File as written, not rendered from it.
+func (o *Object) InFile() bool { return o.node != nil }
+
+// Group is the API group.
+func (o *Object) Group() string { return o.GroupVersionKind().Group }
+
+// Is reports whether the object has this API group and kind.
+func (o *Object) Is(group, kind string) bool { return o.GetKind() == kind && o.Group() == group }
+
+// Name is "namespace/name", or the bare name.
+func (o *Object) Name() string {
+	if namespace := o.GetNamespace(); namespace != "" {
+		return namespace + "/" + o.GetName()
+	}
+	return o.GetName()
+}
+
+// Title names the object in a message.
+func (o *Object) Title() string { return o.GetKind() + " " + o.Name() }
+
+// Identity is equal for two manifests of one object, whatever their API versions.
+func (o *Object) Identity() string { return o.Group() + "/" + o.Title() }
+
+// Get returns the value at path, or nil.
+func (o *Object) Get(path Path) Value {
+	value, _ := path.Lookup(o.Object)
+	return value
+}
+
+// Has reports whether path holds a value other than null.
+func (o *Object) Has(path Path) bool { return o.Get(path) != nil }
+
+// Text returns the string at path, or "".
+func (o *Object) Text(path Path) string {
+	text, _ := o.Get(path).(string)
+	return text
+}
+
+// List returns the list at path, or nil.
+func (o *Object) List(path Path) []Value {
+	list, _ := o.Get(path).([]any)
+	return list
+}
+
+// Annotation returns one annotation. Unlike GetAnnotations it is not blinded by
+// a neighbour that is no string.
+func (o *Object) Annotation(key string) (string, bool) {
+	return Scalar(o.Get(At("metadata", "annotations", key)))
+}
+
+// Label returns one label, like Annotation.
+func (o *Object) Label(key string) (string, bool) {
+	return Scalar(o.Get(At("metadata", "labels", key)))
+}
+
+// Scalar spells a string, number or boolean; ok is false for anything else.
+func Scalar(value Value) (text string, ok bool) {
+	switch value := value.(type) {
+	case string:
+		return value, true
+	case bool, int64, float64:
+		return fmt.Sprint(value), true
+	}
+	return "", false
+}
+
+// Convert fills the typed value out from decoded JSON, or the other way round.
+func Convert(in, out any) error {
+	data, err := json.Marshal(in)
+	if err != nil {
+		return err
+	}
+	return utiljson.Unmarshal(data, out)
+}
+
+// Compact spells a value as one line of JSON with sorted keys.
+func Compact(value any) string {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return fmt.Sprint(value)
+	}
+	return string(bytes.TrimSpace(out.Bytes()))
+}
+
+// Encode writes objects as one YAML stream with sorted keys.
+func Encode(objects []*Object) ([]byte, error) {
+	var out bytes.Buffer
+	for i, object := range objects {
+		data, err := goyaml.Marshal(object.Object)
+		if err != nil {
+			return nil, object.Errorf(nil, "%v", err)
+		}
+		if bytes.Contains(data, []byte("<<:")) && hasMergeKey(object.Object) {
+			// The emitter leaves a key named << bare, and it would be read back as a merge.
+			data = []byte(Compact(object.Object) + "\n")
+			out.WriteString("---\n")
+		} else if i > 0 {
+			out.WriteString("---\n")
+		}
+		out.Write(data)
+	}
+	return out.Bytes(), nil
+}
+
+func hasMergeKey(value Value) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			if key == "<<" || hasMergeKey(item) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(value, hasMergeKey)
+	}
+	return false
+}
+
+func init() {
+	// Folded lines make jq expressions and selectors hard to read and to search.
+	goyaml.FutureLineWrap()
+}
+
+// CopyValue returns a deep copy.
+func CopyValue(value Value) Value { return runtime.DeepCopyJSONValue(value) }

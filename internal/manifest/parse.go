@@ -1,0 +1,334 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+	goyaml "sigs.k8s.io/yaml/goyaml.v2"
+)
+
+// File is a parsed YAML or JSON file.
+type File struct {
+	Name string
+	// Data is the file as saved, and Text the same as UTF-8 without a byte order mark.
+	Data []byte
+	Text string
+	// JSON is set for one JSON value or a stream of them.
+	JSON      bool
+	Documents []Document
+	template  bool
+}
+
+// Document is one document of a File. An empty one has a nil Value.
+type Document struct {
+	Value Value
+	Node  *kyaml.Node
+}
+
+// Parse reads every document of a file, or fails: it never skips one.
+func Parse(name string, data []byte) (*File, error) {
+	return parse(&File{Name: name, Data: data}, true)
+}
+
+// ParseValues is Parse without positions, in a fraction of the memory.
+func ParseValues(name string, data []byte) (*File, error) {
+	return parse(&File{Name: name, Data: data}, false)
+}
+
+// Reparse reads other bytes the way that f was read.
+func (f *File) Reparse(data []byte) (*File, error) {
+	return parse(&File{Name: f.Name, Data: data, template: f.template}, true)
+}
+
+func parse(f *File, positions bool) (_ *File, err error) {
+	if f.Text, err = DecodeText(f.Name, f.Data); err != nil {
+		return nil, err
+	}
+	if err := f.checkText(); err != nil {
+		return nil, err
+	}
+	if pieces := splitJSON(f.Text); pieces != nil {
+		f.JSON = true
+		err = f.parseJSON(pieces, positions)
+	} else {
+		err = f.parseYAML(positions)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, document := range f.Documents {
+		if err := f.checkKeys(document.Node); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+func (f *File) parseYAML(positions bool) error {
+	text := f.Text
+	if f.template {
+		text = maskPlaceholders(text)
+	}
+	var nodes []*kyaml.Node
+	if positions {
+		var err error
+		if nodes, err = parseNodes(text); err != nil {
+			return f.syntaxError(text, err)
+		}
+		for _, node := range nodes {
+			if key := complexKey(node); key != nil {
+				return f.errorf(key.Line, "a mapping key is not text; quote a value that starts with {{")
+			}
+		}
+	}
+	budget := valueBudget{bytes: 8*len(text) + maxAliasBytes, unmask: f.template}
+	decoder := goyaml.NewDecoder(strings.NewReader(text))
+	for i := 0; ; i++ {
+		var raw any
+		document := Document{}
+		if i < len(nodes) {
+			document.Node = nodes[i]
+		}
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			document.Value, err = budget.convert(raw, 0)
+		}
+		if err != nil {
+			return f.valueError(document.Node, text, err)
+		}
+		f.Documents = append(f.Documents, document)
+	}
+}
+
+func parseNodes(text string) ([]*kyaml.Node, error) {
+	var nodes []*kyaml.Node
+	for decoder := kyaml.NewDecoder(strings.NewReader(text)); ; {
+		var document kyaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return nodes, nil
+		} else if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, document.Content[0])
+	}
+}
+
+// splitJSON cuts a stream of JSON objects after each one; it is nil for other text.
+func splitJSON(text string) []string {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return nil
+	}
+	var pieces []string
+	decoder := json.NewDecoder(strings.NewReader(text))
+	for start := int64(0); ; start = decoder.InputOffset() {
+		if err := decoder.Decode(&struct{}{}); errors.Is(err, io.EOF) {
+			return pieces
+		} else if err != nil {
+			return nil
+		}
+		pieces = append(pieces, text[start:decoder.InputOffset()])
+	}
+}
+
+// jsonOnlyEscapes are the escapes that the YAML parser, which gives the positions, refuses.
+var jsonOnlyEscapes = strings.NewReplacer(`\\`, `\\`, `\/`, `//`, `\ud`, `\u0`, `\uD`, `\u0`, "\t", " ")
+
+func (f *File) parseJSON(pieces []string, positions bool) error {
+	budget := valueBudget{bytes: math.MaxInt}
+	line, column := 0, 0
+	for _, piece := range pieces {
+		var document Document
+		if positions {
+			nodes, err := parseNodes(jsonOnlyEscapes.Replace(piece))
+			if err != nil {
+				return f.syntaxError(piece, err)
+			}
+			document.Node = nodes[0]
+			shift(document.Node, line, column)
+		}
+		err := utiljson.Unmarshal([]byte(piece), &document.Value)
+		if err == nil {
+			document.Value, err = budget.convert(document.Value, 0)
+		}
+		if err != nil {
+			return f.errorf(line+1, "%v", err)
+		}
+		f.Documents = append(f.Documents, document)
+		if last := strings.LastIndexByte(piece, '\n'); last >= 0 {
+			line, column, piece = line+strings.Count(piece, "\n"), 0, piece[last+1:]
+		}
+		column += utf8.RuneCountInString(piece)
+	}
+	return nil
+}
+
+func shift(node *kyaml.Node, lines, columns int) {
+	if node.Line == 1 {
+		node.Column += columns
+	}
+	node.Line += lines
+	for _, inner := range node.Content {
+		shift(inner, lines, columns)
+	}
+}
+
+var (
+	errNesting = fmt.Errorf("nested deeper than the limit of %d levels", maxNesting)
+	errAliases = fmt.Errorf("aliases expand past the limit (%d MiB, or 99%% of a document's values)", maxAliasBytes>>20)
+)
+
+// valueBudget turns the YAML parser's values into JSON's, as sigs.k8s.io/yaml does, within the limits.
+type valueBudget struct {
+	bytes  int
+	unmask bool
+}
+
+func (b *valueBudget) convert(raw any, depth int) (_ Value, err error) {
+	if b.bytes -= 8; b.bytes < 0 {
+		return nil, errAliases
+	}
+	if depth > maxNesting {
+		return nil, errNesting
+	}
+	switch raw := raw.(type) {
+	case map[any]any:
+		fields := make(map[string]any, len(raw))
+		for key, item := range raw {
+			if fields[b.key(key)], err = b.convert(item, depth+1); err != nil {
+				return nil, err
+			}
+		}
+		if len(fields) != len(raw) {
+			return nil, errors.New("two keys of one mapping are the same once read as text")
+		}
+		return fields, nil
+	case map[string]any:
+		for key, item := range raw {
+			if raw[key], err = b.convert(item, depth+1); err != nil {
+				return nil, err
+			}
+		}
+	case []any:
+		for i, item := range raw {
+			if raw[i], err = b.convert(item, depth+1); err != nil {
+				return nil, err
+			}
+		}
+	case string:
+		return b.text(raw), nil
+	case int:
+		return int64(raw), nil
+	case uint64:
+		return float64(raw), nil
+	case float64:
+		return convertFloat(raw)
+	}
+	return raw, nil
+}
+
+func convertFloat(number float64) (Value, error) {
+	if math.IsNaN(number) || math.IsInf(number, 0) {
+		return nil, errors.New("JSON has no .inf or .nan; quote the value")
+	}
+	if whole, err := strconv.ParseInt(strconv.FormatFloat(number, 'f', -1, 64), 10, 64); err == nil {
+		return whole, nil
+	}
+	return number, nil
+}
+
+func (b *valueBudget) key(raw any) string {
+	switch raw := raw.(type) {
+	case string:
+		return b.text(raw)
+	case float64:
+		return strconv.FormatFloat(raw, 'g', -1, 32)
+	}
+	return fmt.Sprint(raw)
+}
+
+func (b *valueBudget) text(raw string) string {
+	b.bytes -= len(raw)
+	if b.unmask {
+		return Unmask(raw)
+	}
+	return raw
+}
+
+// Objects returns the file's Kubernetes objects, with Lists unwrapped. A file in
+// which no document looks like one, such as Helm values, has none.
+func (f *File) Objects() ([]*Object, error) {
+	var objects []*Object
+	var foreign error
+	for _, document := range f.Documents {
+		if document.Value == nil {
+			continue
+		}
+		object := New(document.Value, f.Name)
+		object.node = document.Node
+		if !looksLikeObject(object) {
+			if foreign == nil {
+				foreign = f.errorf(object.line(nil), "this document is not a Kubernetes object: it has no apiVersion and no kind")
+			}
+			continue
+		}
+		items, err := object.unwrap()
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, items...)
+	}
+	if foreign != nil && (len(objects) > 0 || manifestKeys.MatchString(f.Text)) {
+		return nil, foreign
+	}
+	return objects, nil
+}
+
+// manifestKeys finds a manifest that a slip, such as a leading "- ", made something else.
+var manifestKeys = regexp.MustCompile(`(?s)apiVersion:.*kind:.*metadata:`)
+
+func looksLikeObject(o *Object) bool {
+	return o.Has(At("kind")) || o.Has(At("apiVersion")) || o.Has(At("metadata", "name")) && o.Has(At("spec"))
+}
+
+func (o *Object) unwrap() ([]*Object, error) {
+	for _, field := range []string{"kind", "apiVersion"} {
+		if o.Text(At(field)) == "" {
+			return nil, &Error{File: o.File, Line: o.line(nil), Message: "the object has no " + field}
+		}
+	}
+	items, listed := o.Object["items"]
+	if _, isList := items.([]any); !listed || !isList && items != nil {
+		return []*Object{o}, nil
+	}
+	var objects []*Object
+	_, nodes := o.locate(At("items"))
+	for i, item := range o.List(At("items")) {
+		inner := New(item, o.File)
+		if nodes != nil {
+			inner.node = unalias(nodes.Content[i])
+		}
+		// The API server leaves the kind out of the items of a typed list.
+		if kind := strings.TrimSuffix(o.GetKind(), "List"); inner.Object != nil && inner.GetKind() == "" && kind != "" {
+			inner.SetKind(kind)
+			inner.SetAPIVersion(o.GetAPIVersion())
+		}
+		unwrapped, err := inner.unwrap()
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, unwrapped...)
+	}
+	return objects, nil
+}

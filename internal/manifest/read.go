@@ -1,0 +1,94 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on input. docs/limits.md states them.
+const (
+	MaxManifestBytes = 64 << 20
+	MaxSnapshotBytes = 300 << 20
+	maxNesting       = 200
+	maxAliasBytes    = 16 << 20
+)
+
+// Stdin is the name that messages give to standard input.
+const Stdin = "<stdin>"
+
+// ReadFile returns a file's bytes, refusing more than limit.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, FileError(path, err)
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, FileError(path, err)
+	case info.Size() > limit:
+		return nil, TooLarge(path, limit)
+	case !info.Mode().IsRegular():
+		return Read(path, file, limit)
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, FileError(path, err)
+}
+
+// Read returns a stream's bytes, refusing more than limit.
+func Read(name string, stream io.Reader, limit int64) ([]byte, error) {
+	// Chunks, because a growing buffer would hold twice the limit before refusing.
+	var chunks [][]byte
+	for total := int64(0); total <= limit; {
+		chunk := make([]byte, 256<<10)
+		n, err := io.ReadFull(stream, chunk)
+		chunks, total = append(chunks, chunk[:n]), total+int64(n)
+		if (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) && total <= limit {
+			return bytes.Join(chunks, nil), nil
+		}
+		if err != nil && total <= limit {
+			return nil, FileError(name, err)
+		}
+	}
+	return nil, TooLarge(name, limit)
+}
+
+// TooLarge is the refusal of input past a size limit.
+func TooLarge(name string, limit int64) error {
+	return &Error{File: name, Message: fmt.Sprintf("larger than the limit of %d MiB", limit>>20)}
+}
+
+// FileError words an operating system's error as "path: cause". It keeps nil.
+func FileError(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathError := new(fs.PathError); errors.As(err, &pathError) {
+		err = pathError.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// DecodeText reads UTF-8, or what a byte order mark announces, as Argo CD does.
+func DecodeText(name string, data []byte) (string, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return string(text), FileError(name, err)
+}
+
+// Load reads and parses one file of manifests.
+func Load(path string) (*File, error) {
+	data, err := ReadFile(path, MaxManifestBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}

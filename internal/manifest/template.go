@@ -1,0 +1,56 @@
+package manifest
+
+import (
+	"regexp"
+	"strings"
+)
+
+// ParseTemplate is Parse for text that may hold unquoted {{placeholders}}, which
+// it reads as part of a string, and lines that are one template action, which it
+// reads as comments.
+func ParseTemplate(name string, data []byte) (*File, error) {
+	file, err := Parse(name, data)
+	if err == nil {
+		return file, nil
+	}
+	if text, _ := DecodeText(name, data); !strings.Contains(text, "{{") {
+		return nil, err
+	}
+	return parse(&File{Name: name, Data: data, template: true}, true)
+}
+
+// Placeholder matches one {{placeholder}} or template action.
+var Placeholder = regexp.MustCompile(`\{\{.*?\}\}`)
+
+// ControlLine matches a line that is one template action that prints nothing, such as {{- if .x }}.
+var ControlLine = regexp.MustCompile(`(?m)^[ \t]*\{\{-?\s*(if|else|end|range|with|/\*|\$\w+\s*:?=)\W[^{}\n]*\}?\}[ \t\r]*$`)
+
+const (
+	// Masks stand one for one for ASCII characters, so that columns stay right.
+	firstMask     = '\U000F0000'
+	yamlIndicator = "{}[],:#"
+)
+
+func maskPlaceholders(text string) string {
+	text = ControlLine.ReplaceAllStringFunc(text, func(line string) string {
+		return strings.Replace(line, "{{", "#"+string(firstMask), 1)
+	})
+	return Placeholder.ReplaceAllStringFunc(text, func(placeholder string) string {
+		return strings.Map(func(r rune) rune {
+			if strings.ContainsRune(yamlIndicator, r) {
+				return firstMask + r
+			}
+			return r
+		}, placeholder)
+	})
+}
+
+// Unmask returns a node's value as the file spells it. Only ParseTemplate's nodes need it.
+func Unmask(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r > firstMask && r < firstMask+0x80 {
+			return r - firstMask
+		}
+		return r
+	}, strings.ReplaceAll(text, "#"+string(firstMask), "{{"))
+}
