@@ -1,0 +1,213 @@
+// Package cluster is one view of v1beta1 and v1beta2 Clusters, and the one table
+// of who writes each field, whether it is secret, and what changing it does.
+package cluster
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/release"
+)
+
+// APIGroup is Cluster API's group.
+const APIGroup = "cluster.x-k8s.io"
+
+// Annotations that vks-cmp computes.
+const (
+	AnnotationDigest   = "vks-cmp/declared-digest"
+	AnnotationIgnore   = "vks-cmp/ignore-differences"
+	AnnotationWarnings = "vks-cmp/warnings"
+)
+
+// Annotations that users and other programs write.
+const (
+	AnnotationManaged     = "vks-cmp/managed"
+	AnnotationKeepImage   = "vks-cmp/keep-os-image"
+	AnnotationSyncOptions = "argocd.argoproj.io/sync-options"
+	AnnotationLastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+	AnnotationSkipRebase  = "kubernetes.vmware.com/skip-auto-cc-rebase"
+	AnnotationOSSelector  = "run.tanzu.vmware.com/resolve-os-image"
+	annotationReleases    = "run.tanzu.vmware.com/resolve-tkr"
+)
+
+// PublicNamespace holds the stock classes from VKS 3.4 on.
+const PublicNamespace = "vmware-system-vks-public"
+
+// Paths that both API versions share.
+var (
+	Annotations = manifest.At("metadata", "annotations")
+	Labels      = manifest.At("metadata", "labels")
+	Topology    = manifest.At("spec", "topology")
+	VersionPath = Topology.Field("version")
+	Variables   = Topology.Field("variables")
+	Pools       = Topology.Field("workers", "machineDeployments")
+)
+
+// Cluster is a Cluster API Cluster with a managed topology.
+type Cluster struct{ *manifest.Object }
+
+// From returns the object as a Cluster if it is one, of VKS or not.
+func From(o *manifest.Object) (*Cluster, bool) {
+	version := o.GroupVersionKind().Version
+	if !o.Is(APIGroup, "Cluster") || version != "v1beta1" && version != "v1beta2" || !o.Has(Topology) {
+		return nil, false
+	}
+	return &Cluster{o}, true
+}
+
+// IsTKC reports whether the object is a TanzuKubernetesCluster.
+func IsTKC(o *manifest.Object) bool { return o.Is("run.tanzu.vmware.com", "TanzuKubernetesCluster") }
+
+// Select returns the VKS Clusters among objects. They share their content with the objects.
+func Select(objects []*manifest.Object) []*Cluster {
+	var clusters []*Cluster
+	for _, o := range objects {
+		if c, ok := From(o); ok && c.IsVKS() {
+			clusters = append(clusters, c)
+		}
+	}
+	return clusters
+}
+
+// Copy returns a deep copy.
+func (c *Cluster) Copy() *Cluster { return &Cluster{c.Object.Copy()} }
+
+var vksImage = regexp.MustCompile(`\bc?vmi-|content-library`)
+
+// IsVKS looks for what only a Supervisor's Clusters have. Standalone TKG also has
+// TKR_DATA, the resolver's annotations and +vmware versions, so those prove nothing.
+func (c *Cluster) IsVKS() bool {
+	if managed, err := strconv.ParseBool(c.annotation(AnnotationManaged)); err == nil {
+		return managed
+	}
+	class := c.Class()
+	if class.IsStock() || class.Namespace == PublicNamespace || strings.Contains(string(c.Version()), "-vkr.") {
+		return true
+	}
+	for _, key := range append(manifest.Keys(c.Get(Annotations)), manifest.Keys(c.Get(Labels))...) {
+		if strings.HasPrefix(key, "kubernetes.vmware.com/") {
+			return true
+		}
+	}
+	return slices.ContainsFunc(c.Groups(), func(g Group) bool {
+		return g.Variable("vmClass") != nil || vksImage.MatchString(c.Text(g.SelectorPath())) ||
+			g.Class() == "node-pool" && strings.Contains(string(c.Version()), "+vmware.")
+	})
+}
+
+func (c *Cluster) annotation(key string) string {
+	value, _ := c.Annotation(key)
+	return value
+}
+
+// Version is topology.version.
+func (c *Cluster) Version() release.Version { return release.ParseVersion(c.Spelling(VersionPath)) }
+
+// RecordedRelease is the release that the Supervisor resolved a live Cluster to, or "".
+func (c *Cluster) RecordedRelease() string {
+	name, _ := c.Label(release.LabelRelease)
+	return name
+}
+
+// Paused reports whether controllers and the release resolver leave the Cluster alone.
+func (c *Cluster) Paused() bool {
+	_, annotated := c.Annotation(APIGroup + "/paused")
+	return annotated || c.Get(manifest.At("spec", "paused")) == true
+}
+
+// SkipsRebase reports whether a version change leaves the class alone.
+func (c *Cluster) SkipsRebase() bool {
+	_, skips := c.Annotation(AnnotationSkipRebase)
+	return skips
+}
+
+// ClassRef names a ClusterClass. An empty Namespace is the Cluster's own.
+type ClassRef struct{ Namespace, Name string }
+
+// IsStock reports whether the class ships with VKS.
+func (r ClassRef) IsStock() bool {
+	return r.Name == "tanzukubernetescluster" || stockClass.MatchString(r.Name)
+}
+
+var stockClass = regexp.MustCompile(`^builtin-generic(-v\d+\.\d+\.\d+)?$`)
+
+// StockVersion is the version in a stock class's name; the oldest class has none and counts as v0.
+func (r ClassRef) StockVersion() release.Version {
+	if version, found := strings.CutPrefix(r.Name, "builtin-generic-"); found {
+		return release.Version(version)
+	}
+	return "v0"
+}
+
+// Class is the Cluster's class, in either API version's spelling.
+func (c *Cluster) Class() ClassRef {
+	return ClassRef{
+		Name:      cmp.Or(c.Text(Topology.Field("classRef", "name")), c.Text(Topology.Field("class"))),
+		Namespace: cmp.Or(c.Text(Topology.Field("classRef", "namespace")), c.Text(Topology.Field("classNamespace"))),
+	}
+}
+
+// ClassPaths are where this API version keeps the class's name and namespace.
+func (c *Cluster) ClassPaths() (name, namespace manifest.Path) {
+	if c.GroupVersionKind().Version == "v1beta2" || c.Has(Topology.Field("classRef")) {
+		return Topology.Field("classRef", "name"), Topology.Field("classRef", "namespace")
+	}
+	return Topology.Field("class"), Topology.Field("classNamespace")
+}
+
+// VariableNames lists the variables at path: Variables, or a group's overrides.
+func (c *Cluster) VariableNames(path manifest.Path) []string { return itemNames(c.List(path)) }
+
+// Declares reports whether the Cluster has this top-level variable.
+func (c *Cluster) Declares(variable string) bool { return c.Has(Variables.Named(variable)) }
+
+func itemNames(items []manifest.Value) []string {
+	var names []string
+	for _, item := range items {
+		name, _ := manifest.At("name").Lookup(item)
+		if text, ok := manifest.Scalar(name); ok {
+			names = append(names, text)
+		}
+	}
+	return names
+}
+
+// RecordedImages are the images that the Cluster's TKR_DATA describes, for any group and version.
+func (c *Cluster) RecordedImages() []*release.Image {
+	var images []*release.Image
+	lists := []manifest.Path{Variables}
+	for _, group := range c.Groups() {
+		lists = append(lists, group.Overrides())
+	}
+	for _, list := range lists {
+		data := list.Named(TKRData).Field("value")
+		for _, version := range manifest.Keys(c.Get(data)) {
+			if image := release.ImageOfEntry(version, c.Get(data.Field(version))); image != nil {
+				// An unquoted 24.10 is the number 24.1.
+				if spelled := c.Spelling(data.Field(version, "labels", "os-version")); spelled != "" {
+					image.Labels["os-version"] = spelled
+				}
+				images = append(images, image)
+			}
+		}
+	}
+	return images
+}
+
+// SyncOptions are the options in the Cluster's own annotation.
+func (c *Cluster) SyncOptions() []string { return SplitOptions(c.annotation(AnnotationSyncOptions)) }
+
+// SplitOptions reads one of Argo CD's comma-separated annotations.
+func SplitOptions(annotation string) []string {
+	var options []string
+	for option := range strings.SplitSeq(annotation, ",") {
+		if option = strings.TrimSpace(option); option != "" {
+			options = append(options, option)
+		}
+	}
+	return options
+}

@@ -1,0 +1,156 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/release"
+)
+
+// ControlPlane is the control plane's name among the node groups.
+const ControlPlane = "control-plane"
+
+// Group is the control plane or one pool.
+type Group struct {
+	Name    string
+	Path    manifest.Path
+	cluster *Cluster
+}
+
+// Groups returns the control plane, then the pools in their order.
+func (c *Cluster) Groups() []Group {
+	groups := []Group{{ControlPlane, Topology.Field("controlPlane"), c}}
+	for _, name := range itemNames(c.List(Pools)) {
+		groups = append(groups, Group{name, Pools.Named(name), c})
+	}
+	return groups
+}
+
+// Counterpart returns c's group at the place that g has in another Cluster.
+func (c *Cluster) Counterpart(g Group) (Group, bool) {
+	return Group{g.Name, g.Path, c}, g.IsControlPlane() || c.Has(g.Path)
+}
+
+// IsControlPlane tells the control plane from a pool, even one of the same name.
+func (g Group) IsControlPlane() bool { return !g.Path.Within(Pools) }
+
+// Title names the group in a message.
+func (g Group) Title() string {
+	if g.IsControlPlane() {
+		return "the control plane"
+	}
+	return fmt.Sprintf("pool %q", g.Name)
+}
+
+// Class is a pool's worker class.
+func (g Group) Class() string { return g.cluster.Text(g.Path.Field("class")) }
+
+// Annotation returns one of the group's annotations.
+func (g Group) Annotation(key string) (string, bool) {
+	return manifest.Scalar(g.cluster.Get(g.Path.Field("metadata", "annotations", key)))
+}
+
+// SelectorPath is where the group's OS selector stands.
+func (g Group) SelectorPath() manifest.Path {
+	return g.Path.Field("metadata", "annotations", AnnotationOSSelector)
+}
+
+// OwnSelector is the group's OS selector, if it has a valid one. Validate reports the others.
+func (g Group) OwnSelector() (release.Selector, bool) {
+	text, present := g.Annotation(AnnotationOSSelector)
+	selector, err := release.ParseSelector(text)
+	return selector, present && err == nil
+}
+
+// KeepsImage reports whether the user wants the group's pin left alone.
+func (g Group) KeepsImage() bool {
+	text, own := g.Annotation(AnnotationKeepImage)
+	if !own {
+		text = g.cluster.annotation(AnnotationKeepImage)
+	}
+	keep, _ := strconv.ParseBool(text)
+	return keep
+}
+
+// Replicas is the group's declared size, if it has one.
+func (g Group) Replicas() (int64, bool) {
+	replicas, set := g.cluster.Get(g.Path.Field("replicas")).(int64)
+	return replicas, set
+}
+
+const autoscalerPrefix = APIGroup + "/cluster-api-autoscaler-node-group-"
+
+// Autoscaled reports whether the cluster autoscaler sizes the pool.
+func (g Group) Autoscaled() bool {
+	_, hasMin := g.Annotation(autoscalerPrefix + "min-size")
+	_, hasMax := g.Annotation(autoscalerPrefix + "max-size")
+	return hasMin && hasMax
+}
+
+// Overrides is the path of the group's own variables.
+func (g Group) Overrides() manifest.Path { return g.Path.Field("variables", "overrides") }
+
+// VariablePath is the value that the group receives: an override replaces the whole variable.
+func (g Group) VariablePath(name string) manifest.Path {
+	if override := g.Overrides().Named(name); g.cluster.Has(override) {
+		return override.Field("value")
+	}
+	return Variables.Named(name).Field("value")
+}
+
+// Variable is the value at VariablePath, or nil.
+func (g Group) Variable(name string) manifest.Value { return g.cluster.Get(g.VariablePath(name)) }
+
+// VariableNames lists the variables that the group receives.
+func (g Group) VariableNames() []string {
+	names := append(g.cluster.VariableNames(Variables), g.cluster.VariableNames(g.Overrides())...)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// RecordedImage is the image that TKR_DATA gives the group for a Kubernetes version, or nil.
+func (g Group) RecordedImage(version release.Version) *release.Image {
+	return release.ImageOfEntry(string(version), g.cluster.Get(g.VariablePath(TKRData).Field(string(version))))
+}
+
+// Selector is the OS selector in force: the group's own, else its class's. The
+// class may be nil; known is then false for a custom class.
+func (g Group) Selector(class *Class) (selector release.Selector, known bool) {
+	if own, has := g.OwnSelector(); has {
+		return own, true
+	}
+	text := "os-name=photon"
+	if class != nil {
+		text = class.selectorFor(g)
+	}
+	selector, err := release.ParseSelector(text)
+	return selector, err == nil && (class != nil || g.cluster.Class().IsStock())
+}
+
+// Query is what the Supervisor would resolve for c, as an update of live or, if
+// that is nil, as a new Cluster. known is false where the missing class decides.
+func (c *Cluster) Query(class *Class, live *Cluster) (query release.Query, known bool) {
+	releases, own := c.Annotation(annotationReleases)
+	if !own && class != nil {
+		releases, _ = class.Annotation(annotationReleases)
+	}
+	query, known = release.Query{Version: c.Version()}, true
+	query.Releases, _ = release.ParseSelector(releases)
+	if live != nil {
+		query.Recorded = live.RecordedRelease()
+	}
+	for _, group := range c.Groups() {
+		selector, selectorKnown := group.Selector(class)
+		known = known && selectorKnown
+		resolved := release.Group{Name: group.Name, Selector: selector}
+		if live != nil {
+			if current, exists := live.Counterpart(group); exists {
+				resolved.Current = current.RecordedImage(live.Version())
+			}
+		}
+		query.Groups = append(query.Groups, resolved)
+	}
+	return query, known
+}

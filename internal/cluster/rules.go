@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// VariableRules are the jq expressions for the whole variables that the Supervisor
+// injects into c, never one that c declares.
+func (c *Cluster) VariableRules(generation Generation) []string {
+	rules := []string{}
+	for _, path := range Injected(generation) {
+		if len(path) == len(Variables)+1 && !c.Has(path) {
+			rules = append(rules, path.JQ())
+		}
+	}
+	return rules
+}
+
+// PoolRule is the jq expression for the TKR_DATA override of every pool.
+var PoolRule = Pools.JQ() + "[]? | " + overrides.Named(TKRData).JQ()
+
+// LocalDiffRules are the further expressions that a diff without the API server
+// needs: for pool overrides, and for keys that the Supervisor or the class's schema
+// defaults. The class may be nil.
+func (c *Cluster) LocalDiffRules(class *Class) []string {
+	var rules []string
+	generation := c.Generation(class)
+	declaresOverride := false
+	for _, group := range c.Groups() {
+		declaresOverride = declaresOverride || c.Has(group.Overrides().Named(TKRData))
+	}
+	if generation == Legacy && !declaresOverride {
+		rules = append(rules, PoolRule)
+	}
+	defaulted := c.Copy()
+	for _, path := range Injected(generation) {
+		if len(path) > len(Variables)+1 && !c.Has(path) {
+			defaulted.Set(path, true)
+		}
+	}
+	if class != nil {
+		for _, name := range class.VariableNames() {
+			path := Variables.Named(name).Field("value")
+			if value := class.Defaulted(name, defaulted.Get(path)); value != nil {
+				defaulted.Set(path, value)
+			}
+		}
+	}
+	seen := map[string]bool{}
+	for _, change := range manifest.Diff(c.Object.Object, defaulted.Object.Object) {
+		// The outermost field that Git lacks, so that one rule covers a defaulted mapping.
+		path := change.Path
+		for len(path) > len(Variables)+1 && !c.Has(path[:len(path)-1]) {
+			path = path[:len(path)-1]
+		}
+		if rule := path.JQ(); change.Old == nil && !seen[rule] {
+			rules, seen[rule] = append(rules, rule), true
+		}
+	}
+	return rules
+}

@@ -1,0 +1,102 @@
+package cluster
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/release"
+)
+
+var unexpanded = regexp.MustCompile(`\$\{[^}]*\}?|\$\(?[A-Z_]+\)?|\{\{.*?\}\}`)
+
+// Validate reports each slip that would make the Cluster mean something else than it seems to.
+func (c *Cluster) Validate() error {
+	var faults []error
+	fault := func(path manifest.Path, format string, args ...any) {
+		faults = append(faults, c.Errorf(path, format, args...))
+	}
+	if c.GetName() == "" {
+		fault(manifest.At("metadata"), "metadata.name is missing or is not text")
+	}
+	if _, isText := c.Get(VersionPath).(string); !isText && c.Has(VersionPath) {
+		fault(VersionPath, "the version is read as a number; write it with its v, such as v%s", c.Spelling(VersionPath))
+	} else if found := unexpanded.FindString(c.Text(VersionPath)); found != "" {
+		fault(VersionPath, "the version holds the unexpanded variable %s; substitute it before rendering", found)
+	}
+	lists, metadata := []manifest.Path{Variables, Pools}, []manifest.Path{Annotations, Labels}
+	selectors := []manifest.Path{Annotations.Field(annotationReleases)}
+	for _, group := range c.Groups() {
+		lists = append(lists, group.Overrides())
+		metadata = append(metadata, group.Path.Field("metadata", "annotations"), group.Path.Field("metadata", "labels"))
+		selectors = append(selectors, group.SelectorPath())
+	}
+	for _, path := range selectors {
+		if found := unexpanded.FindString(c.Text(path)); found != "" {
+			fault(path, "the selector holds the unexpanded variable %s; substitute it before rendering", found)
+		} else if _, err := release.ParseSelector(c.Text(path)); err != nil {
+			fault(path, "%v", err)
+		}
+	}
+	for _, path := range lists {
+		faults = append(faults, c.validateList(path))
+	}
+	for _, path := range metadata {
+		faults = append(faults, c.validateMetadata(path))
+	}
+	return errors.Join(faults...)
+}
+
+func (c *Cluster) validateList(path manifest.Path) error {
+	items, isList := c.Get(path).([]any)
+	names := itemNames(items)
+	if !isList && c.Has(path) || len(names) != len(items) {
+		return c.Errorf(path, "%s must be a list whose items each have a name", path)
+	}
+	for i, name := range names {
+		if _, isText := c.Get(path.Named(name).Field("name")).(string); !isText {
+			return c.Errorf(path.Named(name), "the name %s in %s is not read as text; quote it", c.Spelling(path.Named(name).Field("name")), path)
+		}
+		if slices.Contains(names[:i], name) && !c.Has(path.Named(name).Field("definitionFrom")) {
+			return c.Errorf(path.Named(name), "%s lists %q twice; server-side apply refuses that", path, name)
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) validateMetadata(path manifest.Path) error {
+	entries, isMapping := c.Get(path).(map[string]any)
+	if !isMapping && c.Has(path) {
+		return c.Errorf(path, "%s must be a mapping", path)
+	}
+	for _, key := range manifest.Keys(entries) {
+		text, _ := manifest.Scalar(entries[key])
+		_, isText := entries[key].(string)
+		if key == AnnotationManaged || key == AnnotationKeepImage {
+			if _, err := strconv.ParseBool(text); err != nil {
+				return c.Errorf(path.Field(key), `%s must be "true" or "false"`, key)
+			}
+		} else if !isText && entries[key] != nil {
+			return c.Errorf(path.Field(key), "the value of %s is not read as text; quote it", path.Field(key))
+		}
+	}
+	return nil
+}
+
+// CheckManaged reports a vks-cmp/managed annotation that IsVKS cannot obey.
+func CheckManaged(o *manifest.Object) error {
+	text, present := o.Annotation(AnnotationManaged)
+	if !present || !o.Is(APIGroup, "Cluster") {
+		return nil
+	}
+	managed, err := strconv.ParseBool(text)
+	if err != nil {
+		return o.Errorf(Annotations.Field(AnnotationManaged), `%s must be "true" or "false"`, AnnotationManaged)
+	}
+	if _, isTopology := From(o); managed && !isTopology {
+		return o.Errorf(Annotations.Field(AnnotationManaged), "vks-cmp manages only v1beta1 and v1beta2 Clusters that have spec.topology")
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/release"
+)
+
+// Export returns the objects as a snapshot file holds them: sorted, without secrets,
+// and without the fields that change while nothing that matters does.
+func Export(record Record, objects []*manifest.Object) []*manifest.Object {
+	exported := make([]*manifest.Object, len(objects))
+	for i, o := range objects {
+		exported[i] = export(o)
+	}
+	slices.SortFunc(exported, func(a, b *manifest.Object) int {
+		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.Name(), b.Name()))
+	})
+	return append([]*manifest.Object{record.Object()}, exported...)
+}
+
+// keptOfNodes is all that is kept of control planes, MachineDeployments and machine
+// templates. The rest of a control plane holds the files of its nodes, keys among them.
+var keptOfNodes = []string{
+	"spec clusterName", "spec replicas", "spec version", "status version",
+	"spec machineTemplate infrastructureRef", "spec machineTemplate spec infrastructureRef",
+	"spec template spec version", "spec template spec infrastructureRef", "spec template spec imageName",
+}
+
+func export(live *manifest.Object) *manifest.Object {
+	kept := []string{"apiVersion", "kind", "metadata name", "metadata namespace", "metadata labels"}
+	switch {
+	case live.Is(cluster.APIGroup, "Cluster"):
+		kept = append(kept, "metadata annotations", "metadata finalizers", "metadata ownerReferences", "metadata deletionTimestamp",
+			"metadata resourceVersion", "metadata managedFields", "spec", "status phase", "status conditions")
+	case live.Is(cluster.APIGroup, "ClusterClass"):
+		kept = append(kept, "metadata annotations", "spec", "status variables")
+	case live.Is(cluster.APIGroup, "MachineDeployment"):
+		kept = append(kept, "metadata annotations", "metadata managedFields", "spec")
+	case cluster.IsTKC(live):
+		kept = append(kept, "metadata annotations", "spec", "status phase", "status conditions")
+	case release.IsRelease(live) || live.GetKind() == "OSImage":
+		kept = append(kept, "spec", "status conditions")
+	default:
+		kept = append(kept, keptOfNodes...)
+	}
+	o := manifest.New(nil, live.File)
+	for _, words := range kept {
+		if path := manifest.At(strings.Fields(words)...); live.Has(path) {
+			o.Set(path, manifest.CopyValue(live.Get(path)))
+		}
+	}
+	dropChurn(o)
+	return redact(o)
+}
+
+func dropChurn(o *manifest.Object) {
+	conditions := manifest.At("status", "conditions")
+	for _, condition := range o.List(conditions) {
+		for _, field := range []string{"lastTransitionTime", "observedGeneration", "message"} {
+			manifest.New(condition, "").Remove(manifest.At(field))
+		}
+	}
+	managers := manifest.At("metadata", "managedFields")
+	if entries := o.List(managers); entries != nil {
+		entries = slices.DeleteFunc(entries, func(entry any) bool {
+			return manifest.New(entry, "").Text(manifest.At("subresource")) == "status"
+		})
+		for _, entry := range entries {
+			manifest.New(entry, "").Remove(manifest.At("time"))
+		}
+		// The API server orders them by time.
+		slices.SortFunc(entries, func(a, b any) int { return cmp.Compare(managerKey(a), managerKey(b)) })
+		o.Set(managers, entries)
+	}
+	o.Prune(cluster.Annotations.Field(cluster.APIGroup + "/conversion-data"))
+}
+
+func managerKey(entry manifest.Value) string {
+	o := manifest.New(entry, "")
+	return o.Text(manifest.At("manager")) + "\x00" + o.Text(manifest.At("operation")) + o.Text(manifest.At("apiVersion"))
+}
+
+func redact(o *manifest.Object) *manifest.Object {
+	lastApplied := cluster.Annotations.Field(cluster.AnnotationLastApplied)
+	applied, _ := manifest.FromJSON([]byte(o.Text(lastApplied)), "")
+	if o.Is(cluster.APIGroup, "ClusterClass") {
+		o.Prune(lastApplied)
+		redactLiterals(nil, o.Object)
+		return o
+	}
+	out := manifest.New(cluster.Redact(nil, o.Object), o.File)
+	if applied != nil {
+		out.Set(lastApplied, manifest.Compact(cluster.Redact(nil, applied.Object)))
+	}
+	return out
+}
+
+// redactLiterals hides the secrets among a class's defaults and patch values. Its
+// schemas and templates only name secrets, and checks need them whole.
+func redactLiterals(path manifest.Path, value manifest.Value) {
+	switch typed := value.(type) {
+	case map[string]any:
+		if name, isText := typed["name"].(string); isText {
+			path = cluster.Variables.Named(name).Field("value")
+		}
+		if pointer, isText := typed["path"].(string); isText {
+			path = manifest.At(strings.Split(pointer, "/")...)
+		}
+		for key, inner := range typed {
+			switch key {
+			case "default", "example", "value":
+				if _, isProperty := manifest.At("type").Lookup(inner); !isProperty {
+					typed[key] = cluster.Redact(path, inner)
+					continue
+				}
+				redactLiterals(path.Field(key), inner)
+			case "schema", "openAPIV3Schema", "properties", "items", "definitions":
+				redactLiterals(path, inner)
+			default:
+				redactLiterals(path.Field(key), inner)
+			}
+		}
+	case []any:
+		for _, item := range typed {
+			redactLiterals(path, item)
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/release"
+)
+
+// Nodes is what a live node group runs.
+type Nodes struct {
+	// Versions are the Kubernetes versions that its machines have or are getting, oldest first.
+	Versions []release.Version
+	// Template is the version that its machine template is for, and Image that template's image, if known.
+	Template release.Version
+	Image    string
+	// Count is the number of nodes, if HasCount.
+	Count    int64
+	HasCount bool
+}
+
+// Nodes reads a live Cluster's group from its control plane or MachineDeployment;
+// found is false where the snapshot lacks that.
+func (s *Snapshot) Nodes(live *cluster.Cluster, group cluster.Group) (nodes Nodes, found bool) {
+	var owner *manifest.Object
+	var versions, templateRefs []manifest.Path
+	if group.IsControlPlane() {
+		owner = s.follow(live.Object, manifest.At("spec", "controlPlaneRef"))
+		versions = []manifest.Path{manifest.At("spec", "version"), manifest.At("status", "version")}
+		template := manifest.At("spec", "machineTemplate")
+		templateRefs = []manifest.Path{template.Field("infrastructureRef"), template.Field("spec", "infrastructureRef")}
+	} else {
+		for _, deployment := range s.pools[live.GetNamespace()+"/"+live.GetName()] {
+			if name, _ := deployment.Label("topology.cluster.x-k8s.io/deployment-name"); name == group.Name {
+				owner = deployment
+			}
+		}
+		versions = []manifest.Path{manifest.At("spec", "template", "spec", "version")}
+		templateRefs = []manifest.Path{manifest.At("spec", "template", "spec", "infrastructureRef")}
+	}
+	if owner == nil {
+		return Nodes{}, false
+	}
+	nodes.Template = release.ParseVersion(owner.Text(versions[0]))
+	for _, path := range versions {
+		if version := release.ParseVersion(owner.Text(path)); version != "" && !slices.Contains(nodes.Versions, version) {
+			nodes.Versions = append(nodes.Versions, version)
+		}
+	}
+	slices.SortFunc(nodes.Versions, release.Version.Compare)
+	for _, ref := range templateRefs {
+		if template := s.follow(owner, ref); template != nil {
+			nodes.Image = template.Text(manifest.At("spec", "template", "spec", "imageName"))
+		}
+	}
+	nodes.Count, nodes.HasCount = owner.Get(manifest.At("spec", "replicas")).(int64)
+	return nodes, true
+}
+
+// follow returns the object that a reference of either API version points to, or nil.
+func (s *Snapshot) follow(from *manifest.Object, ref manifest.Path) *manifest.Object {
+	group, kind, name := Reference(from, ref)
+	o, _ := s.Find(group, kind, from.GetNamespace(), name)
+	return o
+}
+
+// Reference reads an object reference of either API version.
+func Reference(from *manifest.Object, ref manifest.Path) (group, kind, name string) {
+	group, _, _ = strings.Cut(cmp.Or(from.Text(ref.Field("apiGroup")), from.Text(ref.Field("apiVersion"))), "/")
+	return group, from.Text(ref.Field("kind")), from.Text(ref.Field("name"))
+}
+
+// Upgrading lists the groups of a live Cluster that do not run its version yet.
+func (s *Snapshot) Upgrading(live *cluster.Cluster) (behind []string, known bool) {
+	known = true
+	for _, group := range live.Groups() {
+		nodes, found := s.Nodes(live, group)
+		if known = known && found; len(nodes.Versions) > 0 && nodes.Versions[0] != live.Version() {
+			behind = append(behind, group.Title()+" runs "+string(nodes.Versions[0]))
+		}
+	}
+	if reason := live.Condition("TopologyReconciled").Reason; len(behind) == 0 && !known && strings.Contains(reason, "Upgrad") {
+		behind = append(behind, "TopologyReconciled says "+reason)
+	}
+	return behind, known || len(behind) > 0
+}

@@ -1,0 +1,129 @@
+package snapshot
+
+import (
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+const (
+	recordName   = "vks-cmp-snapshot"
+	recordFormat = "1"
+	unreadPrefix = "unread."
+	// AllNamespaces is the Record.Namespace of a snapshot taken with -A.
+	AllNamespaces = "*"
+)
+
+// Lists says how the Cluster schema merges variables and pools.
+type Lists string
+
+// Cluster API keys the lists by name from 1.8 on; before, an apply replaces each whole.
+const (
+	ListsUnknown Lists = ""
+	ListsKeyed   Lists = "keyed"
+	ListsAtomic  Lists = "atomic"
+)
+
+// Why a kind was not read.
+const (
+	Absent    = "absent"
+	Forbidden = "forbidden"
+	Skipped   = "skipped"
+)
+
+// Record is what `vks-cmp snapshot` saw that no object shows. It is stored as a
+// ConfigMap, and is zero for kubectl's output.
+type Record struct {
+	Namespace string
+	Lists     Lists
+	// Unread maps a kind to Absent, Forbidden or Skipped.
+	Unread map[string]string
+}
+
+// Read reports whether the snapshot is known to hold every object of the kind.
+func (r Record) Read(kind string) bool { return r.Namespace != "" && r.Unread[kind] == "" }
+
+// Object is the record as it is stored.
+func (r Record) Object() *manifest.Object {
+	o := manifest.New(map[string]any{"apiVersion": "v1", "kind": "ConfigMap"}, "")
+	o.SetName(recordName)
+	data := manifest.At("data")
+	o.Set(data.Field("format"), recordFormat)
+	o.Set(data.Field("namespace"), r.Namespace)
+	if r.Lists != ListsUnknown {
+		o.Set(data.Field("lists"), string(r.Lists))
+	}
+	for kind, cause := range r.Unread {
+		o.Set(data.Field(unreadPrefix+kind), cause)
+	}
+	return o
+}
+
+func readRecord(o *manifest.Object) (Record, error) {
+	data := manifest.At("data")
+	if format := o.Spelling(data.Field("format")); format != recordFormat {
+		return Record{}, o.Errorf(nil, "snapshot format %q is not one that this vks-cmp reads; upgrade it", format)
+	}
+	r := Record{Namespace: o.Text(data.Field("namespace")), Lists: Lists(o.Text(data.Field("lists"))), Unread: map[string]string{}}
+	for _, key := range manifest.Keys(o.Get(data)) {
+		if kind, found := strings.CutPrefix(key, unreadPrefix); found {
+			r.Unread[kind] = o.Text(data.Field(key))
+		}
+	}
+	return r, nil
+}
+
+// IsRecord reports whether the object marks its file as a snapshot.
+func IsRecord(o *manifest.Object) bool { return o.Is("", "ConfigMap") && o.GetName() == recordName }
+
+// ListsOfSchema reads the list type from the OpenAPI schema of a Cluster.
+func ListsOfSchema(schema manifest.Value) Lists {
+	variables := manifest.At("properties", "spec", "properties", "topology", "properties", "variables")
+	switch o := manifest.New(schema, ""); {
+	case !o.Has(variables):
+		return ListsUnknown
+	case o.Text(variables.Field("x-kubernetes-list-type")) == "map":
+		return ListsKeyed
+	}
+	return ListsAtomic
+}
+
+// Lists tells the list type from the record, else from the CRD, else from how a
+// live Cluster's managers own its lists. live may be nil.
+func (s *Snapshot) Lists(live *cluster.Cluster) Lists {
+	if s == nil {
+		return ListsUnknown
+	}
+	if s.Record.Lists != ListsUnknown {
+		return s.Record.Lists
+	}
+	if crd, _ := s.Find("apiextensions.k8s.io", "CustomResourceDefinition", "", "clusters."+cluster.APIGroup); crd != nil {
+		for _, version := range []string{"v1beta2", "v1beta1"} {
+			schema := crd.Get(manifest.At("spec", "versions").Named(version).Field("schema", "openAPIV3Schema"))
+			if lists := ListsOfSchema(schema); lists != ListsUnknown {
+				return lists
+			}
+		}
+	}
+	if live == nil {
+		return ListsUnknown
+	}
+	return listsOfOwners(live)
+}
+
+func listsOfOwners(live *cluster.Cluster) Lists {
+	lists := ListsUnknown
+	topology := manifest.At("fieldsV1", "f:spec", "f:topology")
+	for _, entry := range live.List(manifest.At("metadata", "managedFields")) {
+		for _, path := range []manifest.Path{topology.Field("f:variables"), topology.Field("f:workers", "f:machineDeployments")} {
+			owned, found := path.Lookup(entry)
+			if found && !manifest.IsEmpty(owned) {
+				return ListsKeyed
+			} else if found {
+				lists = ListsAtomic
+			}
+		}
+	}
+	return lists
+}

@@ -1,0 +1,193 @@
+// Package snapshot is a Supervisor's state as plain Kubernetes objects: how they
+// are looked up, and how they are made safe to commit.
+package snapshot
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/release"
+)
+
+// Snapshot answers questions about a Supervisor. A nil Snapshot knows nothing.
+type Snapshot struct {
+	// File is where it was read from, or "" for a live Supervisor.
+	File    string
+	Record  Record
+	catalog *release.Catalog
+	// byName holds the objects of one group, kind and name, in any namespace.
+	byName   map[string][]*manifest.Object
+	clusters []*cluster.Cluster
+	classes  []*cluster.Class
+	// pools are the MachineDeployments of each "namespace/cluster".
+	pools map[string][]*manifest.Object
+	// clusterNamespaces are the namespaces in which a Cluster was seen.
+	clusterNamespaces map[string]bool
+}
+
+// Load reads a snapshot file, or the output of kubectl get -o yaml.
+func Load(path string) (*Snapshot, error) {
+	data, err := manifest.ReadFile(path, manifest.MaxSnapshotBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse is Load for bytes.
+func Parse(name string, data []byte) (*Snapshot, error) {
+	file, err := manifest.ParseValues(name, data)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := file.Objects()
+	if err != nil {
+		return nil, err
+	}
+	if len(objects) == 0 {
+		return nil, &manifest.Error{File: name, Message: "holds no Kubernetes object; make a snapshot with `vks-cmp snapshot`"}
+	}
+	return New(name, objects)
+}
+
+// New indexes objects.
+func New(file string, objects []*manifest.Object) (*Snapshot, error) {
+	s := &Snapshot{
+		File: file, catalog: release.NewCatalog(objects), byName: map[string][]*manifest.Object{},
+		pools: map[string][]*manifest.Object{}, clusterNamespaces: map[string]bool{},
+	}
+	for _, o := range objects {
+		key := nameKey(o.Group(), o.GetKind(), o.GetName())
+		if slices.ContainsFunc(s.byName[key], func(seen *manifest.Object) bool { return seen.GetNamespace() == o.GetNamespace() }) {
+			if o.Is(cluster.APIGroup, "Cluster") {
+				return nil, o.Errorf(nil, "is in the snapshot twice, so its live state is unclear; take one snapshot of one Supervisor")
+			}
+			continue
+		}
+		s.byName[key] = append(s.byName[key], o)
+		if err := s.index(o); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *Snapshot) index(o *manifest.Object) (err error) {
+	switch c, isCluster := cluster.From(o); {
+	case isCluster:
+		s.clusters = append(s.clusters, c)
+		s.clusterNamespaces[c.GetNamespace()] = true
+	case o.Is(cluster.APIGroup, "ClusterClass"):
+		s.classes = append(s.classes, &cluster.Class{Object: o})
+	case o.Is(cluster.APIGroup, "MachineDeployment"):
+		owner, _ := o.Label(cluster.APIGroup + "/cluster-name")
+		key := o.GetNamespace() + "/" + cmp.Or(o.Text(manifest.At("spec", "clusterName")), owner)
+		s.pools[key] = append(s.pools[key], o)
+	case IsRecord(o):
+		s.Record, err = readRecord(o)
+	}
+	return err
+}
+
+func nameKey(group, kind, name string) string { return group + "/" + kind + "/" + name }
+
+// Catalog returns the releases and images.
+func (s *Snapshot) Catalog() *release.Catalog {
+	if s == nil {
+		return nil
+	}
+	return s.catalog
+}
+
+// Find returns the object with this identity, or nil. With no namespace, the name
+// must be that of one object only.
+func (s *Snapshot) Find(group, kind, namespace, name string) (*manifest.Object, error) {
+	if s == nil {
+		return nil, nil
+	}
+	candidates := s.byName[nameKey(group, kind, name)]
+	if namespace == "" && len(candidates) > 1 {
+		return nil, fmt.Errorf("%s %s is in namespaces %s and %s; say which with -n or metadata.namespace",
+			kind, name, candidates[0].GetNamespace(), candidates[1].GetNamespace())
+	}
+	for _, o := range candidates {
+		if namespace == "" || o.GetNamespace() == namespace || o.GetNamespace() == "" {
+			return o, nil
+		}
+	}
+	return nil, nil
+}
+
+// Cluster returns a live Cluster as Find does.
+func (s *Snapshot) Cluster(namespace, name string) (*cluster.Cluster, error) {
+	o, err := s.Find(cluster.APIGroup, "Cluster", namespace, name)
+	if o == nil {
+		return nil, err
+	}
+	c, _ := cluster.From(o)
+	return c, nil
+}
+
+// TKC returns a live TanzuKubernetesCluster, or nil.
+func (s *Snapshot) TKC(namespace, name string) *manifest.Object {
+	o, _ := s.Find("run.tanzu.vmware.com", "TanzuKubernetesCluster", namespace, name)
+	return o
+}
+
+// Clusters returns every live topology Cluster.
+func (s *Snapshot) Clusters() []*cluster.Cluster {
+	if s == nil {
+		return nil
+	}
+	return s.clusters
+}
+
+// CoversClusters reports whether a Cluster of this namespace that the snapshot lacks does not exist.
+func (s *Snapshot) CoversClusters(namespace string) bool {
+	switch {
+	case s == nil:
+		return false
+	case s.Record.Namespace != "":
+		return s.Record.Read("Cluster") && (namespace == "" || s.Record.Namespace == AllNamespaces || s.Record.Namespace == namespace)
+	}
+	return s.clusterNamespaces[namespace] || namespace == "" && len(s.clusters) > 0
+}
+
+// Class returns the Cluster's class, or nil. The Supervisor finds stock classes in
+// the public namespace, and they are the same wherever they are copied to.
+func (s *Snapshot) Class(c *cluster.Cluster) *cluster.Class {
+	if s == nil {
+		return nil
+	}
+	ref := c.Class()
+	namespaces := []string{cmp.Or(ref.Namespace, c.GetNamespace()), cluster.PublicNamespace}
+	for _, namespace := range namespaces {
+		if o, _ := s.Find(cluster.APIGroup, "ClusterClass", namespace, ref.Name); o != nil {
+			return &cluster.Class{Object: o}
+		}
+	}
+	if copies := s.byName[nameKey(cluster.APIGroup, "ClusterClass", ref.Name)]; ref.IsStock() && len(copies) > 0 {
+		return &cluster.Class{Object: copies[0]}
+	}
+	return nil
+}
+
+// RebaseTarget returns the newest stock class whose labels say that it supports the version, or nil.
+func (s *Snapshot) RebaseTarget(version release.Version) *cluster.Class {
+	if s == nil {
+		return nil
+	}
+	var target *cluster.Class
+	for _, class := range s.classes {
+		if _, newest := class.Window(); newest == "" || !class.Ref().IsStock() || !class.Supports(version) {
+			continue
+		}
+		if target == nil || class.Ref().StockVersion().Compare(target.Ref().StockVersion()) > 0 {
+			target = class
+		}
+	}
+	return target
+}
