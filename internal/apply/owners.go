@@ -1,0 +1,148 @@
+package apply
+
+import (
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v4/value"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// Argo is Argo CD's field manager.
+const Argo = "argocd-controller"
+
+// ManagedFields is where an object lists its managers.
+var ManagedFields = manifest.At("metadata", "managedFields")
+
+// Claim is one entry of managedFields.
+type Claim struct {
+	Manager string
+	// Applied is set for a server-side apply.
+	Applied bool
+	// Index is the entry's place in the live object.
+	Index  int
+	Fields *fieldpath.Set
+}
+
+// IsArgoApply reports whether the claim is that of Argo CD's server-side syncs.
+func (c Claim) IsArgoApply() bool { return c.Manager == Argo && c.Applied }
+
+// Absorbed reports whether Argo CD's first server-side sync takes the claim over,
+// as its kubectl does with a client-side apply, and then deletes what Git lacks.
+func (c Claim) Absorbed() bool {
+	return !c.Applied && c.Fields.Has(FieldPath(cluster.Annotations.Field(cluster.AnnotationLastApplied)))
+}
+
+// Owners are the claims on an object, without those on its status. kubectl leaves
+// them out unless told otherwise, so there may be none.
+type Owners []Claim
+
+// OwnersOf reads a live object's managedFields.
+func OwnersOf(live *manifest.Object) (Owners, error) {
+	var owners Owners
+	for i, item := range live.List(ManagedFields) {
+		entry := manifest.New(item, live.File)
+		if entry.Text(manifest.At("subresource")) == "status" || !entry.Has(manifest.At("fieldsV1")) {
+			continue
+		}
+		claim := Claim{
+			Manager: entry.Text(manifest.At("manager")), Applied: entry.Text(manifest.At("operation")) == "Apply",
+			Index: i, Fields: fieldpath.NewSet(),
+		}
+		if err := claim.Fields.FromJSON(strings.NewReader(manifest.Compact(entry.Get(manifest.At("fieldsV1"))))); err != nil {
+			return nil, live.Errorf(ManagedFields, "the managedFields of %q cannot be read: %v", claim.Manager, err)
+		}
+		owners = append(owners, claim)
+	}
+	return owners, nil
+}
+
+// FieldPath spells a path as managedFields do.
+func FieldPath(path manifest.Path) fieldpath.Path {
+	elements := make(fieldpath.Path, len(path))
+	for i, step := range path {
+		if step.By == "" {
+			elements[i] = fieldpath.PathElement{FieldName: &step.Field}
+		} else {
+			elements[i] = fieldpath.PathElement{Key: &value.FieldList{{Name: step.By, Value: value.NewValueInterface(step.Is)}}}
+		}
+	}
+	return elements
+}
+
+// PathOf is the reverse of FieldPath. It stops at a step that a Path cannot spell.
+func PathOf(elements fieldpath.Path) manifest.Path {
+	var path manifest.Path
+	for _, element := range elements {
+		switch {
+		case element.FieldName != nil:
+			path = append(path, manifest.Step{Field: *element.FieldName})
+		case element.Key != nil && len(*element.Key) == 1 && (*element.Key)[0].Value.IsString():
+			path = append(path, manifest.Step{By: (*element.Key)[0].Name, Is: (*element.Key)[0].Value.AsString()})
+		default:
+			return path
+		}
+	}
+	return path
+}
+
+// Covers reports whether the claim is on the field, on something in it, or on an atomic list around it.
+func (c Claim) Covers(path manifest.Path) bool {
+	set := c.Fields
+	for i, element := range FieldPath(path) {
+		children, hasChildren := set.Children.Get(element)
+		isMember := set.Members.Has(element)
+		if i == len(path)-1 {
+			return isMember || hasChildren
+		}
+		if !hasChildren {
+			_, _, inVariable := cluster.SplitVariable(path[:i+1])
+			// Outside a variable's value, a bare claim on a list is one on the list's existence.
+			return isMember && path[i+1].By != "" && (inVariable || !path.Within(cluster.Topology))
+		}
+		set = children
+	}
+	return false
+}
+
+// Of returns the claims that cover a field.
+func (o Owners) Of(path manifest.Path) Owners {
+	return slices.DeleteFunc(slices.Clone(o), func(c Claim) bool { return !c.Covers(path) })
+}
+
+// HasArgo reports whether one of the claims is Argo CD's.
+func (o Owners) HasArgo() bool {
+	return slices.ContainsFunc(o, func(c Claim) bool { return c.Manager == Argo })
+}
+
+// Others names the managers other than Argo CD.
+func (o Owners) Others() []string {
+	var names []string
+	for _, claim := range o {
+		if claim.Manager != Argo && !slices.Contains(names, claim.Manager) {
+			names = append(names, claim.Manager)
+		}
+	}
+	return names
+}
+
+// Leftovers names the managers that share declared fields with Argo CD, and so block their removal.
+func (o Owners) Leftovers(declared *cluster.Cluster) []string {
+	var sharing Owners
+	paths := []manifest.Path{}
+	for _, name := range declared.VariableNames(cluster.Variables) {
+		paths = append(paths, cluster.Variables.Named(name))
+	}
+	for _, group := range declared.Groups()[1:] {
+		paths = append(paths, group.Path)
+	}
+	for _, claim := range o {
+		if !claim.Absorbed() && slices.ContainsFunc(paths, claim.Covers) {
+			sharing = append(sharing, claim)
+		}
+	}
+	return sharing.Others()
+}

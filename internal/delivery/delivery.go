@@ -1,0 +1,59 @@
+// Package delivery is what the commands that judge a change take in: objects as
+// they would be applied, and the Application that would apply them.
+package delivery
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// Delivery is the objects of one source or file.
+type Delivery struct {
+	// Source is the directory or file, and Inputs the files that a chart or kustomization read.
+	Source  string
+	Inputs  []string
+	Objects []*manifest.Object
+	// Namespace is that of objects which name none, if known.
+	Namespace string
+	// App is nil for a file or directory that no Application was seen to render.
+	App *argocd.Application
+	// Owner is App as written: the Application itself, or its ApplicationSet.
+	Owner  *manifest.Object
+	Plugin bool
+}
+
+// Clusters returns copies of the VKS Clusters, each with the namespace it would get.
+func (d Delivery) Clusters() []*cluster.Cluster {
+	clusters := cluster.Select(d.Objects)
+	for i, c := range clusters {
+		clusters[i] = &cluster.Cluster{Object: d.Placed(c.Object)}
+	}
+	return clusters
+}
+
+// Placed returns a copy of the object with the namespace it would get.
+func (d Delivery) Placed(o *manifest.Object) *manifest.Object {
+	placed := o.Copy()
+	placed.SetNamespace(cmp.Or(o.GetNamespace(), d.Namespace))
+	return placed
+}
+
+// ClientSide reports whether the Application is known to apply the object client-side.
+func (d Delivery) ClientSide(o *manifest.Object) bool {
+	return d.App != nil && !d.App.AppliesOnServer(o)
+}
+
+// TrackedBy names the Application that Argo CD's label or annotation on a live object points to, or "".
+func TrackedBy(live *manifest.Object) string {
+	id, _ := live.Annotation("argocd.argoproj.io/tracking-id")
+	name, _, _ := strings.Cut(id, ":")
+	own, _ := live.Label("argocd.argoproj.io/instance")
+	common, _ := live.Label("app.kubernetes.io/instance")
+	name = cmp.Or(name, own, common)
+	// An Application outside Argo CD's own namespace is called namespace_name.
+	return name[strings.IndexByte(name, '_')+1:]
+}

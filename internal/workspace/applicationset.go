@@ -1,0 +1,312 @@
+package workspace
+
+import (
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/yamledit"
+)
+
+// Where an ApplicationSet keeps its layers.
+var (
+	TemplatePath      = manifest.At("spec", "template")
+	TemplatePatchPath = manifest.At("spec", "templatePatch")
+	GeneratorsPath    = manifest.At("spec", "generators")
+)
+
+// Instance is an Application, written or generated.
+type Instance struct {
+	argocd.Application
+	// Generator indexes spec.generators.
+	Generator int
+	// Wildcard is set where placeholders in a path were matched against the work tree.
+	Wildcard bool
+	// Guessed is set where a source's option kept a placeholder, so that what it renders is not exact.
+	Guessed bool
+}
+
+// GeneratorTemplate returns a generator's own template, sharing its content, or nil.
+func GeneratorTemplate(generator manifest.Value) *manifest.Object {
+	for _, kind := range manifest.Keys(generator) {
+		if own, _ := manifest.At(kind, "template").Lookup(generator); !manifest.IsEmpty(own) {
+			return manifest.New(own, "")
+		}
+	}
+	return nil
+}
+
+// Overlay returns base with a generator's template on top. Its empty values, which
+// Argo CD's schema makes people write, override nothing.
+func Overlay(base, own *manifest.Object) *manifest.Object {
+	out := base.Copy()
+	var overlay func(at manifest.Path, value manifest.Value)
+	overlay = func(at manifest.Path, value manifest.Value) {
+		fields, isMapping := value.(map[string]any)
+		for key, inner := range fields {
+			overlay(at.Field(key), inner)
+		}
+		if !isMapping && !manifest.IsEmpty(value) && value != "" || isMapping && len(at) == 3 && at[2].Field == "automated" && !out.Has(at) {
+			out.Set(at, manifest.CopyValue(value))
+		}
+	}
+	if own != nil {
+		overlay(nil, own.Object)
+	}
+	return out
+}
+
+// ParseTemplatePatch reads templatePatch with its placeholders in place and every condition taken as true.
+func ParseTemplatePatch(text string) (*manifest.File, *manifest.Object, error) {
+	file, err := manifest.ParseTemplate("templatePatch", []byte(text))
+	if err != nil {
+		return nil, nil, err
+	}
+	patch := manifest.New(map[string]any{}, "")
+	if len(file.Documents) > 0 && file.Documents[0].Value != nil {
+		if patch = manifest.New(manifest.CopyValue(file.Documents[0].Value), ""); patch.Object == nil || len(file.Documents) > 1 {
+			return nil, nil, errors.New("it is not one YAML mapping")
+		}
+	}
+	return file, patch, nil
+}
+
+type expansion struct {
+	repo       *Repo
+	set        *manifest.Object
+	goTemplate bool
+	templates  map[string]*template.Template
+}
+
+// Instances returns an Application itself, or the Applications of an ApplicationSet as
+// far as the work tree tells them: list and Git generators, also in a matrix, are run.
+func (r *Repo) Instances(o *manifest.Object) ([]Instance, error) {
+	if !argocd.IsApplicationSet(o) {
+		app := argocd.Application{Object: o}
+		return []Instance{{Application: app}}, app.Validate()
+	}
+	base := manifest.New(o.Get(TemplatePath), o.File)
+	if base.Object == nil {
+		return nil, o.Errorf(TemplatePath, "has no spec.template")
+	}
+	e := &expansion{repo: r, set: o, goTemplate: o.Get(manifest.At("spec", "goTemplate")) == true, templates: map[string]*template.Template{}}
+	generators := o.List(GeneratorsPath)
+	if len(generators) == 0 {
+		generators = []manifest.Value{nil}
+	}
+	var instances []Instance
+	for i, generator := range generators {
+		results, err := e.generate(manifest.New(generator, o.File))
+		if err != nil {
+			return nil, o.Errorf(GeneratorsPath, "%v", err)
+		}
+		if len(results) == 0 {
+			results = []parameters{{}}
+		}
+		merged := Overlay(base, GeneratorTemplate(generator))
+		for _, result := range results {
+			found, err := e.instantiate(merged, result, i)
+			if err != nil {
+				return nil, err
+			}
+			instances = append(instances, found...)
+		}
+	}
+	return instances, nil
+}
+
+func (e *expansion) instantiate(merged *manifest.Object, result parameters, generator int) ([]Instance, error) {
+	o := manifest.New(e.fill(merged.Object, result), e.set.File)
+	if text := e.set.Text(TemplatePatchPath); text != "" {
+		// One that cannot be read is reported by whoever needs to change it.
+		if _, patch, err := ParseTemplatePatch(e.fillText(text, result)); err == nil {
+			if o, err = argocd.MergePatch(o, patch); err != nil {
+				return nil, e.set.Errorf(TemplatePatchPath, "%v", err)
+			}
+		}
+	}
+	o.SetAPIVersion(e.set.GetAPIVersion())
+	o.SetKind("Application")
+	app := argocd.Application{Object: o}
+	if err := app.Validate(); err != nil {
+		return nil, e.set.Errorf(TemplatePath, "%s", strings.TrimPrefix(err.Error(), e.set.File+": "))
+	}
+	instances, err := e.repo.matchPlaceholders(Instance{Application: app, Generator: generator})
+	for i := range instances {
+		instances[i].guess()
+	}
+	return instances, err
+}
+
+// matchPlaceholders gives one Instance for each path of the work tree that the
+// placeholders in a source's path or values files can stand for.
+func (r *Repo) matchPlaceholders(instance Instance) ([]Instance, error) {
+	for _, source := range instance.Sources() {
+		patterns := []string{source.Path()}
+		for _, file := range withLocalValues(source).ValueFiles() {
+			if !strings.HasPrefix(file, "/") {
+				file = path.Join(source.Path(), file)
+			}
+			patterns = append(patterns, strings.TrimPrefix(file, "/"))
+		}
+		for i, pattern := range patterns {
+			placeholders := manifest.Placeholder.FindAllString(pattern, -1)
+			if len(placeholders) == 0 {
+				continue
+			}
+			if err := r.list(); err != nil {
+				return nil, err
+			}
+			candidates := r.files
+			if i == 0 {
+				candidates = r.dirs
+			}
+			if instances, err := r.bind(instance, pattern, placeholders, candidates); len(instances) > 0 || err != nil {
+				return instances, err
+			}
+		}
+	}
+	return []Instance{instance}, nil
+}
+
+func (r *Repo) bind(instance Instance, pattern string, placeholders, candidates []string) ([]Instance, error) {
+	literals := manifest.Placeholder.Split(path.Clean(pattern), -1)
+	for i := range literals {
+		literals[i] = regexp.QuoteMeta(literals[i])
+	}
+	matcher := regexp.MustCompile("^" + strings.Join(literals, "([^/{]+)") + "$")
+	var instances []Instance
+	for _, candidate := range candidates {
+		match := matcher.FindStringSubmatch(candidate)
+		if len(match) != len(placeholders)+1 || isHidden(candidate) {
+			continue
+		}
+		var pairs []string
+		for i, placeholder := range placeholders {
+			pairs = append(pairs, placeholder, match[i+1])
+		}
+		bound := instance
+		bound.Wildcard = true
+		bound.Object = manifest.New(mapTexts(instance.Object.Object, strings.NewReplacer(pairs...).Replace), instance.File)
+		found, err := r.matchPlaceholders(bound)
+		if err != nil {
+			return nil, err
+		}
+		instances = append(instances, found...)
+	}
+	return instances, nil
+}
+
+// guess puts a word in the place of what only a live generator knows, so that a chart still renders.
+func (i *Instance) guess() {
+	fill := func(text string) string { return manifest.Placeholder.ReplaceAllString(text, "unknown") }
+	for _, source := range i.Sources() {
+		for _, block := range append([]string{"plugin"}, argocd.TypeBlocks...) {
+			if options := source.Get(manifest.At(block)); options != nil {
+				filled := mapTexts(options, fill)
+				i.Guessed = i.Guessed || !manifest.Equal(filled, options)
+				source.Set(manifest.At(block), filled)
+			}
+		}
+	}
+	if name := manifest.At("metadata", "name"); manifest.Placeholder.MatchString(i.Text(name)) {
+		// It is a chart's default release name.
+		i.Set(name, fill(i.Text(name)))
+		i.Guessed = i.Guessed || slices.ContainsFunc(i.Sources(), func(s argocd.Source) bool { return s.Has(manifest.At("helm")) })
+	}
+	if namespace := manifest.At("spec", "destination", "namespace"); manifest.Placeholder.MatchString(i.Text(namespace)) {
+		i.Remove(namespace)
+	}
+}
+
+func (e *expansion) fill(value manifest.Value, result parameters) manifest.Value {
+	return mapTexts(value, func(text string) string { return e.fillText(text, result) })
+}
+
+func mapTexts(value manifest.Value, change func(string) string) manifest.Value {
+	switch typed := value.(type) {
+	case string:
+		return change(typed)
+	case []any:
+		items := make([]any, len(typed))
+		for i, item := range typed {
+			items[i] = mapTexts(item, change)
+		}
+		return items
+	case map[string]any:
+		fields := make(map[string]any, len(typed))
+		for key, inner := range typed {
+			fields[change(key)] = mapTexts(inner, change)
+		}
+		return fields
+	}
+	return value
+}
+
+// fillText fills the placeholders that the parameters decide, and leaves the others.
+func (e *expansion) fillText(text string, result parameters) string {
+	if !strings.Contains(text, "{{") {
+		return text
+	}
+	if filled, ok := e.execute(text, result); ok {
+		return filled
+	}
+	return manifest.Placeholder.ReplaceAllStringFunc(text, func(placeholder string) string {
+		if filled, ok := e.execute(placeholder, result); ok && !manifest.ControlLine.MatchString(placeholder) {
+			return filled
+		}
+		return placeholder
+	})
+}
+
+func (e *expansion) execute(text string, result parameters) (string, bool) {
+	if !e.goTemplate {
+		return lookUp(map[string]any(result), strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(text, "{{"), "}}")))
+	}
+	parsed, known := e.templates[text]
+	if !known {
+		parsed, _ = template.New("").Funcs(templateFunctions()).Option("missingkey=error").Parse(text)
+		e.templates[text] = parsed
+	}
+	var out strings.Builder
+	ok := parsed != nil && parsed.Execute(&out, map[string]any(result)) == nil && !strings.Contains(out.String(), "<no value>")
+	return out.String(), ok
+}
+
+// lookUp finds a {{dotted.name}} of the older template syntax, in which nested values are flattened.
+func lookUp(value manifest.Value, name string) (string, bool) {
+	fields, _ := value.(map[string]any)
+	if items, isList := value.([]any); isList {
+		fields = map[string]any{}
+		for i, item := range items {
+			fields[strconv.Itoa(i)] = item
+		}
+	}
+	if text, ok := manifest.Scalar(fields[name]); ok {
+		return text, true
+	}
+	if head, rest, nested := strings.Cut(name, "."); nested {
+		return lookUp(fields[head], rest)
+	}
+	return "", false
+}
+
+func templateFunctions() template.FuncMap {
+	functions := sprig.HermeticTxtFuncMap()
+	functions["normalize"] = normalizedName
+	functions["toYaml"] = func(value any) string {
+		if _, isMapping := value.(map[string]any); isMapping {
+			return strings.TrimSuffix(yamledit.Snippet(value), "\n")
+		}
+		return manifest.Compact(value)
+	}
+	return functions
+}
