@@ -163,8 +163,5 @@ func (j *job) note(path manifest.Path, format string, args ...any) {
 
 // errorf takes the path of a field in an Application, also for an ApplicationSet's template.
 func (j *job) errorf(path manifest.Path, format string, args ...any) error {
-	if argocd.IsApplicationSet(j.owner) && len(path) > 0 && !j.owner.Has(path) {
-		path = slices.Concat(workspace.TemplatePath, path)
-	}
-	return j.owner.Errorf(path, format, args...)
+	return j.owner.Errorf(workspace.PathIn(j.owner, path), format, args...)
 }

@@ -2,11 +2,14 @@ package apply
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 )
 
@@ -42,7 +45,11 @@ func Predict(state *snapshot.Snapshot, live, declared *cluster.Cluster, clientSi
 	p := &Prediction{Before: Align(live, declared)}
 	declared = declared.Copy()
 	cluster.Strip(declared.Object, cluster.Server)
-	p.maskSecrets(declared)
+	if hidden := MaskSecrets(p.Before.Object, declared.Object); !SameDigest(live.Object, declared.Object) {
+		for _, path := range hidden {
+			p.Unsure = append(p.Unsure, Unsure{path, "the snapshot hides its live value; use --live"})
+		}
+	}
 	var applied *manifest.Object
 	var err error
 	if p.Owners, err = OwnersOf(live.Object); err != nil {
@@ -100,19 +107,33 @@ func setClass(c *cluster.Cluster, class cluster.ClassRef) {
 	}
 }
 
-// maskSecrets gives declared the Marker where live has one, since a Marker is no value to compare.
-func (p *Prediction) maskSecrets(declared *cluster.Cluster) {
-	digest, hasDigest := declared.Annotation(cluster.AnnotationDigest)
-	synced, _ := p.Before.Annotation(cluster.AnnotationDigest)
-	for _, change := range manifest.Diff(p.Before.Object.Object, declared.Object.Object) {
-		if change.New == nil || change.Reordered || !cluster.OnlyHiddenDiffer(change.Path, change.Old, change.New) {
-			continue
-		}
-		declared.Set(change.Path, manifest.CopyValue(change.Old))
-		if !hasDigest || digest != synced {
-			p.Unsure = append(p.Unsure, Unsure{change.Path, "the snapshot hides its live value; use --live"})
+// MaskSecrets gives declared the Marker where live has one, since a Marker is no value
+// to compare. It returns those fields.
+func MaskSecrets(live, declared *manifest.Object) (hidden []manifest.Path) {
+	for _, change := range manifest.Diff(live.Object, declared.Object) {
+		if change.New != nil && !change.Reordered && cluster.OnlyHiddenDiffer(change.Path, change.Old, change.New) {
+			declared.Set(change.Path, manifest.CopyValue(change.Old))
+			hidden = append(hidden, change.Path)
 		}
 	}
+	return hidden
+}
+
+// SameDigest reports whether the plugin's digest shows that Git has not changed since the last sync.
+func SameDigest(live, declared *manifest.Object) bool {
+	digest, hasDigest := declared.Annotation(cluster.AnnotationDigest)
+	synced, _ := live.Annotation(cluster.AnnotationDigest)
+	return hasDigest && digest == synced
+}
+
+// Explain words why a sync leaves the field, and how to remove it.
+func (s Stuck) Explain(live *cluster.Cluster) (cause, cure string) {
+	cause = fmt.Sprintf("Git lacks %s, but a sync will not remove it: ", s.Path)
+	if len(s.Managers) == 0 {
+		return cause + "Argo CD has never applied it", "declare it in Git as it is live, sync, and then remove it"
+	}
+	return cause + fmt.Sprintf("the field manager %q owns it", strings.Join(s.Managers, ", ")),
+		"keep it in Git for one sync, run `" + report.CommandOn("repair", live.Object, "--live", "--release-ownership", "--apply") + "`, and then remove it"
 }
 
 func (p *Prediction) findStuck(class *cluster.Class, declared *cluster.Cluster) {
@@ -181,11 +202,7 @@ func Admit(state *snapshot.Snapshot, before, applied *cluster.Cluster) *cluster.
 	if class == nil {
 		return after
 	}
-	lists := []manifest.Path{cluster.Variables}
-	for _, group := range after.Groups() {
-		lists = append(lists, group.Overrides())
-	}
-	for i, list := range lists {
+	for i, list := range after.VariableLists() {
 		names := after.VariableNames(list)
 		if i == 0 {
 			names = append(names, before.VariableNames(list)...)

@@ -34,6 +34,12 @@ const (
 	annotationReleases    = "run.tanzu.vmware.com/resolve-tkr"
 )
 
+// A TanzuKubernetesCluster is retired by giving it LabelRetire.
+const (
+	KindTKC     = "TanzuKubernetesCluster"
+	LabelRetire = "kubernetes.vmware.com/retire-tkc"
+)
+
 // PublicNamespace holds the stock classes from VKS 3.4 on.
 const PublicNamespace = "vmware-system-vks-public"
 
@@ -60,7 +66,7 @@ func From(o *manifest.Object) (*Cluster, bool) {
 }
 
 // IsTKC reports whether the object is a TanzuKubernetesCluster.
-func IsTKC(o *manifest.Object) bool { return o.Is("run.tanzu.vmware.com", "TanzuKubernetesCluster") }
+func IsTKC(o *manifest.Object) bool { return o.Is("run.tanzu.vmware.com", KindTKC) }
 
 // Select returns the VKS Clusters among objects. They share their content with the objects.
 func Select(objects []*manifest.Object) []*Cluster {
@@ -162,6 +168,15 @@ func (c *Cluster) ClassPaths() (name, namespace manifest.Path) {
 // VariableNames lists the variables at path: Variables, or a group's overrides.
 func (c *Cluster) VariableNames(path manifest.Path) []string { return itemNames(c.List(path)) }
 
+// VariableLists are the paths of the top-level variables, and of each group's overrides.
+func (c *Cluster) VariableLists() []manifest.Path {
+	lists := []manifest.Path{Variables}
+	for _, group := range c.Groups() {
+		lists = append(lists, group.Overrides())
+	}
+	return lists
+}
+
 // Declares reports whether the Cluster has this top-level variable.
 func (c *Cluster) Declares(variable string) bool { return c.Has(Variables.Named(variable)) }
 
@@ -179,11 +194,7 @@ func itemNames(items []manifest.Value) []string {
 // RecordedImages are the images that the Cluster's TKR_DATA describes, for any group and version.
 func (c *Cluster) RecordedImages() []*release.Image {
 	var images []*release.Image
-	lists := []manifest.Path{Variables}
-	for _, group := range c.Groups() {
-		lists = append(lists, group.Overrides())
-	}
-	for _, list := range lists {
+	for _, list := range c.VariableLists() {
 		data := list.Named(TKRData).Field("value")
 		for _, version := range manifest.Keys(c.Get(data)) {
 			if image := release.ImageOfEntry(version, c.Get(data.Field(version))); image != nil {

@@ -24,6 +24,20 @@ type Delivery struct {
 	// Owner is App as written: the Application itself, or its ApplicationSet.
 	Owner  *manifest.Object
 	Plugin bool
+	// Written are the Objects before the plugin's changes.
+	Written []*manifest.Object
+	// Partial is set where App has another source that could not be read.
+	Partial bool
+	// Verdicts are a live Supervisor's answers to dry runs, by Cluster name.
+	Verdicts map[string]Verdict
+}
+
+// Verdict is the answer to a dry run. One of its fields is set.
+type Verdict struct {
+	// Admitted is the Cluster as the Supervisor would store it.
+	Admitted *cluster.Cluster
+	// Denied is the Supervisor's refusal, and Failed says why there is no answer.
+	Denied, Failed string
 }
 
 // Clusters returns copies of the VKS Clusters, each with the namespace it would get.
@@ -45,6 +59,27 @@ func (d Delivery) Placed(o *manifest.Object) *manifest.Object {
 // ClientSide reports whether the Application is known to apply the object client-side.
 func (d Delivery) ClientSide(o *manifest.Object) bool {
 	return d.App != nil && !d.App.AppliesOnServer(o)
+}
+
+// Absent returns those of the live objects that an Application among the deliveries
+// tracks and no delivery holds, each with that Application's delivery. Pruning deletes them.
+func Absent(deliveries []Delivery, live []*manifest.Object) map[*manifest.Object]Delivery {
+	held, apps := map[string]bool{}, map[string]Delivery{}
+	for _, d := range deliveries {
+		for _, o := range d.Objects {
+			held[o.GetKind()+" "+cmp.Or(o.GetNamespace(), d.Namespace)+"/"+o.GetName()] = true
+		}
+		if d.App != nil && d.App.GetName() != "" {
+			apps[d.App.GetName()] = d
+		}
+	}
+	absent := map[*manifest.Object]Delivery{}
+	for _, o := range live {
+		if d, tracked := apps[TrackedBy(o)]; tracked && !held[o.Title()] && !held[o.GetKind()+" /"+o.GetName()] {
+			absent[o] = d
+		}
+	}
+	return absent
 }
 
 // TrackedBy names the Application that Argo CD's label or annotation on a live object points to, or "".

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -60,11 +61,22 @@ func (o *Object) Group() string { return o.GroupVersionKind().Group }
 func (o *Object) Is(group, kind string) bool { return o.GetKind() == kind && o.Group() == group }
 
 // Name is "namespace/name", or the bare name.
-func (o *Object) Name() string {
-	if namespace := o.GetNamespace(); namespace != "" {
-		return namespace + "/" + o.GetName()
+func (o *Object) Name() string { return JoinName(o.GetNamespace(), o.GetName()) }
+
+// JoinName spells a Name.
+func JoinName(namespace, name string) string {
+	if namespace == "" {
+		return name
 	}
-	return o.GetName()
+	return namespace + "/" + name
+}
+
+// SplitName reads a Name.
+func SplitName(joined string) (namespace, name string) {
+	if namespace, name, found := strings.Cut(joined, "/"); found {
+		return namespace, name
+	}
+	return "", joined
 }
 
 // Title names the object in a message.

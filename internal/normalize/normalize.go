@@ -150,6 +150,14 @@ func setSyncOptions(c *cluster.Cluster, protect bool) error {
 			return c.Errorf(path, "the sync option %s %s; remove it", option, hazard)
 		}
 	}
+	if options := SyncOptions(own, protect); !slices.Equal(options, own) {
+		c.Set(path, strings.Join(options, ","))
+	}
+	return nil
+}
+
+// SyncOptions merges the options that a Cluster needs into its own.
+func SyncOptions(own []string, protect bool) []string {
 	options := argocd.SetOption(own, argocd.ServerSideApply)
 	for _, action := range []string{"Prune", "Delete"} {
 		// The user's own =false is the stronger protection.
@@ -157,10 +165,7 @@ func setSyncOptions(c *cluster.Cluster, protect bool) error {
 			options = argocd.SetOption(options, action+"=confirm")
 		}
 	}
-	if !slices.Equal(options, own) {
-		c.Set(path, strings.Join(options, ","))
-	}
-	return nil
+	return options
 }
 
 func annotate(c *cluster.Cluster, warnings []warning, class *cluster.Class) {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/report"
 )
 
 // Query is what the Supervisor resolves for one Cluster.
@@ -43,6 +45,11 @@ const (
 	ImageAmbiguous
 	ImagePinned
 )
+
+// Rule is the finding that reports the reason.
+func (r Reason) Rule() report.Rule {
+	return []report.Rule{report.ReleaseNotFound, report.ReleaseUnusable, report.ImageMissing, report.ImageAmbiguous, report.ImagePinned}[r]
+}
 
 // Denial says why a Query has no Resolution.
 type Denial struct {

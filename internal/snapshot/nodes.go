@@ -73,12 +73,30 @@ func Reference(from *manifest.Object, ref manifest.Path) (group, kind, name stri
 	return group, from.Text(ref.Field("kind")), from.Text(ref.Field("name"))
 }
 
+// Running lists the versions that a live group's nodes may run, oldest first. kubectl's
+// output seldom has the control plane; the pools tell of it, since they upgrade after it.
+func (s *Snapshot) Running(live *cluster.Cluster, group cluster.Group) (versions []release.Version, known bool) {
+	if nodes, found := s.Nodes(live, group); found || !group.IsControlPlane() {
+		return nodes.Versions, found
+	}
+	for _, pool := range live.Groups()[1:] {
+		nodes, _ := s.Nodes(live, pool)
+		if nodes.Template == live.Version() {
+			return nodes.Versions, true
+		}
+		versions = append(versions, nodes.Versions...)
+	}
+	slices.SortFunc(versions, release.Version.Compare)
+	return slices.Compact(versions), len(versions) > 0
+}
+
 // Upgrading lists the groups of a live Cluster that do not run its version yet.
 func (s *Snapshot) Upgrading(live *cluster.Cluster) (behind []string, known bool) {
 	known = true
 	for _, group := range live.Groups() {
-		nodes, found := s.Nodes(live, group)
-		if known = known && found; len(nodes.Versions) > 0 && nodes.Versions[0] != live.Version() {
+		_, seen := s.Running(live, group)
+		nodes, _ := s.Nodes(live, group)
+		if known = known && seen; len(nodes.Versions) > 0 && nodes.Versions[0] != live.Version() {
 			behind = append(behind, group.Title()+" runs "+string(nodes.Versions[0]))
 		}
 	}

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
@@ -35,14 +36,20 @@ const (
 // Record is what `vks-cmp snapshot` saw that no object shows. It is stored as a
 // ConfigMap, and is zero for kubectl's output.
 type Record struct {
+	// Namespace is AllNamespaces, or the namespaces that were read, with commas between.
 	Namespace string
 	Lists     Lists
 	// Unread maps a kind to Absent, Forbidden or Skipped.
 	Unread map[string]string
 }
 
-// Read reports whether the snapshot is known to hold every object of the kind.
-func (r Record) Read(kind string) bool { return r.Namespace != "" && r.Unread[kind] == "" }
+// Covers reports whether the snapshot is known to hold every object of the kind in a
+// namespace. An empty namespace stands for the snapshot's own.
+func (r Record) Covers(kind, namespace string) bool {
+	read := strings.Split(r.Namespace, ",")
+	return r.Namespace != "" && r.Unread[kind] == "" &&
+		(namespace == "" || r.Namespace == AllNamespaces || slices.Contains(read, namespace))
+}
 
 // Object is the record as it is stored.
 func (r Record) Object() *manifest.Object {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/release"
@@ -22,6 +24,7 @@ type Snapshot struct {
 	byName   map[string][]*manifest.Object
 	clusters []*cluster.Cluster
 	classes  []*cluster.Class
+	tkcs []*manifest.Object
 	// pools are the MachineDeployments of each "namespace/cluster".
 	pools map[string][]*manifest.Object
 	// clusterNamespaces are the namespaces in which a Cluster was seen.
@@ -86,6 +89,8 @@ func (s *Snapshot) index(o *manifest.Object) (err error) {
 		owner, _ := o.Label(cluster.APIGroup + "/cluster-name")
 		key := o.GetNamespace() + "/" + cmp.Or(o.Text(manifest.At("spec", "clusterName")), owner)
 		s.pools[key] = append(s.pools[key], o)
+	case cluster.IsTKC(o):
+		s.tkcs = append(s.tkcs, o)
 	case IsRecord(o):
 		s.Record, err = readRecord(o)
 	}
@@ -133,8 +138,39 @@ func (s *Snapshot) Cluster(namespace, name string) (*cluster.Cluster, error) {
 
 // TKC returns a live TanzuKubernetesCluster, or nil.
 func (s *Snapshot) TKC(namespace, name string) *manifest.Object {
-	o, _ := s.Find("run.tanzu.vmware.com", "TanzuKubernetesCluster", namespace, name)
+	o, _ := s.Find("run.tanzu.vmware.com", cluster.KindTKC, namespace, name)
 	return o
+}
+
+// TKCs returns every live TanzuKubernetesCluster.
+func (s *Snapshot) TKCs() []*manifest.Object {
+	if s == nil {
+		return nil
+	}
+	return s.tkcs
+}
+
+// HasTKC reports whether a TanzuKubernetesCluster still stands over the live Cluster.
+// An export without TKCs shows that by the Cluster's owner.
+func (s *Snapshot) HasTKC(live *cluster.Cluster) bool {
+	if s.TKC(live.GetNamespace(), live.GetName()) != nil {
+		return true
+	}
+	return !s.Record.Covers(cluster.KindTKC, live.GetNamespace()) && slices.ContainsFunc(live.GetOwnerReferences(),
+		func(owner metav1.OwnerReference) bool { return owner.Kind == cluster.KindTKC })
+}
+
+// Lacks words why the snapshot has no object of a kind.
+func (s *Snapshot) Lacks(kind string) string {
+	switch {
+	case s == nil:
+		return "there is no snapshot"
+	case s.Record.Unread[kind] == Forbidden:
+		return "reading " + kind + " objects was forbidden"
+	case s.Record.Unread[kind] == Absent:
+		return "the Supervisor does not serve " + kind
+	}
+	return "the snapshot lacks the " + kind + " objects"
 }
 
 // Clusters returns every live topology Cluster.
@@ -151,7 +187,7 @@ func (s *Snapshot) CoversClusters(namespace string) bool {
 	case s == nil:
 		return false
 	case s.Record.Namespace != "":
-		return s.Record.Read("Cluster") && (namespace == "" || s.Record.Namespace == AllNamespaces || s.Record.Namespace == namespace)
+		return s.Record.Covers("Cluster", namespace)
 	}
 	return s.clusterNamespaces[namespace] || namespace == "" && len(s.clusters) > 0
 }

@@ -23,6 +23,14 @@ var (
 	GeneratorsPath    = manifest.At("spec", "generators")
 )
 
+// PathIn is where an Application or ApplicationSet holds an Application's field.
+func PathIn(owner *manifest.Object, path manifest.Path) manifest.Path {
+	if argocd.IsApplicationSet(owner) && len(path) > 0 && !owner.Has(path) {
+		return slices.Concat(TemplatePath, path)
+	}
+	return path
+}
+
 // Instance is an Application, written or generated.
 type Instance struct {
 	argocd.Application

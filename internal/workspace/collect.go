@@ -26,8 +26,6 @@ type Query struct {
 	Values params.Values
 	// Namespace is that of objects which get none from an Application.
 	Namespace string
-	// Edits are as in argocd.Request.
-	Edits map[string][]byte
 }
 
 // Collection is what a Query's paths stand for.
@@ -37,6 +35,16 @@ type Collection struct {
 	Unread []*manifest.Error
 	// Faults are the files and sources that could not be read. The rest is still collected.
 	Faults []error
+	// renderers has one entry for each delivery; it is nil for a plain file.
+	renderers []renderer
+}
+
+// renderer renders a source again, with other contents for the files at these absolute paths.
+type renderer func(ctx context.Context, edits map[string][]byte) ([]*manifest.Object, error)
+
+// Rerender returns the Written objects of a delivery that has Inputs, as they are with edits.
+func (c Collection) Rerender(ctx context.Context, index int, edits map[string][]byte) ([]*manifest.Object, error) {
+	return c.renderers[index](ctx, edits)
 }
 
 // relevant are the words without which a file holds nothing that vks-cmp reads.
@@ -58,6 +66,7 @@ type candidate struct {
 	// explicit is set for a path that the user named.
 	explicit bool
 	fault    error
+	render renderer
 }
 
 // Collect finds every object as it would be applied: through its Application where
@@ -77,23 +86,24 @@ func Collect(ctx context.Context, query Query) (Collection, error) {
 	}
 	for _, one := range c.loose {
 		switch {
-		case c.covered[realPath(one.Source)] && (!one.explicit || one.fault == nil && c.delivered(one.Source)):
+		case c.covered[RealPath(one.Source)] && (!one.explicit || one.fault == nil && c.delivered(one.Source)):
 		case one.fault != nil:
 			c.Faults = append(c.Faults, one.fault)
 		case len(one.Objects) > 0:
 			if err := normalize.Validate(one.Objects, c.Namespace); err != nil {
 				c.Faults = append(c.Faults, err)
 			} else {
-				c.Deliveries = append(c.Deliveries, one.Delivery)
+				c.Deliveries, c.renderers = append(c.Deliveries, one.Delivery), append(c.renderers, one.render)
 			}
 		}
 	}
 	return c.Collection, ctx.Err()
 }
 
-func (c *collector) delivered(path string) bool { return c.seen["delivered "+realPath(path)] }
+func (c *collector) delivered(path string) bool { return c.seen["delivered "+RealPath(path)] }
 
-func realPath(path string) string {
+// RealPath is the same for every spelling of a file.
+func RealPath(path string) string {
 	if resolved, err := argocd.RealPath(path); err == nil {
 		return resolved
 	}
@@ -118,7 +128,7 @@ func (c *collector) addTree(ctx context.Context, dir string) {
 	}
 	// A file below a kustomization that does not list it may still be an Application's.
 	unlisted := slices.DeleteFunc(tree.Packaged, func(path string) bool {
-		return c.covered[realPath(path)] || ChartOf(path) != "" || argocd.IsPackage(filepath.Dir(path))
+		return c.covered[RealPath(path)] || ChartOf(path) != "" || argocd.IsPackage(filepath.Dir(path))
 	})
 	for _, path := range append(tree.Files, unlisted...) {
 		if err := Confined(path, root, dir); err != nil {
@@ -130,13 +140,10 @@ func (c *collector) addTree(ctx context.Context, dir string) {
 }
 
 func (c *collector) addFile(ctx context.Context, path string, explicit bool) {
-	if ctx.Err() != nil || !c.first("file "+realPath(path)) {
+	if ctx.Err() != nil || !c.first("file "+RealPath(path)) {
 		return
 	}
 	name, data, err := Read(path, c.Stdin)
-	if edited := c.Edits[realPath(path)]; edited != nil {
-		data = edited
-	}
 	if err == nil && !explicit && !Mentions(data, relevant...) {
 		return
 	}
@@ -160,16 +167,24 @@ func parseObjects(name string, data []byte) ([]*manifest.Object, error) {
 }
 
 func (c *collector) addPackage(ctx context.Context, dir string, explicit bool) {
-	if ctx.Err() != nil || !c.first("package "+realPath(dir)) || !explicit && !worthRendering(dir) {
+	if ctx.Err() != nil || !c.first("package "+RealPath(dir)) || !explicit && !worthRendering(dir) {
 		return
 	}
-	source := PathSource{Path: dir, Root: cmp.Or(c.Repo, argocd.GitRoot(dir)), Values: c.Values, Edits: c.Edits}
+	source := PathSource{Path: dir, Root: cmp.Or(c.Repo, argocd.GitRoot(dir)), Values: c.Values}
 	source.Environment.Namespace = c.Namespace
 	one := candidate{Delivery: delivery.Delivery{Source: dir}, explicit: explicit}
 	rendering, err := RenderPath(ctx, source)
 	if one.fault = err; err == nil {
 		one.Objects, one.Inputs = rendering.Objects, rendering.Inputs
 		c.cover(rendering, dir)
+	}
+	one.render = func(ctx context.Context, edits map[string][]byte) ([]*manifest.Object, error) {
+		source.Edits = edits
+		edited, err := RenderPath(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		return edited.Objects, nil
 	}
 	c.add(ctx, one)
 }
@@ -190,15 +205,15 @@ func worthRendering(dir string) bool {
 // cover notes what a rendering read, which then is no source of its own.
 func (c *collector) cover(rendering *argocd.Rendering, dir string) {
 	for _, input := range rendering.Inputs {
-		c.covered[realPath(input)] = true
+		c.covered[RealPath(input)] = true
 		if parent := filepath.Dir(input); strings.HasPrefix(strings.ToLower(filepath.Base(input)), "kustomization") && parent != filepath.Clean(dir) {
-			c.covered[realPath(parent)] = true
+			c.covered[RealPath(parent)] = true
 		}
 	}
 }
 
 func (c *collector) add(ctx context.Context, one candidate) {
-	one.Namespace = c.Namespace
+	one.Namespace, one.Written = c.Namespace, one.Objects
 	c.loose = append(c.loose, one)
 	c.addApplications(ctx, one.Objects)
 }
@@ -210,7 +225,7 @@ func (c *collector) addApplications(ctx context.Context, objects []*manifest.Obj
 		}
 		root := cmp.Or(c.Repo, argocd.GitRoot(o.File))
 		if c.repos[root] == nil {
-			c.repos[root] = &Repo{Root: root, Edits: c.Edits}
+			c.repos[root] = &Repo{Root: root}
 		}
 		instances, err := c.repos[root].Instances(o)
 		if err != nil {
@@ -229,7 +244,8 @@ func (c *collector) addInstance(ctx context.Context, repo *Repo, owner *manifest
 		c.Faults = append(c.Faults, Unreadable(owner, err))
 		return
 	}
-	for _, source := range sources {
+	partial := slices.ContainsFunc(sources, func(source Rendered) bool { return source.Elsewhere != nil })
+	for i, source := range sources {
 		if source.Elsewhere != nil {
 			c.Unread = append(c.Unread, owner.Errorf(nil, "a source cannot be read: %v", source.Elsewhere))
 		}
@@ -244,11 +260,18 @@ func (c *collector) addInstance(ctx context.Context, repo *Repo, owner *manifest
 			}
 		}
 		for _, path := range slices.Compact(rendered) {
-			c.covered[realPath(path)], c.seen["delivered "+realPath(path)] = true, true
+			c.covered[RealPath(path)], c.seen["delivered "+RealPath(path)] = true, true
 		}
 		c.Deliveries = append(c.Deliveries, delivery.Delivery{
 			Source: source.Dir, Inputs: source.Inputs, Objects: source.Applied, Namespace: cmp.Or(instance.Destination(), c.Namespace),
-			App: &instance.Application, Owner: owner, Plugin: source.Source.UsesPlugin(),
+			App: &instance.Application, Owner: owner, Plugin: source.Source.UsesPlugin(), Written: source.Objects, Partial: partial,
+		})
+		c.renderers = append(c.renderers, func(ctx context.Context, edits map[string][]byte) ([]*manifest.Object, error) {
+			edited, err := (&Repo{Root: repo.Root, Edits: edits}).Render(ctx, instance.Application)
+			if err != nil {
+				return nil, err
+			}
+			return edited[i].Objects, nil
 		})
 		c.addApplications(ctx, source.Applied)
 	}

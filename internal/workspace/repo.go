@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -29,6 +28,7 @@ type Repo struct {
 	snapshots map[string]*snapshot.Snapshot
 	// paths are the directories and files of the work tree, listed on first use.
 	dirs, files []string
+	remoteNames []string
 }
 
 // Rendered is one source of an Application.
@@ -166,13 +166,29 @@ func (r *Repo) isAnotherRepository(ctx context.Context, app argocd.Application, 
 	if len(others) == 0 {
 		return false
 	}
-	listing, _ := exec.CommandContext(ctx, "git", "-C", r.Root, "config", "--local", "--get-regexp", `^remote\..*\.url$`).Output()
-	remotes := strings.Fields(string(listing))
-	for i := range remotes {
-		remotes[i] = repositoryName(remotes[i])
-	}
+	remotes := r.remotes(ctx)
 	return !slices.Contains(remotes, repositoryName(url)) &&
 		slices.ContainsFunc(others, func(other string) bool { return slices.Contains(remotes, other) })
+}
+
+func (r *Repo) remotes(ctx context.Context) []string {
+	if r.remoteNames == nil {
+		listing, _ := git(ctx, r.Root, nil, "config", "--local", "--get-regexp", `^remote\..*\.url$`)
+		r.remoteNames = []string{}
+		for line := range strings.Lines(listing) {
+			_, url, _ := strings.Cut(strings.TrimSpace(line), " ")
+			r.remoteNames = append(r.remoteNames, repositoryName(url))
+		}
+	}
+	return r.remoteNames
+}
+
+// IsForeign reports whether the work tree has remotes, and none is a repository of the Application.
+func (r *Repo) IsForeign(ctx context.Context, app argocd.Application) bool {
+	remotes := r.remotes(ctx)
+	return len(remotes) > 0 && !slices.ContainsFunc(app.Sources(), func(source argocd.Source) bool {
+		return slices.Contains(remotes, repositoryName(source.Text(manifest.At("repoURL"))))
+	})
 }
 
 var urlDecoration = regexp.MustCompile(`^(\w+://)?([^@/]*@)?|(\.git)?/*$`)

@@ -1,0 +1,88 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+)
+
+func (s *subject) checkOwnership() {
+	if s.state.Lists(s.live) == snapshot.ListsAtomic {
+		s.reportAtomicLists()
+		return
+	}
+	if s.live == nil {
+		return
+	}
+	for _, stuck := range s.prediction.Stuck {
+		severity := report.Warning
+		if stuck.Removed {
+			severity = report.Error
+		}
+		cause, cure := stuck.Explain(s.live)
+		s.add(severity, report.RemovalBlocked, stuck.Path, cause, cure)
+	}
+	for _, unsure := range s.prediction.Unsure {
+		s.notChecked(unsure.Path.String(), unsure.Cause)
+	}
+	if len(s.prediction.Owners) == 0 {
+		s.notChecked("ownership", "the snapshot has no managedFields; kubectl needs --show-managed-fields")
+	}
+	for _, path := range lostEntries(s.prediction.Before, s.prediction.Applied) {
+		s.reportDeletion(path)
+	}
+}
+
+// lostEntries lists the variables, overrides and pools of before that after lacks.
+func lostEntries(before, after *cluster.Cluster) []manifest.Path {
+	var lost []manifest.Path
+	for _, list := range append(before.VariableLists(), cluster.Pools) {
+		if group, _, inGroup := cluster.SplitGroup(list); inGroup && group.Within(cluster.Pools) && !after.Has(group) {
+			continue
+		}
+		for _, name := range before.VariableNames(list) {
+			if !after.Has(list.Named(name)) {
+				lost = append(lost, list.Named(name))
+			}
+		}
+	}
+	return lost
+}
+
+func (s *subject) reportDeletion(path manifest.Path) {
+	variable, _, isVariable := cluster.SplitVariable(path)
+	message := "the next sync deletes " + path.String()
+	if !isVariable {
+		message += " with its nodes"
+	}
+	clientSide := s.ClientSide(s.declared.Object)
+	switch supervisors := isVariable && s.live.WrittenBySupervisor(variable); {
+	case supervisors && clientSide:
+		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote", runPatch)
+	case supervisors:
+		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote",
+			"before merging, run `"+report.CommandOn("repair", s.live.Object, "--live", "--release-ownership", "--apply")+"`")
+	case s.prediction.Owners.Of(path).HasArgo():
+		s.add(report.Warning, report.SyncDeletes, path, message+", which left Git", "if that is meant, `vks-cmp plan` shows which nodes it replaces")
+	default:
+		s.add(report.Error, report.SyncDeletes, path, message+", which Argo CD never applied", "declare it in Git as it is live")
+	}
+}
+
+func (s *subject) reportAtomicLists() {
+	var lost []string
+	if s.live != nil {
+		for _, path := range lostEntries(s.prediction.Before, s.declared) {
+			lost = append(lost, path.String())
+		}
+	}
+	s.add(report.Error, report.AtomicLists, cluster.Variables,
+		fmt.Sprintf("this Supervisor's Cluster schema has atomic lists (Cluster API before 1.8), so no Argo CD setting is safe: a sync loses %s, or else Git's edits are frozen",
+			cmp.Or(strings.Join(lost, ", "), "the variables that the Supervisor writes")),
+		"upgrade VKS before Argo CD syncs this Cluster")
+}

@@ -1,0 +1,129 @@
+// Package report is findings, and the formats in which people and CI systems read them.
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// Severity is how much a Finding matters.
+type Severity string
+
+// Unknown is a check that could not run, which is never a pass.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Unknown Severity = "unknown"
+)
+
+var severities = []Severity{Error, Warning, Unknown}
+
+// Finding is one thing to tell about one object.
+type Finding struct {
+	Rule     Rule     `json:"rule"`
+	Severity Severity `json:"severity"`
+	Object   string   `json:"object"`
+	File     string   `json:"file"`
+	// Line is 0 where the object has no line, as in a chart's output.
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
+}
+
+// Findings is a report's list.
+type Findings []Finding
+
+// Add appends a finding at a field of an object.
+func (f *Findings) Add(severity Severity, rule Rule, o *manifest.Object, path manifest.Path, message, fix string) {
+	file, line := o.Place(path)
+	*f = append(*f, Finding{Rule: rule, Severity: severity, Object: o.Title(), File: file, Line: line, Message: message, Fix: fix})
+}
+
+// AddFault appends a finding for each error that err joins.
+func (f *Findings) AddFault(severity Severity, rule Rule, err error, fix string) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, inner := range joined.Unwrap() {
+			f.AddFault(severity, rule, inner, fix)
+		}
+		return
+	}
+	placed := &manifest.Error{Message: err.Error()}
+	errors.As(err, &placed)
+	*f = append(*f, Finding{Rule: rule, Severity: severity, File: placed.File, Line: placed.Line, Message: placed.Message, Fix: fix})
+}
+
+// Sorted returns the findings worst first and without repeats, never nil.
+func (f Findings) Sorted() Findings {
+	sorted := append(Findings{}, f...)
+	slices.SortStableFunc(sorted, func(a, b Finding) int {
+		return cmp.Or(slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity), cmp.Compare(a.File, b.File),
+			a.Line-b.Line, cmp.Compare(a.Object, b.Object), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(sorted)
+}
+
+// Count is the number of findings of one severity.
+func (f Findings) Count(severity Severity) (count int) {
+	for _, finding := range f {
+		if finding.Severity == severity {
+			count++
+		}
+	}
+	return count
+}
+
+// Tally words the counts: "1 error, 2 unknown".
+func (f Findings) Tally() string {
+	var parts []string
+	for _, severity := range severities {
+		switch count := f.Count(severity); {
+		case count == 0:
+		case severity == Unknown:
+			parts = append(parts, fmt.Sprintf("%d unknown (not checked, so no pass)", count))
+		default:
+			parts = append(parts, Plural(count, string(severity)))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no findings")
+}
+
+// folded makes one finding of a check that could not run for the same cause on many objects.
+func (f Findings) folded() Findings {
+	var folded Findings
+	first, repeats := map[string]int{}, map[int]int{}
+	for _, finding := range f {
+		if finding.Severity == Unknown {
+			if index, seen := first[finding.Message]; seen {
+				repeats[index]++
+				continue
+			}
+			first[finding.Message] = len(folded)
+		}
+		folded = append(folded, finding)
+	}
+	for index, count := range repeats {
+		folded[index].Object += fmt.Sprintf(" and %d more", count)
+	}
+	return folded
+}
+
+// sentence is the object and the message.
+func (f Finding) sentence() string {
+	if f.Object == "" {
+		return f.Message
+	}
+	return f.Object + ": " + f.Message
+}
+
+// Plural spells a count of a regular noun.
+func Plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

@@ -1,0 +1,46 @@
+package snapshot
+
+import (
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/release"
+)
+
+// Gap is a Kubernetes version that a node group needs and that its TKR_DATA lacks.
+type Gap struct {
+	Group   cluster.Group
+	Version release.Version
+}
+
+// UsesTKRData reports whether the live Cluster's class reads its images from TKR_DATA.
+func (s *Snapshot) UsesTKRData(live *cluster.Cluster) bool {
+	class := s.Class(live)
+	return live.Declares(cluster.TKRData) ||
+		live.Generation(class) == cluster.Legacy && (live.Class().IsStock() || class != nil && class.Schema(cluster.TKRData) != nil)
+}
+
+// Gaps lists what c, which is live or what a sync makes of it, lacks for the versions
+// that live's nodes run. known is false where the snapshot does not show them all.
+func (s *Snapshot) Gaps(live, c *cluster.Cluster) (gaps []Gap, known bool) {
+	known = true
+	if !s.UsesTKRData(live) {
+		return nil, true
+	}
+	for _, group := range live.Groups() {
+		counterpart, exists := c.Counterpart(group)
+		if !exists {
+			continue
+		}
+		versions, seen := s.Running(live, group)
+		if known = known && seen; !slices.Contains(versions, live.Version()) {
+			versions = append(versions, live.Version())
+		}
+		for _, version := range versions {
+			if !c.Has(counterpart.VariablePath(cluster.TKRData).Field(string(version))) {
+				gaps = append(gaps, Gap{counterpart, version})
+			}
+		}
+	}
+	return gaps, known
+}
