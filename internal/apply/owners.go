@@ -7,12 +7,13 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/value"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
 // Argo is Argo CD's field manager.
-const Argo = "argocd-controller"
+const Argo = argocd.Manager
 
 // ManagedFields is where an object lists its managers.
 var ManagedFields = manifest.At("metadata", "managedFields")
@@ -29,6 +30,12 @@ type Claim struct {
 
 // IsArgoApply reports whether the claim is that of Argo CD's server-side syncs.
 func (c Claim) IsArgoApply() bool { return c.Manager == Argo && c.Applied }
+
+// IsPerson reports whether the manager is a tool with which people edit objects.
+func (c Claim) IsPerson() bool {
+	return slices.ContainsFunc([]string{"kubectl", "k9s", "helm", "terraform", "mozilla", "argocd-server", "node-fetch"},
+		func(tool string) bool { return strings.HasPrefix(strings.ToLower(c.Manager), tool) })
+}
 
 // Absorbed reports whether Argo CD's first server-side sync takes the claim over,
 // as its kubectl does with a client-side apply, and then deletes what Git lacks.

@@ -21,6 +21,8 @@ type Prediction struct {
 	Owners         Owners
 	// Stuck are the user's fields that Git lacks and that the sync leaves in place.
 	Stuck []Stuck
+	// Absorbed are the fields that the sync deletes only because it takes over a client-side apply.
+	Absorbed []manifest.Path
 	// Unsure are the fields whose fate cannot be told: the snapshot hides their value or their owners.
 	Unsure []Unsure
 }
@@ -67,8 +69,25 @@ func Predict(state *snapshot.Snapshot, live, declared *cluster.Cluster, clientSi
 	p.After = Admit(state, p.Before, p.Applied)
 	if !clientSide {
 		p.findStuck(state.Class(live), declared)
+		err = p.findAbsorbed(declared, state.Lists(live))
 	}
-	return p, nil
+	return p, err
+}
+
+func (p *Prediction) findAbsorbed(declared *cluster.Cluster, lists snapshot.Lists) error {
+	if !slices.ContainsFunc(p.Owners, Claim.Absorbed) {
+		return nil
+	}
+	unmigrated, err := ServerSide(p.Before.Object, declared.Object, lists, false)
+	if err != nil {
+		return err
+	}
+	for _, change := range manifest.Diff(unmigrated.Object, p.Applied.Object.Object) {
+		if change.New == nil && change.Path[0].Field == "spec" {
+			p.Absorbed = append(p.Absorbed, change.Path)
+		}
+	}
+	return nil
 }
 
 // versionedFields are a node group's fields that only one API version has. None replaces a node.
@@ -197,7 +216,7 @@ func Admit(state *snapshot.Snapshot, before, applied *cluster.Cluster) *cluster.
 	}
 	after.Set(cluster.VersionPath, string(version))
 	if before.RecordedRelease() != "" {
-		after.Set(cluster.Labels.Field(release.LabelRelease), recorded)
+		after.Set(cluster.ReleasePath, recorded)
 	}
 	if class == nil {
 		return after
@@ -230,7 +249,7 @@ func IsRebased(live, declared *cluster.Cluster) bool {
 // Changes are the differences that the sync makes to the spec, and to the release in use.
 func (p *Prediction) Changes() []manifest.Change {
 	return slices.DeleteFunc(manifest.Diff(p.Before.Object.Object, p.After.Object.Object), func(change manifest.Change) bool {
-		return IsNoise(change) || change.Path[0].Field != "spec" && !change.Path.Within(cluster.Labels.Field(release.LabelRelease))
+		return IsNoise(change) || change.Path[0].Field != "spec" && !change.Path.Within(cluster.ReleasePath)
 	})
 }
 

@@ -112,6 +112,15 @@ func MergePatch(base, patch *manifest.Object) (*manifest.Object, error) {
 	return manifest.FromJSON(data, base.File)
 }
 
+// CreateMergePatch is the reverse of MergePatch.
+func CreateMergePatch(before, after *manifest.Object) (*manifest.Object, error) {
+	data, err := jsonpatch.CreateMergePatch([]byte(manifest.Compact(before.Object)), []byte(manifest.Compact(after.Object)))
+	if err != nil {
+		return nil, err
+	}
+	return manifest.FromJSON(data, before.File)
+}
+
 // fixType gives the source the block of the type that Argo CD would detect in dir.
 // Left to detect it, Argo CD would send the repository to every other plugin's socket.
 func fixType(source *v1alpha1.ApplicationSource, dir string) error {

@@ -51,6 +51,10 @@ var (
 	VersionPath = Topology.Field("version")
 	Variables   = Topology.Field("variables")
 	Pools       = Topology.Field("workers", "machineDeployments")
+	// ReleasePath is the label in which the Supervisor records the release.
+	ReleasePath = Labels.Field(release.LabelRelease)
+	// ReleaseSelectorPath is the annotation that filters releases.
+	ReleaseSelectorPath = Annotations.Field(annotationReleases)
 )
 
 // Cluster is a Cluster API Cluster with a managed topology.
@@ -64,6 +68,9 @@ func From(o *manifest.Object) (*Cluster, bool) {
 	}
 	return &Cluster{o}, true
 }
+
+// IsClusterAPI reports whether the object is of Cluster API or one of its providers.
+func IsClusterAPI(o *manifest.Object) bool { return strings.HasSuffix("."+o.Group(), "."+APIGroup) }
 
 // IsTKC reports whether the object is a TanzuKubernetesCluster.
 func IsTKC(o *manifest.Object) bool { return o.Is("run.tanzu.vmware.com", KindTKC) }

@@ -27,7 +27,7 @@ func (c *Cluster) Validate() error {
 		fault(VersionPath, "the version holds the unexpanded variable %s; substitute it before rendering", found)
 	}
 	lists, metadata := []manifest.Path{Variables, Pools}, []manifest.Path{Annotations, Labels}
-	selectors := []manifest.Path{Annotations.Field(annotationReleases)}
+	selectors := []manifest.Path{ReleaseSelectorPath}
 	for _, group := range c.Groups() {
 		lists = append(lists, group.Overrides())
 		metadata = append(metadata, group.Path.Field("metadata", "annotations"), group.Path.Field("metadata", "labels"))

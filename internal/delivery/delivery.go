@@ -82,13 +82,25 @@ func Absent(deliveries []Delivery, live []*manifest.Object) map[*manifest.Object
 	return absent
 }
 
+// TrackingPaths are where Argo CD may name an object's Application, the surest first.
+var TrackingPaths = []manifest.Path{
+	cluster.Annotations.Field("argocd.argoproj.io/tracking-id"),
+	cluster.Labels.Field("argocd.argoproj.io/instance"),
+	cluster.Labels.Field("app.kubernetes.io/instance"),
+}
+
 // TrackedBy names the Application that Argo CD's label or annotation on a live object points to, or "".
 func TrackedBy(live *manifest.Object) string {
-	id, _ := live.Annotation("argocd.argoproj.io/tracking-id")
-	name, _, _ := strings.Cut(id, ":")
-	own, _ := live.Label("argocd.argoproj.io/instance")
-	common, _ := live.Label("app.kubernetes.io/instance")
-	name = cmp.Or(name, own, common)
-	// An Application outside Argo CD's own namespace is called namespace_name.
-	return name[strings.IndexByte(name, '_')+1:]
+	for _, path := range TrackingPaths {
+		if name, _, _ := strings.Cut(live.Text(path), ":"); name != "" {
+			// An Application outside Argo CD's own namespace is called namespace_name.
+			return name[strings.IndexAny(name, "_/")+1:]
+		}
+	}
+	return ""
 }
+
+// Denial is the API server's refusal of an object.
+type Denial struct{ Message string }
+
+func (d *Denial) Error() string { return d.Message }

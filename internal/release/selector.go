@@ -106,6 +106,14 @@ func (s Selector) Contradicts(set labels.Set) bool {
 	return slices.ContainsFunc(s.terms, func(t term) bool { return set.Has(t.Key()) && !t.Matches(set) })
 }
 
+// Excludes reports whether the two fix one label to different values, so that no image matches both.
+func (s Selector) Excludes(other Selector) bool {
+	return slices.ContainsFunc(s.terms, func(t term) bool {
+		value, fixed := s.value(t.Key())
+		return fixed && other.Contradicts(labels.Set{t.Key(): value})
+	})
+}
+
 func (t *term) selects() bool {
 	return t.Operator() == selection.Equals || t.Operator() == selection.DoubleEquals || t.Operator() == selection.In
 }

@@ -22,24 +22,29 @@ type Nodes struct {
 	HasCount bool
 }
 
+// NodeReferences lead from a Cluster to its control plane, and from that or a
+// MachineDeployment to its machine template.
+var NodeReferences = []manifest.Path{
+	manifest.At("spec", "controlPlaneRef"),
+	manifest.At("spec", "machineTemplate", "infrastructureRef"),
+	manifest.At("spec", "machineTemplate", "spec", "infrastructureRef"),
+	manifest.At("spec", "template", "spec", "infrastructureRef"),
+}
+
 // Nodes reads a live Cluster's group from its control plane or MachineDeployment;
 // found is false where the snapshot lacks that.
 func (s *Snapshot) Nodes(live *cluster.Cluster, group cluster.Group) (nodes Nodes, found bool) {
 	var owner *manifest.Object
-	var versions, templateRefs []manifest.Path
+	versions := []manifest.Path{manifest.At("spec", "template", "spec", "version")}
 	if group.IsControlPlane() {
-		owner = s.follow(live.Object, manifest.At("spec", "controlPlaneRef"))
+		owner = s.follow(live.Object, NodeReferences[0])
 		versions = []manifest.Path{manifest.At("spec", "version"), manifest.At("status", "version")}
-		template := manifest.At("spec", "machineTemplate")
-		templateRefs = []manifest.Path{template.Field("infrastructureRef"), template.Field("spec", "infrastructureRef")}
 	} else {
 		for _, deployment := range s.pools[live.GetNamespace()+"/"+live.GetName()] {
 			if name, _ := deployment.Label("topology.cluster.x-k8s.io/deployment-name"); name == group.Name {
 				owner = deployment
 			}
 		}
-		versions = []manifest.Path{manifest.At("spec", "template", "spec", "version")}
-		templateRefs = []manifest.Path{manifest.At("spec", "template", "spec", "infrastructureRef")}
 	}
 	if owner == nil {
 		return Nodes{}, false
@@ -51,7 +56,7 @@ func (s *Snapshot) Nodes(live *cluster.Cluster, group cluster.Group) (nodes Node
 		}
 	}
 	slices.SortFunc(nodes.Versions, release.Version.Compare)
-	for _, ref := range templateRefs {
+	for _, ref := range NodeReferences[1:] {
 		if template := s.follow(owner, ref); template != nil {
 			nodes.Image = template.Text(manifest.At("spec", "template", "spec", "imageName"))
 		}

@@ -24,7 +24,7 @@ type Snapshot struct {
 	byName   map[string][]*manifest.Object
 	clusters []*cluster.Cluster
 	classes  []*cluster.Class
-	tkcs []*manifest.Object
+	tkcs     []*manifest.Object
 	// pools are the MachineDeployments of each "namespace/cluster".
 	pools map[string][]*manifest.Object
 	// clusterNamespaces are the namespaces in which a Cluster was seen.

@@ -26,6 +26,8 @@ type Query struct {
 	Values params.Values
 	// Namespace is that of objects which get none from an Application.
 	Namespace string
+	// Skip, if set, leaves out a file that was found below dir.
+	Skip func(dir, path string) bool
 }
 
 // Collection is what a Query's paths stand for.
@@ -66,7 +68,7 @@ type candidate struct {
 	// explicit is set for a path that the user named.
 	explicit bool
 	fault    error
-	render renderer
+	render   renderer
 }
 
 // Collect finds every object as it would be applied: through its Application where
@@ -131,6 +133,9 @@ func (c *collector) addTree(ctx context.Context, dir string) {
 		return c.covered[RealPath(path)] || ChartOf(path) != "" || argocd.IsPackage(filepath.Dir(path))
 	})
 	for _, path := range append(tree.Files, unlisted...) {
+		if c.Skip != nil && c.Skip(dir, path) {
+			continue
+		}
 		if err := Confined(path, root, dir); err != nil {
 			c.Faults = append(c.Faults, err)
 			continue
@@ -144,6 +149,9 @@ func (c *collector) addFile(ctx context.Context, path string, explicit bool) {
 		return
 	}
 	name, data, err := Read(path, c.Stdin)
+	if err == nil && explicit && path != "-" {
+		err = ConfinedLink(path)
+	}
 	if err == nil && !explicit && !Mentions(data, relevant...) {
 		return
 	}

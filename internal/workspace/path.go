@@ -144,6 +144,14 @@ func Mentions(data []byte, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
+// ConfinedLink refuses a path that the user named if it is a symlink out of its repository.
+func ConfinedLink(path string) error {
+	if root := argocd.GitRoot(filepath.Dir(path)); root != "" {
+		return Confined(path, root, "")
+	}
+	return nil
+}
+
 // Confined refuses a path that leads out of its repository or, without one, out of the directory it was found in.
 func Confined(path, root, foundIn string) error {
 	if info, err := os.Lstat(path); root == "" && (err != nil || info.Mode()&fs.ModeSymlink == 0) {

@@ -1,0 +1,115 @@
+// Package adopt turns a live Cluster into manifests for Git. The Supervisor converts
+// a TanzuKubernetesCluster itself, so nothing here translates one.
+package adopt
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/normalize"
+	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+)
+
+// Clean returns the Cluster as Git should declare it, and notes on what it left out.
+func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*manifest.Object, []string, error) {
+	if state.Lists(live) == snapshot.ListsAtomic {
+		return nil, nil, live.Errorf(nil, "not adopted: this Supervisor's Cluster schema has atomic lists (Cluster API before 1.8), so every sync drops the variables that it wrote; upgrade VKS first")
+	}
+	owners, err := apply.OwnersOf(live.Object)
+	if err != nil {
+		return nil, nil, err
+	}
+	c := live.Copy()
+	cluster.Strip(c.Object, cluster.Server, cluster.Supervisor, cluster.Tool)
+	// The Supervisor pauses a Cluster while it updates add-ons; in Git that would last.
+	c.Remove(manifest.At("spec", "paused"))
+	dropInjected(c, live, owners, state.Class(live))
+	notes := dropSecrets(c)
+	for _, group := range c.Groups() {
+		if group.Autoscaled() {
+			c.Remove(group.Path.Field("replicas"))
+		}
+		for _, path := range []manifest.Path{group.Overrides(), group.Path.Field("variables"), group.Path.Field("metadata"), group.Path} {
+			if manifest.IsEmpty(c.Get(path)) {
+				c.Prune(path)
+			}
+		}
+	}
+	if !c.IsVKS() {
+		c.Set(cluster.Annotations.Field(cluster.AnnotationManaged), "true")
+	}
+	normalized, err := normalize.Objects([]*manifest.Object{c.Object}, normalize.Options{Snapshot: state, Protect: protect, ForFiles: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	return normalized.Objects[0], append(notes, normalized.Warnings...), nil
+}
+
+func dropInjected(c, live *cluster.Cluster, owners apply.Owners, class *cluster.Class) {
+	lastApplied, _ := live.Annotation(cluster.AnnotationLastApplied)
+	applied, _ := manifest.FromJSON([]byte(lastApplied), "")
+	// A field that a person or Argo CD has applied is the user's, even if the Supervisor could have written it.
+	isUsers := func(path manifest.Path) bool {
+		return applied != nil && applied.Has(path) || slices.ContainsFunc(owners.Of(path), func(claim apply.Claim) bool { return claim.Manager == apply.Argo || claim.IsPerson() })
+	}
+	for _, list := range c.VariableLists() {
+		for _, name := range c.VariableNames(list) {
+			path := list.Named(name)
+			isDefault := len(owners) > 0 && len(owners.Of(path)) == 0 && list.Within(cluster.Variables) && class != nil &&
+				manifest.Equal(class.Defaulted(name, nil), c.Get(path.Field("value")))
+			if live.WrittenBySupervisor(name) || isDefault || cluster.Describe(path).Writer == cluster.Either && list.Within(cluster.Variables) && !isUsers(path) {
+				c.Remove(path)
+			}
+		}
+	}
+	for _, path := range cluster.Injected(cluster.Current) {
+		if variable := path[:len(cluster.Variables)+1]; len(owners.Of(path)) == 0 && len(owners) > 0 && c.Remove(path) && manifest.IsEmpty(c.Get(variable.Field("value"))) {
+			c.Remove(variable)
+		}
+	}
+}
+
+// dropSecrets leaves out each variable or annotation that holds one. Server-side apply keeps the live value.
+func dropSecrets(c *cluster.Cluster) (notes []string) {
+	for {
+		path := cluster.MarkerPath(cluster.Redact(nil, c.Object.Object))
+		if path == nil {
+			return notes
+		}
+		if _, inner, isVariable := cluster.SplitVariable(path); isVariable {
+			path = path[:len(path)-len(inner)-1]
+		}
+		c.Prune(path)
+		notes = append(notes, c.Title()+": "+path.String()+" holds a secret and is left out; its live value stays")
+	}
+}
+
+// Target says where Argo CD finds a Cluster's manifest and where it applies it.
+type Target struct {
+	Name, Namespace, Project string
+	RepoURL, Revision, Path  string
+	// Destination is the Supervisor's address, or its name in Argo CD.
+	Destination string
+}
+
+// Application is a plain Application for the Cluster. It does not sync by itself.
+func Application(c *manifest.Object, target Target) *manifest.Object {
+	destination := "name"
+	if strings.Contains(target.Destination, "://") {
+		destination = "server"
+	}
+	return manifest.New(map[string]any{
+		"apiVersion": "argoproj.io/v1alpha1",
+		"kind":       "Application",
+		"metadata":   map[string]any{"name": cmp.Or(target.Name, c.GetName()), "namespace": target.Namespace},
+		"spec": map[string]any{
+			"project":     target.Project,
+			"source":      map[string]any{"repoURL": target.RepoURL, "targetRevision": target.Revision, "path": target.Path},
+			"destination": map[string]any{destination: target.Destination, "namespace": c.GetNamespace()},
+		},
+	}, "")
+}

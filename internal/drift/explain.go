@@ -1,0 +1,229 @@
+package drift
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/yamledit"
+)
+
+const (
+	runPatch = "run `vks-cmp patch --write` on the Application"
+	planSync = "sync; `vks-cmp plan` shows first which nodes that replaces"
+)
+
+func (c *comparer) difference(path manifest.Path, cause Cause, why, cure string) Difference {
+	return Difference{Field: path.String(), Cause: cause, Why: why, Cure: cure,
+		Live: cluster.Show(path, c.live.Get(path)), Git: cluster.Show(path, c.declared.Get(path))}
+}
+
+func (c *comparer) explain(visible []manifest.Change) ([]Difference, error) {
+	differences, computed := []Difference{}, []Difference{}
+	for _, change := range visible {
+		if cluster.Describe(change.Path).Writer == cluster.Tool {
+			computed = append(computed, c.difference(change.Path, Git, "the plugin's output has changed since the last sync", planSync))
+			continue
+		}
+		difference, err := c.attribute(change)
+		if err != nil {
+			return nil, err
+		}
+		differences = append(differences, difference)
+	}
+	hidden, err := c.hidden(visible)
+	differences = append(differences, hidden...)
+	// The digest follows every edit, so it is news only by itself.
+	if !slices.ContainsFunc(differences, func(d Difference) bool { return d.Cause != Supervisor && d.Cause != Live }) {
+		differences = append(differences, computed...)
+	}
+	return slices.CompactFunc(differences, func(a, b Difference) bool { return a.Field == b.Field }), err
+}
+
+// attribute tells who made a visible difference.
+func (c *comparer) attribute(change manifest.Change) (Difference, error) {
+	path := change.Path
+	claims := c.owners.Of(path)
+	others := strings.Join(claims.Others(), ", ")
+	byPerson := slices.ContainsFunc(claims, apply.Claim.IsPerson) && !claims.HasArgo() && c.owners.HasArgo()
+	editedLive := func() Difference {
+		why := "edited live"
+		if others != "" {
+			why += " by " + others
+		}
+		return c.difference(path, Live, why, "sync to undo it, or write the live value into Git")
+	}
+	if apply.IsNoise(change) {
+		return c.difference(path, Supervisor, "the list has another order than in Git", runPatch+", for server-side apply"), nil
+	}
+	if !c.declared.Has(path) {
+		switch {
+		case c.wasApplied(path):
+			return c.difference(path, Git, "removed in Git and not yet synced", planSync), nil
+		case slices.ContainsFunc(claims, apply.Claim.IsPerson) && cluster.Describe(path).Writer != cluster.Supervisor:
+			return editedLive(), nil
+		}
+		return c.supervisors(path)
+	}
+	inGit := c.declared.Get(path)
+	switch {
+	case c.live.Has(path) && manifest.Equal(c.synced.Get(path), c.live.Get(path)):
+		cure := "write the live value into Git"
+		if !c.App.DiffsOnServer() {
+			cure = runPatch + ", for server-side diff; or " + cure
+		}
+		return c.difference(path, Supervisor, "the Supervisor rewrites what Git declares", cure), nil
+	case byPerson, others != "" && !claims.HasArgo() && c.owners.HasArgo() && (!c.Plugin || c.gitUnchanged(path, inGit)):
+		return editedLive(), nil
+	case c.gitUnchanged(path, inGit) && !c.live.Has(path):
+		return editedLive(), nil
+	case c.gitUnchanged(path, inGit) && others == "":
+		return c.difference(path, Supervisor, "a webhook changed what Git declares", "write the live value into Git; a rule would hide your edits too"), nil
+	}
+	return c.difference(path, Git, "edited in Git and not yet synced", planSync), nil
+}
+
+func (c *comparer) lastApplied() *manifest.Object {
+	text, _ := c.live.Annotation(cluster.AnnotationLastApplied)
+	applied, err := manifest.FromJSON([]byte(text), "")
+	if err != nil || !c.owners.HasArgo() && len(c.owners) > 0 {
+		return manifest.New(nil, "")
+	}
+	return applied
+}
+
+// gitUnchanged reports whether the last sync is known to have had this value.
+func (c *comparer) gitUnchanged(path manifest.Path, inGit manifest.Value) bool {
+	return apply.SameDigest(c.live, c.declared) || manifest.Equal(c.lastApplied().Get(path), inGit)
+}
+
+// wasApplied reports whether a field that Git lacks came from Git. A claim on a whole
+// list does not tell its items apart; the digest or a dry run then does.
+func (c *comparer) wasApplied(path manifest.Path) bool {
+	if c.lastApplied().Has(path) {
+		return true
+	}
+	return c.owners.Of(path).HasArgo() && !apply.SameDigest(c.live, c.declared) && (!c.synced.Has(path) || c.DryRun == nil) &&
+		c.lastApplied().Object == nil
+}
+
+// supervisors explains a field that Git never had.
+func (c *comparer) supervisors(path manifest.Path) (Difference, error) {
+	why := "written by the Supervisor"
+	if others := c.owners.Of(path).Others(); len(others) > 0 {
+		why += " (" + strings.Join(others, ", ") + ")"
+	}
+	clientSide := c.ClientSide(c.declared)
+	if _, _, isVariable := cluster.SplitVariable(path); clientSide && isVariable && cluster.Describe(path).Writer != cluster.User {
+		return c.difference(path, Supervisor, why, runPatch+": a client-side sync deletes it"), nil
+	}
+	rule, obstacle, err := c.derive(path)
+	if rule == nil {
+		return c.difference(path, Supervisor, why, "write the live value into Git; "+obstacle), err
+	}
+	difference := c.difference(path, Supervisor, why, "`vks-cmp drift --write` adds the ignore rule "+rule.Expression)
+	if difference.Rule = rule; clientSide {
+		difference.Cure += "; also " + runPatch + ", or a client-side sync deletes it"
+	}
+	return difference, nil
+}
+
+// hidden lists what a sync would change and the diff does not show, and what no sync removes.
+func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
+	var differences []Difference
+	for _, change := range manifest.Diff(c.live.Object, c.synced.Object) {
+		path := change.Path
+		shown := slices.ContainsFunc(visible, func(v manifest.Change) bool { return v.Path.Overlaps(path) })
+		isEdit := c.declared.Has(path) || change.New == nil && c.owners.Of(path).HasArgo()
+		isRelease := path.Within(cluster.ReleasePath) && manifest.Equal(c.live.Get(cluster.VersionPath), c.synced.Get(cluster.VersionPath))
+		if writer := cluster.Describe(path).Writer; shown || apply.IsNoise(change) || writer >= cluster.Server || !isEdit && !isRelease {
+			continue
+		}
+		if isRelease {
+			path = cluster.VersionPath
+		}
+		rule, err := c.hidingRule(path)
+		switch {
+		case err != nil:
+			return nil, err
+		case rule != "":
+			differences = append(differences, c.difference(path, Hidden, "hidden by the ignore rule "+rule, "see what is pending with `vks-cmp plan`, then remove the rule; `vks-cmp patch` removes those for variables"))
+		case len(visible) > 0:
+			differences = append(differences, c.difference(path, Git, "edited in Git and not yet synced", planSync))
+		default:
+			differences = append(differences, c.difference(path, Hidden, "hidden by the way that Argo CD compares", runPatch+", then sync once"))
+		}
+	}
+	live, declared, ok := c.clusters()
+	if !ok {
+		return differences, nil
+	}
+	prediction, err := apply.Predict(c.State, live, declared, c.ClientSide(c.declared))
+	if err != nil {
+		return nil, err
+	}
+	for _, stuck := range prediction.Stuck {
+		shown := slices.ContainsFunc(visible, func(v manifest.Change) bool { return v.Path.Overlaps(stuck.Path) })
+		if cause, cure := stuck.Explain(live); !shown {
+			differences = append(differences, c.difference(stuck.Path, Hidden, "hidden by an old owner: "+cause, cure))
+		}
+	}
+	return differences, nil
+}
+
+func (c *comparer) hidingRule(path manifest.Path) (string, error) {
+	for _, entry := range c.App.Ignores() {
+		if !entry.Covers(c.declared) {
+			continue
+		}
+		for _, rule := range entry.Rules() {
+			for _, side := range []*manifest.Object{c.declared, c.live} {
+				if hidden, err := rule.Hides(side); err != nil || slices.ContainsFunc(hidden, path.Overlaps) {
+					return rule.Text, err
+				}
+			}
+		}
+		for _, claim := range c.owners.Of(path) {
+			if slices.Contains(entry.Managers, claim.Manager) {
+				return "managedFieldsManagers: " + claim.Manager, nil
+			}
+		}
+	}
+	return "", nil
+}
+
+// rebaseChange spells the class and variables that Git needs once the Supervisor has rebased the Cluster.
+func (c *comparer) rebaseChange() string {
+	live, declared, ok := c.clusters()
+	if !ok || !apply.IsRebased(live, declared) {
+		return ""
+	}
+	change := manifest.New(map[string]any{}, "")
+	name, namespace := declared.ClassPaths()
+	for _, path := range []manifest.Path{name, namespace} {
+		if live.Has(path) {
+			change.Set(path, live.Get(path))
+		}
+	}
+	class := c.State.Class(live)
+	var removals strings.Builder
+	for _, list := range live.VariableLists() {
+		for _, variable := range live.VariableNames(list) {
+			path := list.Named(variable).Field("value")
+			value := live.Get(path)
+			isInjected := live.WrittenBySupervisor(variable) || !declared.Has(path) && (cluster.Describe(path).Writer != cluster.User || manifest.Equal(class.Defaulted(variable, nil), value))
+			if !isInjected && !manifest.Equal(class.Defaulted(variable, declared.Get(path)), value) {
+				change.Set(path, cluster.Redact(path, value))
+			}
+		}
+		for _, variable := range declared.VariableNames(list) {
+			if !live.Has(list.Named(variable)) {
+				fmt.Fprintf(&removals, "# and remove %s\n", list.Named(variable))
+			}
+		}
+	}
+	return yamledit.Snippet(change.Object) + removals.String()
+}

@@ -1,0 +1,40 @@
+package drift
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/report"
+)
+
+// Text is the result for people.
+func (r Result) Text(colors report.Colors) string {
+	var out strings.Builder
+	for _, o := range r.Objects {
+		fmt.Fprintf(&out, "Application %s, %s: %s\n", report.Line(o.Application), report.Line(o.Object), o.Status)
+		for _, difference := range o.Differences {
+			why := report.Line(difference.Why)
+			if difference.Cause == Hidden {
+				why = colors.Paint(report.Error, why)
+			}
+			fmt.Fprintf(&out, "  %s: %s\n    live: %s\n    Git:  %s\n    cure: %s\n",
+				report.Line(difference.Field), why, report.Line(difference.Live), report.Line(difference.Git), report.Line(difference.Cure))
+		}
+		for _, note := range o.Notes {
+			out.WriteString("  note: " + report.Line(note) + "\n")
+		}
+		if o.GitChange != "" {
+			out.WriteString("  The Supervisor has rebased the class. To match it, set in Git:\n")
+			for line := range strings.Lines(o.GitChange) {
+				out.WriteString("    " + line)
+			}
+		}
+	}
+	if r.Skipped > 0 {
+		out.WriteString("Not compared: " + report.Plural(r.Skipped, "object") + " outside Cluster API.\n")
+	}
+	if r.Approximated {
+		out.WriteString("Server-side diff is approximated, since a snapshot has no webhooks; --live asks the Supervisor.\n")
+	}
+	return out.String()
+}

@@ -1,0 +1,134 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+)
+
+func (g Group) nodes() string {
+	if g.Nodes == nil {
+		return "? nodes"
+	}
+	return report.Plural(int(*g.Nodes), "node")
+}
+
+func (c Cluster) heading() string {
+	heading := "Cluster " + manifest.JoinName(c.Namespace, c.Name)
+	if c.IsDeleted() {
+		return heading + " WILL BE DELETED"
+	}
+	return heading
+}
+
+// Fleet is the plan in one line.
+func (r Result) Fleet() string {
+	type tally struct {
+		groups, nodes int
+		uncounted     bool
+	}
+	tallies, deleted := map[cluster.Effect]tally{}, 0
+	for _, c := range r.Clusters {
+		if c.IsDeleted() {
+			deleted++
+		}
+		for _, group := range c.Groups {
+			t := tallies[group.Effect]
+			if t.groups++; group.Nodes == nil {
+				t.uncounted = true
+			} else {
+				t.nodes += int(*group.Nodes)
+			}
+			tallies[group.Effect] = t
+		}
+	}
+	var parts []string
+	if deleted > 0 {
+		parts = append(parts, strings.ToUpper(report.Plural(deleted, "Cluster"))+" DELETED")
+	}
+	for _, effect := range slices.Backward(cluster.Effects[1:]) {
+		t, atLeast := tallies[effect], ""
+		if t.uncounted {
+			atLeast = "at least "
+		}
+		if t.groups > 0 {
+			parts = append(parts, fmt.Sprintf("%s %s (%s%s)", effect, report.Plural(t.groups, "group"), atLeast, report.Plural(t.nodes, "node")))
+		}
+	}
+	if !r.Reaches(cluster.Deferred) && len(r.Findings) == r.Findings.Count(report.Warning) {
+		parts = append(parts, "no node is replaced")
+	}
+	if len(r.Findings) > 0 {
+		parts = append(parts, r.Findings.Tally())
+	}
+	return report.Plural(len(r.Clusters), "Cluster") + ": " + strings.Join(parts, "; ")
+}
+
+// Text is the plan for people.
+func (r Result) Text(colors report.Colors) string {
+	var out strings.Builder
+	severities := map[cluster.Effect]report.Severity{cluster.Delete: report.Error, cluster.Roll: report.Warning, cluster.Unknown: report.Unknown}
+	for _, c := range r.Clusters {
+		heading := report.Line(c.heading())
+		if severity, alarming := severities[c.Effect()]; alarming {
+			heading = colors.Paint(severity, heading)
+		}
+		out.WriteString(heading + "\n")
+		var rows strings.Builder
+		table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
+		for _, group := range c.Groups {
+			reasons := make([]string, len(group.Reasons))
+			for i, text := range group.Reasons {
+				reasons[i] = report.Line(text)
+			}
+			_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", report.Line(group.Name), group.Effect, group.nodes(), strings.Join(reasons, "\n\t\t\t"))
+		}
+		_ = table.Flush()
+		for row := range strings.Lines(rows.String()) {
+			out.WriteString(strings.TrimRight(row, " \n") + "\n")
+		}
+	}
+	return out.String() + r.Findings.Text(colors) + r.Fleet() + "\n"
+}
+
+// Markdown is the plan as a pull-request comment, worst first.
+func (r Result) Markdown() string {
+	const mostReasons = 5
+	var alarming, mild []string
+	unchanged := 0
+	for _, c := range r.Clusters {
+		if c.Effect() == cluster.None {
+			unchanged++
+			continue
+		}
+		block := "\n### " + report.Escape(c.heading()) + "\n\n| Group | Effect | Nodes | Why |\n|---|---|---|---|\n"
+		for _, group := range c.Groups {
+			var reasons []string
+			for _, text := range group.Reasons[:min(len(group.Reasons), mostReasons)] {
+				reasons = append(reasons, report.Escape(text))
+			}
+			if more := len(group.Reasons) - mostReasons; more > 0 {
+				reasons = append(reasons, fmt.Sprintf("and %d more", more))
+			}
+			effect := string(group.Effect)
+			if group.Effect.Worse(cluster.Deferred) {
+				effect = "**" + effect + "**"
+			}
+			block += fmt.Sprintf("| %s | %s | %s | %s |\n", report.Escape(group.Name), effect, strings.Fields(group.nodes())[0], strings.Join(reasons, "<br>"))
+		}
+		if block += "\n"; c.Effect().Worse(cluster.Deferred) {
+			alarming = append(alarming, block)
+		} else {
+			mild = append(mild, block)
+		}
+	}
+	if unchanged > 0 {
+		mild = append(mild, "\nUnchanged: "+report.Plural(unchanged, "Cluster")+".\n")
+	}
+	return report.Comment("## vks-cmp plan\n\n**"+r.Fleet()+"**\n\n", slices.Concat(alarming, r.Findings.Markdown(), mild))
+}

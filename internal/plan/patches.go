@@ -1,0 +1,198 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+	"sigs.k8s.io/yaml"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// patch is one of a ClusterClass's spec.patches.
+type patch struct {
+	Name        string
+	EnabledIf   string
+	External    manifest.Value
+	Definitions []struct {
+		Selector    selector
+		JSONPatches []operation
+	}
+}
+
+type selector struct {
+	Kind           string
+	MatchResources struct {
+		ControlPlane           bool
+		MachineDeploymentClass struct{ Names []string }
+	}
+}
+
+type operation struct {
+	Op, Path  string
+	Value     manifest.Value
+	ValueFrom struct{ Variable, Template string }
+}
+
+// patches are a class's patches, run as Cluster API's inline generator does.
+type patches struct {
+	class     *cluster.Class
+	list      []patch
+	templates map[string]*template.Template
+}
+
+type patchCache map[*manifest.Object]*patches
+
+// of is nil where the class or its patches are not in the snapshot.
+func (cache patchCache) of(class *cluster.Class) *patches {
+	if class == nil {
+		return nil
+	}
+	if _, known := cache[class.Object]; !known {
+		p := &patches{class: class, templates: map[string]*template.Template{}}
+		if yaml.Unmarshal([]byte(manifest.Compact(class.Get(manifest.At("spec", "patches")))), &p.list) != nil || len(p.list) == 0 {
+			p = nil
+		}
+		cache[class.Object] = p
+	}
+	return cache[class.Object]
+}
+
+// decide reports whether nothing but these patches shapes the nodes.
+func (p *patches) decide() bool {
+	return p != nil && !slices.ContainsFunc(p.list, func(one patch) bool { return one.External != nil })
+}
+
+// run lists the operations on a group's templates, for its variables with edits made.
+func (p *patches) run(group cluster.Group, variables map[string]any, edits []variableEdit, builtin manifest.Value) ([]manifest.Value, error) {
+	data := maps.Clone(variables)
+	for _, edit := range edits {
+		if data[edit.name] = edit.value; edit.value == nil {
+			delete(data, edit.name)
+		}
+	}
+	data["builtin"] = builtin
+	var results []manifest.Value
+	for _, one := range p.list {
+		var operations []operation
+		for _, definition := range one.Definitions {
+			if p.selects(definition.Selector, group) {
+				operations = append(operations, definition.JSONPatches...)
+			}
+		}
+		values, err := p.evaluate(one.EnabledIf, operations, data)
+		if err != nil {
+			// The cause may repeat a value.
+			return nil, fmt.Errorf("patch %q needs a value that only the Supervisor has, or fails", one.Name)
+		}
+		results = append(results, values...)
+	}
+	return results, nil
+}
+
+func (p *patches) evaluate(enabledIf string, operations []operation, data map[string]any) (results []manifest.Value, err error) {
+	if enabledIf != "" && len(operations) > 0 {
+		if enabled, err := p.render(enabledIf, data); err != nil || enabled != true {
+			return nil, err
+		}
+	}
+	for _, op := range operations {
+		value := op.Value
+		if op.ValueFrom.Template != "" {
+			value, err = p.render(op.ValueFrom.Template, data)
+		} else if op.ValueFrom.Variable != "" {
+			value = lookUp(data, op.ValueFrom.Variable)
+		}
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, []any{op.Op, op.Path, value})
+	}
+	return results, nil
+}
+
+func (p *patches) selects(s selector, group cluster.Group) bool {
+	if kinds := p.class.TemplateKinds(group); len(kinds) > 0 && !slices.Contains(kinds, s.Kind) {
+		return false
+	}
+	if group.IsControlPlane() {
+		return s.MatchResources.ControlPlane
+	}
+	return slices.ContainsFunc(s.MatchResources.MachineDeploymentClass.Names, func(pattern string) bool {
+		prefix, suffix, wild := strings.Cut(pattern, "*")
+		return pattern == group.Class() || wild && strings.HasPrefix(group.Class(), prefix) && strings.HasSuffix(group.Class(), suffix)
+	})
+}
+
+func (p *patches) render(text string, data map[string]any) (value manifest.Value, err error) {
+	if p.templates[text] == nil {
+		if p.templates[text], err = template.New("").Funcs(sprig.HermeticTxtFuncMap()).Parse(text); err != nil {
+			return nil, err
+		}
+	}
+	// Through JSON as in Cluster API, so that numbers are floats and a template cannot change our data.
+	var input map[string]any
+	if err := yaml.Unmarshal([]byte(manifest.Compact(data)), &input); err != nil {
+		return nil, err
+	}
+	var out strings.Builder
+	if err := p.templates[text].Execute(&out, input); err != nil {
+		return nil, err
+	}
+	return value, yaml.Unmarshal([]byte(out.String()), &value)
+}
+
+var referenceStep = regexp.MustCompile(`[^.\[\]]+`)
+
+// lookUp reads a valueFrom.variable such as a.b[0].c.
+func lookUp(value manifest.Value, reference string) manifest.Value {
+	for _, step := range referenceStep.FindAllString(reference, -1) {
+		items, _ := value.([]any)
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(items) {
+			value = items[i]
+		} else {
+			value, _ = manifest.At(step).Lookup(value)
+		}
+	}
+	return value
+}
+
+// builtin is the part of Cluster API's builtin variables that a Cluster's spec tells.
+// The version is that of versioned, since a new one has its effect without the patches.
+func builtin(c *cluster.Cluster, group cluster.Group, versioned *cluster.Cluster) manifest.Value {
+	o := manifest.New(map[string]any{}, "")
+	set := func(words string, value manifest.Value) {
+		if !manifest.IsEmpty(value) {
+			o.Set(manifest.At(strings.Fields(words)...), value)
+		}
+	}
+	network, version := manifest.At("spec", "clusterNetwork"), string(versioned.Version())
+	set("cluster name", c.GetName())
+	set("cluster namespace", c.GetNamespace())
+	set("cluster metadata labels", c.Get(cluster.Labels))
+	set("cluster metadata annotations", c.Get(cluster.Annotations))
+	set("cluster topology version", version)
+	set("cluster topology class", c.Class().Name)
+	set("cluster topology classRef name", c.Class().Name)
+	set("cluster network serviceDomain", c.Get(network.Field("serviceDomain")))
+	set("cluster network services", c.Get(network.Field("services", "cidrBlocks")))
+	set("cluster network pods", c.Get(network.Field("pods", "cidrBlocks")))
+	own := "controlPlane "
+	if !group.IsControlPlane() {
+		own = "machineDeployment "
+		set(own+"class", group.Class())
+		set(own+"topologyName", group.Name)
+	}
+	set(own+"name", c.GetName()+"-"+group.Name)
+	set(own+"version", version)
+	set(own+"replicas", c.Get(group.Path.Field("replicas")))
+	set(own+"metadata", c.Get(group.Path.Field("metadata")))
+	return o.Object
+}

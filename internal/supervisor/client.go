@@ -1,0 +1,170 @@
+// Package supervisor is the only user of client-go: it takes snapshots, sends dry
+// runs, and applies guarded patches.
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// Silence keeps client-go's logs from the user. It affects the whole process.
+func Silence() { klog.SetLogger(logr.Discard()) }
+
+// Options are kubectl's flags.
+type Options struct {
+	Kubeconfig, Context, Namespace string
+	// Timeout bounds each request.
+	Timeout time.Duration
+}
+
+// Client talks to one API server.
+type Client struct {
+	// Host is the server's address, and Namespace the flag's or the context's.
+	Host, Namespace string
+	dynamic         dynamic.Interface
+	raw             *rest.RESTClient
+	groups          []metav1.APIGroup
+	resources       map[string][]metav1.APIResource
+}
+
+// Connect reads the kubeconfig and asks which API groups the server has.
+func Connect(ctx context.Context, options Options) (*Client, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.WarnIfAllMissing, rules.MigrationRules = options.Kubeconfig, false, nil
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: options.Context})
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no kubeconfig names a server; log in to the Supervisor, or give --kubeconfig")
+	} else if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %s", firstLine(err))
+	}
+	config = dynamic.ConfigFor(config)
+	config.Timeout, config.QPS, config.Burst, config.WarningHandler, config.UserAgent = options.Timeout, 100, 200, rest.NoWarnings{}, "vks-cmp"
+	namespace, _, _ := loader.Namespace()
+	c := &Client{Host: cluster.RedactText(config.Host), Namespace: cmp.Or(options.Namespace, namespace), resources: map[string][]metav1.APIResource{}}
+	if c.raw, err = rest.UnversionedRESTClientFor(config); err != nil {
+		return nil, fmt.Errorf("kubeconfig: %s", firstLine(err))
+	}
+	c.dynamic = dynamic.New(c.raw)
+	var list metav1.APIGroupList
+	if err := c.get(ctx, "/apis", &list); err != nil {
+		return nil, c.describe(err)
+	}
+	c.groups = list.Groups
+	return c, nil
+}
+
+func (c *Client) get(ctx context.Context, path string, into any) error {
+	data, err := c.raw.Get().AbsPath(path).MaxRetries(1).DoRaw(ctx)
+	if err != nil {
+		return err
+	}
+	document, err := manifest.FromJSON(data, path)
+	if err != nil {
+		return errors.New("its answer is not that of a Kubernetes API server")
+	}
+	return manifest.Convert(document.Object, into)
+}
+
+// errAbsent says that the server does not serve a kind.
+var errAbsent = errors.New("the server does not serve this kind")
+
+// resource finds a kind in its version, or in the most preferred version that has it.
+func (c *Client) resource(ctx context.Context, kind schema.GroupVersionKind) (schema.GroupVersionResource, bool, error) {
+	for _, group := range c.groups {
+		if group.Name != kind.Group {
+			continue
+		}
+		for _, version := range append([]metav1.GroupVersionForDiscovery{group.PreferredVersion}, group.Versions...) {
+			if kind.Version != "" && kind.Version != version.Version {
+				continue
+			}
+			if _, known := c.resources[version.GroupVersion]; !known {
+				var list metav1.APIResourceList
+				if err := c.get(ctx, "/apis/"+version.GroupVersion, &list); err != nil && !apierrors.IsNotFound(err) {
+					return schema.GroupVersionResource{}, false, err
+				}
+				c.resources[version.GroupVersion] = list.APIResources
+			}
+			resources := c.resources[version.GroupVersion]
+			if i := slices.IndexFunc(resources, func(r metav1.APIResource) bool { return r.Kind == kind.Kind && !strings.Contains(r.Name, "/") }); i >= 0 {
+				return schema.GroupVersionResource{Group: group.Name, Version: version.Version, Resource: resources[i].Name}, resources[i].Namespaced, nil
+			}
+		}
+	}
+	return schema.GroupVersionResource{}, false, errAbsent
+}
+
+// in addresses a kind in a namespace, or in all for "".
+func (c *Client) in(ctx context.Context, kind schema.GroupVersionKind, namespace string) (dynamic.ResourceInterface, error) {
+	resource, namespaced, err := c.resource(ctx, kind)
+	if !namespaced {
+		namespace = ""
+	}
+	return c.dynamic.Resource(resource).Namespace(namespace), err
+}
+
+const pageSize = 250
+
+func (c *Client) list(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
+	resource, err := c.in(ctx, kind.WithVersion(""), namespace)
+	if err != nil {
+		return nil, err
+	}
+	var objects []*manifest.Object
+	for options := (metav1.ListOptions{Limit: pageSize}); ; {
+		page, err := resource.List(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range page.Items {
+			objects = append(objects, manifest.New(item.Object, c.Host))
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return objects, nil
+		}
+	}
+}
+
+// describe words a failure in one line.
+func (c *Client) describe(err error) error {
+	unreachable := new(url.Error)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, context.Canceled):
+		return err
+	case errors.As(err, &unreachable) && unreachable.Timeout(), errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("cannot reach %s: no answer in time; raise --request-timeout if it is only slow", c.Host)
+	case errors.As(err, &unreachable):
+		return fmt.Errorf("cannot reach %s: %s", c.Host, firstLine(unreachable.Err))
+	case apierrors.IsUnauthorized(err):
+		return fmt.Errorf("%s does not accept the credentials (Unauthorized); log in again", c.Host)
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("%s: access is forbidden: %s", c.Host, firstLine(err))
+	}
+	return fmt.Errorf("%s: %s", c.Host, firstLine(err))
+}
+
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return cluster.RedactText(line)
+}

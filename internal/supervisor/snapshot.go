@@ -1,0 +1,154 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+)
+
+var (
+	catalogKinds = []schema.GroupKind{
+		{Group: "kubernetes.vmware.com", Kind: "KubernetesRelease"},
+		{Group: "run.tanzu.vmware.com", Kind: "TanzuKubernetesRelease"},
+		{Group: "run.tanzu.vmware.com", Kind: "OSImage"},
+	}
+	clusterKind = schema.GroupKind{Group: cluster.APIGroup, Kind: "Cluster"}
+	classKind   = schema.GroupKind{Group: cluster.APIGroup, Kind: "ClusterClass"}
+	stateKinds  = []schema.GroupKind{
+		clusterKind,
+		{Group: cluster.APIGroup, Kind: "MachineDeployment"},
+		{Group: "run.tanzu.vmware.com", Kind: cluster.KindTKC},
+	}
+)
+
+// Scope says what a snapshot holds.
+type Scope struct {
+	// Namespaces is nil for all.
+	Namespaces  []string
+	CatalogOnly bool
+	// Progress is told each kind before it is read. It may be nil.
+	Progress func(kind string)
+}
+
+// Reading is a Supervisor's objects, secrets included.
+type Reading struct {
+	Record  snapshot.Record
+	Objects []*manifest.Object
+}
+
+type reader struct {
+	*Client
+	Scope
+	Reading
+	done map[string]bool
+	// answered is set once any list was allowed.
+	answered bool
+}
+
+// Read lists what the other commands need. A kind that is absent or forbidden is noted in the Record.
+func (c *Client) Read(ctx context.Context, scope Scope) (Reading, error) {
+	r := &reader{Client: c, Scope: scope, done: map[string]bool{}}
+	r.Record = snapshot.Record{Namespace: strings.Join(scope.Namespaces, ","), Unread: map[string]string{}}
+	if scope.Namespaces == nil {
+		r.Record.Namespace, r.Namespaces = snapshot.AllNamespaces, []string{""}
+	}
+	if err := r.readAll(ctx); err != nil {
+		return Reading{}, c.describe(err)
+	}
+	switch {
+	case r.Record.Unread[clusterKind.Kind] == snapshot.Absent || r.Record.Unread[classKind.Kind] == snapshot.Absent && !r.answered:
+		return Reading{}, fmt.Errorf("%s serves no Cluster API; choose the Supervisor's context, not a workload cluster's", c.Host)
+	case !r.answered:
+		return Reading{}, fmt.Errorf("%s: reading releases, classes and Clusters is forbidden; check the account and the namespace (%s)", c.Host, r.Record.Namespace)
+	}
+	return r.Reading, nil
+}
+
+func (r *reader) readAll(ctx context.Context) error {
+	for _, kind := range catalogKinds {
+		if err := r.read(ctx, kind, ""); err != nil {
+			return err
+		}
+	}
+	for _, kind := range stateKinds {
+		if r.CatalogOnly {
+			r.Record.Unread[kind.Kind] = snapshot.Skipped
+		} else if err := r.read(ctx, kind, r.Namespaces...); err != nil {
+			return err
+		}
+	}
+	if err := r.read(ctx, classKind, r.classNamespaces()...); err != nil {
+		return err
+	}
+	// Control planes are appended on the way, and lead to their machine templates.
+	for i := 0; i < len(r.Objects); i++ {
+		for _, ref := range snapshot.NodeReferences {
+			if group, kind, _ := snapshot.Reference(r.Objects[i], ref); kind != "" && r.Objects[i].GetKind() != classKind.Kind {
+				if err := r.read(ctx, schema.GroupKind{Group: group, Kind: kind}, r.Namespaces...); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	r.Record.Lists = r.lists(ctx)
+	return ctx.Err()
+}
+
+func (r *reader) classNamespaces() []string {
+	if r.Record.Namespace == snapshot.AllNamespaces {
+		return r.Namespaces
+	}
+	namespaces := append(slices.Clone(r.Namespaces), cluster.PublicNamespace)
+	for _, o := range r.Objects {
+		if c, ok := cluster.From(o); ok && c.Class().Namespace != "" {
+			namespaces = append(namespaces, c.Class().Namespace)
+		}
+	}
+	return namespaces
+}
+
+func (r *reader) read(ctx context.Context, kind schema.GroupKind, namespaces ...string) error {
+	for _, namespace := range namespaces {
+		key := kind.String() + " " + namespace
+		if r.done[key] {
+			continue
+		}
+		if r.done[key] = true; r.Progress != nil {
+			r.Progress(kind.Kind)
+		}
+		switch objects, err := r.list(ctx, kind, namespace); {
+		case errors.Is(err, errAbsent) || apierrors.IsNotFound(err):
+			r.Record.Unread[kind.Kind] = snapshot.Absent
+		case apierrors.IsForbidden(err):
+			r.Record.Unread[kind.Kind] = snapshot.Forbidden
+		case err != nil:
+			return err
+		default:
+			r.Objects, r.answered = append(r.Objects, objects...), true
+		}
+	}
+	return nil
+}
+
+// lists reads the Cluster schema from OpenAPI, which unlike the CRD any user may see.
+func (r *reader) lists(ctx context.Context) snapshot.Lists {
+	resource, _, err := r.resource(ctx, clusterKind.WithVersion(""))
+	var document struct {
+		Components struct {
+			Schemas map[string]manifest.Value `json:"schemas"`
+		} `json:"components"`
+	}
+	if err != nil || r.get(ctx, "/openapi/v3/apis/"+resource.GroupVersion().String(), &document) != nil {
+		return snapshot.ListsUnknown
+	}
+	return snapshot.ListsOfSchema(document.Components.Schemas["io.x-k8s.cluster."+resource.Version+".Cluster"])
+}
