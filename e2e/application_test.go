@@ -1,0 +1,223 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/vks-cmp/vks-cmp/e2e/rig"
+)
+
+const appFile = "apps/app.yaml"
+
+// settings are how an Application is set up: by patch with these flags, or by hand.
+type settings struct {
+	name           string
+	patch          []string
+	syncOptions    []string
+	compareOptions string
+	ignore         fields
+}
+
+var (
+	withPlugin = settings{name: "plugin", patch: []string{"--plugin"}}
+	patchAlone = settings{name: "patch alone", patch: []string{}}
+	localDiff  = settings{name: "local diff", patch: []string{"--diff=local"}}
+	ours       = []settings{withPlugin, patchAlone}
+
+	defaults        = settings{name: "default settings"}
+	serverSideApply = settings{name: "server-side apply alone", syncOptions: []string{"ServerSideApply=true"}}
+	serverSideDiff  = settings{name: "server-side diff alone", syncOptions: serverSideApply.syncOptions, compareOptions: "ServerSideDiff=true"}
+	articleRules    = []string{
+		`.spec.topology.variables[] | select(.name == "clusterEncryptionConfigYaml")`,
+		`.spec.topology.variables[] | select(.name == "user")`,
+		`.spec.topology.variables[] | select(.name == "TKR_DATA")`,
+	}
+	rulesAlone = settings{name: "jq rules alone", ignore: fields{"jqPathExpressions": articleRules}}
+	article    = settings{name: "the article's settings", syncOptions: serverSideApply.syncOptions,
+		ignore: fields{"jsonPointers": []string{"/spec/topology/variables"}, "jqPathExpressions": articleRules}}
+	respect = settings{name: "RespectIgnoreDifferences", syncOptions: []string{"ServerSideApply=true", "RespectIgnoreDifferences=true"}, ignore: rulesAlone.ignore}
+)
+
+// forOurs runs a scenario with the plugin and with patch alone, in both API versions.
+func forOurs(t *testing.T, run func(s *scenario, api string, how settings)) {
+	for _, api := range []string{v1beta1, v1beta2} {
+		for _, how := range ours {
+			t.Run(how.name+" "+api, func(t *testing.T) { run(newScenario(t), api, how) })
+		}
+	}
+}
+
+// app is the rest of an Application. automated is nil for manual sync.
+type app struct{ automated, source fields }
+
+var autoSync = app{automated: fields{}}
+
+func (s *scenario) writeApplication(how settings, a app) {
+	s.Helper()
+	source := fields{"repoURL": "file://" + s.repo, "targetRevision": "main", "path": "clusters"}
+	for key, value := range a.source {
+		source[key] = value
+	}
+	metadata, policy := fields{"name": s.name, "namespace": rig.ArgoNamespace}, fields{}
+	spec := fields{"project": "default", "source": source, "destination": fields{"server": stack.Server(), "namespace": s.name}, "syncPolicy": policy}
+	if a.automated != nil {
+		policy["automated"] = a.automated
+	}
+	if how.syncOptions != nil {
+		policy["syncOptions"] = how.syncOptions
+	}
+	if how.compareOptions != "" {
+		metadata["annotations"] = fields{"argocd.argoproj.io/compare-options": how.compareOptions}
+	}
+	if how.ignore != nil {
+		entry := fields{"group": "cluster.x-k8s.io", "kind": "Cluster"}
+		for key, value := range how.ignore {
+			entry[key] = value
+		}
+		spec["ignoreDifferences"] = []any{entry}
+	}
+	data, err := yaml.Marshal(fields{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec})
+	s.must(err)
+	if s.write(appFile, string(data)); how.patch != nil {
+		s.vks(0, append([]string{"patch", appFile, "--write"}, how.patch...)...)
+	}
+}
+
+func (s *scenario) application(how settings, a app) {
+	s.Helper()
+	s.writeApplication(how, a)
+	s.applyApplication(appFile)
+}
+
+func (s *scenario) applyApplication(file string) {
+	s.Helper()
+	o := rig.Parse(s.read(file))[0]
+	o.SetName(s.name)
+	s.must(stack.Client.Patch(s.Context(), o, client.Apply, client.FieldOwner("gitops"), client.ForceOwnership))
+	s.Cleanup(func() {
+		if s.Failed() {
+			s.describe(file)
+		}
+		// It has no finalizer, so its Clusters stay.
+		_ = stack.Client.Delete(context.Background(), o)
+	})
+}
+
+func (s *scenario) describe(file string) {
+	a := s.get()
+	s.Logf("Application %s: %s at %s\nconditions: %+v", s.name, a.Status.Sync.Status, a.Status.Sync.Revision, a.Status.Conditions)
+	if operation := a.Status.OperationState; operation != nil {
+		s.Logf("last sync: %s %s", operation.Phase, operation.Message)
+	}
+	diff := s.try("drift", file, "--live")
+	s.Logf("diff:\n%s%s", diff.stdout, diff.stderr)
+}
+
+func (s *scenario) reference() *unstructured.Unstructured {
+	return rig.Parse(fmt.Sprintf("apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: %s, namespace: %s}", s.name, rig.ArgoNamespace))[0]
+}
+
+func (s *scenario) get() *v1alpha1.Application {
+	o, a := s.reference(), &v1alpha1.Application{}
+	if stack.Client.Get(context.Background(), client.ObjectKeyFromObject(o), o) == nil {
+		data, _ := o.MarshalJSON()
+		s.must(json.Unmarshal(data, a))
+	}
+	return a
+}
+
+// refresh makes Argo CD compare anew, without its cached diff, and returns the result.
+func (s *scenario) refresh() (a *v1alpha1.Application) {
+	s.Helper()
+	s.mergePatch(s.reference(), `{"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}`)
+	s.until(func() error {
+		a = s.get()
+		if _, pending := a.IsRefreshRequested(); pending {
+			return fmt.Errorf("Application %s is not refreshed", s.name) //nolint:staticcheck // A kind's name.
+		}
+		return nil
+	})
+	return a
+}
+
+func syncing(a *v1alpha1.Application) bool {
+	return a.Operation != nil || a.Status.OperationState != nil && !a.Status.OperationState.Phase.Completed()
+}
+
+// await refreshes until the Application has this status at the latest commit, with no sync under way.
+func (s *scenario) await(status v1alpha1.SyncStatusCode) (a *v1alpha1.Application) {
+	s.Helper()
+	s.until(func() error {
+		if a = s.get(); !syncing(a) {
+			a = s.refresh()
+		}
+		if syncing(a) || a.Status.Sync.Status != status || a.Status.Sync.Revision != s.revision {
+			return fmt.Errorf("the Application is %s, want %s", a.Status.Sync.Status, status)
+		}
+		return nil
+	})
+	return a
+}
+
+func (s *scenario) awaitSynced() *v1alpha1.Application {
+	s.Helper()
+	return s.await(v1alpha1.SyncStatusCodeSynced)
+}
+
+// sync is `argocd app sync`. It returns the outcome's message.
+func (s *scenario) sync() (succeeded bool, message string) {
+	s.Helper()
+	a := s.refresh()
+	operation := fields{"initiatedBy": fields{"username": "e2e"}, "sync": fields{"revision": s.revision, "prune": true}}
+	if a.Spec.SyncPolicy != nil {
+		operation["sync"] = fields{"revision": s.revision, "prune": true, "syncOptions": a.Spec.SyncPolicy.SyncOptions}
+	}
+	patch, err := yaml.Marshal(fields{"operation": operation, "status": fields{"operationState": nil}})
+	s.must(err)
+	patch, err = yaml.YAMLToJSON(patch)
+	s.must(err)
+	s.mergePatch(s.reference(), string(patch))
+	s.until(func() error {
+		if a = s.get(); syncing(a) || a.Status.OperationState == nil {
+			return fmt.Errorf("the sync of %s has not ended", s.name)
+		}
+		return nil
+	})
+	return a.Status.OperationState.Phase.Successful(), a.Status.OperationState.Message
+}
+
+func (s *scenario) mustSync() {
+	s.Helper()
+	if succeeded, message := s.sync(); !succeeded {
+		s.Fatalf("the sync failed: %s", message)
+	}
+}
+
+// assertStays refreshes a few times, and expects the same status and no sync.
+func (s *scenario) assertStays(status v1alpha1.SyncStatusCode) *v1alpha1.Application {
+	s.Helper()
+	first := s.await(status)
+	for range 3 {
+		a := s.refresh()
+		s.equal("the status after another refresh", a.Status.Sync.Status, status)
+		s.equal("a sync is under way", syncing(a), false)
+		s.equal("the last sync", a.Status.OperationState, first.Status.OperationState)
+	}
+	return first
+}
+
+func conditionsOf(a *v1alpha1.Application) string {
+	var out strings.Builder
+	for _, condition := range a.Status.Conditions {
+		out.WriteString(condition.Type + ": " + condition.Message + "\n")
+	}
+	return out.String()
+}

@@ -1,0 +1,200 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/vks-cmp/vks-cmp/e2e/rig"
+)
+
+const deferUpgrade = "topology.cluster.x-k8s.io/defer-upgrade"
+
+// edit changes a Cluster. p is one of its pools, and word is new each time.
+type edit struct {
+	name string
+	make func(d *declaration, p *group, word string)
+}
+
+func toggle(current, first, second string) string {
+	if current == first {
+		return second
+	}
+	return first
+}
+
+var edits = []edit{
+	{"vmClass", func(d *declaration, _ *group, word string) { d.variables["vmClass"] = word }},
+	{"storageClass", func(d *declaration, _ *group, word string) { d.variables["storageClass"] = word }},
+	{"a pool's override", func(_ *declaration, p *group, word string) { p.overrides = fields{"vmClass": word} }},
+	{"an override of the same value", func(d *declaration, p *group, _ string) {
+		p.overrides = fields{"storageClass": d.variables["storageClass"]}
+	}},
+	{"ntp comes or goes", func(d *declaration, _ *group, word string) {
+		if d.variables["ntp"] == nil {
+			d.variables["ntp"] = word
+		} else {
+			delete(d.variables, "ntp")
+		}
+	}},
+	{"a variable that no patch reads", func(d *declaration, _ *group, word string) { d.variables["defaultStorageClass"] = word }},
+	{"a nested key", func(d *declaration, _ *group, word string) {
+		d.variables["kubernetes"] = fields{"endpointFQDNs": []string{word + ".example.com"}}
+	}},
+	{"replicas", func(_ *declaration, p *group, _ string) { p.replicas++ }},
+	{"a pool's label", func(_ *declaration, p *group, word string) { p.labels = fields{"tier": word} }},
+	{"failureDomain", func(_ *declaration, p *group, word string) { p.failureDomain = word }},
+	{"a pool's OS", func(_ *declaration, p *group, _ string) { p.selector = toggle(p.selector, ubuntu, "os-name=photon") }},
+	{"a respelled selector", func(d *declaration, _ *group, _ string) {
+		d.controlPlane.selector = toggle(d.controlPlane.selector, "os-name=photon,os-version=5", "os-name in (photon)")
+	}},
+	{"a respelled version", func(d *declaration, _ *group, _ string) { d.version = strings.Replace(d.version, "+", "---", 1) }},
+	{"a renamed pool", func(_ *declaration, p *group, word string) { p.name = word }},
+	{"the next release", upgrade},
+	{"the next release with a deferred pool", func(d *declaration, p *group, word string) {
+		p.annotations = fields{deferUpgrade: ""}
+		upgrade(d, p, word)
+	}},
+}
+
+func upgrade(d *declaration, _ *group, _ string) {
+	releases := []string{rig.Release130, rig.Release131, rig.Release131Newer}
+	d.version = releases[slices.Index(releases, strings.Replace(d.version, "---", "+", 1))+1]
+}
+
+// planWays are the ways to plan. The second has no class patches, so the field table decides.
+var planWays = []struct {
+	name string
+	args []string
+}{
+	{"`--snapshot`, inline patches", []string{"--snapshot", "full.snapshot"}},
+	{"`--snapshot`, field table", []string{"--snapshot", "table.snapshot"}},
+	{"`--live`", []string{"--live"}},
+	{"`--base` alone", []string{"--base", "HEAD"}},
+}
+
+type score struct{ groups, replaced, missed, falseAlarms, unknown int }
+
+type scoreboard struct {
+	sync.Mutex
+	edits  int
+	scores map[string]*score
+}
+
+func TestPlanMissesNoReplacement(t *testing.T) {
+	t.Parallel()
+	board := &scoreboard{scores: map[string]*score{}}
+	t.Cleanup(func() { board.compareWithTheManual(t) })
+	for seed, api := range []string{v1beta1, v1beta2, v1beta1} {
+		t.Run(fmt.Sprintf("seed %d %s", seed, api), func(t *testing.T) {
+			s, d, random := newScenario(t), newCluster(api), rand.New(rand.NewPCG(uint64(seed), 0))
+			d.version = rig.Release130
+			s.declare(d)
+			s.applyAsArgo()
+			for step, index := range random.Perm(len(edits)) {
+				p := &d.pools[random.IntN(len(d.pools))]
+				edits[index].make(d, p, fmt.Sprintf("w%d", step))
+				if s.measure(board, edits[index].name, d); p.annotations != nil {
+					p.annotations = nil
+					s.measure(board, "the deferral ends", d)
+				}
+			}
+		})
+	}
+}
+
+// applyAsArgo syncs the work tree as Argo CD with the plugin does, and commits it.
+func (s *scenario) applyAsArgo() {
+	s.Helper()
+	o := s.object(s.vks(0, "generate", "clusters").stdout)
+	s.must(stack.Client.Patch(s.Context(), o, client.Apply, client.FieldOwner("argocd-controller"), client.ForceOwnership))
+	s.commit()
+}
+
+func (s *scenario) measure(board *scoreboard, what string, d *declaration) {
+	s.Helper()
+	before := s.nodes(d)
+	s.declare(d)
+	full := s.vks(0, "snapshot", "-n", s.name).stdout
+	var table strings.Builder
+	for _, o := range rig.Parse(full) {
+		unstructured.RemoveNestedField(o.Object, "spec", "patches")
+		data, err := yaml.Marshal(o.Object)
+		s.must(err)
+		table.WriteString("---\n" + string(data))
+	}
+	s.write("full.snapshot", full)
+	s.write("table.snapshot", table.String())
+	predictions := map[string]map[string]string{}
+	for _, way := range planWays {
+		var result struct {
+			Clusters []struct {
+				Groups []struct{ Name, Effect string }
+			}
+		}
+		s.must(json.Unmarshal([]byte(s.vks(0, append([]string{"plan", "clusters", "-n", s.name, "-o", "json"}, way.args...)...).stdout), &result))
+		predictions[way.name] = map[string]string{}
+		for _, g := range result.Clusters[0].Groups {
+			predictions[way.name][g.Name] = g.Effect
+		}
+	}
+	s.applyAsArgo()
+	after := s.nodes(d)
+
+	board.Lock()
+	defer board.Unlock()
+	board.edits++
+	for way, effects := range predictions {
+		if board.scores[way] == nil {
+			board.scores[way] = &score{}
+		}
+		for name := range before {
+			replaced := after[name] == nil || slices.Contains(after.replacedSince(before), name)
+			if verdict := board.scores[way].add(effects[name], replaced); verdict == "missed" {
+				s.Errorf("%s: %s: plan %s said %s, and its nodes were replaced", what, name, way, effects[name])
+			} else if verdict != "" {
+				s.Logf("%s: %s: plan %s: %s", what, name, way, verdict)
+			}
+		}
+	}
+}
+
+func (s *score) add(effect string, replaced bool) (verdict string) {
+	if s.groups++; replaced {
+		s.replaced++
+	}
+	switch alarm := effect == "roll" || effect == "delete"; {
+	case effect == "unknown":
+		s.unknown++
+		return "unknown"
+	case replaced && !alarm:
+		s.missed++
+		return "missed"
+	case alarm && !replaced:
+		s.falseAlarms++
+		return "false alarm"
+	}
+	return ""
+}
+
+// compareWithTheManual keeps the published figures true. A partial run has nothing to compare.
+func (b *scoreboard) compareWithTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../docs/evidence.md")
+	for _, way := range planWays {
+		if s := b.scores[way.name]; s != nil {
+			row := fmt.Sprintf("| %s | %d | %d | %d | %d | %d | %d |", way.name, b.edits, s.groups, s.replaced, s.missed, s.falseAlarms, s.unknown)
+			if t.Log(row); b.edits > 2*(len(edits)+1) && (err != nil || !strings.Contains(string(manual), row)) {
+				t.Errorf("docs/evidence.md lacks the row above")
+			}
+		}
+	}
+}
