@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -68,6 +69,7 @@ func (s *scenario) writeApplication(how settings, a app) {
 	}
 	metadata, policy := fields{"name": s.name, "namespace": rig.ArgoNamespace}, fields{}
 	spec := fields{"project": "default", "source": source, "destination": fields{"server": stack.Server(), "namespace": s.name}, "syncPolicy": policy}
+	policy["retry"] = fields{"limit": 0}
 	if a.automated != nil {
 		policy["automated"] = a.automated
 	}
@@ -201,16 +203,20 @@ func (s *scenario) mustSync() {
 	}
 }
 
-// assertStays refreshes a few times, and expects the same status and no sync.
-func (s *scenario) assertStays(status v1alpha1.SyncStatusCode) *v1alpha1.Application {
+// assertStays waits for several refreshes in a row with this status and no sync, which a
+// self-heal loop never gives. Single ones do not count: Argo CD compares a cached Cluster
+// with a fresh dry run, so it can be OutOfSync for a moment after a controller's write.
+func (s *scenario) assertStays(status v1alpha1.SyncStatusCode) (first *v1alpha1.Application) {
 	s.Helper()
-	first := s.await(status)
-	for range 3 {
-		a := s.refresh()
-		s.equal("the status after another refresh", a.Status.Sync.Status, status)
-		s.equal("a sync is under way", syncing(a), false)
-		s.equal("the last sync", a.Status.OperationState, first.Status.OperationState)
-	}
+	s.until(func() error {
+		first = s.await(status)
+		for range 3 {
+			if a := s.refresh(); a.Status.Sync.Status != status || syncing(a) || !reflect.DeepEqual(a.Status.OperationState, first.Status.OperationState) {
+				return fmt.Errorf("the Application does not stay %s without another sync", status)
+			}
+		}
+		return nil
+	})
 	return first
 }
 

@@ -37,8 +37,6 @@ spec:
       metadata:
         annotations:
           run.tanzu.vmware.com/resolve-os-image: os-name=photon
-          # No provider makes machines here. A replaced node is a new MachineSet.
-          cluster.x-k8s.io/disable-machine-create: "true"
       bootstrap:
         templateRef: {apiVersion: bootstrap.cluster.x-k8s.io/v1beta2, kind: RigConfigTemplate, name: rig}
       infrastructure:
@@ -86,10 +84,10 @@ spec:
     definitions:
     - selector: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: RigMachineTemplate, matchResources: {controlPlane: true}}
       jsonPatches:
-      - {op: add, path: /spec/template/spec/imageName, valueFrom: {template: "{{ (index .TKR_DATA .builtin.controlPlane.version).osImageRef.name }}"}}
+      - {op: add, path: /spec/template/spec/imageName, valueFrom: {template: '{{ with index .TKR_DATA .builtin.controlPlane.version }}{{ .osImageRef.name }}{{ else }}{{ fail "no entry" }}{{ end }}'}}
     - selector: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: RigMachineTemplate, matchResources: {machineDeploymentClass: *pools}}
       jsonPatches:
-      - {op: add, path: /spec/template/spec/imageName, valueFrom: {template: "{{ (index .TKR_DATA .builtin.machineDeployment.version).osImageRef.name }}"}}
+      - {op: add, path: /spec/template/spec/imageName, valueFrom: {template: '{{ with index .TKR_DATA .builtin.machineDeployment.version }}{{ .osImageRef.name }}{{ else }}{{ fail "no entry" }}{{ end }}'}}
   - name: time
     enabledIf: "{{ if .ntp }}true{{ end }}"
     definitions:

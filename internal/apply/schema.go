@@ -14,8 +14,9 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 )
 
-// schemaText has only what decides a merge: the lists that are keyed. Every other
-// mapping merges by key and every other list is atomic, as in Cluster API's CRDs.
+// schemaText has only what decides a merge: the lists that are keyed, and the
+// mappings that stay while anyone owns a key in them. Every other mapping merges by key
+// and every other list is atomic, as in Cluster API's CRDs.
 const schemaText = `
 swagger: "2.0"
 info: {title: merge rules, version: "1"}
@@ -28,6 +29,8 @@ definitions:
       metadata:
         type: object
         properties:
+          labels: {$ref: "#/definitions/texts"}
+          annotations: {$ref: "#/definitions/texts"}
           finalizers: {type: array, items: {type: string}, x-kubernetes-list-type: set}
           ownerReferences:
             type: array
@@ -47,6 +50,7 @@ definitions:
                 properties:
                   machineDeployments: {type: array, items: {$ref: "#/definitions/group"}%[4]s}
                   machinePools: {type: array, items: {$ref: "#/definitions/group"}%[4]s}
+  texts: {type: object}
   variable:
     type: object
     properties:
@@ -55,6 +59,11 @@ definitions:
     type: object
     properties:
       name: {type: string}
+      metadata:
+        type: object
+        properties:
+          labels: {$ref: "#/definitions/texts"}
+          annotations: {$ref: "#/definitions/texts"}
       variables:
         type: object
         properties:

@@ -96,7 +96,7 @@ func (a *app) patchFiles(ctx context.Context, options generators.Options, mode e
 			visit(file, false, func() error { return workspace.Confined(file, root, path) })
 		}
 	}
-	if applications == 0 && a.exit == exitFine {
+	if applications == 0 && a.exit == exitFine && ctx.Err() == nil {
 		a.note("found no Application or ApplicationSet")
 	}
 	a.deliver(ctx, mode, files)

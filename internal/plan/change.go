@@ -37,7 +37,9 @@ type reason struct {
 
 func (c *change) plan() Cluster {
 	for _, edit := range manifest.Diff(c.before.Object.Object, c.after.Object.Object) {
-		if !apply.IsNoise(edit) && edit.Path[0].Field == "spec" {
+		// The API versions spell the Supervisor's references differently.
+		isReference := !edit.Path.Within(cluster.Topology) && cluster.Describe(edit.Path).Writer == cluster.Supervisor && !c.declared.Has(edit.Path)
+		if !apply.IsNoise(edit) && !isReference && edit.Path[0].Field == "spec" {
 			c.edits = append(c.edits, edit)
 		}
 	}

@@ -74,7 +74,7 @@ func (p *patches) decide() bool {
 func (p *patches) run(group cluster.Group, variables map[string]any, edits []variableEdit, builtin manifest.Value) ([]manifest.Value, error) {
 	data := maps.Clone(variables)
 	for _, edit := range edits {
-		if data[edit.name] = edit.value; edit.value == nil {
+		if data[edit.name] = edit.New; edit.New == nil {
 			delete(data, edit.name)
 		}
 	}

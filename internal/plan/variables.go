@@ -9,9 +9,17 @@ import (
 
 // variableEdit is a change in the value that one group receives.
 type variableEdit struct {
-	name   string
-	value  manifest.Value
+	name string
+	manifest.Change
 	fields []manifest.Change
+}
+
+// describe words one of the fields, or the whole variable if that comes or goes.
+func (e variableEdit) describe(field manifest.Change, row cluster.Field) string {
+	if e.Old == nil || e.New == nil {
+		field = e.Change
+	}
+	return describe(field, row)
 }
 
 func (c *change) variableReasons(old, group cluster.Group, class *cluster.Class, patches *patches) []reason {
@@ -20,9 +28,9 @@ func (c *change) variableReasons(old, group cluster.Group, class *cluster.Class,
 	slices.Sort(names)
 	var edits []variableEdit
 	for _, name := range slices.Compact(names) {
-		edit := variableEdit{name: name, value: after[name]}
+		edit := variableEdit{name: name, Change: manifest.Change{Path: cluster.Variables.Named(name).Field("value"), Old: before[name], New: after[name]}}
 		for _, field := range manifest.Diff(before[name], after[name]) {
-			field.Path = slices.Concat(cluster.Variables.Named(name).Field("value"), field.Path)
+			field.Path = slices.Concat(edit.Path, field.Path)
 			edit.fields = append(edit.fields, field)
 		}
 		// TKR_DATA has its effect through the image.
@@ -39,7 +47,7 @@ func (c *change) variableReasons(old, group cluster.Group, class *cluster.Class,
 	}
 	for _, edit := range edits {
 		for _, field := range edit.fields {
-			if one, applies := c.tableReason(group, field); applies {
+			if one, applies := c.tableReason(group, edit, field); applies {
 				reasons = append(reasons, one)
 			}
 		}
@@ -62,16 +70,16 @@ func variablesOf(group cluster.Group, class *cluster.Class) map[string]any {
 	return values
 }
 
-func (c *change) tableReason(group cluster.Group, edit manifest.Change) (reason, bool) {
-	field := cluster.Describe(edit.Path)
+func (c *change) tableReason(group cluster.Group, edit variableEdit, changed manifest.Change) (reason, bool) {
+	field := cluster.Describe(changed.Path)
 	switch {
 	case !c.after.Class().IsStock():
-		return reason{cluster.Unknown, describe(edit, cluster.Field{}) + "; the patches of class " + c.after.Class().Name + " are not in sight"}, true
+		return reason{cluster.Unknown, edit.describe(changed, cluster.Field{}) + "; the patches of class " + c.after.Class().Name + " are not in sight"}, true
 	case field.Effect == cluster.Unknown:
-		return reason{cluster.Unknown, describe(edit, field) + "; its effect is not documented"}, true
+		return reason{cluster.Unknown, edit.describe(changed, field) + "; its effect is not documented"}, true
 	}
 	unused := field.Reach == cluster.PoolsOnly && group.IsControlPlane() || field.Reach == cluster.ControlPlaneOnly && !group.IsControlPlane()
-	return reason{field.Effect, describe(edit, field)}, !unused
+	return reason{field.Effect, edit.describe(changed, field)}, !unused
 }
 
 // patchReasons runs the class's inline patches on the group's values before and after.
@@ -107,7 +115,7 @@ func (c *change) patchReasons(old, group cluster.Group, before map[string]any, e
 			reasons = append(reasons, reason{cluster.Roll, "variable " + edit.name + " changes"})
 		}
 		for _, field := range edit.fields {
-			reasons = append(reasons, reason{cluster.Roll, describe(field, cluster.Field{})})
+			reasons = append(reasons, reason{cluster.Roll, edit.describe(field, cluster.Field{})})
 		}
 	}
 	if len(reasons) == 0 {

@@ -3,8 +3,9 @@ package workspace
 import (
 	"bytes"
 	"path/filepath"
+	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/pmezard/go-difflib/difflib"
 
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
@@ -31,5 +32,9 @@ func (e Edited) Diff() string {
 		}
 	}
 	name := filepath.ToSlash(e.Name)
-	return cluster.Scrub(udiff.Unified(name, name, old, current), documents...)
+	// Writing to a string cannot fail.
+	diff, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: diffLines(old), B: diffLines(current), FromFile: name, ToFile: name, Context: 3})
+	return cluster.Scrub(diff, documents...)
 }
+
+func diffLines(text string) []string { return difflib.SplitLines(strings.TrimSuffix(text, "\n")) }

@@ -56,7 +56,7 @@ func Snippet(value manifest.Value) string {
 }
 
 // leadingKeys go first in new text, in the order that people write them.
-var leadingKeys = []string{"apiVersion", "group", "kind", "metadata", "name", "namespace"}
+var leadingKeys = []string{"apiVersion", "group", "kind", "name", "namespace", "metadata"}
 
 func orderedKeys(mapping manifest.Value) []string {
 	keys := manifest.Keys(mapping)

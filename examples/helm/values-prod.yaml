@@ -1,0 +1,4 @@
+vmClass: guaranteed-large
+osImage: name=vmi-32b0
+pools:
+  general: 5

@@ -1,0 +1,1 @@
+vmClass: best-effort-medium

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch"
+
+	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/repair"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+const running = "v1.30.8+vmware.1-fips"
+
+// repaired applies the printed patch to the snapshot's Cluster, and expects a second run to have nothing to do.
+func repaired(t *testing.T, state *Supervisor, name, flags string) (*cluster.Cluster, []repair.Operation) {
+	t.Helper()
+	Repo(t, Files{"s.snapshot": state.String()})
+	line := "repair " + name + " --snapshot s.snapshot " + flags
+	result, live := vks(t, 0, line), state.Get("Cluster", name)
+	patch, err := jsonpatch.DecodePatch([]byte(result.stdout))
+	Must(t, err)
+	data, err := patch.Apply([]byte(manifest.Compact(live.Object)))
+	Must(t, err)
+	live.Object = Objects(t, string(data))[0].Object
+	Write(t, Files{"s.snapshot": state.String()})
+	Equal(t, vks(t, 0, line).stdout, "[]\n")
+	operations := decode[[]repair.Operation](t, result)
+	Equal(t, operations[0], repair.Operation{Op: "test", Path: "/metadata/resourceVersion", Value: live.GetResourceVersion()})
+	return &cluster.Cluster{Object: live}, operations[1:]
+}
+
+func imagesAt(c *cluster.Cluster, version string) string {
+	var names []string
+	for _, group := range c.Groups() {
+		names = append(names, manifest.New(group.Variable(cluster.TKRData), "").Text(manifest.At(version, "osImageRef", "name")))
+	}
+	return strings.Join(names, " ")
+}
+
+func TestRepairRestoresEachGroupsImage(t *testing.T) {
+	orders := func(path, value string) func(*Supervisor) {
+		return func(s *Supervisor) { s.Set("Cluster", "orders", path, value) }
+	}
+	for name, test := range map[string]struct {
+		change      func(*Supervisor)
+		flags, want string
+	}{
+		"by selector":      {func(*Supervisor) {}, "", "vmi-30a0 vmi-30a0 vmi-30b0"},
+		"by choice":        {func(*Supervisor) {}, "--image general=vmi-30b0", "vmi-30a0 vmi-30b0 vmi-30b0"},
+		"a lost override":  {orders(batchOverride, ""), "", "vmi-30a0 vmi-30a0 vmi-30b0"},
+		"a lost variable":  {orders("spec topology variables [TKR_DATA]", ""), "", "vmi-30a0 vmi-30a0 vmi-30b0"},
+		"no control plane": {func(s *Supervisor) { s.Drop("KubeadmControlPlane") }, "", "vmi-30a0 vmi-30a0 vmi-30b0"},
+		"a deactivated release": {func(s *Supervisor) {
+			s.Set("KubernetesRelease", "v1.30.8---vmware.1-fips-vkr.1", "metadata labels deactivated", "''")
+		}, "", "vmi-30a0 vmi-30a0 vmi-30b0"},
+		"by machine template": {func(s *Supervisor) {
+			s.Set("MachineDeployment", "orders-batch", "spec template spec infrastructureRef", "{apiVersion: vmware.example.com/v1, kind: VSphereMachineTemplate, name: t}")
+			s.Add("apiVersion: vmware.example.com/v1\nkind: VSphereMachineTemplate\nmetadata: {name: t, namespace: prod}\nspec: {template: {spec: {imageName: vmi-30a0}}}")
+		}, "", "vmi-30a0 vmi-30a0 vmi-30a0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			state := NewSupervisor(t)
+			test.change(state)
+			live, operations := repaired(t, state, "orders", test.flags)
+			Equal(t, imagesAt(live, running), test.want)
+			Equal(t, len(strings.Fields(imagesAt(live, Version))), 3)
+			for _, operation := range operations {
+				Equal(t, operation.Op, "add")
+			}
+		})
+	}
+}
+
+func TestARestoredEntryHasTheArticlesShape(t *testing.T) {
+	live, _ := repaired(t, NewSupervisor(t), "orders", "")
+	Equal(t, live.Get(Path("spec topology variables [TKR_DATA] value "+running)), Value(t, `
+kubernetesSpec: {imageRepository: "localhost:5000/vmware.io", version: v1.30.8+vmware.1-fips}
+labels: {image-type: vmi, os-arch: amd64, os-name: photon, os-type: linux, os-version: "5", vmi-name: vmi-30a0,
+  run.tanzu.vmware.com/os-image: vmi-30a0, run.tanzu.vmware.com/tkr: v1.30.8---vmware.1-fips-vkr.1}
+osImageRef: {name: vmi-30a0}`))
+}
+
+func TestRepairNeverGuesses(t *testing.T) {
+	state := NewSupervisor(t)
+	twin := state.Get("KubernetesRelease", "v1.30.8---vmware.1-fips-vkr.1").Copy()
+	twin.SetName("v1.30.8---vmware.1-fips-vkr.2")
+	twin.Set(Path("spec version"), running+"-vkr.2")
+	state.Objects = append(state.Objects, twin)
+	Repo(t, Files{"s.snapshot": state.String()})
+	refused(t, "repair orders --snapshot s.snapshot", "--release v1.30.8---vmware.1-fips-vkr.1 --image batch=vmi-30b0", "--release v1.30.8---vmware.1-fips-vkr.2")
+	refused(t, "repair orders --snapshot s.snapshot --image nobody=x", `no node group "nobody"`)
+	Contains(t, vks(t, 0, "repair prod/orders --snapshot s.snapshot --release "+running+"-vkr.2").stdout, "fips-vkr.2")
+}
+
+func TestReleasingOwnershipChangesNoValue(t *testing.T) {
+	state := NewSupervisor(t)
+	Repo(t, Files{"s.snapshot": state.String()})
+	refused(t, "repair payments --snapshot s.snapshot --release-ownership", "has not applied it server-side yet")
+
+	argo := manifest.New(state.Synced(true).Get("Cluster", "payments").List(apply.ManagedFields)[0], "")
+	argo.Set(Path(`fieldsV1 f:spec f:topology f:variables k:{"name":"TKR_DATA"}`), Value(t, `{.: {}, "f:name": {}}`))
+	spec := manifest.CopyValue(state.Get("Cluster", "payments").Get(Path("spec")))
+	live, _ := repaired(t, state, "payments", "--release-ownership")
+	Equal(t, live.Get(Path("spec")), spec)
+	owners, err := apply.OwnersOf(live.Object)
+	Must(t, err)
+	for path, want := range map[string]string{"workers machineDeployments [batch]": apply.Argo, "variables [vmClass]": apply.Argo, "variables [ntp]": "manager", "variables [TKR_DATA]": ""} {
+		var managers []string
+		for _, claim := range owners.Of(Path("spec topology " + path)) {
+			managers = append(managers, claim.Manager)
+		}
+		Equal(t, path+": "+strings.Join(managers, " "), path+": "+want)
+	}
+}
