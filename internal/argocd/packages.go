@@ -105,6 +105,8 @@ func leaves(value manifest.Value) []string {
 
 // prepareHelm finds what the chart reads. Building dependencies writes charts/, so that needs a copy.
 func (r *renderer) prepareHelm() error {
+	// Helm reads the absolute paths of values files as comma-separated values.
+	r.scratch.forced = strings.ContainsAny(r.root, `,"`)
 	if err := r.readChart(r.dir, map[string]bool{}); err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func Render(ctx context.Context, request Request) (*Rendering, error) {
 		if err != nil {
 			return nil, err
 		}
-		dir, root = mirror(base, dir), mirror(base, root)
+		dir, root = mirror(base, root, dir), base
 	}
 	objects, err := r.generate(ctx, dir, root)
 	if err != nil {

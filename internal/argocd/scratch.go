@@ -28,9 +28,9 @@ func (s *scratch) edit(path string, data []byte) {
 	s.edits[path] = data
 }
 
-// mirror is where the copy under base has an absolute path, so that relative references keep working.
-func mirror(base, path string) string {
-	return filepath.Join(base, strings.TrimPrefix(path, filepath.VolumeName(path)))
+// mirror is where the copy under base has a path of the repository at root.
+func mirror(base, root, path string) string {
+	return filepath.Join(base, strings.TrimPrefix(path, root))
 }
 
 // fill makes the copy. The caller removes base, also after an error.
@@ -62,7 +62,7 @@ func (s *scratch) fill(root string) (base string, err error) {
 }
 
 func (s *scratch) copyEntry(base, root, path string, entry fs.DirEntry) error {
-	copyPath := mirror(base, path)
+	copyPath := mirror(base, root, path)
 	if entry.IsDir() {
 		return os.MkdirAll(copyPath, 0o700)
 	}

@@ -116,7 +116,7 @@ func writeBelow(root string, file workspace.Edited) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return manifest.FileError(target, err)
 	}
-	return manifest.FileError(target, yamledit.Write(target, file.New, 0o644))
+	return manifest.FileError(target, yamledit.Save(target, file.New, 0o644))
 }
 
 // write overwrites nothing, and writes nothing if it would have to.

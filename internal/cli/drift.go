@@ -118,5 +118,5 @@ func writeRulesOf(owner *manifest.Object, rules []drift.Rule) error {
 	if err := errors.Join(fault, err); err != nil {
 		return err
 	}
-	return yamledit.Replace(owner.File, data, edited.Data)
+	return yamledit.Overwrite(owner.File, data, edited.Data)
 }

@@ -41,7 +41,7 @@ func (a *app) deliver(ctx context.Context, mode editMode, files []workspace.Edit
 			a.print(file.Diff())
 			a.found()
 		case mode.write:
-			if err := yamledit.Replace(file.Name, file.Old, file.New); err != nil {
+			if err := yamledit.Overwrite(file.Name, file.Old, file.New); err != nil {
 				a.fail(err)
 			} else {
 				a.note("wrote %s", file.Name)

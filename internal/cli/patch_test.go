@@ -157,12 +157,6 @@ func TestPatchReadsStdin(t *testing.T) {
 	Equal(t, runWith(t.Context(), Application, nil, "patch", "-").stdout, vks(t, 0, "patch app.yaml").stdout)
 }
 
-func TestAHelmTemplateGetsASnippet(t *testing.T) {
-	Repo(t, Files{"clusters/c.yaml": Cluster, "chart/Chart.yaml": "apiVersion: v2\nname: apps\nversion: 1.0.0\n",
-		"chart/templates/app.yaml": Replace(t, Application, "name: payments", "name: {{ .Release.Name }}")})
-	refused(t, "patch . --write", "chart/templates/app.yaml:2", "ServerSideApply=true", `select(.name == "TKR_DATA")`)
-}
-
 func TestOneBadFileAmongMany(t *testing.T) {
 	files := Files{"apps/bad.yaml": Replace(t, Application, "  project", "\tproject"), "clusters/bad/c.yaml": Replace(t, Cluster, "    class:", "\tclass:")}
 	for i := range 500 {

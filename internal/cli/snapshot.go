@@ -35,7 +35,7 @@ func (a *app) snapshot() *cobra.Command {
 		}
 		data, err := manifest.Encode(snapshot.Export(reading.Record, reading.Objects))
 		if err == nil && out != "" {
-			return manifest.FileError(out, yamledit.Write(out, data, 0o644))
+			return manifest.FileError(out, yamledit.Save(out, data, 0o644))
 		}
 		a.out.Write(data)
 		return err

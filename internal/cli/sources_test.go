@@ -1,3 +1,5 @@
+//go:build renderers
+
 package cli
 
 import (
@@ -144,4 +146,26 @@ func TestWhatThePluginCannotKeepStaysOnItsType(t *testing.T) {
 func TestAChartThatRendersDifferentlyEachTimeIsNotSwitched(t *testing.T) {
 	Repo(t, with(chart(t), Files{"app.yaml": Application, "clusters/templates/random.yaml": Replace(t, configMap, "settings", "x{{ randAlpha 8 | lower }}")}))
 	refused(t, "patch app.yaml --plugin", "would change what it renders")
+}
+
+func TestAHelmTemplateGetsASnippet(t *testing.T) {
+	Repo(t, Files{"clusters/c.yaml": Cluster, "chart/Chart.yaml": "apiVersion: v2\nname: apps\nversion: 1.0.0\n",
+		"chart/templates/app.yaml": Replace(t, Application, "name: payments", "name: {{ .Release.Name }}")})
+	refused(t, "patch . --write", "chart/templates/app.yaml:2", "ServerSideApply=true", `select(.name == "TKR_DATA")`)
+}
+
+func TestEachRepositoryShapeOfTheExamples(t *testing.T) {
+	const state = " --snapshot examples/fleet/supervisor.snapshot"
+	for _, shape := range []string{"kustomize", "helm", "applicationset", "multi-source"} {
+		for _, cure := range []string{"patch --plugin", "patch"} {
+			t.Run(shape+", "+cure, func(t *testing.T) {
+				Examples(t)
+				path := " examples/" + shape
+				Contains(t, vks(t, 1, "check"+path+state).stdout, "[client-side-apply]")
+				vks(t, 0, "fix --write"+path+state)
+				vks(t, 0, cure+" --write"+path)
+				vks(t, 0, "check --fail-on warning,unknown"+path+state)
+			})
+		}
+	}
 }

@@ -132,6 +132,10 @@ func (c *change) imageReasons(old, group cluster.Group) []reason {
 	case c.sharesMovingImage(old):
 		return []reason{{cluster.Unknown, "it shares the control plane's TKR_DATA entry, whose image changes"}}
 	case before != nil && after != nil:
+		if selector, own := group.OwnSelector(); own && selector.Contradicts(after.Labels) && len(selector.Pins()) == 0 {
+			c.Findings.Add(report.Warning, report.TKRDataOverride, c.declared.Object, group.SelectorPath(),
+				fmt.Sprintf("%s selects %s, but its TKR_DATA override keeps it on %s", group.Title(), selector, after.OS()), "see `vks-cmp check`")
+		}
 		return nil
 	case i.lostEntry:
 		return []reason{{cluster.Unknown, "the sync drops TKR_DATA, and the release is resolved anew"}}

@@ -14,9 +14,9 @@ func Reencode(data []byte, text string) ([]byte, error) {
 	return savedAs(data).NewEncoder().Bytes([]byte(text))
 }
 
-// Replace gives a file new content in one step, and keeps its mode and any symlink to
+// Overwrite gives a file new content in one step, and keeps its mode and any symlink to
 // it. It refuses if the file no longer holds old.
-func Replace(path string, old, content []byte) error {
+func Overwrite(path string, old, content []byte) error {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return manifest.FileError(path, err)
@@ -28,11 +28,11 @@ func Replace(path string, old, content []byte) error {
 	if current, err := os.ReadFile(target); err != nil || !bytes.Equal(current, old) {
 		return manifest.FileError(path, errors.New("it changed while vks-cmp was working on it; run again"))
 	}
-	return manifest.FileError(path, Write(target, content, info.Mode()))
+	return manifest.FileError(path, Save(target, content, info.Mode()))
 }
 
-// Write makes the file hold all of content, or leaves it as it was.
-func Write(path string, content []byte, mode os.FileMode) error {
+// Save makes the file hold all of content, or leaves it as it was.
+func Save(path string, content []byte, mode os.FileMode) error {
 	// Argo CD would render a leftover whose name ended in .yaml.
 	draft, err := os.CreateTemp(filepath.Dir(path), ".vks-cmp-*.tmp")
 	if err != nil {

@@ -1,0 +1,90 @@
+//go:build unix && renderers
+
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+// writeFleet writes Clusters, each in a directory with an Application for it, and a kustomization of them all.
+func writeFleet(b *testing.B, dir string, size int) {
+	files, resources := Files{}, "resources:\n"
+	for i := range size {
+		name := fmt.Sprint("c", i)
+		files[dir+"/clusters/"+name+"/cluster.yaml"] = Replace(b, Cluster, "payments", name)
+		files[dir+"/apps/"+name+".yaml"] = Replace(b, Application, "payments", name, "path: clusters", "path: "+dir+"/clusters/"+name)
+		resources += "- clusters/" + name + "/cluster.yaml\n"
+	}
+	files[dir+"/kustomization.yaml"] = resources
+	Write(b, files)
+}
+
+// catalogOf200 is the example's classes and releases, with further builds of each release.
+func catalogOf200(b *testing.B) string {
+	s := NewSupervisor(b).Drop("Cluster", "MachineDeployment", "KubeadmControlPlane")
+	one := NewSupervisor(b).Drop("Cluster", "MachineDeployment", "KubeadmControlPlane", "ClusterClass", "ConfigMap").String()
+	for build := 10; build < 59; build++ {
+		s.Add(strings.NewReplacer("vkr.", fmt.Sprint("vkr.", build), "vmi-", fmt.Sprint("vmi-", build)).Replace(one))
+	}
+	return s.String()
+}
+
+type runs struct {
+	times   []time.Duration
+	peakMiB float64
+}
+
+func (r *runs) add(b *testing.B, line string) {
+	words := strings.Fields(line)
+	p, started := newProcess(words[0], words[1:]...), time.Now()
+	if exit := p.exit(); exit != 0 || p.stdout.Len() == 0 {
+		b.Fatalf("%s: exit %d\n%s", line, exit, &p.stderr)
+	}
+	r.times, r.peakMiB = append(r.times, time.Since(started)), max(r.peakMiB, p.peakMiB())
+}
+
+func (r *runs) median() float64 {
+	return slices.Sorted(slices.Values(r.times))[len(r.times)/2].Seconds()
+}
+
+// BenchmarkAgainstKustomize times whole processes, taking turns with the peer.
+func BenchmarkAgainstKustomize(b *testing.B) {
+	Repo(b, Files{"catalog.snapshot": catalogOf200(b)})
+	for _, size := range []int{1, 1000, 10000} {
+		writeFleet(b, fmt.Sprint(size), size)
+	}
+	for _, job := range []struct {
+		name, line string
+		size       int
+	}{
+		{"generate", "vks-cmp generate %d/clusters --recurse", 1},
+		{"generate", "vks-cmp generate %d/clusters --recurse", 1000},
+		{"patch", "vks-cmp patch %d/apps", 1000},
+		{"check", "vks-cmp check %d/clusters --snapshot catalog.snapshot", 1000},
+	} {
+		b.Run(fmt.Sprint(job.name, "-", job.size), func(b *testing.B) {
+			var ours, peer, tenfold runs
+			for b.Loop() {
+				ours.add(b, fmt.Sprintf(job.line, job.size))
+				peer.add(b, fmt.Sprint("kustomize build ", job.size))
+				if job.size > 1 {
+					tenfold.add(b, fmt.Sprintf(job.line, 10*job.size))
+				}
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(ours.median(), "s")
+			b.ReportMetric(peer.median(), "kustomize-s")
+			b.ReportMetric(ours.median()/peer.median(), "ratio")
+			b.ReportMetric(ours.peakMiB, "MiB")
+			if job.size > 1 {
+				b.ReportMetric(tenfold.median()/ours.median(), "tenfold-growth")
+			}
+		})
+	}
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+func pages(t *testing.T) []string {
+	t.Helper()
+	paths, err := filepath.Glob(Project("docs/*.md"))
+	Must(t, err)
+	return append(paths, Project("README.md"))
+}
+
+// blocks returns a page's code blocks of one language, without their indentation.
+func blocks(page, language string) (found []string) {
+	for _, match := range regexp.MustCompile("(?ms)^( *)```"+language+"\n(.*?)^ *```").FindAllStringSubmatch(page, -1) {
+		found = append(found, strings.ReplaceAll("\n"+match[2], "\n"+match[1], "\n"))
+	}
+	return found
+}
+
+func TestTheManualsTranscriptsAreTrue(t *testing.T) {
+	for _, path := range pages(t) {
+		for _, block := range blocks(Read(t, path), "console") {
+			t.Run(filepath.Base(path), func(t *testing.T) {
+				Examples(t)
+				for _, step := range strings.Split(block, "\n$ ")[1:] {
+					line, shown, _ := strings.Cut(strings.TrimSuffix(step, "\n")+"\n", "\n")
+					p := newProcess("vks-cmp", strings.Fields(line)[1:]...)
+					pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(shown), "…\n", "(.*\n)*") + "$"
+					if exit := p.exit(); exit == 2 || !regexp.MustCompile(pattern).MatchString(p.stderr.String()+p.stdout.String()) {
+						t.Errorf("%s: exit %d\n%s%s", line, exit, &p.stderr, &p.stdout)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestTheManualsOtherCommandsParse(t *testing.T) {
+	var lines []string
+	for _, path := range pages(t) {
+		lines = append(lines, regexp.MustCompile(`(?m)^vks-cmp .*`).FindAllString(strings.Join(blocks(Read(t, path), "sh"), ""), -1)...)
+	}
+	Equal(t, len(lines) > 5, true)
+	for _, line := range lines {
+		if p := newProcess("vks-cmp", append(strings.Fields(line)[1:], "--help")...); p.exit() != 0 {
+			t.Errorf("%s: %s", line, &p.stderr)
+		}
+	}
+}
+
+func TestTheREADMEsFirstCommand(t *testing.T) {
+	line := regexp.MustCompile(`(?m)^go run ./cmd/vks-cmp (.*)`).FindStringSubmatch(Read(t, Project("README.md")))[1]
+	t.Chdir(Project("."))
+	p := newProcess("vks-cmp", strings.Fields(line)...)
+	Equal(t, []any{p.exit(), p.stderr.String()}, []any{0, ""})
+	Contains(t, p.stdout.String(), Ubuntu)
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	for _, path := range pages(t) {
+		for _, link := range regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`).FindAllStringSubmatch(Read(t, path), -1) {
+			target := filepath.Join(filepath.Dir(path), link[1])
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", path, err)
+			} else if link[2] != "" {
+				Contains(t, strings.ReplaceAll(strings.ToLower(Read(t, target)), " ", "-"), "#-"+link[2][1:]+"\n")
+			}
+		}
+	}
+}
+
+func TestTheCIExamplesCommandsRun(t *testing.T) {
+	Repo(t, Files{"clusters/c.yaml": Cluster, "app.yaml": Application, "supervisor.snapshot": NewSupervisor(t).String()})
+	Equal(t, []int{newProcess("vks-cmp", "patch", ".", "--write").exit(), newProcess("vks-cmp", "fix", ".", "--write").exit()}, []int{0, 0})
+	Commit(t)
+	for _, file := range []string{"examples/ci/github.yaml", "examples/ci/gitlab-ci.yml", "examples/ci/pre-commit-config.yaml", ".pre-commit-hooks.yaml"} {
+		text := Read(t, Project(file))
+		Value(t, text)
+		commands := regexp.MustCompile(`(?m)(?:run:|entry:|-) vks-cmp ([^>\n]*)`).FindAllStringSubmatch(text, -1)
+		Equal(t, len(commands) >= 2, true)
+		for _, command := range commands {
+			line := regexp.MustCompile(`"\S*\$\w+"`).ReplaceAllString(command[1], "HEAD")
+			if p := newProcess("vks-cmp", strings.Fields(line)...); p.exit() != 0 {
+				t.Errorf("%s: %s: %s%s", file, line, &p.stdout, &p.stderr)
+			}
+		}
+	}
+}

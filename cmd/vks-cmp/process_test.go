@@ -1,0 +1,86 @@
+//go:build unix
+
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+func (p *process) peakMiB() float64 {
+	usage, _ := p.ProcessState.SysUsage().(*syscall.Rusage)
+	if runtime.GOOS == "darwin" {
+		return float64(usage.Maxrss) / (1 << 20)
+	}
+	return float64(usage.Maxrss) / (1 << 10)
+}
+
+// fakeKustomize puts a shell script on the PATH in the place of kustomize.
+func fakeKustomize(t *testing.T, script string) {
+	t.Helper()
+	bin := t.TempDir()
+	Must(t, os.WriteFile(filepath.Join(bin, "kustomize"), []byte("#!/bin/sh\n"+script), 0o755))
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+}
+
+func TestSIGTERMStopsChildrenAndLeavesNothing(t *testing.T) {
+	Repo(t, Files{"kustomization.yaml": "resources: [c.yaml]\n", "c.yaml": Cluster})
+	// The pipe ends once the script and its own child, which both hold it open, are gone.
+	pipe, scratch := filepath.Join(t.TempDir(), "pipe"), t.TempDir()
+	Must(t, syscall.Mkfifo(pipe, 0o600))
+	fakeKustomize(t, "exec 3>'"+pipe+"'; sleep 600 & echo started >&3; wait")
+	p := newProcess("vks-cmp", "generate", "--kustomize-name-prefix", "a-")
+	p.Env = append(os.Environ(), "TMPDIR="+scratch)
+	Must(t, p.Start())
+	held, err := os.Open(pipe)
+	Must(t, err)
+	_, err = io.ReadFull(held, make([]byte, len("started\n")))
+	Must(t, errors.Join(err, p.Process.Signal(syscall.SIGTERM)))
+	_, err = io.ReadAll(held)
+	Must(t, errors.Join(err, held.Close()))
+	_ = p.Wait()
+	left, err := os.ReadDir(scratch)
+	Must(t, err)
+	Equal(t, []any{p.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String(), len(left)}, []any{2, "", "interrupted\n", 0})
+}
+
+func TestNoLibraryLogReachesTheUser(t *testing.T) {
+	Repo(t, Files{"kustomization.yaml": "resources: [c.yaml]\n", "c.yaml": Cluster, "kubeconfig": "{"})
+	fakeKustomize(t, "echo 'Error: broken' >&2; exit 1")
+	for want, args := range map[string][]string{".: kustomize build: broken\n": {"generate"}, "kubeconfig: ": {"snapshot", "--kubeconfig", "kubeconfig"}} {
+		p := newProcess("vks-cmp", args...)
+		Equal(t, []any{p.exit(), strings.Count(p.stderr.String(), "\n")}, []any{2, 1})
+		Contains(t, p.stderr.String(), want)
+	}
+}
+
+func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
+	Repo(t, Files{
+		"huge/c.yaml": "", "huge.snapshot": "", "c.yaml": Cluster,
+		"deep.yaml":    strings.Repeat("[", 8<<20),
+		"aliases.yaml": "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 5000) + "]\n",
+	})
+	Must(t, errors.Join(os.Truncate("huge/c.yaml", 65<<20), os.Truncate("huge.snapshot", 301<<20)))
+	for line, want := range map[string]string{
+		"generate huge":                         "limit of 64 MiB",
+		"generate -":                            "<stdin>: larger than the limit of 64 MiB",
+		"check c.yaml --snapshot huge.snapshot": "limit of 300 MiB",
+		"patch deep.yaml":                       "limit of 200 levels",
+		"fix aliases.yaml":                      "aliases expand past the limit",
+	} {
+		p := newProcess("vks-cmp", strings.Fields(line)...)
+		stdin, err := os.Open("huge.snapshot")
+		Must(t, err)
+		p.Stdin = stdin
+		Equal(t, []any{p.exit(), p.stdout.String(), p.peakMiB() < 512, stdin.Close()}, []any{2, "", true, nil})
+		Contains(t, p.stderr.String(), want)
+	}
+}

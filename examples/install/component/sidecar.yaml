@@ -1,0 +1,29 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: argocd-repo-server
+spec:
+  template:
+    spec:
+      containers:
+        - name: vks-cmp
+          # The image that you built from the Dockerfile and pushed.
+          image: vks-cmp:dev
+          command: [/var/run/argocd/argocd-cmp-server]
+          resources:
+            requests: {cpu: 50m, memory: 128Mi}
+            limits: {memory: 1Gi}
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 999
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+          volumeMounts:
+            - {name: var-files, mountPath: /var/run/argocd}
+            - {name: plugins, mountPath: /home/argocd/cmp-server/plugins}
+            # Not the repo-server's /tmp, which holds every repository.
+            - {name: vks-cmp-tmp, mountPath: /tmp}
+      volumes:
+        - {name: vks-cmp-tmp, emptyDir: {}}

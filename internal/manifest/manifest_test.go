@@ -1,0 +1,92 @@
+package manifest_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/argoproj/gitops-engine/pkg/utils/kube"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+const awkward = `apiVersion: v1
+kind: Odd
+spec:
+  booleans: [yes, on, n, "no"]
+  numbers: [22.04, 24.10, 0644, 1e3, 9007199254740993, 18446744073709551615, 0x1F]
+  date: 2024-01-01
+  1: integer key
+  base: &base {a: 1, b: 2}
+  merged: {b: 3, <<: *base}
+  "<<x": null
+  folded: >
+    one
+    two
+`
+
+func TestValuesAreArgoCDs(t *testing.T) {
+	theirs, err := kube.SplitYAML([]byte(awkward))
+	Must(t, err)
+	ours := Objects(t, awkward)
+	Equal(t, ours[0].Object, theirs[0].Object)
+
+	ours[0].Set(manifest.At("spec", "<<"), "not a merge")
+	data, err := manifest.Encode(ours)
+	Must(t, err)
+	theirs, err = kube.SplitYAML(data)
+	Must(t, err)
+	Equal(t, theirs[0].Object, ours[0].Object)
+}
+
+func TestPositionsAndSpelling(t *testing.T) {
+	o := Objects(t, "# comment\n---\n"+Cluster+Variable("os", "24.10"))[0]
+	for path, want := range map[string]int{"spec topology version": 11, "spec topology workers machineDeployments [batch] replicas": 21, "spec topology variables [absent]": 25} {
+		_, line := o.Place(Path(path))
+		Equal(t, line, want)
+	}
+	Equal(t, o.Spelling(Path("spec topology variables [os] value")), "24.10")
+}
+
+func TestFaultsNameLineAndCause(t *testing.T) {
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 12; i++ {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
+	}
+	for text, want := range map[string]string{
+		"a: 1\nb: caf\xe9\n":               "f:2: not UTF-8",
+		"a:\n\u00a0\u00a0b: 1\n":           "f:2: indented with a no-break space",
+		"a: 1\n---\n\uFEFFb: 1\n":          "f:3: a byte order mark inside",
+		"apiVersion: v1\napiVersion: v1\n": "is a --- missing",
+		"a:\n  b: 1\n  c: 2\n d: 3\n":      "f:4: not valid YAML",
+		"a: {{name}}\n":                    "f:1: a mapping key is not text",
+		"a: !!int hunter2\n":               "f:1: cannot decode !!str as a !!int",
+		bomb:                               "aliases expand past the limit",
+		strings.Repeat(`{"a":`, 20000):     "limit of 200 levels",
+	} {
+		_, err := manifest.Parse("f", []byte(text))
+		Fails(t, err, want)
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(data []byte) (int, error) { return len(data), nil }
+
+func TestInputPastTheLimitIsRefused(t *testing.T) {
+	_, err := manifest.Read("stream", endless{}, 1<<20)
+	Fails(t, err, "stream: larger than the limit of 1 MiB")
+	data, err := manifest.Read("stream", io.LimitReader(endless{}, 1<<20), 1<<20)
+	Must(t, err)
+	Equal(t, len(data), 1<<20)
+}
+
+func TestDiffGoesByName(t *testing.T) {
+	var got []string
+	for _, change := range manifest.Diff(Value(t, "l: [{name: a, v: 1}, {name: b}, {name: c}]"), Value(t, "l: [{name: c}, {name: a, v: 2}]\nm: {a.b: 1}")) {
+		got = append(got, fmt.Sprint(change.Path, " ", change.Reordered))
+	}
+	Equal(t, got, []string{"l[a].v false", "l[b] false", "l true", `m["a.b"] false`})
+}
