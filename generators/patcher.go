@@ -86,7 +86,7 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 	}
 	var result Result
 	var faults []error
-	var snippets []string
+	var changed [][2]*manifest.Object
 	edited, err := yamledit.EditObjects(file, func(o *manifest.Object) {
 		if !argocd.IsApplication(o) && !argocd.IsApplicationSet(o) {
 			return
@@ -96,13 +96,17 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 		notes, err := p.patch(ctx, o)
 		result.Notes, faults = append(result.Notes, notes...), append(faults, err)
 		if !manifest.Equal(before.Object, o.Object) {
-			snippets = append(snippets, snippet(before, o))
+			changed = append(changed, [2]*manifest.Object{before, o})
 		}
 	})
 	if fault := errors.Join(faults...); fault != nil {
 		return Result{}, fault
 	}
 	if refusal := new(yamledit.Refusal); errors.As(err, &refusal) {
+		var snippets []string
+		for _, pair := range changed {
+			snippets = append(snippets, snippet(pair[0], pair[1]))
+		}
 		return Result{}, byHand(refusal.Error(), snippets)
 	} else if err != nil {
 		return Result{}, err

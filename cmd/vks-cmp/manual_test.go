@@ -32,10 +32,10 @@ func TestTheManualsTranscriptsAreTrue(t *testing.T) {
 				Examples(t)
 				for _, step := range strings.Split(block, "\n$ ")[1:] {
 					line, shown, _ := strings.Cut(strings.TrimSuffix(step, "\n")+"\n", "\n")
-					p := newProcess("vks-cmp", strings.Fields(line)[1:]...)
+					p := NewProcess("vks-cmp", strings.Fields(line)[1:]...)
 					pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(shown), "…\n", "(.*\n)*") + "$"
-					if exit := p.exit(); exit == 2 || !regexp.MustCompile(pattern).MatchString(p.stderr.String()+p.stdout.String()) {
-						t.Errorf("%s: exit %d\n%s%s", line, exit, &p.stderr, &p.stdout)
+					if exit := p.Exit(); exit == 2 || !regexp.MustCompile(pattern).MatchString(p.Errors.String()+p.Results.String()) {
+						t.Errorf("%s: exit %d\n%s%s", line, exit, &p.Errors, &p.Results)
 					}
 				}
 			})
@@ -50,8 +50,8 @@ func TestTheManualsOtherCommandsParse(t *testing.T) {
 	}
 	Equal(t, len(lines) > 5, true)
 	for _, line := range lines {
-		if p := newProcess("vks-cmp", append(strings.Fields(line)[1:], "--help")...); p.exit() != 0 {
-			t.Errorf("%s: %s", line, &p.stderr)
+		if p := NewProcess("vks-cmp", append(strings.Fields(line)[1:], "--help")...); p.Exit() != 0 {
+			t.Errorf("%s: %s", line, &p.Errors)
 		}
 	}
 }
@@ -59,9 +59,9 @@ func TestTheManualsOtherCommandsParse(t *testing.T) {
 func TestTheREADMEsFirstCommand(t *testing.T) {
 	line := regexp.MustCompile(`(?m)^go run ./cmd/vks-cmp (.*)`).FindStringSubmatch(Read(t, Project("README.md")))[1]
 	t.Chdir(Project("."))
-	p := newProcess("vks-cmp", strings.Fields(line)...)
-	Equal(t, []any{p.exit(), p.stderr.String()}, []any{0, ""})
-	Contains(t, p.stdout.String(), Ubuntu)
+	p := NewProcess("vks-cmp", strings.Fields(line)...)
+	Equal(t, []any{p.Exit(), p.Errors.String()}, []any{0, ""})
+	Contains(t, p.Results.String(), Ubuntu)
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
@@ -79,7 +79,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 
 func TestTheCIExamplesCommandsRun(t *testing.T) {
 	Repo(t, Files{"clusters/c.yaml": Cluster, "app.yaml": Application, "supervisor.snapshot": NewSupervisor(t).String()})
-	Equal(t, []int{newProcess("vks-cmp", "patch", ".", "--write").exit(), newProcess("vks-cmp", "fix", ".", "--write").exit()}, []int{0, 0})
+	Equal(t, []int{NewProcess("vks-cmp", "patch", ".", "--write").Exit(), NewProcess("vks-cmp", "fix", ".", "--write").Exit()}, []int{0, 0})
 	Commit(t)
 	for _, file := range []string{"examples/ci/github.yaml", "examples/ci/gitlab-ci.yml", "examples/ci/pre-commit-config.yaml", ".pre-commit-hooks.yaml"} {
 		text := Read(t, Project(file))
@@ -88,8 +88,8 @@ func TestTheCIExamplesCommandsRun(t *testing.T) {
 		Equal(t, len(commands) >= 2, true)
 		for _, command := range commands {
 			line := regexp.MustCompile(`"\S*\$\w+"`).ReplaceAllString(command[1], "HEAD")
-			if p := newProcess("vks-cmp", strings.Fields(line)...); p.exit() != 0 {
-				t.Errorf("%s: %s: %s%s", file, line, &p.stdout, &p.stderr)
+			if p := NewProcess("vks-cmp", strings.Fields(line)...); p.Exit() != 0 {
+				t.Errorf("%s: %s: %s%s", file, line, &p.Results, &p.Errors)
 			}
 		}
 	}

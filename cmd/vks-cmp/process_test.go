@@ -7,21 +7,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
-
-func (p *process) peakMiB() float64 {
-	usage, _ := p.ProcessState.SysUsage().(*syscall.Rusage)
-	if runtime.GOOS == "darwin" {
-		return float64(usage.Maxrss) / (1 << 20)
-	}
-	return float64(usage.Maxrss) / (1 << 10)
-}
 
 // fakeKustomize puts a shell script on the PATH in the place of kustomize.
 func fakeKustomize(t *testing.T, script string) {
@@ -37,7 +28,7 @@ func TestSIGTERMStopsChildrenAndLeavesNothing(t *testing.T) {
 	pipe, scratch := filepath.Join(t.TempDir(), "pipe"), t.TempDir()
 	Must(t, syscall.Mkfifo(pipe, 0o600))
 	fakeKustomize(t, "exec 3>'"+pipe+"'; sleep 600 & echo started >&3; wait")
-	p := newProcess("vks-cmp", "generate", "--kustomize-name-prefix", "a-")
+	p := NewProcess("vks-cmp", "generate", "--kustomize-name-prefix", "a-")
 	p.Env = append(os.Environ(), "TMPDIR="+scratch)
 	Must(t, p.Start())
 	held, err := os.Open(pipe)
@@ -49,16 +40,16 @@ func TestSIGTERMStopsChildrenAndLeavesNothing(t *testing.T) {
 	_ = p.Wait()
 	left, err := os.ReadDir(scratch)
 	Must(t, err)
-	Equal(t, []any{p.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String(), len(left)}, []any{2, "", "interrupted\n", 0})
+	Equal(t, []any{p.ProcessState.ExitCode(), p.Results.String(), p.Errors.String(), len(left)}, []any{2, "", "interrupted\n", 0})
 }
 
 func TestNoLibraryLogReachesTheUser(t *testing.T) {
 	Repo(t, Files{"kustomization.yaml": "resources: [c.yaml]\n", "c.yaml": Cluster, "kubeconfig": "{"})
 	fakeKustomize(t, "echo 'Error: broken' >&2; exit 1")
 	for want, args := range map[string][]string{".: kustomize build: broken\n": {"generate"}, "kubeconfig: ": {"snapshot", "--kubeconfig", "kubeconfig"}} {
-		p := newProcess("vks-cmp", args...)
-		Equal(t, []any{p.exit(), strings.Count(p.stderr.String(), "\n")}, []any{2, 1})
-		Contains(t, p.stderr.String(), want)
+		p := NewProcess("vks-cmp", args...)
+		Equal(t, []any{p.Exit(), strings.Count(p.Errors.String(), "\n")}, []any{2, 1})
+		Contains(t, p.Errors.String(), want)
 	}
 }
 
@@ -76,11 +67,11 @@ func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 		"patch deep.yaml":                       "limit of 200 levels",
 		"fix aliases.yaml":                      "aliases expand past the limit",
 	} {
-		p := newProcess("vks-cmp", strings.Fields(line)...)
+		p := NewProcess("vks-cmp", strings.Fields(line)...)
 		stdin, err := os.Open("huge.snapshot")
 		Must(t, err)
 		p.Stdin = stdin
-		Equal(t, []any{p.exit(), p.stdout.String(), p.peakMiB() < 512, stdin.Close()}, []any{2, "", true, nil})
-		Contains(t, p.stderr.String(), want)
+		Equal(t, []any{p.Exit(), p.Results.String(), p.PeakMiB() < 512, stdin.Close()}, []any{2, "", true, nil})
+		Contains(t, p.Errors.String(), want)
 	}
 }

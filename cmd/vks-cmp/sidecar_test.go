@@ -64,9 +64,9 @@ func TestArgoCDsCMPServerRunsThePlugin(t *testing.T) {
 	const search = "examples/fleet/clusters/search"
 	manifests, err := generateThrough(t.Context(), client, search, `ARGOCD_APP_PARAMETERS=[{"name": "snapshot", "string": "../../supervisor.snapshot"}]`)
 	Must(t, err)
-	direct := newProcess("vks-cmp", "generate", search, "--snapshot", "examples/fleet/supervisor.snapshot")
-	Equal(t, []int{direct.exit(), len(manifests)}, []int{0, 1})
-	Equal(t, Objects(t, manifests[0])[0].Object, Objects(t, direct.stdout.String())[0].Object)
+	direct := NewProcess("vks-cmp", "generate", search, "--snapshot", "examples/fleet/supervisor.snapshot")
+	Equal(t, []int{direct.Exit(), len(manifests)}, []int{0, 1})
+	Equal(t, Objects(t, manifests[0])[0].Object, Objects(t, direct.Results.String())[0].Object)
 	Contains(t, manifests[0], Ubuntu, "ServerSideApply=true")
 
 	Write(t, Files{search + "/broken.yaml": "a:\n\tb: 1\n"})

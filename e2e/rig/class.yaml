@@ -37,6 +37,9 @@ spec:
       metadata:
         annotations:
           run.tanzu.vmware.com/resolve-os-image: os-name=photon
+      # No provider starts the machines, so a rollout may not wait for them.
+      rollout:
+        strategy: {type: RollingUpdate, rollingUpdate: {maxUnavailable: 100%, maxSurge: 0}}
       bootstrap:
         templateRef: {apiVersion: bootstrap.cluster.x-k8s.io/v1beta2, kind: RigConfigTemplate, name: rig}
       infrastructure:

@@ -23,22 +23,6 @@ import (
 //go:embed class.yaml
 var classTemplate string
 
-// noMachines keeps MachineSets empty. No provider would start their machines, so an upgrade would never end.
-const noMachines = `
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: no-machines}
-spec:
-  matchConstraints:
-    resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE], resources: [rigconfigs, rigmachines]}]
-  validations: [{expression: "false"}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: no-machines}
-spec: {policyName: no-machines, validationActions: [Deny]}
-`
-
 func (r *Rig) startSupervisor(ctx context.Context) error {
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	if err := errors.Join(err, os.WriteFile(filepath.Join(r.work, "tls.crt"), certificate, 0o600), os.WriteFile(filepath.Join(r.work, "tls.key"), key, 0o600)); err != nil {
@@ -52,7 +36,7 @@ func (r *Rig) startSupervisor(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.Create(ctx, slices.Concat(crds, schemalessCRDs(), Parse(noMachines))...); err != nil {
+	if err := r.Create(ctx, slices.Concat(crds, schemalessCRDs())...); err != nil {
 		return err
 	}
 	if err := r.run(ctx, "capi", "tcp", capiAddress, nil, "capi", "--kubeconfig", r.Kubeconfig, "--feature-gates=ClusterTopology=true",

@@ -55,8 +55,8 @@ func (r *renderer) prepareDirectory() error {
 		return err
 	}
 	var faults []error
-	for _, path := range selected {
-		faults = append(faults, r.parseSelected(path))
+	for _, file := range manifest.InParallel(selected, r.parse) {
+		faults = append(faults, r.addSelected(file))
 	}
 	return errors.Join(faults...)
 }
@@ -113,15 +113,36 @@ func CheckNotSnapshot(objects []*manifest.Object) error {
 	return nil
 }
 
-func (r *renderer) parseSelected(path string) error {
-	if _, dropped := r.scratch.edits[path]; dropped && r.scratch.edits[path] == nil {
-		return nil
-	}
+// parsed is a file of the source. File is nil after an error, and for Jsonnet.
+type parsed struct {
+	*manifest.File
+	path    string
+	objects []*manifest.Object
+	// marked is set where the file asks to be skipped, and that is honoured.
+	marked bool
+	err    error
+}
+
+// parse changes nothing in r, so several may run at once.
+func (r *renderer) parse(path string) parsed {
 	data, err := r.read(path)
-	if err != nil {
-		return err
+	p := parsed{path: path, err: err}
+	if r.SkipMarked && r.source.Directory != nil {
+		text, _ := manifest.DecodeText(path, data)
+		p.marked = strings.Contains(text, skipMarker)
 	}
-	if text, _ := manifest.DecodeText(path, data); r.SkipMarked && strings.Contains(text, skipMarker) {
+	if p.err == nil && !strings.HasSuffix(path, ".jsonnet") {
+		p.File, p.err = manifest.Parse(r.display(path), data)
+	}
+	if p.File != nil {
+		p.objects, p.err = p.Objects()
+	}
+	return p
+}
+
+func (r *renderer) addSelected(file parsed) error {
+	path := file.path
+	if data, edited := r.scratch.edits[path]; file.marked || edited && data == nil {
 		r.scratch.edit(path, nil)
 		return nil
 	}
@@ -135,28 +156,24 @@ func (r *renderer) parseSelected(path string) error {
 		r.scratch.include(r.root)
 		return nil
 	}
-	return r.parseManifests(path, data, false)
+	return r.addManifests(file)
 }
 
 // streamMarkup is YAML's document syntax that Argo CD's and Kustomize's line-based splitters misread.
 var streamMarkup = regexp.MustCompile(`(?m)^(\.\.\.|%|---[ \t]*[^\s#])|\r[^\n]|\A\s*\{`)
 
-// parseManifests adds a file's objects to those written, and restates a file that the renderer would misread.
-func (r *renderer) parseManifests(path string, data []byte, forKustomize bool) error {
-	file, err := manifest.Parse(r.display(path), data)
-	if err != nil {
-		return err
+// addManifests adds a file's objects to those written, and restates a file that the renderer would misread.
+func (r *renderer) addManifests(file parsed) error {
+	if file.File == nil || file.err != nil {
+		return file.err
 	}
-	objects, err := file.Objects()
-	if err != nil {
-		return err
-	}
+	path, objects := file.path, file.objects
 	isJSON := strings.HasSuffix(path, ".json")
 	if isJSON && len(objects) == 0 && !strings.Contains(file.Text, `"items"`) {
 		return &manifest.Error{File: file.Name, Line: 1, Message: "Argo CD takes a .json file only if it is a Kubernetes object; exclude it"}
 	}
 	plainJSON := file.JSON && len(file.Documents) == 1
-	misread := !plainJSON && (isJSON || streamMarkup.MatchString(file.Text)) || forKustomize && len(file.Text) != len(data)
+	misread := !plainJSON && (isJSON || streamMarkup.MatchString(file.Text)) || r.source.Kustomize != nil && len(file.Text) != len(file.Data)
 	for _, document := range file.Documents {
 		// Argo CD unwraps one level of Lists only.
 		for _, item := range manifest.New(document.Value, "").List(manifest.At("items")) {
@@ -171,15 +188,12 @@ func (r *renderer) parseManifests(path string, data []byte, forKustomize bool) e
 }
 
 func (r *renderer) lookForCluster(path string) {
-	data, err := r.read(path)
-	if text, _ := manifest.DecodeText(path, data); err != nil || !strings.Contains(text, cluster.APIGroup) || r.SkipMarked && strings.Contains(text, skipMarker) {
+	data, _ := r.read(path)
+	if text, _ := manifest.DecodeText(path, data); r.Unreached != nil || !strings.Contains(text, cluster.APIGroup) {
 		return
 	}
-	var objects []*manifest.Object
-	if file, err := manifest.Parse(r.display(path), data); err == nil {
-		objects, _ = file.Objects()
-	}
-	if found := cluster.Select(objects); len(found) > 0 && r.Unreached == nil {
+	file := r.parse(path)
+	if found := cluster.Select(file.objects); len(found) > 0 && !file.marked {
 		r.Unreached = found[0].Errorf(nil, "stands in a subdirectory, which is not rendered; set recurse to true, or to false if that is meant")
 	}
 }

@@ -74,15 +74,12 @@ func (r *renderer) readReference(dir, reference string, isResource bool, seen ma
 		return err
 	}
 	r.Inputs = append(r.Inputs, r.display(path))
-	data, err := r.read(path)
-	if isResource && err == nil {
-		return r.parseManifests(path, data, true)
+	file := r.parse(path)
+	if isResource {
+		return r.addManifests(file)
 	}
 	// Any other file may be a patch; Kustomize itself reports a broken one.
-	if file, err := manifest.Parse(r.display(path), data); err == nil {
-		patches, _ := file.Objects()
-		r.written = append(r.written, patches...)
-	}
+	r.written = append(r.written, file.objects...)
 	return nil
 }
 

@@ -26,7 +26,7 @@ type outcome struct {
 
 func runWith(ctx context.Context, stdin string, environ []string, args ...string) outcome {
 	var stdout, stderr bytes.Buffer
-	exit := Run(ctx, Process{Args: args, Environ: environ, Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr})
+	exit := Run(ctx, Invocation{Args: args, Environ: environ, Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr})
 	return outcome{stdout.String(), stderr.String(), exit}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/mitchellh/go-ps"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	_ "github.com/vks-cmp/vks-cmp/internal/argocd/untranslated"
 	"github.com/vks-cmp/vks-cmp/internal/supervisor"
 )
 
@@ -24,7 +25,7 @@ func Main() int {
 	defer stop()
 	done := make(chan int)
 	go func() {
-		done <- Run(ctx, Process{Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+		done <- Run(ctx, Invocation{Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 	}()
 	select {
 	case exit := <-done:

@@ -22,8 +22,8 @@ const (
 	exitFailed  = 2
 )
 
-// Process is what a run reads from and writes to.
-type Process struct {
+// Invocation is what a run reads from and writes to.
+type Invocation struct {
 	Args           []string
 	Environ        []string
 	Stdin          io.Reader
@@ -32,15 +32,15 @@ type Process struct {
 
 // app is the state of one run.
 type app struct {
-	Process
+	Invocation
 	// out is written to Stdout only once the command is done, so output is never partial.
 	out  strings.Builder
 	exit int
 }
 
 // Run runs one command line and returns its exit code.
-func Run(ctx context.Context, process Process) (exit int) {
-	a := &app{Process: process}
+func Run(ctx context.Context, invocation Invocation) (exit int) {
+	a := &app{Invocation: invocation}
 	defer func() {
 		if cause := recover(); cause != nil {
 			a.fail(fmt.Errorf("internal error (%T); please report it with the command that you ran", cause))
@@ -48,7 +48,7 @@ func Run(ctx context.Context, process Process) (exit int) {
 		}
 	}()
 	root := a.root()
-	root.SetArgs(append([]string{}, process.Args...))
+	root.SetArgs(append([]string{}, invocation.Args...))
 	err := root.ExecuteContext(ctx)
 	if ctx.Err() != nil {
 		err = errors.New("interrupted")

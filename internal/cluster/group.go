@@ -60,8 +60,11 @@ func (g Group) SelectorPath() manifest.Path {
 // OwnSelector is the group's OS selector, if it has a valid one. Validate reports the others.
 func (g Group) OwnSelector() (release.Selector, bool) {
 	text, present := g.Annotation(AnnotationOSSelector)
+	if !present {
+		return release.Selector{}, false
+	}
 	selector, err := release.ParseSelector(text)
-	return selector, present && err == nil
+	return selector, err == nil
 }
 
 // KeepsImage reports whether the user wants the group's pin left alone.

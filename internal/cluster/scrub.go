@@ -30,7 +30,7 @@ func Scrub(text string, objects ...*manifest.Object) string {
 func scrubAssignments(text string) string {
 	return assignment.ReplaceAllStringFunc(text, func(match string) string {
 		parts := assignment.FindStringSubmatch(match)
-		if secretName.MatchString(parts[1]) && !strings.Contains(parts[3], Marker) {
+		if isSecretName(parts[1]) && !strings.Contains(parts[3], Marker) {
 			return parts[1] + parts[2] + Marker
 		}
 		return parts[1] + parts[2] + scrubAssignments(parts[3])

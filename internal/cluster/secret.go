@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
@@ -19,6 +20,18 @@ var (
 	urlCredential = regexp.MustCompile(`(://|^)([^\s/@:]*:[^\s]*|[^\s/@:]+)@([\w.\[-])`)
 	privateKey    = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY`)
 )
+
+// secretNames caches secretName's answers: a fleet repeats a few names very often.
+var secretNames sync.Map
+
+func isSecretName(name string) bool {
+	answer, known := secretNames.Load(name)
+	if !known {
+		answer = secretName.MatchString(name)
+		secretNames.Store(name, answer)
+	}
+	return answer == true
+}
 
 // Redact returns a copy of the value found at path with each secret replaced by the Marker.
 func Redact(path manifest.Path, value manifest.Value) manifest.Value {
@@ -45,7 +58,7 @@ func Redact(path manifest.Path, value manifest.Value) manifest.Value {
 		}
 		return RedactText(typed)
 	case int64, float64:
-		if len(path) > 0 && secretName.MatchString(path[len(path)-1].Field) && isSecret(path) {
+		if len(path) > 0 && isSecretName(path[len(path)-1].Field) && isSecret(path) {
 			return Marker
 		}
 	}
@@ -85,7 +98,7 @@ func isSecret(path manifest.Path) bool {
 		return true
 	}
 	return !referenceName.MatchString(last.Field) &&
-		slices.ContainsFunc(path, func(step manifest.Step) bool { return secretName.MatchString(step.Field + step.Is) })
+		slices.ContainsFunc(path, func(step manifest.Step) bool { return isSecretName(step.Field + step.Is) })
 }
 
 // HoldsSecret reports whether the value found at path is, holds or once held a secret.

@@ -6,14 +6,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
-	goyaml "sigs.k8s.io/yaml/goyaml.v2"
 )
 
 // Value is decoded JSON: nil, bool, int64, float64, string, or a map or list of those.
@@ -146,45 +144,6 @@ func Compact(value any) string {
 		return fmt.Sprint(value)
 	}
 	return string(bytes.TrimSpace(out.Bytes()))
-}
-
-// Encode writes objects as one YAML stream with sorted keys.
-func Encode(objects []*Object) ([]byte, error) {
-	var out bytes.Buffer
-	for i, object := range objects {
-		data, err := goyaml.Marshal(object.Object)
-		if err != nil {
-			return nil, object.Errorf(nil, "%v", err)
-		}
-		if bytes.Contains(data, []byte("<<:")) && hasMergeKey(object.Object) {
-			// The emitter leaves a key named << bare, and it would be read back as a merge.
-			data = []byte(Compact(object.Object) + "\n")
-			out.WriteString("---\n")
-		} else if i > 0 {
-			out.WriteString("---\n")
-		}
-		out.Write(data)
-	}
-	return out.Bytes(), nil
-}
-
-func hasMergeKey(value Value) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, item := range value {
-			if key == "<<" || hasMergeKey(item) {
-				return true
-			}
-		}
-	case []any:
-		return slices.ContainsFunc(value, hasMergeKey)
-	}
-	return false
-}
-
-func init() {
-	// Folded lines make jq expressions and selectors hard to read and to search.
-	goyaml.FutureLineWrap()
 }
 
 // CopyValue returns a deep copy.

@@ -84,10 +84,10 @@ func (p Path) JQ() string {
 	return strings.Join(stages, " | ")
 }
 
-// jqString also escapes braces, which an ApplicationSet would read as a placeholder.
-func jqString(text string) string {
-	return strings.NewReplacer("{", `\u007b`, "}", `\u007d`).Replace(Compact(text))
-}
+// braces are escaped, since an ApplicationSet would read them as a placeholder.
+var braces = strings.NewReplacer("{", `\u007b`, "}", `\u007d`)
+
+func jqString(text string) string { return braces.Replace(Compact(text)) }
 
 // Pointer spells the path as a JSON Pointer into root. Every list item on the way must exist.
 func (p Path) Pointer(root Value) string {

@@ -1,9 +1,12 @@
 //go:build unix && renderers
 
-package main
+// Package bench times the program against kustomize. It does not link Argo CD, whose memory would count as the program's.
+package bench
 
 import (
+	"flag"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,17 +15,25 @@ import (
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
+// TestMain builds the program as a release does. That compiles Argo CD anew, so only for a benchmark.
+func TestMain(m *testing.M) {
+	if flag.Parse(); flag.Lookup("test.bench").Value.String() != "" && os.Setenv("CGO_ENABLED", "0") == nil {
+		os.Exit(RunWithProgram(m, "-trimpath"))
+	}
+}
+
 // writeFleet writes Clusters, each in a directory with an Application for it, and a kustomization of them all.
 func writeFleet(b *testing.B, dir string, size int) {
-	files, resources := Files{}, "resources:\n"
+	resources := []string{"resources:"}
 	for i := range size {
 		name := fmt.Sprint("c", i)
-		files[dir+"/clusters/"+name+"/cluster.yaml"] = Replace(b, Cluster, "payments", name)
-		files[dir+"/apps/"+name+".yaml"] = Replace(b, Application, "payments", name, "path: clusters", "path: "+dir+"/clusters/"+name)
-		resources += "- clusters/" + name + "/cluster.yaml\n"
+		Write(b, Files{
+			dir + "/clusters/" + name + "/cluster.yaml": Replace(b, Cluster, "payments", name),
+			dir + "/apps/" + name + ".yaml":             Replace(b, Application, "payments", name, "path: clusters", "path: "+dir+"/clusters/"+name),
+		})
+		resources = append(resources, "- clusters/"+name+"/cluster.yaml")
 	}
-	files[dir+"/kustomization.yaml"] = resources
-	Write(b, files)
+	Write(b, Files{dir + "/kustomization.yaml": strings.Join(resources, "\n")})
 }
 
 // catalogOf200 is the example's classes and releases, with further builds of each release.
@@ -42,11 +53,12 @@ type runs struct {
 
 func (r *runs) add(b *testing.B, line string) {
 	words := strings.Fields(line)
-	p, started := newProcess(words[0], words[1:]...), time.Now()
-	if exit := p.exit(); exit != 0 || p.stdout.Len() == 0 {
-		b.Fatalf("%s: exit %d\n%s", line, exit, &p.stderr)
+	p, started := NewProcess(words[0], words[1:]...), time.Now()
+	p.Stdout = nil
+	if exit := p.Exit(); exit != 0 {
+		b.Fatalf("%s: exit %d\n%s", line, exit, &p.Errors)
 	}
-	r.times, r.peakMiB = append(r.times, time.Since(started)), max(r.peakMiB, p.peakMiB())
+	r.times, r.peakMiB = append(r.times, time.Since(started)), max(r.peakMiB, p.PeakMiB())
 }
 
 func (r *runs) median() float64 {

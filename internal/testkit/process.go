@@ -1,0 +1,45 @@
+package testkit
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// RunWithProgram builds vks-cmp with these flags, puts it on the PATH, and runs the tests.
+func RunWithProgram(m *testing.M, flags ...string) int {
+	bin, err := os.MkdirTemp("", "vks-cmp-bin-")
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(bin) }()
+	args := append([]string{"build", "-ldflags=-s -w", "-o", bin}, flags...)
+	if build := NewProcess("go", append(args, Project("cmd/vks-cmp"))...); build.Exit() != 0 {
+		panic(build.Errors.String())
+	}
+	if err := os.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH")); err != nil {
+		panic(err)
+	}
+	return m.Run()
+}
+
+// Process is a command with its output kept.
+type Process struct {
+	*exec.Cmd
+	Results, Errors bytes.Buffer
+}
+
+// NewProcess prepares a command.
+func NewProcess(name string, args ...string) *Process {
+	p := &Process{Cmd: exec.Command(name, args...)}
+	p.Stdout, p.Stderr = &p.Results, &p.Errors
+	return p
+}
+
+// Exit runs the command to its end.
+func (p *Process) Exit() int {
+	_ = p.Run()
+	return p.ProcessState.ExitCode()
+}
