@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -38,7 +39,16 @@ func newScenario(t *testing.T) *scenario {
 	s := &scenario{T: t, name: fmt.Sprintf("s%d", scenarios.Add(1)), repo: t.TempDir()}
 	s.must(stack.Create(t.Context(), rig.Namespace(s.name)))
 	s.git("init", "--quiet", "--initial-branch=main")
+	t.Cleanup(s.pauseClusters)
 	return s
+}
+
+// pauseClusters keeps Cluster API from spending the later scenarios' time on this one's.
+func (s *scenario) pauseClusters() {
+	clusters, _ := stack.List(context.Background(), "cluster.x-k8s.io/v1beta2", "Cluster", s.name)
+	for i := range clusters {
+		_ = stack.Client.Patch(context.Background(), &clusters[i], client.RawPatch(types.MergePatchType, []byte(`{"spec": {"paused": true}}`)))
+	}
 }
 
 func (s *scenario) must(err error) {
@@ -213,8 +223,8 @@ func (s *scenario) nodes(d *declaration) (state nodes) {
 			unstructured.RemoveNestedField(controlPlane.Object, "spec", "machineTemplate", "metadata")
 			state["control-plane"] = controlPlane.Object["spec"]
 		}
-		for _, deployment := range list("cluster.x-k8s.io/v1beta2", "MachineDeployment") {
-			machineSets := list("cluster.x-k8s.io/v1beta2", "MachineSet")
+		deployments, machineSets := list("cluster.x-k8s.io/v1beta2", "MachineDeployment"), list("cluster.x-k8s.io/v1beta2", "MachineSet")
+		for _, deployment := range deployments {
 			upToDate := slices.ContainsFunc(machineSets, func(set unstructured.Unstructured) bool {
 				return reflect.DeepEqual(dig(&set, "spec", "template", "spec"), dig(&deployment, "spec", "template", "spec"))
 			})

@@ -89,6 +89,7 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 	var changed [][2]*manifest.Object
 	edited, err := yamledit.EditObjects(file, func(o *manifest.Object) {
 		if !argocd.IsApplication(o) && !argocd.IsApplicationSet(o) {
+			faults = append(faults, argocd.CheckKind(o))
 			return
 		}
 		result.Applications++

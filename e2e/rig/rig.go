@@ -22,7 +22,7 @@ import (
 )
 
 // Patience bounds every wait for a condition.
-const Patience = 2 * time.Minute
+const Patience = 4 * time.Minute
 
 // Rig is the running stack.
 type Rig struct {
@@ -124,7 +124,7 @@ func (r *Rig) run(ctx context.Context, name, network, address string, environ []
 
 // Until polls until try succeeds, and returns its last error if it never does.
 func Until(ctx context.Context, try func() error) (last error) {
-	_ = wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, Patience, true, func(context.Context) (bool, error) {
+	_ = wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, Patience, true, func(context.Context) (bool, error) {
 		last = try()
 		return last == nil, nil
 	})

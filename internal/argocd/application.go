@@ -38,6 +38,15 @@ func IsApplication(o *manifest.Object) bool { return o.Is("argoproj.io", "Applic
 // IsApplicationSet reports whether the object is an ApplicationSet.
 func IsApplicationSet(o *manifest.Object) bool { return o.Is("argoproj.io", "ApplicationSet") }
 
+// CheckKind reports an object that has an Application's fields and another kind.
+func CheckKind(o *manifest.Object) error {
+	hasSource := o.Has(SourcePath.Field("repoURL")) || o.Has(SourcesPath) && o.Has(manifest.At("spec", "destination"))
+	if o.Group() == "argoproj.io" && hasSource && !IsApplication(o) {
+		return o.Errorf(manifest.At("kind"), "only an Application has a source; is the kind misspelled?")
+	}
+	return nil
+}
+
 // Sources returns the sources, which share their content with the Application.
 func (a Application) Sources() []Source {
 	values := a.List(SourcesPath)

@@ -111,10 +111,8 @@ func (s *subject) checkAdmission() {
 		s.resolved = cmp.Or(resolvedOf(s.verdict.Admitted, s.resolved), s.resolved)
 	case s.verdict.Denied != "":
 		s.resolved = nil
-		s.add(report.Error, report.SupervisorDenied, nil, "the Supervisor refused a dry run: "+s.verdict.Denied, "correct what its message names")
-	case s.verdict.Failed != "":
-		s.add(report.Unknown, report.NotChecked, nil, "the dry run got no verdict: "+s.verdict.Failed, "use an account that may patch Clusters")
 	}
+	s.verdict.Report(&s.findings, s.declared)
 }
 
 // after is the Cluster as the webhooks get it: with what a sync leaves of the live one.

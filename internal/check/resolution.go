@@ -32,7 +32,8 @@ func (s *subject) checkResolution() {
 		}
 		for _, denial := range denials {
 			blamed[denial.Group] = true
-			s.deny(after, denial)
+			path, cause := after.Locate(denial)
+			s.add(report.Error, denial.Reason.Rule(), path, cause, denial.Fix)
 		}
 	}
 	if resolution != nil {
@@ -57,15 +58,6 @@ func (s *subject) resolutionDoubt(selectorsKnown bool) string {
 		return "the snapshot lacks the class " + s.declared.Class().Name + ", which gives the default OS selector"
 	}
 	return ""
-}
-
-func (s *subject) deny(after *cluster.Cluster, denial release.Denial) {
-	path, cause := cluster.VersionPath, denial.Cause
-	if denial.Group >= 0 {
-		group := after.Groups()[denial.Group]
-		path, cause = group.SelectorPath(), group.Title()+": "+cause
-	}
-	s.add(report.Error, denial.Reason.Rule(), path, cause, denial.Fix)
 }
 
 // checkOverride finds a pool that the resolver skips, because its selector matches the

@@ -22,6 +22,9 @@ func (a *app) generate() *cobra.Command {
 		for _, warning := range result.Warnings {
 			a.note("warning: %s", warning)
 		}
+		if err == nil && len(result.Manifests) == 0 {
+			a.note("warning: the source holds no object")
+		}
 		a.out.Write(result.Manifests)
 		return err
 	}

@@ -154,6 +154,8 @@ func TestGenerateRefusesWhatWouldLoseOrConfuseACluster(t *testing.T) {
 		"a variable in selector": {edited(Ubuntu, "os-name=${OS}"), "", "c.yaml:22: Cluster prod/payments: the selector holds the unexpanded"},
 		"a numeric version":      {edited(Version, "1.30"), "", "such as v1.30"},
 		"a merge conflict":       {edited("kind:", "<<<<<<< HEAD\nkind:"), "", "c.yaml:2: an unresolved Git merge conflict"},
+		"a misspelled kind":      {edited("kind: Cluster", "kind: cluster"), "", "c.yaml:2: cluster prod/payments: only a Cluster has"},
+		"quoted replicas":        {edited("replicas: 4", "replicas: '4'"), "", "c.yaml:16: Cluster prod/payments: the replicas of pool"},
 		"no kind":                {edited("kind: Cluster\n", ""), "", "has no kind"},
 		"a variable twice":       {Files{"c.yaml": Cluster + Variable("vmClass", "x")}, "", `lists "vmClass" twice`},
 		"a snapshot's marker":    {Files{"c.yaml": Cluster + Variable("token", "'"+cluster.Marker+"'")}, "", "snapshot's marker"},

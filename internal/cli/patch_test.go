@@ -131,6 +131,7 @@ func TestPatchRefuses(t *testing.T) {
 		"a path that is not there":     {Replace(t, Application, "path: clusters", "path: gone"), "its source cannot be read"},
 		"a path out of the repository": {Replace(t, Application, "path: clusters", "path: ../.."), "leads out of the repository"},
 		"Replace":                      {Application + "  syncPolicy: {syncOptions: [Replace=true]}\n", "Replace=true replaces"},
+		"a misspelled kind":            {Replace(t, Application, "kind: Application", "kind: application"), "is the kind misspelled"},
 		"invalid jq":                   {Application + jqRule(".spec["), "not valid jq"},
 		"endless jq":                   {Application + jqRule("last(repeat(.))"), "timed out"},
 		"a shared anchor":              {Application + "  info: &policy {syncOptions: []}\n  syncPolicy: *policy\n", "Set these fields by hand"},

@@ -132,6 +132,15 @@ func (g Group) Selector(class *Class) (selector release.Selector, known bool) {
 	return selector, err == nil && (class != nil || g.cluster.Class().IsStock())
 }
 
+// Locate returns the field that a denial of c's Query is about, and the cause with its node group.
+func (c *Cluster) Locate(denial release.Denial) (manifest.Path, string) {
+	if denial.Group < 0 {
+		return VersionPath, denial.Cause
+	}
+	group := c.Groups()[denial.Group]
+	return group.SelectorPath(), group.Title() + ": " + denial.Cause
+}
+
 // Query is what the Supervisor would resolve for c, as an update of live or, if
 // that is nil, as a new Cluster. known is false where the missing class decides.
 func (c *Cluster) Query(class *Class, live *Cluster) (query release.Query, known bool) {

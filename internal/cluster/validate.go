@@ -32,6 +32,9 @@ func (c *Cluster) Validate() error {
 		lists = append(lists, group.Overrides())
 		metadata = append(metadata, group.Path.Field("metadata", "annotations"), group.Path.Field("metadata", "labels"))
 		selectors = append(selectors, group.SelectorPath())
+		if _, isNumber := group.Replicas(); !isNumber && c.Has(group.Path.Field("replicas")) {
+			fault(group.Path.Field("replicas"), "the replicas of %s must be a whole number, without quotes", group.Title())
+		}
 	}
 	for _, path := range selectors {
 		if found := unexpanded.FindString(c.Text(path)); found != "" {
@@ -85,8 +88,11 @@ func (c *Cluster) validateMetadata(path manifest.Path) error {
 	return nil
 }
 
-// CheckManaged reports a vks-cmp/managed annotation that IsVKS cannot obey.
-func CheckManaged(o *manifest.Object) error {
+// CheckRecognition reports what would keep IsVKS from seeing a Cluster for what it is meant to be.
+func CheckRecognition(o *manifest.Object) error {
+	if o.Group() == APIGroup && o.Has(Topology) && o.GetKind() != "Cluster" {
+		return o.Errorf(manifest.At("kind"), "only a Cluster has spec.topology; is the kind misspelled?")
+	}
 	text, present := o.Annotation(AnnotationManaged)
 	if !present || !o.Is(APIGroup, "Cluster") {
 		return nil

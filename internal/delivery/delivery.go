@@ -9,6 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/report"
 )
 
 // Delivery is the objects of one source or file.
@@ -38,6 +39,15 @@ type Verdict struct {
 	Admitted *cluster.Cluster
 	// Denied is the Supervisor's refusal, and Failed says why there is no answer.
 	Denied, Failed string
+}
+
+// Report adds a finding unless the Cluster was admitted, or no dry run was sent.
+func (v Verdict) Report(findings *report.Findings, declared *cluster.Cluster) {
+	if v.Denied != "" {
+		findings.Add(report.Error, report.SupervisorDenied, declared.Object, nil, "the Supervisor refused a dry run: "+v.Denied, "correct what its message names")
+	} else if v.Failed != "" {
+		findings.Add(report.Unknown, report.NotChecked, declared.Object, nil, "the dry run got no verdict: "+v.Failed, "use an account that may patch Clusters")
+	}
 }
 
 // Clusters returns copies of the VKS Clusters, each with the namespace it would get.

@@ -66,8 +66,13 @@ func (f *File) syntaxError(text string, err error) error {
 			return f.errorf(i+1, "an unresolved Git merge conflict")
 		}
 		near := i+1 >= line && (i <= line || strings.Contains(cause, "tab character"))
-		if near && tabIndent.MatchString(content) {
+		switch {
+		case near && tabIndent.MatchString(content):
 			return f.errorf(i+1, "a tab in the indentation; YAML takes only spaces there")
+		case strings.HasPrefix(content, "```"):
+			return f.errorf(i+1, "a Markdown code fence; remove it")
+		case i+2 >= line && i < line && strings.Contains(content, ":\u00A0"):
+			return f.errorf(i+1, "a no-break space (U+00A0) after the colon, as text copied from a web page has; use a plain space")
 		}
 	}
 	return f.errorf(line, "not valid YAML: %s", quotedInput.ReplaceAllString(cause, ""))

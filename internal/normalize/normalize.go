@@ -98,7 +98,7 @@ func Validate(objects []*manifest.Object, namespace string) error {
 		if path := cluster.MarkerPath(o.Object); path != nil {
 			faults = append(faults, o.Errorf(path, "%s is a snapshot's marker for a secret, and would overwrite the real value; remove the field", path))
 		}
-		faults = append(faults, cluster.CheckManaged(o))
+		faults = append(faults, cluster.CheckRecognition(o), argocd.CheckKind(o))
 		c, ok := cluster.From(o)
 		if !ok || !c.IsVKS() {
 			continue

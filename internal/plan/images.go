@@ -100,12 +100,7 @@ func (c *change) resolve(target, live *cluster.Cluster, reportDenials bool) *rel
 	}
 	resolution, denials := c.state.Catalog().Resolve(query)
 	for _, denial := range denials {
-		path, cause := cluster.VersionPath, denial.Cause
-		if denial.Group >= 0 {
-			group := target.Groups()[denial.Group]
-			path, cause = group.SelectorPath(), group.Title()+": "+cause
-		}
-		if reportDenials && len(c.edits) > 0 && !target.Paused() {
+		if path, cause := target.Locate(denial); reportDenials && len(c.edits) > 0 && !target.Paused() {
 			c.Findings.Add(report.Error, denial.Reason.Rule(), c.declared.Object, path, "the Supervisor will deny this: "+cause, denial.Fix)
 		}
 	}

@@ -111,11 +111,7 @@ func AgainstLive(deliveries []delivery.Delivery, state *snapshot.Snapshot) (Resu
 func (p *planner) planSync(d delivery.Delivery, declared *cluster.Cluster) error {
 	live, err := p.state.Cluster(declared.GetNamespace(), declared.GetName())
 	verdict := d.Verdicts[declared.Name()]
-	if verdict.Denied != "" {
-		p.Findings.Add(report.Error, report.SupervisorDenied, declared.Object, nil, "the Supervisor refused a dry run: "+verdict.Denied, "correct what its message names")
-	} else if verdict.Failed != "" {
-		p.Findings.Add(report.Unknown, report.NotChecked, declared.Object, nil, "the dry run got no verdict, so the sync is computed locally: "+verdict.Failed, "use an account that may patch Clusters")
-	}
+	verdict.Report(&p.Findings, declared)
 	switch {
 	case err != nil:
 		return declared.Errorf(nil, "%v", err)
