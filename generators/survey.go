@@ -145,8 +145,8 @@ func (j *job) checkSupervisor(seen survey) error {
 			return err
 		}
 		if managers := owners.Leftovers(declared); len(managers) > 0 {
-			j.note(nil, "the field manager %q also owns parts of %s, so removing them from Git will not remove them; after the first sync run `vks-cmp repair %s -n %s --release-ownership`",
-				strings.Join(managers, ", "), live.Title(), live.GetName(), live.GetNamespace())
+			j.note(nil, "the field manager %q also owns parts of %s, so removing them from Git will not remove them; after the first sync run `%s`",
+				strings.Join(managers, ", "), live.Title(), apply.ReleaseCommand(live.Object))
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/report"
 )
 
 // Argo is Argo CD's field manager.
@@ -134,6 +135,11 @@ func (o Owners) Others() []string {
 		}
 	}
 	return names
+}
+
+// ReleaseCommand is the command line that releases a Cluster's old ownership.
+func ReleaseCommand(o *manifest.Object) string {
+	return report.CommandOn("repair", o, "--live", "--release-ownership", "--apply")
 }
 
 // Leftovers names the managers that share declared fields with Argo CD, and so block their removal.

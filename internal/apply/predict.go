@@ -9,7 +9,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/release"
-	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 )
 
@@ -152,7 +151,7 @@ func (s Stuck) Explain(live *cluster.Cluster) (cause, cure string) {
 		return cause + "Argo CD has never applied it", "declare it in Git as it is live, sync, and then remove it"
 	}
 	return cause + fmt.Sprintf("the field manager %q owns it", strings.Join(s.Managers, ", ")),
-		"keep it in Git for one sync, run `" + report.CommandOn("repair", live.Object, "--live", "--release-ownership", "--apply") + "`, and then remove it"
+		"keep it in Git for one sync, run `" + ReleaseCommand(live.Object) + "`, and then remove it"
 }
 
 func (p *Prediction) findStuck(class *cluster.Class, declared *cluster.Cluster) {

@@ -58,6 +58,13 @@ func Run(deliveries []delivery.Delivery, state *snapshot.Snapshot) (Result, erro
 	c := &checker{state: state, validators: map[variableOf]*validator{}}
 	result := Result{Clusters: []Cluster{}}
 	for _, d := range deliveries {
+		for _, o := range d.Objects {
+			if o.Is(cluster.APIGroup, "ClusterClass") {
+				state.ExpectClass(d.Placed(o))
+			}
+		}
+	}
+	for _, d := range deliveries {
 		for _, declared := range d.Clusters() {
 			s := &subject{checker: c, Delivery: d, declared: declared, verdict: d.Verdicts[declared.Name()]}
 			if err := s.check(); err != nil {

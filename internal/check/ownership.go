@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/report"
@@ -66,7 +67,7 @@ func (s *subject) reportDeletion(path manifest.Path) {
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote", runPatch)
 	case supervisors:
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote",
-			"before merging, run `"+report.CommandOn("repair", s.live.Object, "--live", "--release-ownership", "--apply")+"`")
+			"before merging, run `"+apply.ReleaseCommand(s.live.Object)+"`")
 	case s.prediction.Owners.Of(path).HasArgo():
 		s.add(report.Warning, report.SyncDeletes, path, message+", which left Git", "if that is meant, `vks-cmp plan` shows which nodes it replaces")
 	default:

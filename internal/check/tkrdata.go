@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
@@ -33,14 +34,14 @@ func (s *subject) checkTKRData() {
 		if !already && gap.Version != after.Version() {
 			s.add(report.Error, report.TKRDataMissing, gap.Group.Path,
 				fmt.Sprintf("this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall", gap.Version, gap.Group.Title()),
-				"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+report.CommandOn("repair", s.live.Object, "--live", "--release-ownership", "--apply")+"`")
+				"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+apply.ReleaseCommand(s.live.Object)+"`")
 		}
 	}
 }
 
 func (s *subject) checkSupervisorVariables() {
 	// Removing a variable that Argo CD has applied deletes it.
-	fix := "run `" + report.CommandOn("repair", s.declared.Object, "--live", "--release-ownership", "--apply") + "`, and only then remove it from Git"
+	fix := "run `" + apply.ReleaseCommand(s.declared.Object) + "`, and only then remove it from Git"
 	for _, list := range s.declared.VariableLists() {
 		for _, name := range s.declared.VariableNames(list) {
 			switch path := list.Named(name); {

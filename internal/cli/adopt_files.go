@@ -12,6 +12,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/generators"
 	"github.com/vks-cmp/vks-cmp/internal/adopt"
+	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
@@ -95,7 +96,7 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target adop
 		r.found()
 		return nil, nil
 	}
-	r.note("%s: plan shows that no node is replaced. After the first sync, run `%s`", live.Title(), report.CommandOn("repair", live.Object, "--live", "--release-ownership", "--apply"))
+	r.note("%s: plan shows that no node is replaced. After the first sync, run `%s`", live.Title(), apply.ReleaseCommand(live.Object))
 	return files, nil
 }
 

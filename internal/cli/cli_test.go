@@ -73,6 +73,13 @@ const (
 	autoSync    = "  syncPolicy:\n    automated: {}\n"
 	usesPlugin  = "    plugin: {name: vks-cmp}\n"
 	pointerRule = "  ignoreDifferences:\n  - {group: cluster.x-k8s.io, kind: Cluster, jsonPointers: [/spec/topology/variables]}\n"
+	ownClass    = `apiVersion: cluster.x-k8s.io/v1beta1
+kind: ClusterClass
+metadata: {name: mine, namespace: prod}
+spec:
+  variables: [{name: vmClass, schema: {openAPIV3Schema: {type: string}}}]
+  workers: {machineDeployments: [{class: node-pool, template: {metadata: {annotations: {run.tanzu.vmware.com/resolve-os-image: os-name=photon}}, bootstrap: {ref: {name: nodes}}}}]}
+`
 	secretValue = "c2VjcmV0LWFlcy1rZXk"
 	tkc         = "apiVersion: run.tanzu.vmware.com/v1alpha3\nkind: TanzuKubernetesCluster\nmetadata: {name: payments, namespace: prod}\n"
 )

@@ -64,7 +64,6 @@ func TestPatchSettings(t *testing.T) {
 func TestRulesFollowTheClusters(t *testing.T) {
 	other := Replace(t, Cluster, "payments", "other")
 	custom := Replace(t, Cluster, "builtin-generic-v3.1.0", "mine")
-	customClass := "apiVersion: cluster.x-k8s.io/v1beta1\nkind: ClusterClass\nmetadata: {name: mine, namespace: prod}\nspec: {variables: [{name: vmClass, schema: {openAPIV3Schema: {type: string}}}]}\n"
 	for name, test := range map[string]struct {
 		clusters, flags string
 		want            map[string]string
@@ -76,7 +75,7 @@ func TestRulesFollowTheClusters(t *testing.T) {
 		"unless a snapshot says otherwise": {custom, "--snapshot s.snapshot", map[string]string{}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fleet(t, test.clusters, Application, func(s *Supervisor) { s.Add(customClass) })
+			fleet(t, test.clusters, Application, func(s *Supervisor) { s.Add(ownClass) })
 			app, _ := patched(t, test.flags)
 			Equal(t, ruled(app), test.want)
 		})

@@ -131,6 +131,27 @@ func TestAClusterThatLeavesGit(t *testing.T) {
 	refused(t, "plan . --base nowhere", `no revision "nowhere"`)
 }
 
+func TestAnEditToAClassOrATKCIsUnknown(t *testing.T) {
+	const template = "---\napiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfigTemplate\nmetadata: {name: nodes}\nspec: {size: 1}\n"
+	own := Replace(t, Cluster, "builtin-generic-v3.1.0", "mine") + "---\n" + ownClass + template
+	other := Replace(t, tkc, "payments", "other") + "spec: {size: 1}\n"
+	fleet(t, own, other, func(s *Supervisor) { s.Synced(false).Live("spec topology class", "mine").Add(ownClass).Add(other) })
+	Commit(t)
+	const unknown = "unknown unknown unknown"
+	for _, test := range []struct {
+		files      Files
+		live, base string
+	}{
+		{Files{}, "none none none", "none none none"},
+		{Files{"clusters/payments.yaml": Replace(t, own, "{name: nodes}}", "{name: new}}")}, unknown, unknown},
+		{Files{"clusters/payments.yaml": Replace(t, own, "size: 1", "size: 2")}, "none none none", unknown},
+		{Files{"clusters/payments.yaml": own, "app.yaml": Replace(t, other, "size: 1", "size: 2")}, "unknown none none none", "unknown none none none"},
+	} {
+		Write(t, test.files)
+		Equal(t, []string{effects(t, ". --snapshot s.snapshot"), effects(t, ". --base HEAD")}, []string{test.live, test.base})
+	}
+}
+
 func TestFailOn(t *testing.T) {
 	fleet(t, Replace(t, Cluster, "large", "small"), "", synced)
 	for effect, exit := range map[string]int{"unknown": 1, "roll": 1, "delete": 0} {

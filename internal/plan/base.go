@@ -41,6 +41,11 @@ func (s Side) objects() (all []sourced, byTitle map[string][]sourced) {
 // nil; it supplies releases, classes and node counts.
 func AgainstBase(base, head Side, state *snapshot.Snapshot) Result {
 	p := newPlanner(state)
+	oldParts := classParts(base.Deliveries)
+	p.noteClasses(classParts(head.Deliveries), func(o *manifest.Object) bool {
+		namesakes := slices.DeleteFunc(slices.Clone(oldParts), func(old *manifest.Object) bool { return old.Identity() != o.Identity() })
+		return len(namesakes) > 0 && !slices.ContainsFunc(namesakes, func(old *manifest.Object) bool { return manifest.Equal(old.Get(specPath), o.Get(specPath)) })
+	})
 	olds, oldByTitle := base.objects()
 	news, newByTitle := head.objects()
 	// Overlays for several Supervisors can repeat a name, so the same source is matched first.
@@ -58,8 +63,8 @@ func AgainstBase(base, head Side, state *snapshot.Snapshot) Result {
 		c, isCluster := cluster.From(current.Object)
 		switch old := before[current]; {
 		case !isCluster:
-			if old.Object != nil && !manifest.Equal(old.Get(manifest.At("spec")), current.Get(manifest.At("spec"))) {
-				p.whole(current.Object, nil, cluster.Unknown, "the TanzuKubernetesCluster changes, and only Clusters are planned")
+			if old.Object != nil && !manifest.Equal(old.Get(specPath), current.Get(specPath)) {
+				p.whole(current.Object, nil, cluster.Unknown, tkcChanges)
 			}
 		case old.Object != nil:
 			if was := (&cluster.Cluster{Object: old.Object}); c.IsVKS() || was.IsVKS() {

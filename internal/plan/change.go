@@ -84,6 +84,9 @@ func (c *change) reasons(old, group cluster.Group) []reason {
 		}
 	}
 	reasons = append(reasons, c.variableReasons(old, group, class, patches)...)
+	if name := c.after.Class().Name; slices.Contains(c.changedClasses, name) {
+		reasons = append(reasons, reason{cluster.Unknown, "its class " + name + " changes too"})
+	}
 	for _, unsure := range c.unsure {
 		if reaches(group, unsure.Path) {
 			text := unsure.Cause

@@ -61,6 +61,8 @@ type planner struct {
 	Result
 	state   *snapshot.Snapshot
 	patches patchCache
+	// changedClasses are the names of the classes that the change edits too.
+	changedClasses []string
 }
 
 func newPlanner(state *snapshot.Snapshot) *planner {
@@ -84,7 +86,16 @@ func (p *planner) finish() Result {
 // AgainstLive plans a sync of the deliveries onto the Supervisor that state describes.
 func AgainstLive(deliveries []delivery.Delivery, state *snapshot.Snapshot) (Result, error) {
 	p := newPlanner(state)
+	p.noteClasses(classParts(deliveries), func(o *manifest.Object) bool {
+		live, _ := state.Find(o.Group(), o.GetKind(), o.GetNamespace(), o.GetName())
+		return o.GetKind() == "ClusterClass" && live != nil && !covers(live.Get(specPath), o.Get(specPath))
+	})
 	for _, d := range deliveries {
+		for _, o := range d.Objects {
+			if cluster.IsTKC(o) {
+				p.planTKC(d.Placed(o))
+			}
+		}
 		for _, declared := range d.Clusters() {
 			if err := p.planSync(d, declared); err != nil {
 				return Result{}, err
@@ -106,6 +117,14 @@ func AgainstLive(deliveries []delivery.Delivery, state *snapshot.Snapshot) (Resu
 		}
 	}
 	return p.finish(), nil
+}
+
+const tkcChanges = "the TanzuKubernetesCluster changes, and only Clusters are planned"
+
+func (p *planner) planTKC(declared *manifest.Object) {
+	if live := p.state.TKC(declared.GetNamespace(), declared.GetName()); live == nil || !covers(live.Get(specPath), declared.Get(specPath)) {
+		p.whole(declared, nil, cluster.Unknown, tkcChanges)
+	}
 }
 
 func (p *planner) planSync(d delivery.Delivery, declared *cluster.Cluster) error {

@@ -211,6 +211,23 @@ func (s *Snapshot) Class(c *cluster.Cluster) *cluster.Class {
 	return nil
 }
 
+// ExpectClass makes Class answer with one that Git declares, as the Supervisor will after
+// the sync. The live one stays where only it lists the variables.
+func (s *Snapshot) ExpectClass(declared *manifest.Object) {
+	if s == nil {
+		return
+	}
+	key := nameKey(cluster.APIGroup, "ClusterClass", declared.GetName())
+	switch i := slices.IndexFunc(s.byName[key], func(live *manifest.Object) bool {
+		return declared.GetNamespace() == "" || live.GetNamespace() == declared.GetNamespace()
+	}); {
+	case i < 0:
+		s.byName[key] = append(s.byName[key], declared)
+	case (&cluster.Class{Object: declared}).HasVariables():
+		s.byName[key][i] = declared
+	}
+}
+
 // RebaseTarget returns the newest stock class whose labels say that it supports the version, or nil.
 func (s *Snapshot) RebaseTarget(version release.Version) *cluster.Class {
 	if s == nil {
