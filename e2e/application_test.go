@@ -143,7 +143,7 @@ func (s *scenario) refresh() (a *v1alpha1.Application) {
 	s.until(func() error {
 		a = s.get()
 		if _, pending := a.IsRefreshRequested(); pending {
-			return fmt.Errorf("Application %s is not refreshed", s.name) //nolint:staticcheck // A kind's name.
+			return fmt.Errorf("Application %s is not refreshed", s.name)
 		}
 		return nil
 	})
@@ -169,9 +169,9 @@ func (s *scenario) await(status v1alpha1.SyncStatusCode) (a *v1alpha1.Applicatio
 	return a
 }
 
-func (s *scenario) awaitSynced() *v1alpha1.Application {
+func (s *scenario) awaitSynced() {
 	s.Helper()
-	return s.await(v1alpha1.SyncStatusCodeSynced)
+	s.await(v1alpha1.SyncStatusCodeSynced)
 }
 
 // sync is `argocd app sync`. It returns the outcome's message.

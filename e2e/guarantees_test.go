@@ -124,7 +124,7 @@ func TestQuietUnderSelfHeal(t *testing.T) {
 				statuses[resource.Name] = resource.Status
 			}
 			if statuses["as-stored"] != synced {
-				return errors.New("Argo CD has not seen the new Clusters") //nolint:staticcheck // A name.
+				return errors.New("Argo CD has not seen the new Clusters")
 			}
 			return nil
 		})

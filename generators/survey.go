@@ -56,7 +56,8 @@ func (j *job) survey(ctx context.Context, o *manifest.Object) (survey, error) {
 		seen[i].Instance = one
 		// A copy, since the object is changed while its first state is still needed.
 		seen[i].Object = one.Copy()
-		if seen[i].sources, err = repo.Render(ctx, seen[i].Application); err != nil && !(j.given != nil && (one.Wildcard || one.Guessed)) {
+		standsIn := j.given != nil && (one.Wildcard || one.Guessed)
+		if seen[i].sources, err = repo.Render(ctx, seen[i].Application); err != nil && !standsIn {
 			return nil, workspace.Unreadable(o, err)
 		}
 		elsewhere = append(elsewhere, j.gather(&seen[i])...)

@@ -162,8 +162,9 @@ func (p *Prediction) findStuck(class *cluster.Class, declared *cluster.Cluster) 
 		}
 		claims := p.Owners.Of(path)
 		variable, inner, isVariable := cluster.SplitVariable(path)
-		if cluster.Describe(path).Writer != cluster.User && !(claims.HasArgo() && cluster.Describe(path).Writer == cluster.Either) ||
-			isVariable && !claims.HasArgo() && isDefault(class, declared, path, variable, inner, change.Old) {
+		writer := cluster.Describe(path).Writer
+		isUsers := writer == cluster.User || writer == cluster.Either && claims.HasArgo()
+		if !isUsers || isVariable && !claims.HasArgo() && isDefault(class, declared, path, variable, inner, change.Old) {
 			continue
 		}
 		_, inGroup, isGroup := cluster.SplitGroup(path)

@@ -61,7 +61,7 @@ func (r *renderer) readReference(dir, reference string, isResource bool, seen ma
 	path := filepath.Join(dir, reference)
 	info, err := os.Stat(path)
 	if reference == "" || err != nil || seen[path] || path == dir || !isResource && info.IsDir() && !IsPackage(path) && !Within(dir, path) {
-		return nil
+		return nil //nolint:nilerr // Most of a kustomization's text names no file.
 	}
 	seen[path] = true
 	if err := r.reach(path); err != nil {

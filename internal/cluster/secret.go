@@ -101,11 +101,6 @@ func isSecret(path manifest.Path) bool {
 		slices.ContainsFunc(path, func(step manifest.Step) bool { return isSecretName(step.Field + step.Is) })
 }
 
-// HoldsSecret reports whether the value found at path is, holds or once held a secret.
-func HoldsSecret(path manifest.Path, value manifest.Value) bool {
-	return HasMarker(Redact(path, value))
-}
-
 // HasMarker reports whether a snapshot hides part of the value, so that it cannot be compared.
 func HasMarker(value manifest.Value) bool { return MarkerPath(value) != nil }
 

@@ -73,7 +73,7 @@ func (r *Repo) Render(ctx context.Context, app argocd.Application) ([]Rendered, 
 
 func (r *Repo) renderSource(ctx context.Context, app argocd.Application, out *Rendered) (err error) {
 	if out.Elsewhere = r.locate(ctx, app, out); out.Elsewhere != nil {
-		return nil
+		return nil //nolint:nilerr // A source elsewhere is a result, not a fault.
 	}
 	if _, err := argocd.Confine(r.Root, out.Dir); errors.Is(err, fs.ErrNotExist) {
 		out.Elsewhere = fmt.Errorf("its path %s is not in the repository at %s", out.Source.Path(), r.Root)
