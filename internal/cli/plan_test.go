@@ -69,6 +69,7 @@ func TestPlanEffects(t *testing.T) {
 		"a longer spelling":       {edit(Version, "v1.31.4---vmware.1-fips-vkr.3"), nil, "none none none", "unknown unknown unknown"},
 		"a pin of the same image": {edit(Ubuntu, pin), nil, "none none none", "none none unknown"},
 		"another OS":              {general("metadata: {annotations: {run.tanzu.vmware.com/resolve-os-image: os-name=ubuntu}}"), nil, "none roll none", ""},
+		"the control plane's OS":  {edit(Ubuntu, "os-name=photon"), nil, "none none roll", ""},
 		"a renamed pool":          {edit("name: general", "name: main"), nil, "none create none delete", ""},
 		"a deferred pool":         {Replace(t, general("metadata: {annotations: {topology.cluster.x-k8s.io/defer-upgrade: ''}}"), Version, release32), nil, "roll deferred roll", ""},
 		"a held sequence":         {Replace(t, general("metadata: {annotations: {topology.cluster.x-k8s.io/hold-upgrade-sequence: ''}}"), Version, release32), nil, "roll deferred deferred", ""},

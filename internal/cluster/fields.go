@@ -104,7 +104,7 @@ var fields = []Field{
 	{pattern: "metadata labels cluster.x-k8s.io/cluster-name", Writer: Supervisor, Effect: None},
 	{pattern: "metadata labels topology.cluster.x-k8s.io/owned", Writer: Supervisor, Effect: None},
 	{pattern: "metadata annotations tkg.tanzu.vmware.com/paused", Writer: Supervisor, Effect: None},
-	{pattern: "metadata annotations cluster.x-k8s.io/conversion-data", Writer: Supervisor, Secret: true, Effect: None},
+	{pattern: "metadata annotations cluster.x-k8s.io/conversion-data", Writer: Server, Secret: true, Effect: None},
 	{pattern: "metadata annotations topology.internal.cluster.x-k8s.io/*", Writer: Supervisor, Effect: None},
 	{pattern: "metadata annotations runtime.cluster.x-k8s.io/pending-hooks", Writer: Supervisor, Effect: None},
 	{pattern: "metadata annotations *resolved-kr-data", Writer: Supervisor, Effect: None},

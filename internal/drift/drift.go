@@ -188,9 +188,12 @@ func (c *comparer) diff(app argocd.Application) (changes []manifest.Change, outO
 	if err != nil {
 		return nil, false, err
 	}
-	changes = slices.DeleteFunc(manifest.Diff(comparison.Live.Object, comparison.Predicted.Object), func(change manifest.Change) bool {
-		return cluster.Describe(change.Path).Writer == cluster.Server
-	})
+	all := manifest.Diff(comparison.Live.Object, comparison.Predicted.Object)
+	changes = slices.DeleteFunc(slices.Clone(all), func(change manifest.Change) bool { return cluster.Describe(change.Path).Writer == cluster.Server })
+	if len(all) > 0 && len(changes) == 0 {
+		// A controller wrote the status between the read and the dry run.
+		return nil, false, nil
+	}
 	if meant := slices.DeleteFunc(slices.Clone(changes), apply.IsNoise); len(meant) > 0 {
 		changes = meant
 	}

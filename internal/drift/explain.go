@@ -1,14 +1,12 @@
 package drift
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 const (
@@ -193,37 +191,4 @@ func (c *comparer) hidingRule(path manifest.Path) (string, error) {
 		}
 	}
 	return "", nil
-}
-
-// rebaseChange spells the class and variables that Git needs once the Supervisor has rebased the Cluster.
-func (c *comparer) rebaseChange() string {
-	live, declared, ok := c.clusters()
-	if !ok || !apply.IsRebased(live, declared) {
-		return ""
-	}
-	change := manifest.New(map[string]any{}, "")
-	name, namespace := declared.ClassPaths()
-	for _, path := range []manifest.Path{name, namespace} {
-		if live.Has(path) {
-			change.Set(path, live.Get(path))
-		}
-	}
-	class := c.State.Class(live)
-	var removals strings.Builder
-	for _, list := range live.VariableLists() {
-		for _, variable := range live.VariableNames(list) {
-			path := list.Named(variable).Field("value")
-			value := live.Get(path)
-			isInjected := live.WrittenBySupervisor(variable) || !declared.Has(path) && (cluster.Describe(path).Writer != cluster.User || manifest.Equal(class.Defaulted(variable, nil), value))
-			if !isInjected && !manifest.Equal(class.Defaulted(variable, declared.Get(path)), value) {
-				change.Set(path, cluster.Redact(path, value))
-			}
-		}
-		for _, variable := range declared.VariableNames(list) {
-			if !live.Has(list.Named(variable)) {
-				fmt.Fprintf(&removals, "# and remove %s\n", list.Named(variable))
-			}
-		}
-	}
-	return yamledit.Snippet(change.Object) + removals.String()
 }

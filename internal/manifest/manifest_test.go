@@ -64,6 +64,7 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		"```yaml\na: 1\n```\n":             "f:1: a Markdown code fence",
 		"a:\u00a0x\nb: 1\n":                "f:1: a no-break space",
 		"a: 1\nb:\u00a0x\nc: 1\n":          "f:2: a no-break space",
+		"a: 1\n~: 2\n":                     "a mapping key is empty, null",
 		"a: {{name}}\n":                    "f:1: a mapping key is not text",
 		"a: !!int hunter2\n":               "f:1: cannot decode !!str as a !!int",
 		bomb:                               "aliases expand past the limit",

@@ -127,15 +127,28 @@ func (c *change) imageReasons(old, group cluster.Group) []reason {
 	case c.sharesMovingImage(old):
 		return []reason{{cluster.Unknown, "it shares the control plane's TKR_DATA entry, whose image changes"}}
 	case before != nil && after != nil:
-		if selector, own := group.OwnSelector(); own && selector.Contradicts(after.Labels) && len(selector.Pins()) == 0 {
-			c.Findings.Add(report.Warning, report.TKRDataOverride, c.declared.Object, group.SelectorPath(),
-				fmt.Sprintf("%s selects %s, but its TKR_DATA override keeps it on %s", group.Title(), selector, after.OS()), "see `vks-cmp check`")
-		}
-		return nil
+		return c.staleOverrideReasons(old, group, after)
 	case i.lostEntry:
 		return []reason{{cluster.Unknown, "the sync drops TKR_DATA, and the release is resolved anew"}}
 	}
 	return c.selectorReasons(old, group, before)
+}
+
+// staleOverrideReasons covers a new selector that the published resolver would not act
+// on. Today's Supervisor may, so only its own dry run can rule out the roll.
+func (c *change) staleOverrideReasons(old, group cluster.Group, kept *release.Image) []reason {
+	class := c.state.Class(c.after)
+	was, _ := old.Selector(class)
+	now, _ := group.Selector(class)
+	if was.Same(now) || !now.Contradicts(cmp.Or(c.state.Catalog().Image(kept.Name), kept).Labels) {
+		return nil
+	}
+	c.Findings.Add(report.Warning, report.TKRDataOverride, c.declared.Object, group.SelectorPath(),
+		fmt.Sprintf("%s selects %s, but its TKR_DATA override can keep it on %s until the next upgrade", group.Title(), now, kept.OS()), "see `vks-cmp check`")
+	if c.admitted {
+		return nil
+	}
+	return []reason{{cluster.Roll, fmt.Sprintf("OS selector: %s → %s (effect unverified)", was, now)}}
 }
 
 func (c *change) entryChanges(old, group cluster.Group) bool {

@@ -29,7 +29,10 @@ func (e *editor) editMapping(at slot, old, intended map[string]any) {
 		written[name] = true
 		if _, known := old[name]; known {
 			if wanted, kept := intended[name]; kept {
-				place := slot{node: value, indent: e.column(entry.from), after: e.nextToken(e.end(key)) + 1, flow: flow}
+				place := slot{node: value, indent: e.column(entry.from), after: min(e.nextToken(e.end(key))+1, len(e.text)), flow: flow}
+				if e.at(place.after-1) != ':' && !manifest.Equal(old[name], wanted) {
+					e.refuse(key, "a key without a colon cannot be given a value")
+				}
 				e.edit(place, old[name], wanted)
 			} else {
 				entry.drop = true

@@ -177,6 +177,7 @@ func FuzzEdit(f *testing.F) {
 	for _, text := range []string{Cluster, "a: &x [1, 2]\nb: *x\nc:\n  <<: {d: 1}\n", "a: >-\n  folded\n  text\n? b\n: !!str 1\n", "a:\n- - 1\n-\n- b: |+\n    x\n\n"} {
 		f.Add(text, uint64(1))
 	}
+	f.Add("0:\n? 1", uint64(34))
 	f.Fuzz(func(t *testing.T, text string, seed uint64) {
 		// Argo CD's library reads JSON as YAML, and so refuses some of its escapes.
 		if !strings.HasPrefix(strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")), "{") {
