@@ -45,6 +45,10 @@ func (r *renderer) prepareDirectory() error {
 			return nil
 		}
 		size, err := r.admit(path)
+		if err == nil && !entry.Type().IsRegular() {
+			// The walk follows no symlink, so any other file is inside the source.
+			err = r.reach(path)
+		}
 		if total += size; total > manifest.MaxManifestBytes {
 			return manifest.TooLarge(r.Dir, manifest.MaxManifestBytes)
 		}
@@ -82,7 +86,7 @@ func Selection(include, exclude string) (func(relative string) bool, error) {
 	return func(relative string) bool { return included(relative) && !excluded(relative) }, errors.Join(includeErr, excludeErr)
 }
 
-// admit checks that a selected name is a file of the repository, and returns its size.
+// admit checks that a selected name is a file that may be rendered, and returns its size.
 func (r *renderer) admit(path string) (int64, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -96,7 +100,7 @@ func (r *renderer) admit(path string) (int64, error) {
 	if given, err := os.Stat(r.Snapshot); err == nil && os.SameFile(info, given) {
 		return 0, snapshotSelected(r.display(path))
 	}
-	return info.Size(), r.reach(path)
+	return info.Size(), nil
 }
 
 func snapshotSelected(file string) error {

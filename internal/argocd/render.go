@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
@@ -168,11 +169,12 @@ func (r *renderer) generate(ctx context.Context, dir, root string) ([]*manifest.
 		message = strings.ReplaceAll(message, root, r.display(r.root))
 		return nil, &manifest.Error{File: r.Dir, Message: cluster.RedactText(strings.TrimSpace(message))}
 	}
-	objects := make([]*manifest.Object, len(response.Manifests))
-	for i, text := range response.Manifests {
-		if objects[i], err = manifest.FromJSON([]byte(text), r.Dir); err != nil {
-			return nil, manifest.FileError(r.Dir, err)
-		}
+	objects := manifest.InParallel(response.Manifests, func(text string) *manifest.Object {
+		o, _ := manifest.FromJSON([]byte(text), r.Dir)
+		return o
+	})
+	if slices.Contains(objects, nil) {
+		return nil, &manifest.Error{File: r.Dir, Message: "the renderer's output is not a JSON object"}
 	}
 	return objects, nil
 }

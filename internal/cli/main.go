@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -22,8 +21,6 @@ const grace = 2 * time.Second
 func Main() int {
 	argocd.Silence()
 	supervisor.Silence()
-	// Untouched, this takes no memory, and spares a small heap most of its collections.
-	defer runtime.KeepAlive(make([]byte, 24<<20))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	done := make(chan int)

@@ -9,6 +9,10 @@ import (
 // InParallel returns work's result for each item, in their order. A panic reaches the caller.
 func InParallel[Item, Result any](items []Item, work func(Item) Result) []Result {
 	results := make([]Result, len(items))
+	if len(items) == 1 {
+		results[0] = work(items[0])
+		return results
+	}
 	var next atomic.Int64
 	var failure atomic.Pointer[any]
 	var workers sync.WaitGroup

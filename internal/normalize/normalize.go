@@ -61,30 +61,40 @@ func Objects(objects []*manifest.Object, options Options) (Result, error) {
 	if err := options.CheckOS(cluster.Select(objects)); err != nil {
 		return Result{}, err
 	}
-	result := Result{Objects: slices.Clone(objects)}
+	var result Result
 	var faults []error
-	for i, o := range objects {
-		declared, ok := cluster.From(o)
-		if !ok || !declared.IsVKS() {
-			continue
-		}
-		c := declared.Copy()
-		cluster.Strip(c.Object, cluster.Server)
-		quoteSwitches(c)
-		warnings, err := options.widen(c)
-		faults = append(faults, err, setSyncOptions(c, options.Protect))
-		for _, warning := range warnings {
-			result.Warnings = append(result.Warnings, c.Errorf(warning.path, "%s", warning.text).Error())
-		}
-		if !options.ForFiles {
-			annotate(c, warnings, options.Snapshot.Class(c))
-		}
-		result.Objects[i] = c.Object
+	for _, one := range manifest.InParallel(objects, options.normalize) {
+		result.Objects, result.Warnings, faults = append(result.Objects, one.object), append(result.Warnings, one.warnings...), append(faults, one.err)
 	}
 	if err := errors.Join(faults...); err != nil {
 		return Result{}, err
 	}
 	return result, nil
+}
+
+type normalized struct {
+	object   *manifest.Object
+	warnings []string
+	err      error
+}
+
+func (o Options) normalize(object *manifest.Object) normalized {
+	declared, ok := cluster.From(object)
+	if !ok || !declared.IsVKS() {
+		return normalized{object: object}
+	}
+	c := declared.Copy()
+	cluster.Strip(c.Object, cluster.Server)
+	quoteSwitches(c)
+	warnings, err := o.widen(c)
+	result := normalized{object: c.Object, err: errors.Join(err, setSyncOptions(c, o.Protect))}
+	for _, warning := range warnings {
+		result.warnings = append(result.warnings, c.Errorf(warning.path, "%s", warning.text).Error())
+	}
+	if !o.ForFiles {
+		annotate(c, warnings, o.Snapshot.Class(c))
+	}
+	return result
 }
 
 // Validate reports whatever in a source's objects would lose or confuse a Cluster.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -33,6 +34,10 @@ type term struct {
 
 // ParseSelector reads a resolve-os-image or resolve-tkr annotation.
 func ParseSelector(text string) (Selector, error) {
+	if cached, known := selectors.Load(text); known {
+		selector, _ := cached.(Selector)
+		return selector, nil
+	}
 	if _, err := labels.Parse(text); err != nil {
 		return Selector{}, fmt.Errorf("%q is not a label selector such as os-name=ubuntu,os-version=22.04", text)
 	}
@@ -50,8 +55,12 @@ func ParseSelector(text string) (Selector, error) {
 			selector.terms = append(selector.terms, term{spelled, requirement})
 		}
 	}
+	selectors.Store(text, selector)
 	return selector, nil
 }
+
+// selectors caches ParseSelector, since a fleet repeats a few. No method changes a Selector.
+var selectors sync.Map
 
 // ParseOS reads the --os flag: a family, not an image.
 func ParseOS(text string) (Selector, error) {
