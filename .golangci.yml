@@ -8,8 +8,8 @@ linters:
   enable: [depguard, errorlint, forbidigo, gocritic, misspell, nilerr, nolintlint, unconvert, unparam]
   exclusions:
     rules:
-      - {path: '^(e2e|internal/cli)/|_test\.go$', linters: [forbidigo]}
-      - {path: ^e2e/, linters: [depguard]}
+      - {path: '(^|/)(e2e|internal/cli)/|_test\.go$', linters: [forbidigo]}
+      - {path: '(^|/)e2e/', linters: [depguard]}
   settings:
     staticcheck:
       dot-import-whitelist: [github.com/vks-cmp/vks-cmp/internal/testkit]
