@@ -3,7 +3,6 @@ package generators
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,8 +28,8 @@ type instance struct {
 type survey []instance
 
 func readClusters(ctx context.Context, paths []string) ([]*manifest.Object, error) {
-	collection, err := workspace.Collect(ctx, workspace.Query{Paths: paths, Stdin: strings.NewReader("")})
-	if err = errors.Join(append(collection.Faults, err)...); err != nil {
+	collection, err := workspace.CollectWhole(ctx, workspace.Query{Paths: paths, Stdin: strings.NewReader("")})
+	if err != nil {
 		return nil, err
 	}
 	var objects []*manifest.Object

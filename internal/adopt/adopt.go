@@ -50,8 +50,7 @@ func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*mani
 }
 
 func dropInjected(c, live *cluster.Cluster, owners apply.Owners, class *cluster.Class) {
-	lastApplied, _ := live.Annotation(cluster.AnnotationLastApplied)
-	applied, _ := manifest.FromJSON([]byte(lastApplied), "")
+	applied := cluster.LastApplied(live.Object)
 	// A field that a person or Argo CD has applied is the user's, even if the Supervisor could have written it.
 	isUsers := func(path manifest.Path) bool {
 		return applied != nil && applied.Has(path) || slices.ContainsFunc(owners.Of(path), func(claim apply.Claim) bool { return claim.Manager == apply.Argo || claim.IsPerson() })

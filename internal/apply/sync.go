@@ -102,9 +102,9 @@ func typedValue(o, kind *manifest.Object, lists snapshot.Lists) (*typed.TypedVal
 
 // ClientSide returns live as a client-side apply of declared leaves it: each list that differs is replaced whole.
 func ClientSide(live, declared *manifest.Object) (*manifest.Object, error) {
-	lastApplied, _ := live.Annotation(cluster.AnnotationLastApplied)
-	if _, err := manifest.FromJSON([]byte(lastApplied), ""); err != nil {
-		lastApplied = "{}"
+	lastApplied := "{}"
+	if applied := cluster.LastApplied(live); applied != nil {
+		lastApplied = manifest.Compact(applied.Object)
 	}
 	data, err := jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(lastApplied), []byte(manifest.Compact(declared.Object)), []byte(manifest.Compact(live.Object)))
 	if err != nil {

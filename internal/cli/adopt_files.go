@@ -79,8 +79,8 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target adop
 			return nil, err
 		}
 	}
-	collection, err := workspace.Collect(ctx, workspace.Query{Paths: []string{repo}, Repo: repo})
-	if err := errors.Join(append(collection.Faults, err)...); err != nil {
+	collection, err := workspace.CollectWhole(ctx, workspace.Query{Paths: []string{repo}, Repo: repo})
+	if err != nil {
 		return nil, err
 	}
 	r.askVerdicts(ctx, collection.Deliveries)

@@ -72,8 +72,8 @@ func (a *app) drift() *cobra.Command {
 }
 
 func collectApplications(ctx context.Context, query workspace.Query) ([]delivery.Delivery, error) {
-	collection, err := workspace.Collect(ctx, query)
-	if err := errors.Join(append(collection.Faults, err)...); err != nil {
+	collection, err := workspace.CollectWhole(ctx, query)
+	if err != nil {
 		return nil, err
 	}
 	deliveries := slices.DeleteFunc(collection.Deliveries, func(d delivery.Delivery) bool { return d.App == nil })

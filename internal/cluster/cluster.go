@@ -75,6 +75,13 @@ func IsClusterAPI(o *manifest.Object) bool { return strings.HasSuffix("."+o.Grou
 // IsTKC reports whether the object is a TanzuKubernetesCluster.
 func IsTKC(o *manifest.Object) bool { return o.Is("run.tanzu.vmware.com", KindTKC) }
 
+// LastApplied returns the manifest of an object's last client-side apply, or nil.
+func LastApplied(o *manifest.Object) *manifest.Object {
+	text, _ := o.Annotation(AnnotationLastApplied)
+	applied, _ := manifest.FromJSON([]byte(text), "")
+	return applied
+}
+
 // Select returns the VKS Clusters among objects. They share their content with the objects.
 func Select(objects []*manifest.Object) []*Cluster {
 	var clusters []*Cluster

@@ -188,14 +188,15 @@ func Describe(path manifest.Path) Field {
 	words := wordsOf(path)
 	best, length := Field{Effect: Unknown}, 0
 	for i, pattern := range patterns {
-		if len(pattern) > length && len(pattern) <= len(words) && slices.EqualFunc(pattern, words[:len(pattern)], matchesWord) {
+		if len(pattern) > length && len(pattern) <= len(words) && slices.EqualFunc(pattern, words[:len(pattern)], MatchesWord) {
 			best, length = fields[i], len(pattern)
 		}
 	}
 	return best
 }
 
-func matchesWord(pattern, word string) bool {
+// MatchesWord reports whether word fits a pattern in which one * stands for any text.
+func MatchesWord(pattern, word string) bool {
 	if prefix, suffix, wild := strings.Cut(pattern, "*"); wild {
 		return strings.HasPrefix(word, prefix) && strings.HasSuffix(word, suffix)
 	}

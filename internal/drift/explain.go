@@ -85,9 +85,8 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 }
 
 func (c *comparer) lastApplied() *manifest.Object {
-	text, _ := c.live.Annotation(cluster.AnnotationLastApplied)
-	applied, err := manifest.FromJSON([]byte(text), "")
-	if err != nil || !c.owners.HasArgo() && len(c.owners) > 0 {
+	applied := cluster.LastApplied(c.live)
+	if applied == nil || !c.owners.HasArgo() && len(c.owners) > 0 {
 		return manifest.New(nil, "")
 	}
 	return applied
@@ -134,10 +133,9 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 	var differences []Difference
 	for _, change := range manifest.Diff(c.live.Object, c.synced.Object) {
 		path := change.Path
-		shown := slices.ContainsFunc(visible, func(v manifest.Change) bool { return v.Path.Overlaps(path) })
 		isEdit := c.declared.Has(path) || change.New == nil && c.owners.Of(path).HasArgo()
 		isRelease := path.Within(cluster.ReleasePath) && manifest.Equal(c.live.Get(cluster.VersionPath), c.synced.Get(cluster.VersionPath))
-		if writer := cluster.Describe(path).Writer; shown || apply.IsNoise(change) || writer >= cluster.Server || !isEdit && !isRelease {
+		if writer := cluster.Describe(path).Writer; touches(visible, path) || apply.IsNoise(change) || writer >= cluster.Server || !isEdit && !isRelease {
 			continue
 		}
 		if isRelease {
@@ -164,12 +162,15 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 		return nil, err
 	}
 	for _, stuck := range prediction.Stuck {
-		shown := slices.ContainsFunc(visible, func(v manifest.Change) bool { return v.Path.Overlaps(stuck.Path) })
-		if cause, cure := stuck.Explain(live); !shown {
+		if cause, cure := stuck.Explain(live); !touches(visible, stuck.Path) {
 			differences = append(differences, c.difference(stuck.Path, Hidden, "hidden by an old owner: "+cause, cure))
 		}
 	}
 	return differences, nil
+}
+
+func touches(changes []manifest.Change, path manifest.Path) bool {
+	return slices.ContainsFunc(changes, func(change manifest.Change) bool { return change.Path.Overlaps(path) })
 }
 
 func (c *comparer) hidingRule(path manifest.Path) (string, error) {

@@ -54,7 +54,7 @@ func (c *comparer) derive(path manifest.Path) (rule *Rule, obstacle string, err 
 	trial := argocd.Application{Object: c.App.Copy()}
 	rule.addTo(trial)
 	remaining, _, err := c.diff(trial)
-	if err != nil || slices.ContainsFunc(remaining, func(change manifest.Change) bool { return change.Path.Overlaps(path) }) {
+	if err != nil || touches(remaining, path) {
 		return nil, "no rule removes this difference", err
 	}
 	return rule, "", nil

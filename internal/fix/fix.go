@@ -97,7 +97,7 @@ func Run(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 	for _, path := range f.order {
-		if file := f.files[path]; file != nil && !f.isFaulty(file.Name) {
+		if file := f.files[path]; !f.isFaulty(file.Name) {
 			f.Files = append(f.Files, *file)
 		}
 	}

@@ -36,7 +36,7 @@ func (c *change) resolveImages() {
 	if recorded := current.RecordedRelease(); recorded != "" {
 		i.from = release.ParseVersion(recorded)
 	}
-	i.record(i.before, current, c.resolve(current, current, false))
+	recordImages(i.before, current, c.resolve(current, current, false))
 
 	// The resolver sees the live release, and TKR_DATA as the apply leaves it.
 	seen := current
@@ -53,7 +53,7 @@ func (c *change) resolveImages() {
 	switch {
 	case c.admitted:
 		i.to, i.lostEntry = release.ParseVersion(cmp.Or(c.after.RecordedRelease(), string(c.after.Version()))), false
-		i.record(i.after, c.after, c.resolve(c.after, c.after, false))
+		recordImages(i.after, c.after, c.resolve(c.after, c.after, false))
 	case resolution != nil && (catalog.Release(string(i.from)) != nil || !i.from.HasPrefix(i.to)):
 		i.to = resolution.Release.Version
 		for index, group := range c.requested.Groups() {
@@ -83,7 +83,7 @@ func (c *change) assumedLive() *cluster.Cluster {
 	return assumed
 }
 
-func (i *images) record(into map[string]*release.Image, c *cluster.Cluster, resolution *release.Resolution) {
+func recordImages(into map[string]*release.Image, c *cluster.Cluster, resolution *release.Resolution) {
 	for index, group := range c.Groups() {
 		if image := group.RecordedImage(c.Version()); image != nil {
 			into[imageKey(group)] = image

@@ -126,8 +126,7 @@ func (p *patches) selects(s selector, group cluster.Group) bool {
 		return s.MatchResources.ControlPlane
 	}
 	return slices.ContainsFunc(s.MatchResources.MachineDeploymentClass.Names, func(pattern string) bool {
-		prefix, suffix, wild := strings.Cut(pattern, "*")
-		return pattern == group.Class() || wild && strings.HasPrefix(group.Class(), prefix) && strings.HasSuffix(group.Class(), suffix)
+		return cluster.MatchesWord(pattern, group.Class())
 	})
 }
 
@@ -146,7 +145,8 @@ func (p *patches) render(text string, data map[string]any) (value manifest.Value
 	if err := p.templates[text].Execute(&out, input); err != nil {
 		return nil, err
 	}
-	return value, yaml.Unmarshal([]byte(out.String()), &value)
+	err = yaml.Unmarshal([]byte(out.String()), &value)
+	return value, err
 }
 
 var referenceStep = regexp.MustCompile(`[^.\[\]]+`)

@@ -28,15 +28,16 @@ func (c *change) variableReasons(old, group cluster.Group, class *cluster.Class,
 	slices.Sort(names)
 	var edits []variableEdit
 	for _, name := range slices.Compact(names) {
+		// TKR_DATA has its effect through the image.
+		if name == cluster.TKRData || manifest.Equal(before[name], after[name]) {
+			continue
+		}
 		edit := variableEdit{name: name, Change: manifest.Change{Path: cluster.Variables.Named(name).Field("value"), Old: before[name], New: after[name]}}
 		for _, field := range manifest.Diff(before[name], after[name]) {
 			field.Path = slices.Concat(edit.Path, field.Path)
 			edit.fields = append(edit.fields, field)
 		}
-		// TKR_DATA has its effect through the image.
-		if name != cluster.TKRData && !manifest.Equal(before[name], after[name]) {
-			edits = append(edits, edit)
-		}
+		edits = append(edits, edit)
 	}
 	var reasons []reason
 	if patches != nil && c.before.Class().Name == c.after.Class().Name {

@@ -87,7 +87,7 @@ func managerKey(entry manifest.Value) string {
 
 func redact(o *manifest.Object) *manifest.Object {
 	lastApplied := cluster.Annotations.Field(cluster.AnnotationLastApplied)
-	applied, _ := manifest.FromJSON([]byte(o.Text(lastApplied)), "")
+	applied := cluster.LastApplied(o)
 	if o.Is(cluster.APIGroup, "ClusterClass") {
 		o.Prune(lastApplied)
 		redactLiterals(nil, o.Object)

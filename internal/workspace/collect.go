@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"path/filepath"
 	"slices"
@@ -100,6 +101,12 @@ func Collect(ctx context.Context, query Query) (Collection, error) {
 		}
 	}
 	return c.Collection, ctx.Err()
+}
+
+// CollectWhole is Collect for a caller that can use nothing unless all was read.
+func CollectWhole(ctx context.Context, query Query) (Collection, error) {
+	collection, err := Collect(ctx, query)
+	return collection, errors.Join(append(collection.Faults, err)...)
 }
 
 func (c *collector) delivered(path string) bool { return c.seen["delivered "+RealPath(path)] }
