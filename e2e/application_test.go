@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -114,13 +115,15 @@ func (s *scenario) applyApplication(file string) {
 }
 
 func (s *scenario) describe(file string) {
+	diff := s.try("drift", file, "--live")
+	s.Logf("diff:\n%s%s", diff.stdout, diff.stderr)
 	a := s.get()
-	s.Logf("Application %s: %s at %s\nconditions: %+v", s.name, a.Status.Sync.Status, a.Status.Sync.Revision, a.Status.Conditions)
+	_, refreshing := a.IsRefreshRequested()
+	s.Logf("Application %s: %s at %s, refreshing: %t, syncing: %t\nconditions: %+v",
+		s.name, a.Status.Sync.Status, a.Status.Sync.Revision, refreshing, syncing(a), a.Status.Conditions)
 	if operation := a.Status.OperationState; operation != nil {
 		s.Logf("last sync: %s %s", operation.Phase, operation.Message)
 	}
-	diff := s.try("drift", file, "--live")
-	s.Logf("diff:\n%s%s", diff.stdout, diff.stderr)
 }
 
 func (s *scenario) reference() *unstructured.Unstructured {
@@ -136,11 +139,27 @@ func (s *scenario) get() *v1alpha1.Application {
 	return a
 }
 
+// untilController waits for the controller to act on the Application, and touches it while nothing happens.
+// The controller writes the results of its own patches into its cache without comparing versions, so it can
+// overwrite a request that came just after. It then sees that request only with the Application's next write.
+func (s *scenario) untilController(try func() error) {
+	s.Helper()
+	touched := time.Now()
+	s.until(func() error {
+		err := try()
+		if err != nil && time.Since(touched) > 3*time.Second {
+			touched = time.Now()
+			s.mergePatch(s.reference(), fmt.Sprintf(`{"metadata": {"annotations": {"e2e.test/touched": "%d"}}}`, touched.UnixNano()))
+		}
+		return err
+	})
+}
+
 // refresh makes Argo CD compare anew, without its cached diff, and returns the result.
 func (s *scenario) refresh() (a *v1alpha1.Application) {
 	s.Helper()
 	s.mergePatch(s.reference(), `{"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}`)
-	s.until(func() error {
+	s.untilController(func() error {
 		a = s.get()
 		if _, pending := a.IsRefreshRequested(); pending {
 			return fmt.Errorf("Application %s is not refreshed", s.name)
@@ -157,7 +176,7 @@ func syncing(a *v1alpha1.Application) bool {
 // await refreshes until the Application has this status at the latest commit, with no sync under way.
 func (s *scenario) await(status v1alpha1.SyncStatusCode) (a *v1alpha1.Application) {
 	s.Helper()
-	s.until(func() error {
+	s.untilController(func() error {
 		if a = s.get(); !syncing(a) {
 			a = s.refresh()
 		}
@@ -187,7 +206,7 @@ func (s *scenario) sync() (succeeded bool, message string) {
 	patch, err = yaml.YAMLToJSON(patch)
 	s.must(err)
 	s.mergePatch(s.reference(), string(patch))
-	s.until(func() error {
+	s.untilController(func() error {
 		if a = s.get(); syncing(a) || a.Status.OperationState == nil {
 			return fmt.Errorf("the sync of %s has not ended", s.name)
 		}
