@@ -28,7 +28,10 @@ func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*mani
 	// The Supervisor pauses a Cluster while it updates add-ons; in Git that would last.
 	c.Remove(manifest.At("spec", "paused"))
 	dropInjected(c, live, owners, state.Class(live))
-	notes := dropSecrets(c)
+	notes, err := dropSecrets(c)
+	if err != nil {
+		return nil, nil, err
+	}
 	for _, group := range c.Groups() {
 		if group.Autoscaled() {
 			c.Remove(group.Path.Field("replicas"))
@@ -73,14 +76,18 @@ func dropInjected(c, live *cluster.Cluster, owners apply.Owners, class *cluster.
 }
 
 // dropSecrets leaves out each variable or annotation that holds one. Server-side apply keeps the live value.
-func dropSecrets(c *cluster.Cluster) (notes []string) {
+func dropSecrets(c *cluster.Cluster) (notes []string, err error) {
 	for {
 		path := cluster.MarkerPath(cluster.Redact(nil, c.Object.Object))
 		if path == nil {
-			return notes
+			return notes, nil
 		}
 		if _, inner, isVariable := cluster.SplitVariable(path); isVariable {
 			path = path[:len(path)-len(inner)-1]
+		}
+		// The path comes from the redacted copy, so it leads nowhere if a list item's name was redacted.
+		if !c.Has(path) {
+			return nil, c.Errorf(nil, "not adopted: %s holds a secret in its name; rename it", path)
 		}
 		c.Prune(path)
 		notes = append(notes, c.Title()+": "+path.String()+" holds a secret and is left out; its live value stays")

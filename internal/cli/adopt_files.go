@@ -84,12 +84,10 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target adop
 		return nil, err
 	}
 	r.askVerdicts(ctx, collection.Deliveries)
-	result, err := plan.AgainstLive(collection.Deliveries, r.Snapshot)
+	result, err := plan.WithoutPruning(collection.Deliveries, r.Snapshot)
 	if err != nil {
 		return nil, err
 	}
-	// An Application of the same name may track other Clusters; they are not this one's.
-	result.Clusters = slices.DeleteFunc(result.Clusters, func(c plan.Cluster) bool { return manifest.JoinName(c.Namespace, c.Name) != live.Name() })
 	result.Findings = slices.DeleteFunc(result.Findings, func(f report.Finding) bool { return f.Severity != report.Error })
 	if len(result.Clusters) != 1 || result.Reaches(cluster.Scale) || len(result.Findings) > 0 {
 		r.note("%s is not adopted: plan cannot show that syncing it changes no node.\n%s", live.Title(), result.Text(false))

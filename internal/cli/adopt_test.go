@@ -73,3 +73,10 @@ func TestWhileTheTKCExistsAdoptPrintsTheSteps(t *testing.T) {
 		_, rest, _ = strings.Cut(rest, command)
 	}
 }
+
+func TestAdoptRefusesANameThatHoldsACredential(t *testing.T) {
+	fleet(t, "", "", func(s *Supervisor) { s.Live("spec topology variables [bob:hunter2@proxy] value", "x") })
+	result := vks(t, 2, "adopt payments"+adoptFlags)
+	Contains(t, result.stderr, "holds a secret in its name")
+	Lacks(t, result.stdout+result.stderr, "hunter2")
+}

@@ -86,8 +86,23 @@ func (p *planner) finish() Result {
 // AgainstLive plans a sync of the deliveries onto the Supervisor that state describes.
 func AgainstLive(deliveries []delivery.Delivery, state *snapshot.Snapshot) (Result, error) {
 	p := newPlanner(state)
+	if err := p.planDeclared(deliveries); err != nil {
+		return Result{}, err
+	}
+	p.planPruned(deliveries)
+	return p.finish(), nil
+}
+
+// WithoutPruning is AgainstLive for what the deliveries hold, and leaves the Supervisor's other Clusters out.
+func WithoutPruning(deliveries []delivery.Delivery, state *snapshot.Snapshot) (Result, error) {
+	p := newPlanner(state)
+	err := p.planDeclared(deliveries)
+	return p.finish(), err
+}
+
+func (p *planner) planDeclared(deliveries []delivery.Delivery) error {
 	p.noteClasses(classParts(deliveries), func(o *manifest.Object) bool {
-		live, _ := state.Find(o.Group(), o.GetKind(), o.GetNamespace(), o.GetName())
+		live, _ := p.state.Find(o.Group(), o.GetKind(), o.GetNamespace(), o.GetName())
 		return o.GetKind() == "ClusterClass" && live != nil && !covers(live.Get(specPath), o.Get(specPath))
 	})
 	for _, d := range deliveries {
@@ -98,25 +113,28 @@ func AgainstLive(deliveries []delivery.Delivery, state *snapshot.Snapshot) (Resu
 		}
 		for _, declared := range d.Clusters() {
 			if err := p.planSync(d, declared); err != nil {
-				return Result{}, err
+				return err
 			}
 		}
 	}
-	live := slices.Clone(state.TKCs())
-	for _, c := range state.Clusters() {
-		if !state.HasTKC(c) {
+	return nil
+}
+
+func (p *planner) planPruned(deliveries []delivery.Delivery) {
+	live := slices.Clone(p.state.TKCs())
+	for _, c := range p.state.Clusters() {
+		if !p.state.HasTKC(c) {
 			live = append(live, c.Object)
 		}
 	}
 	for o, d := range delivery.Absent(deliveries, live) {
-		c, _ := state.Cluster(o.GetNamespace(), o.GetName())
+		c, _ := p.state.Cluster(o.GetNamespace(), o.GetName())
 		if reason := "Application " + d.App.GetName() + " manages " + o.Title(); d.Partial {
 			p.whole(o, c, cluster.Unknown, reason+", which is in no source that could be read")
 		} else {
 			p.deleted(o, c, d.Owner.File, reason+", and Git no longer holds it")
 		}
 	}
-	return p.finish(), nil
 }
 
 const tkcChanges = "the TanzuKubernetesCluster changes, and only Clusters are planned"
