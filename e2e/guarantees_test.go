@@ -279,6 +279,10 @@ func TestAPinnedImage(t *testing.T) {
 		succeeded, message := s.sync()
 		s.equal("the sync succeeded", succeeded, false)
 		s.contains(message, "Could not resolve KR/OSImage")
+
+		s.application(serverSideDiff, app{})
+		s.await(v1alpha1.SyncStatusCodeUnknown)
+		s.contains(s.vks(1, "drift", appFile, "--live").stdout, "payments: Unknown", "a sync would fail", "Could not resolve KR/OSImage")
 	})
 }
 

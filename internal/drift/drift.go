@@ -29,7 +29,7 @@ const (
 // Result is also the output of `drift -o json`.
 type Result struct {
 	Objects []Object `json:"objects"`
-	// Approximated is set where a server-side diff was computed without a Supervisor.
+	// Approximated is set where a server-side diff was computed without a Supervisor's dry run.
 	Approximated bool `json:"approximated"`
 	// Skipped counts the objects outside Cluster API, which are not compared.
 	Skipped int `json:"skipped"`
@@ -98,7 +98,7 @@ func Run(request Request) (Result, error) {
 				return Result{}, c.declared.Errorf(nil, "cannot be compared: %s", cluster.Scrub(err.Error(), c.live, c.declared))
 			}
 			result.Objects = append(result.Objects, object)
-			result.Approximated = result.Approximated || d.App.DiffsOnServer() && request.DryRun == nil
+			result.Approximated = result.Approximated || d.App.DiffsOnServer() && c.DryRun == nil
 		}
 	}
 	return result, nil
@@ -125,18 +125,24 @@ func (c *comparer) compare() (object Object, err error) {
 	if len(c.owners) == 0 {
 		object.Notes = append(object.Notes, "without managedFields, removals and live edits cannot be told; export with --show-managed-fields")
 	}
-	visible, outOfSync, err := c.diff(*c.App)
-	if err != nil {
-		return object, err
-	}
-	if c.synced, err = c.dryRun(c.declared); errors.As(err, new(*delivery.Denial)) {
-		object.Notes = append(object.Notes, "a sync would fail: "+err.Error())
+	c.synced, err = c.dryRun(c.declared)
+	denied := errors.As(err, new(*delivery.Denial))
+	if denied {
+		object.Notes = append(object.Notes, "a sync would fail: "+cluster.Scrub(err.Error(), c.live))
+		c.DryRun = nil
 		c.synced, err = c.approximate(c.declared)
 	}
 	if err != nil {
 		return object, err
 	}
-	if outOfSync {
+	visible, outOfSync, err := c.diff(*c.App)
+	switch {
+	case err != nil:
+		return object, err
+	case denied && c.App.DiffsOnServer():
+		// Argo CD's comparison fails with the dry run.
+		object.Status = "Unknown"
+	case outOfSync:
 		object.Status = "OutOfSync"
 	}
 	object.Differences, err = c.explain(visible)
@@ -219,7 +225,7 @@ func (c *comparer) approximate(declared *manifest.Object) (*manifest.Object, err
 // Drifts reports whether anything differs or could not be compared, now or once the derived rules are added.
 func (r Result) Drifts(withRules bool) bool {
 	return slices.ContainsFunc(r.Objects, func(o Object) bool {
-		return o.Status != "Synced" && len(o.Differences) == 0 ||
+		return o.Status == "Unknown" || o.Status == "OutOfSync" && len(o.Differences) == 0 ||
 			slices.ContainsFunc(o.Differences, func(d Difference) bool { return d.Rule == nil || !withRules })
 	})
 }

@@ -34,7 +34,7 @@ func (r Result) Text(colors report.Colors) string {
 		out.WriteString("Not compared: " + report.Plural(r.Skipped, "object") + " outside Cluster API.\n")
 	}
 	if r.Approximated {
-		out.WriteString("Server-side diff is approximated, since a snapshot has no webhooks; --live asks the Supervisor.\n")
+		out.WriteString("Server-side diff is approximated: the exact one needs --live, and a dry run that the Supervisor admits.\n")
 	}
 	return out.String()
 }

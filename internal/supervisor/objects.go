@@ -59,12 +59,15 @@ func (c *Client) JSONPatch(ctx context.Context, live *manifest.Object, patch any
 }
 
 // Update sends the merge patch from live to intended, which fails if live has changed since it was read.
+// A dry run has nothing to protect, and so outlasts a controller's write.
 func (c *Client) Update(ctx context.Context, live, intended *manifest.Object, dryRun bool) (*manifest.Object, error) {
 	patch, err := argocd.CreateMergePatch(live, intended)
 	if err != nil {
 		return nil, err
 	}
-	patch.SetResourceVersion(live.GetResourceVersion())
+	if !dryRun {
+		patch.SetResourceVersion(live.GetResourceVersion())
+	}
 	stored, err := c.patch(ctx, live, types.MergePatchType, patch.Object, patchOptions(dryRun))
 	if denial := new(delivery.Denial); errors.As(err, &denial) {
 		denial.Message = cluster.Scrub(denial.Message, intended)
