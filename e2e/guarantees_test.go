@@ -199,6 +199,8 @@ func TestEditsArrive(t *testing.T) {
 			s.commit(d)
 			s.application(how, autoSync)
 			s.awaitSynced()
+			// A moment of OutOfSync, from a controller's write, would start a sync and carry the edit.
+			s.nodes(d)
 			edit(d)
 			s.commit(d)
 			s.assertStays(synced)
