@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
@@ -16,22 +17,29 @@ import (
 
 // Retirement is the state of a TanzuKubernetesCluster that still exists.
 type Retirement struct {
-	Namespace, Name string
 	// TKC is nil where the snapshot shows it only as its Cluster's owner, and Live where it lacks the Cluster.
 	TKC  *manifest.Object
 	Live *cluster.Cluster
 }
 
-// Guide words the preconditions and the remaining steps. adopt is the command that writes the files.
-func (r Retirement) Guide(state *snapshot.Snapshot, adopt string) string {
+// named is the TKC or its Cluster, which share a name.
+func (r Retirement) named() *manifest.Object {
+	if r.TKC != nil {
+		return r.TKC
+	}
+	return r.Live.Object
+}
+
+// Guide words the preconditions and the remaining steps. dir is where adopt will write the files.
+func (r Retirement) Guide(state *snapshot.Snapshot, dir string) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s %s still exists, so its Cluster is not adopted yet.\n\nPreconditions (from one unofficial source, unverified):\n",
-		cluster.KindTKC, report.Line(manifest.JoinName(r.Namespace, r.Name)))
+		cluster.KindTKC, report.Line(r.named().Name()))
 	for _, line := range r.preconditions(state) {
 		out.WriteString("  " + report.Line(line) + "\n")
 	}
 	out.WriteString("\nRemaining steps, in this order (unverified on a real Supervisor):\n")
-	for i, step := range r.steps(adopt) {
+	for i, step := range r.steps(dir) {
 		fmt.Fprintf(&out, "  %d. %s\n       %s\n", i+1, step[0], strings.Join(step[1:], "\n       "))
 	}
 	return out.String()
@@ -48,7 +56,7 @@ func precondition(text string, met, known bool) string {
 }
 
 func (r Retirement) preconditions(state *snapshot.Snapshot) []string {
-	lines := []string{precondition("its Cluster exists", r.Live != nil, r.Live != nil || state.CoversClusters(r.Namespace))}
+	lines := []string{precondition("its Cluster exists", r.Live != nil, r.Live != nil || state.CoversClusters(r.TKC.GetNamespace()))}
 	if r.Live == nil {
 		return lines
 	}
@@ -70,23 +78,22 @@ func (r Retirement) preconditions(state *snapshot.Snapshot) []string {
 }
 
 // steps are each a sentence and its commands.
-func (r Retirement) steps(adopt string) [][]string {
+func (r Retirement) steps(dir string) [][]string {
 	app, labelled := "", false
 	if r.TKC != nil {
 		app = delivery.TrackedBy(r.TKC)
 		_, labelled = r.TKC.Label(cluster.LabelRetire)
 	}
 	app = cmp.Or(app, "APPLICATION")
-	tkc := "tanzukubernetescluster/" + r.Name
+	namespace, tkc := r.named().GetNamespace(), "tanzukubernetescluster/"+r.named().GetName()
 	steps := [][]string{{"Stop auto-sync and pruning; in Git too, if a parent or an ApplicationSet manages the Application.",
 		report.Command("argocd", "app", "set", app, "--sync-policy", "none")}}
 	if !labelled {
-		steps = append(steps, []string{"Retire the TKC. This cannot be undone.", report.Command("kubectl", "label", "-n", r.Namespace, tkc, cluster.LabelRetire+"=")})
+		steps = append(steps, []string{"Retire the TKC. This cannot be undone.", report.Command("kubectl", "label", "-n", namespace, tkc, cluster.LabelRetire+"=")})
 	}
 	return append(steps,
-		[]string{"Wait until it is gone. Its Cluster stays.", report.Command("kubectl", "wait", "-n", r.Namespace, tkc, "--for=delete", "--timeout=30m")},
-		[]string{"Swap the files in one commit: remove the TKC's manifest, and add what this writes.", adopt},
+		[]string{"Wait until it is gone. Its Cluster stays.", report.Command("kubectl", "wait", "-n", namespace, tkc, "--for=delete", "--timeout=30m")},
+		[]string{"Swap the files in one commit: remove the TKC's manifest, and add what this writes.", report.CommandOn("adopt", r.named(), "--live", "--out", dir)},
 		[]string{"Sync without pruning.", report.Command("argocd", "app", "sync", app)},
-		[]string{"Let Git's removals reach the Cluster; then turn auto-sync on again.",
-			report.Command("vks-cmp", "repair", r.Name, "-n", r.Namespace, "--live", "--release-ownership", "--apply")})
+		[]string{"Let Git's removals reach the Cluster; then turn auto-sync on again.", apply.ReleaseCommand(r.named())})
 }

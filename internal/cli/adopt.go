@@ -13,7 +13,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/adopt"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/report"
 )
 
 const inCluster = "https://kubernetes.default.svc"
@@ -79,14 +78,14 @@ func (r *adoption) adopt(ctx context.Context, flags *stateFlags, name string) er
 	var retiring []adopt.Retirement
 	for _, live := range r.Clusters() {
 		if wanted(live.Object) && r.HasTKC(live) {
-			retiring = append(retiring, adopt.Retirement{Namespace: live.GetNamespace(), Name: live.GetName(), TKC: r.TKC(live.GetNamespace(), live.GetName()), Live: live})
+			retiring = append(retiring, adopt.Retirement{TKC: r.TKC(live.GetNamespace(), live.GetName()), Live: live})
 		} else if wanted(live.Object) {
 			clusters = append(clusters, live)
 		}
 	}
 	for _, tkc := range r.TKCs() {
 		if live, _ := r.Cluster(tkc.GetNamespace(), tkc.GetName()); live == nil && wanted(tkc) {
-			retiring = append(retiring, adopt.Retirement{Namespace: tkc.GetNamespace(), Name: tkc.GetName(), TKC: tkc})
+			retiring = append(retiring, adopt.Retirement{TKC: tkc})
 		}
 	}
 	if found := len(clusters) + len(retiring); found == 0 && r.fleet {
@@ -96,7 +95,7 @@ func (r *adoption) adopt(ctx context.Context, flags *stateFlags, name string) er
 		return cmp.Or(err, fmt.Errorf("%s is in several namespaces; say which with -n", name))
 	}
 	for _, one := range retiring {
-		r.note("%s", one.Guide(r.Snapshot, report.Command("vks-cmp", "adopt", one.Name, "-n", one.Namespace, "--live", "--out", cmp.Or(r.out, "."))))
+		r.note("%s", one.Guide(r.Snapshot, cmp.Or(r.out, ".")))
 		r.found()
 	}
 	if len(clusters) == 0 {
