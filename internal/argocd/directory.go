@@ -192,8 +192,11 @@ func (r *renderer) addManifests(file parsed) error {
 }
 
 func (r *renderer) lookForCluster(path string) {
+	if r.Unreached != nil {
+		return
+	}
 	data, _ := r.read(path)
-	if text, _ := manifest.DecodeText(path, data); r.Unreached != nil || !strings.Contains(text, cluster.APIGroup) {
+	if text, _ := manifest.DecodeText(path, data); !strings.Contains(text, cluster.APIGroup) {
 		return
 	}
 	file := r.parse(path)
