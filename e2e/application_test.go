@@ -197,13 +197,12 @@ func (s *scenario) awaitSynced() {
 func (s *scenario) sync() (succeeded bool, message string) {
 	s.Helper()
 	a := s.refresh()
-	operation := fields{"initiatedBy": fields{"username": "e2e"}, "sync": fields{"revision": s.revision, "prune": true}}
+	request := fields{"revision": s.revision, "prune": true}
 	if a.Spec.SyncPolicy != nil {
-		operation["sync"] = fields{"revision": s.revision, "prune": true, "syncOptions": a.Spec.SyncPolicy.SyncOptions}
+		request["syncOptions"] = a.Spec.SyncPolicy.SyncOptions
 	}
-	patch, err := yaml.Marshal(fields{"operation": operation, "status": fields{"operationState": nil}})
-	s.must(err)
-	patch, err = yaml.YAMLToJSON(patch)
+	operation := fields{"initiatedBy": fields{"username": "e2e"}, "sync": request}
+	patch, err := json.Marshal(fields{"operation": operation, "status": fields{"operationState": nil}})
 	s.must(err)
 	s.mergePatch(s.reference(), string(patch))
 	s.untilController(func() error {
