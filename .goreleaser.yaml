@@ -8,13 +8,13 @@ builds:
     ignore:
       - {goos: windows, goarch: arm64}
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/vks-cmp/vks-cmp/internal/cli.releaseVersion=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/vks-cmp/vks-cmp/internal/command.releaseVersion=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 archives:
   - formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [README.md, plugin.yaml, docs/*.md, examples/**/*]
+    files: [README.md, SECURITY.md, plugin.yaml, vks-cmp.schema.json, docs/*.md, examples/**/*]
 checksum:
   name_template: checksums.txt
 changelog:

@@ -15,11 +15,13 @@ spec:
       - name: os
         tooltip: "OS family of a pinned image that nothing else describes, such as os-name=ubuntu,os-version=22.04"
       - name: protect
-        tooltip: "add Prune=confirm,Delete=confirm to each Cluster"
+        tooltip: "add Prune=confirm,Delete=confirm to each Cluster and TanzuKubernetesCluster"
         itemType: boolean
       - name: strict
         tooltip: "fail where a pinned image cannot be widened"
         itemType: boolean
+      - name: argocd-version
+        tooltip: "render as this version of Argo CD does, such as 3.4 (default: 2.14, so that no upgrade changes an object)"
       - name: recurse
         tooltip: "render subdirectories too"
         itemType: boolean
@@ -72,14 +74,14 @@ spec:
         tooltip: "pass credentials to every domain of a dependency"
         itemType: boolean
       - name: helm-version
-        tooltip: "Helm major version; only v3 exists"
+        tooltip: "Helm major version, v3 or v4 (default: that of argocd-version)"
       - name: helm-kube-version
         tooltip: "Kubernetes version for the chart (default: the destination's)"
       - name: helm-api-versions
         tooltip: "API version for the chart (default: the destination's)"
         collectionType: array
       - name: kustomize-build-options
-        tooltip: "options for kustomize build, such as --enable-helm; argocd-cm's do not reach a plugin"
+        tooltip: "options for kustomize build, such as --enable-helm; an Application may give only harmless ones"
       - name: kustomize-name-prefix
         tooltip: "prefix for every name"
       - name: kustomize-name-suffix
@@ -98,6 +100,9 @@ spec:
       - name: kustomize-components
         tooltip: "component directory"
         collectionType: array
+      - name: kustomize-ignore-missing-components
+        tooltip: "skip components that do not exist"
+        itemType: boolean
       - name: kustomize-common-labels
         tooltip: "label for every object, as key=value"
         collectionType: map
@@ -115,6 +120,9 @@ spec:
         itemType: boolean
       - name: kustomize-label-without-selector
         tooltip: "keep common labels out of selectors"
+        itemType: boolean
+      - name: kustomize-label-include-templates
+        tooltip: "put common labels into templates too"
         itemType: boolean
       - name: kustomize-kube-version
         tooltip: "Kubernetes version for charts in the kustomization"

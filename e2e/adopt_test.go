@@ -10,7 +10,7 @@ import (
 func TestAdoptingALiveCluster(t *testing.T) {
 	s, d := newScenario(t), pinned().with("ntp", timeHost)
 	d.annotations = fields{"kubernetes.vmware.com/skip-auto-cc-rebase": ""}
-	before := s.createAs(oldManager, d)
+	before := s.createAsOldManager(d)
 	adopt := []string{"adopt", "payments", "-n", s.name, "--live", "--repo-url", "file://" + s.repo, "--revision", "main", "--out", "."}
 
 	tkc := s.object("apiVersion: run.tanzu.vmware.com/v1alpha3\nkind: TanzuKubernetesCluster\nmetadata: {name: payments}")

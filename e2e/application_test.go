@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/vks-cmp/vks-cmp/e2e/rig"
+	"github.com/vks-cmp/vks-cmp/e2e/standin"
 )
 
 const appFile = "apps/app.yaml"
@@ -48,12 +49,15 @@ var (
 	respect = settings{name: "RespectIgnoreDifferences", syncOptions: []string{"ServerSideApply=true", "RespectIgnoreDifferences=true"}, ignore: rulesAlone.ignore}
 )
 
-// forOurs runs a scenario with the plugin and with patch alone, in both API versions.
-func forOurs(t *testing.T, run func(s *scenario, api string, how settings)) {
-	for _, api := range []string{v1beta1, v1beta2} {
+// forOurs runs a scenario with the plugin and with patch alone, in both API versions, on a legacy and a current class.
+func forOurs(t *testing.T, run func(s *scenario, d *declaration, how settings)) {
+	for i, api := range []string{v1beta1, v1beta2} {
 		for _, how := range ours {
-			t.Run(how.name+" "+api, func(t *testing.T) { run(newScenario(t), api, how) })
+			t.Run(how.name+" "+api, func(t *testing.T) { run(newScenario(t), newCluster(api), how) })
 		}
+		current := newCluster(api)
+		current.class = standin.CurrentClass
+		t.Run(ours[i].name+" "+api+" on a current class", func(t *testing.T) { run(newScenario(t), current, ours[i]) })
 	}
 }
 
@@ -105,17 +109,31 @@ func (s *scenario) applyApplication(file string) {
 	o := rig.Parse(s.read(file))[0]
 	o.SetName(s.name)
 	s.must(stack.Client.Patch(s.Context(), o, client.Apply, client.FieldOwner("gitops"), client.ForceOwnership))
+	s.watchApplication()
+}
+
+// watchApplication makes the scenario end by holding drift to the Application's status.
+func (s *scenario) watchApplication() {
+	if s.watched {
+		return
+	}
+	s.watched = true
 	s.Cleanup(func() {
 		if s.Failed() {
-			s.describe(file)
+			s.describe()
 		}
 		// It has no finalizer, so its Clusters stay.
-		_ = stack.Client.Delete(context.Background(), o)
+		_ = stack.Client.Delete(context.Background(), s.reference())
+	})
+	s.Cleanup(func() {
+		if !s.Failed() {
+			s.until(func() error { return s.compareWithDrift(s.refresh()) })
+		}
 	})
 }
 
-func (s *scenario) describe(file string) {
-	diff := s.try("drift", file, "--live")
+func (s *scenario) describe() {
+	diff := s.drift()
 	s.Logf("diff:\n%s%s", diff.stdout, diff.stderr)
 	a := s.get()
 	_, refreshing := a.IsRefreshRequested()
@@ -173,7 +191,7 @@ func syncing(a *v1alpha1.Application) bool {
 	return a.Operation != nil || a.Status.OperationState != nil && !a.Status.OperationState.Phase.Completed()
 }
 
-// await refreshes until the Application has this status at the latest commit, with no sync under way.
+// await refreshes until the Application has this status at the latest commit, with no sync under way, and drift says the same.
 func (s *scenario) await(status v1alpha1.SyncStatusCode) (a *v1alpha1.Application) {
 	s.Helper()
 	s.untilController(func() error {
@@ -183,7 +201,7 @@ func (s *scenario) await(status v1alpha1.SyncStatusCode) (a *v1alpha1.Applicatio
 		if syncing(a) || a.Status.Sync.Status != status || a.Status.Sync.Revision != s.revision {
 			return fmt.Errorf("the Application is %s, want %s", a.Status.Sync.Status, status)
 		}
-		return nil
+		return s.compareWithDrift(a)
 	})
 	return a
 }

@@ -54,6 +54,14 @@ func (d *declaration) with(variable string, value any) *declaration {
 	return &changed
 }
 
+// time is the variable and the value by which the Cluster's class takes a time server.
+func (d *declaration) time() (name string, value any) {
+	if d.class == standin.CurrentClass {
+		return "osConfiguration", fields{"ntp": fields{"servers": []any{timeHost}}}
+	}
+	return "ntp", timeHost
+}
+
 func variableList(values fields) (list []any) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		list = append(list, fields{"name": name, "value": values[name]})
@@ -100,7 +108,8 @@ func (d *declaration) yaml() string {
 	if len(d.annotations) > 0 {
 		metadata["annotations"] = d.annotations
 	}
-	data, err := yaml.Marshal(fields{"apiVersion": "cluster.x-k8s.io/" + cmp.Or(d.api, v1beta1), "kind": "Cluster", "metadata": metadata, "spec": fields{"topology": topology}})
+	spec := fields{"topology": topology, "clusterNetwork": fields{"services": fields{"cidrBlocks": []any{"10.96.0.0/12"}}}}
+	data, err := yaml.Marshal(fields{"apiVersion": "cluster.x-k8s.io/" + cmp.Or(d.api, v1beta1), "kind": "Cluster", "metadata": metadata, "spec": spec})
 	if err != nil {
 		panic(err)
 	}

@@ -27,18 +27,23 @@ var everyGroup = []string{"a", "b", "control-plane"}
 func (s *scenario) retired(d *declaration) nodes {
 	s.Helper()
 	s.commit(d)
-	return s.createAs(oldManager, d.with("ntp", timeHost))
+	return s.createAsOldManager(d.with(d.time()))
 }
 
-func TestTakeOver(t *testing.T) {
+func TestStillOnTakeOver(t *testing.T) {
 	t.Parallel()
-	forOurs(t, func(s *scenario, api string, how settings) {
-		d := newCluster(api)
+	forOurs(t, func(s *scenario, d *declaration, how settings) {
 		before := s.retired(d)
 		s.application(how, autoSync)
 		s.assertStays(synced)
-		s.equal("ntp", variable(s.live(d), "ntp"), timeHost)
+		name, value := d.time()
+		s.equal(name, variable(s.live(d), name), value)
 		s.assertReplaced(d, before)
+		if d.class == standin.CurrentClass {
+			// There the time server is the user's to declare, so drift tells that Git lacks it.
+			s.contains(s.vks(1, "drift", appFile, "--live").stdout, "payments: Synced", "Git lacks spec.topology.variables["+name+"]")
+			return
+		}
 		s.contains(s.vks(0, "drift", appFile, "--live").stdout, "payments: Synced")
 	})
 	for _, how := range []settings{defaults, rulesAlone} {
@@ -55,7 +60,7 @@ func TestTakeOver(t *testing.T) {
 	}
 }
 
-func TestTakeOverFromClientSideApply(t *testing.T) {
+func TestStillOnTakeOverFromClientSideApply(t *testing.T) {
 	t.Parallel()
 	start := func(s *scenario) (*declaration, nodes) {
 		d := newCluster(v1beta1)
@@ -89,9 +94,10 @@ func TestTakeOverFromClientSideApply(t *testing.T) {
 }
 
 // spellings are Clusters that the Supervisor stores otherwise than Git spells them. Each has a pool on another OS.
-func spellings(api string) (clusters []*declaration) {
+func spellings(like *declaration) (clusters []*declaration) {
 	for name, version := range map[string]string{"by-name": "v1.30.8---vmware.1-fips-vkr.1", "by-release": rig.Release130, "as-stored": kubernetes130, "by-prefix": "v1.30", "rebased": kubernetes130} {
-		d := newCluster(api)
+		d := newCluster(like.api)
+		d.class = like.class
 		if d.name, d.version = name, version; name == "rebased" {
 			d.class = standin.RebasedFrom
 		}
@@ -102,8 +108,8 @@ func spellings(api string) (clusters []*declaration) {
 
 func TestQuietUnderSelfHeal(t *testing.T) {
 	t.Parallel()
-	forOurs(t, func(s *scenario, api string, how settings) {
-		clusters := spellings(api)
+	forOurs(t, func(s *scenario, d *declaration, how settings) {
+		clusters := spellings(d)
 		s.commit(clusters...)
 		s.application(how, app{automated: fields{"selfHeal": true}})
 		s.awaitSynced()
@@ -111,11 +117,11 @@ func TestQuietUnderSelfHeal(t *testing.T) {
 			s.nodes(d)
 		}
 		s.assertStays(synced)
-		s.contains(fmt.Sprint(dig(s.live(&declaration{api: api, name: "rebased"}), "spec", "topology")), standin.RebasedTo)
+		s.contains(fmt.Sprint(dig(s.live(&declaration{api: d.api, name: "rebased"}), "spec", "topology")), standin.RebasedTo)
 	})
 	t.Run("control: server-side apply alone stays OutOfSync", func(t *testing.T) {
 		s := newScenario(t)
-		s.commit(spellings(v1beta1)...)
+		s.commit(spellings(newCluster(v1beta1))...)
 		s.application(serverSideApply, app{})
 		s.mustSync()
 		statuses := map[string]v1alpha1.SyncStatusCode{}
@@ -148,11 +154,23 @@ func releaseOf(live *unstructured.Unstructured) any {
 	return strings.ReplaceAll(live.GetLabels()["run.tanzu.vmware.com/tkr"], "---", "+")
 }
 
-func TestEditsArrive(t *testing.T) {
+func (s *scenario) startsToDeclareUser(d *declaration, how settings) {
+	d = d.with("user", fields{"sshAuthorizedKey": "ssh-ed25519 mine"})
+	if s.declare(d); how.name == patchAlone.name {
+		// Without the digest, the rule for user hides this edit until patch removes it.
+		s.contains(s.vks(1, "patch", appFile, "--check", "--unmask").stdout, `select(.name == "user")`)
+		s.vks(0, "patch", appFile, "--write", "--unmask")
+		s.applyApplication(appFile)
+	}
+	s.arrives("user, which Git starts to declare", d, ofVariable("user", "sshAuthorizedKey"), "ssh-ed25519 mine")
+}
+
+func TestHonestAboutEdits(t *testing.T) {
 	t.Parallel()
 	kubelet := func(settings fields) fields { return fields{"kubeletConfiguration": settings} }
-	forOurs(t, func(s *scenario, api string, how settings) {
-		d := newCluster(api).with("ntp", timeHost).with("kubernetes", kubelet(fields{"maxPods": 100, "podPidsLimit": 2000}))
+	forOurs(t, func(s *scenario, d *declaration, how settings) {
+		time, _ := d.time()
+		d = d.with(d.time()).with("kubernetes", kubelet(fields{"maxPods": 100, "podPidsLimit": 2000}))
 		d.version = rig.Release131
 		s.commit(d)
 		s.application(how, autoSync)
@@ -164,21 +182,16 @@ func TestEditsArrive(t *testing.T) {
 		s.arrives("a changed nested key", d, ofVariable("kubernetes", "kubeletConfiguration", "maxPods"), int64(200))
 		d = d.with("kubernetes", kubelet(fields{"maxPods": 200}))
 		s.arrives("a removed nested key", d, ofVariable("kubernetes", "kubeletConfiguration"), fields{"maxPods": int64(200)})
-		delete(d.variables, "ntp")
-		s.arrives("a removed variable", d, ofVariable("ntp"), nil)
+		delete(d.variables, time)
+		s.arrives("a removed variable", d, ofVariable(time), nil)
 		d.pools[0].replicas = 3
 		s.arrives("replicas", d, func(live *unstructured.Unstructured) any { return pool(live, "a", "replicas") }, int64(3))
 		d.version = rig.Release131Newer
 		s.arrives("a newer release of the same Kubernetes version", d, releaseOf, rig.Release131Newer)
 
-		d = d.with("user", fields{"sshAuthorizedKey": "ssh-ed25519 mine"})
-		if s.declare(d); how.name == patchAlone.name {
-			// Without the digest, the rule for user hides this edit until patch removes it.
-			s.contains(s.vks(1, "patch", appFile, "--check", "--unmask").stdout, `select(.name == "user")`)
-			s.vks(0, "patch", appFile, "--write", "--unmask")
-			s.applyApplication(appFile)
+		if d.class == standin.LegacyClass {
+			s.startsToDeclareUser(d, how)
 		}
-		s.arrives("user, which Git starts to declare", d, ofVariable("user", "sshAuthorizedKey"), "ssh-ed25519 mine")
 
 		s.mergePatch(s.reference(), `{"spec": {"syncPolicy": {"automated": null}}}`)
 		s.editLive(d, func(live *unstructured.Unstructured) {
@@ -244,7 +257,7 @@ func (s *scenario) assertBothEntries(d *declaration) {
 	s.equal("the pool's new image", dig(override, kubernetes131, "osImageRef", "name"), rig.Image(rig.Release131Newer, "ubuntu"))
 }
 
-func TestAPinnedImage(t *testing.T) {
+func TestStillWhenAPinIsWidened(t *testing.T) {
 	t.Parallel()
 	for _, how := range ours {
 		t.Run(how.name, func(t *testing.T) {
@@ -288,7 +301,7 @@ func TestAPinnedImage(t *testing.T) {
 	})
 }
 
-func TestABrokenFileUnderAutoPrune(t *testing.T) {
+func TestWholeWithABrokenFileUnderAutoPrune(t *testing.T) {
 	t.Parallel()
 	breakOne := func(s *scenario, how settings) *declaration {
 		kept, broken := newCluster(v1beta1), newCluster(v1beta1)
@@ -303,6 +316,7 @@ func TestABrokenFileUnderAutoPrune(t *testing.T) {
 		})
 		s.write("clusters/orders.yaml", strings.Replace(broken.yaml(), "kind: Cluster", "kind Cluster", 1))
 		s.commit()
+		s.driftRefuses = true
 		return broken
 	}
 	t.Run("plugin", func(t *testing.T) {
@@ -335,7 +349,7 @@ func TestABrokenFileUnderAutoPrune(t *testing.T) {
 	})
 }
 
-func TestSwitchingToThePluginAndBack(t *testing.T) {
+func TestStillWhenSwitchingToThePluginAndBack(t *testing.T) {
 	t.Parallel()
 	start := func(s *scenario) (*declaration, nodes) {
 		d := pinned()
@@ -367,4 +381,16 @@ func TestSwitchingToThePluginAndBack(t *testing.T) {
 		s.mustSync()
 		s.assertReplaced(d, before, everyGroup...)
 	})
+}
+
+func TestHonestAboutAClusterThatLeftGit(t *testing.T) {
+	s, kept, gone := newScenario(t), newCluster(v1beta1), newCluster(v1beta1)
+	gone.name = "orders"
+	s.commit(kept, gone)
+	s.application(withPlugin, autoSync)
+	s.awaitSynced()
+	s.git("rm", "--quiet", "clusters/orders.yaml")
+	s.commit()
+	s.assertStays(outOfSync)
+	s.contains(s.vks(1, "drift", appFile, "--live").stdout, "orders: OutOfSync", "a sync that prunes deletes it")
 }

@@ -1,4 +1,4 @@
-// Package e2e proves the four guarantees on a real API server, Cluster API and Argo CD.
+// Package e2e proves the guarantees on a real API server, Cluster API and Argo CD.
 package e2e
 
 import (

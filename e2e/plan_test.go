@@ -102,7 +102,9 @@ func TestPlanMissesNoReplacement(t *testing.T) {
 			s.applyAsArgo()
 			for step, index := range random.Perm(len(edits)) {
 				p := &d.pools[random.IntN(len(d.pools))]
-				edits[index].make(d, p, fmt.Sprintf("w%d", step))
+				word := fmt.Sprintf("w%d", step)
+				s.offer(word)
+				edits[index].make(d, p, word)
 				if s.measure(board, edits[index].name, d); p.annotations != nil {
 					p.annotations = nil
 					s.measure(board, "the deferral ends", d)

@@ -103,7 +103,7 @@ func TestRemovingAPoolThatAnOldManagerOwns(t *testing.T) {
 
 func TestTakingTKRDataOutOfGit(t *testing.T) {
 	s, d := newScenario(t), newCluster(v1beta1)
-	s.createAs(oldManager, d)
+	s.createAsOldManager(d)
 	s.commit(d.with("TKR_DATA", variable(s.live(d), "TKR_DATA")))
 	s.application(withPlugin, app{})
 	s.mustSync()
@@ -166,6 +166,6 @@ subjects: [{kind: User, name: %[1]s}]
 	s.equal("the snapshot holds the encryption key", strings.Contains(taken.stdout, standin.EncryptionKey), false)
 
 	s.write("supervisor.snapshot", taken.stdout)
-	s.contains(s.vks(0, "check", "clusters", "--snapshot", "supervisor.snapshot", "--fail-on=warning,unknown").stdout, "b "+rig.Image(rig.Release130, "ubuntu"))
+	s.contains(s.vks(0, "check", "clusters", "--snapshot", "supervisor.snapshot", "--fail-on=warning,unknown", "--verbose").stdout, "b "+rig.Image(rig.Release130, "ubuntu"))
 	s.contains(s.vks(0, "check", "clusters", "--live", "--kubeconfig", kubeconfig, "-n", s.name).stdout, "the dry run got no verdict")
 }

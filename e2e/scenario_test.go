@@ -31,6 +31,10 @@ var scenarios atomic.Int32
 type scenario struct {
 	*testing.T
 	name, repo, revision string
+	// watched is set once the Application's clean-up is registered.
+	watched bool
+	// driftRefuses is set where drift must refuse the repository, and so gives no status.
+	driftRefuses bool
 }
 
 func newScenario(t *testing.T) *scenario {
@@ -38,9 +42,19 @@ func newScenario(t *testing.T) *scenario {
 	t.Parallel()
 	s := &scenario{T: t, name: fmt.Sprintf("s%d", scenarios.Add(1)), repo: t.TempDir()}
 	s.must(stack.Create(t.Context(), rig.Namespace(s.name)))
+	s.offer("small", "large")
 	s.git("init", "--quiet", "--initial-branch=main")
 	t.Cleanup(s.pauseClusters)
 	return s
+}
+
+// offer gives the namespace VM classes.
+func (s *scenario) offer(names ...string) {
+	s.Helper()
+	for _, name := range names {
+		class := fmt.Sprintf("apiVersion: vmoperator.vmware.com/v1alpha2\nkind: VirtualMachineClass\nmetadata: {name: %s, namespace: %s}", name, s.name)
+		s.must(stack.Create(s.Context(), rig.Parse(class)...))
+	}
 }
 
 // pauseClusters keeps Cluster API from spending the later scenarios' time on this one's.
@@ -76,7 +90,8 @@ func (s *scenario) contains(text string, parts ...string) {
 
 func (s *scenario) until(try func() error) {
 	s.Helper()
-	s.must(rig.Until(s.Context(), try))
+	// A scenario's own context has ended by the time that its clean-ups run.
+	s.must(rig.Until(context.Background(), try))
 }
 
 func (s *scenario) git(args ...string) string {
@@ -122,7 +137,13 @@ type outcome struct {
 	exit           int
 }
 
+// takesVersion are the commands that are told which Argo CD runs.
+var takesVersion = []string{"adopt", "check", "drift", "fix", "migrate", "patch", "plan", "status", "upgrade"}
+
 func (s *scenario) try(args ...string) outcome {
+	if slices.Contains(takesVersion, args[0]) {
+		args = append(slices.Clone(args), "--argocd-version="+rig.ArgoVersion())
+	}
 	var stdout, stderr bytes.Buffer
 	command := exec.Command("vks-cmp", args...)
 	command.Dir, command.Stdout, command.Stderr = s.repo, &stdout, &stderr
@@ -147,10 +168,10 @@ func (s *scenario) object(text string) *unstructured.Unstructured {
 	return o
 }
 
-// createAs creates a Cluster as another field manager, and waits for its nodes.
-func (s *scenario) createAs(manager string, d *declaration) nodes {
+// createAsOldManager creates a Cluster as another field manager, and waits for its nodes.
+func (s *scenario) createAsOldManager(d *declaration) nodes {
 	s.Helper()
-	s.must(stack.Client.Create(s.Context(), s.object(d.yaml()), client.FieldOwner(manager)))
+	s.must(stack.Client.Create(s.Context(), s.object(d.yaml()), client.FieldOwner(oldManager)))
 	return s.nodes(d)
 }
 
@@ -173,7 +194,7 @@ func (s *scenario) editLive(d *declaration, edit func(live *unstructured.Unstruc
 
 func (s *scenario) mergePatch(o *unstructured.Unstructured, patch string) {
 	s.Helper()
-	s.must(stack.Client.Patch(s.Context(), o, client.RawPatch(types.MergePatchType, []byte(patch))))
+	s.must(stack.Client.Patch(context.Background(), o, client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
 // nodes tells, for each node group, what its nodes are made from: a pool's MachineSets so far, or the control plane's spec.

@@ -36,7 +36,11 @@ func TestTheComponentOnArgoCDsOwnManifests(t *testing.T) {
 	pod := Path("spec template spec")
 	sidecar := pod.Field("containers").Named("vks-cmp")
 	Equal(t, server.Text(sidecar.Field("image")), "mine/vks-cmp:v1")
-	Equal(t, len(server.List(pod.Field("containers"))), 2)
+	var names []string
+	for _, container := range server.List(pod.Field("containers")) {
+		names = append(names, manifest.New(container, "").Text(Path("name")))
+	}
+	Equal(t, names, []string{"argocd-repo-server", "vks-cmp"})
 	for _, mount := range server.List(sidecar.Field("volumeMounts")) {
 		Equal(t, server.Has(pod.Field("volumes").Named(manifest.New(mount, "").Text(Path("name")))), true)
 	}

@@ -1,23 +1,23 @@
 package generators_test
 
 import (
+	"errors"
+	"io"
+	"io/fs"
 	"math/rand/v2"
-	"os"
+	"strings"
 	"testing"
 
 	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/argo-cd/v2/util/argo/normalizers"
+	"github.com/sirupsen/logrus"
+	"sigs.k8s.io/yaml"
 
 	"github.com/vks-cmp/vks-cmp/generators"
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/plugin"
 )
-
-func TestMain(m *testing.M) {
-	argocd.Silence()
-	os.Exit(m.Run())
-}
 
 // normalizerFor patches an Application of the Cluster, and gives its rules to Argo CD's own normalizer.
 func normalizerFor(t *testing.T, cluster string, options generators.Options) func(*manifest.Object) manifest.Value {
@@ -83,7 +83,7 @@ func TestAnyEditToADeclaredFieldStaysVisible(t *testing.T) {
 func leaves(value manifest.Value, at manifest.Path) (paths []manifest.Path) {
 	items, _ := value.([]any)
 	for _, item := range items {
-		paths = append(paths, leaves(item, at.Named(manifest.New(item, "").Text(Path("name"))))...)
+		paths = append(paths, leaves(item, at.ItemOf(item))...)
 	}
 	for _, key := range manifest.Keys(value) {
 		paths = append(paths, leaves(manifest.New(value, "").Object[key], at.Field(key))...)
@@ -92,4 +92,34 @@ func leaves(value manifest.Value, at manifest.Path) (paths []manifest.Path) {
 		return []manifest.Path{at}
 	}
 	return paths
+}
+
+func TestAFaultHasItsFileAndLine(t *testing.T) {
+	Repo(t, Files{"clusters/c.yaml": Cluster})
+	patcher, err := generators.New(t.Context(), generators.Options{})
+	Must(t, err)
+	for text, line := range map[string]int{
+		Replace(t, Application, "  project", "\tproject"):                          7,
+		Application + "  syncPolicy: {syncOptions: [Force=true]}\n":                14,
+		Application + "  info: &policy {syncOptions: []}\n  syncPolicy: *policy\n": 15,
+	} {
+		_, err := patcher.File(t.Context(), "app.yaml", []byte(text))
+		fault := &generators.Error{}
+		Equal(t, []any{errors.As(err, &fault), fault.File, fault.Line}, []any{true, "app.yaml", line})
+	}
+	_, err = plugin.Generate(t.Context(), plugin.Request{Path: "absent.yaml"})
+	fault := &plugin.Error{}
+	Equal(t, []any{errors.As(err, &fault), fault.File, errors.Is(err, fs.ErrNotExist)}, []any{true, "absent.yaml", true})
+}
+
+func TestTheCallersGlobalStateIsLeftAlone(t *testing.T) {
+	Repo(t, nil)
+	normalizerFor(t, Cluster, generators.Options{Plugin: true})
+	_, err := plugin.Generate(t.Context(), plugin.Request{Path: "clusters"})
+	Must(t, err)
+	folded, err := yaml.Marshal(strings.Repeat("word ", 30) + "end")
+	Must(t, err)
+	Equal(t, strings.Count(string(folded), "\n"), 2)
+	Equal(t, logrus.GetLevel(), logrus.InfoLevel)
+	Equal(t, logrus.StandardLogger().Out == io.Discard, false)
 }

@@ -4,74 +4,73 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/params"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 // readEnvironment joins the flags with what Argo CD says through the environment.
-func readEnvironment(request Request) (workspace.PathSource, error) {
+func readEnvironment(request Request) (render.Request, params.Values, error) {
 	variables := map[string]string{}
 	for _, entry := range request.Environ {
 		name, value, _ := strings.Cut(entry, "=")
 		variables[name] = value
 	}
-	source := workspace.PathSource{
-		Path: cmp.Or(request.Path, "."), Stdin: request.Stdin, Base: argocd.NewSource(),
-		Environment: argocd.Environment{
-			AppName:     variables["ARGOCD_APP_NAME"],
-			Namespace:   variables["ARGOCD_APP_NAMESPACE"],
-			Revision:    variables["ARGOCD_APP_REVISION"],
-			KubeVersion: variables["KUBE_VERSION"],
-			APIVersions: strings.FieldsFunc(variables["KUBE_API_VERSIONS"], func(r rune) bool { return r == ',' }),
-		},
+	base := render.Request{Dir: cmp.Or(request.Path, "."), Source: render.NewSource()}
+	base.Environment = render.Environment{
+		AppName:     variables["ARGOCD_APP_NAME"],
+		Project:     variables["ARGOCD_APP_PROJECT_NAME"],
+		Namespace:   variables["ARGOCD_APP_NAMESPACE"],
+		Revision:    variables["ARGOCD_APP_REVISION"],
+		KubeVersion: variables["KUBE_VERSION"],
+		APIVersions: strings.FieldsFunc(variables["KUBE_API_VERSIONS"], func(r rune) bool { return r == ',' }),
 	}
 	for field, name := range map[string]string{"repoURL": "REPO_URL", "path": "PATH", "targetRevision": "TARGET_REVISION"} {
-		source.Base.Set(manifest.At(field), variables["ARGOCD_APP_SOURCE_"+name])
+		base.Source.Set(manifest.At(field), variables["ARGOCD_APP_SOURCE_"+name])
 	}
-	dir := source.Path
+	// A flag and this variable are the operator's. A parameter is the Application's.
+	base.BuildOptions = variables[render.BuildOptionsVariable] + " " + params.Values(request.Flags).Text(params.BuildOptions)
+	dir := base.Dir
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		dir = filepath.Dir(dir)
 	}
-	source.Root = repositoryRoot(dir, variables["ARGOCD_APP_SOURCE_PATH"])
+	base.Root, base.RootPath = repositoryRoot(dir, base.Source.Path())
 
-	var err error
-	if source.Values, err = params.FromEnvironment(request.Environ); err != nil {
-		return source, err
+	values, err := params.FromEnvironment(request.Environ)
+	if err != nil {
+		return base, nil, err
 	}
 	if _, overridden := request.Flags[params.Snapshot]; !overridden {
-		if err := source.Values.ConfineSnapshot(cmp.Or(source.Root, dir), dir); err != nil {
-			return source, err
+		if err := values.ConfineSnapshot(cmp.Or(base.Root, dir), dir); err != nil {
+			return base, nil, err
 		}
 	}
-	maps.Copy(source.Values, request.Flags)
-	return source, source.Values.Validate()
+	maps.Copy(values, request.Flags)
+	if err := values.Validate(); err != nil {
+		return base, nil, err
+	}
+	source, err := values.Request(base)
+	return source, values, err
 }
 
-// repositoryRoot is "" outside Argo CD and Git. No variable names the root: it is
-// the directory less the source's path.
-func repositoryRoot(dir, sourcePath string) string {
+// repositoryRoot is "" outside Argo CD and Git. No variable names the root: it is the directory less
+// the source's path. With manifest-generate-paths, Argo CD sends only the part of the repository at rootPath.
+func repositoryRoot(dir, sourcePath string) (root, rootPath string) {
 	if sourcePath == "" {
-		return argocd.GitRoot(dir)
+		return render.GitRoot(dir), ""
 	}
-	absolute, _ := filepath.Abs(dir)
-	sourcePath = filepath.Join(string(filepath.Separator), sourcePath)
-	if sourcePath == string(filepath.Separator) {
-		return dir
+	root, _ = filepath.Abs(dir)
+	rest := strings.TrimPrefix(path.Join("/", sourcePath), "/")
+	whole := rest
+	for rest != "" && filepath.Base(root) == path.Base(rest) && filepath.Dir(filepath.Dir(root)) != filepath.Dir(root) {
+		root, rest = filepath.Dir(root), strings.TrimSuffix(strings.TrimSuffix(rest, path.Base(rest)), "/")
 	}
-	if root, found := strings.CutSuffix(absolute, sourcePath); found && root != "" {
-		return root
+	if gitRoot := render.GitRoot(dir); rest == whole && rest != "" && gitRoot != "" {
+		return gitRoot, ""
 	}
-	// With manifest-generate-paths, Argo CD sends only part of the repository.
-	for part := sourcePath; strings.Count(part, string(filepath.Separator)) > 1; {
-		part = part[1+strings.IndexRune(part[1:], filepath.Separator):]
-		if root, found := strings.CutSuffix(absolute, part); found && root != "" {
-			return root
-		}
-	}
-	return cmp.Or(argocd.GitRoot(dir), dir)
+	return root, filepath.FromSlash(rest)
 }

@@ -3,13 +3,14 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"io"
 
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/normalize"
+	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // Request is one run of `vks-cmp generate`.
@@ -27,28 +28,31 @@ type Request struct {
 type Result struct {
 	// Manifests is a YAML stream.
 	Manifests []byte
-	// Warnings are also in each Cluster's vks-cmp/warnings annotation.
+	// Warnings about a Cluster are also in its vks-cmp/warnings annotation.
 	Warnings []string
 }
+
+// Error is a fault in a file. Its fields are File, Line (0 where there is none) and Message. Find it with errors.As.
+type Error = manifest.Error
 
 // Generate renders the request. It is deterministic and contacts no Supervisor. After
 // an error there is no output at all, since under auto-prune a missing document deletes a cluster.
 func Generate(ctx context.Context, request Request) (Result, error) {
-	source, err := readEnvironment(request)
+	source, values, err := readEnvironment(request)
 	if err != nil {
 		return Result{}, err
 	}
-	options, err := normalize.NewOptions(source.Values, snapshot.Load)
+	options, err := normalize.NewOptions(values, snapshot.Load)
 	if err != nil {
 		return Result{}, err
 	}
-	options.Namespace = source.Environment.Namespace
-	rendering, err := workspace.RenderPath(ctx, source)
+	options.Namespace = source.Namespace
+	rendering, err := render.Path(ctx, source, request.Stdin)
 	if err != nil {
 		return Result{}, err
 	}
-	if rendering.Unreached != nil {
-		return Result{}, rendering.Unreached
+	if err := cmp.Or(rendering.Unreached, rendering.WrongHelm); err != nil {
+		return Result{}, err
 	}
 	normalized, err := normalize.Objects(rendering.Objects, options)
 	if err != nil {
@@ -58,5 +62,5 @@ func Generate(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Manifests: manifests, Warnings: normalized.Warnings}, nil
+	return Result{Manifests: manifests, Warnings: append(rendering.Warnings, normalized.Warnings...)}, nil
 }

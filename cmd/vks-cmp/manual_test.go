@@ -78,7 +78,8 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 }
 
 func TestTheCIExamplesCommandsRun(t *testing.T) {
-	Repo(t, Files{"clusters/c.yaml": Cluster, "app.yaml": Application, "supervisor.snapshot": NewSupervisor(t).String()})
+	Repo(t, Files{"clusters/c.yaml": Cluster, "app.yaml": Application, "supervisor.snapshot": NewSupervisor(t).String(),
+		".vks-cmp.yaml": "supervisors: [{destination: 'https://supervisor.example.com', snapshot: supervisor.snapshot}]\n"})
 	Equal(t, []int{NewProcess("vks-cmp", "patch", ".", "--write").Exit(), NewProcess("vks-cmp", "fix", ".", "--write").Exit()}, []int{0, 0})
 	Commit(t)
 	for _, file := range []string{"examples/ci/github.yaml", "examples/ci/gitlab-ci.yml", "examples/ci/pre-commit-config.yaml", ".pre-commit-hooks.yaml"} {

@@ -4,12 +4,14 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
@@ -43,6 +45,33 @@ func TestSIGTERMStopsChildrenAndLeavesNothing(t *testing.T) {
 	Equal(t, []any{p.ProcessState.ExitCode(), p.Results.String(), p.Errors.String(), len(left)}, []any{2, "", "interrupted\n", 0})
 }
 
+func TestSIGTERMLeavesNothingOfABaseWhileJsonnetRuns(t *testing.T) {
+	Repo(t, Files{"app.yaml": Application, "clusters/c.jsonnet": "local f(n) = if n == 0 then 1 else f(n - 1) + f(n - 1); {apiVersion: 'cluster.x-k8s.io/v1beta1', kind: 'Cluster', n: f(80)}"})
+	Commit(t)
+	Write(t, Files{"clusters/c.jsonnet": "[]", "clusters/c.yaml": Cluster})
+	scratch := t.TempDir()
+	p := NewProcess("vks-cmp", "plan", ".", "--base", "HEAD")
+	p.Env = append(os.Environ(), "TMPDIR="+scratch)
+	Must(t, p.Start())
+	list := func() []os.DirEntry {
+		entries, err := os.ReadDir(scratch)
+		Must(t, err)
+		return entries
+	}
+	// The pause lets the checkout end and the evaluation start. The answer is the same if it has not.
+	for range 600 {
+		started := len(list()) > 0
+		time.Sleep(200 * time.Millisecond)
+		if started {
+			break
+		}
+	}
+	Equal(t, len(list()), 1)
+	Must(t, p.Process.Signal(syscall.SIGTERM))
+	_ = p.Wait()
+	Equal(t, []any{p.ProcessState.ExitCode(), p.Results.String(), p.Errors.String(), len(list())}, []any{2, "", "interrupted\n", 0})
+}
+
 func TestNoLibraryLogReachesTheUser(t *testing.T) {
 	Repo(t, Files{"kustomization.yaml": "resources: [c.yaml]\n", "c.yaml": Cluster, "kubeconfig": "{"})
 	fakeKustomize(t, "echo 'Error: broken' >&2; exit 1")
@@ -56,15 +85,21 @@ func TestNoLibraryLogReachesTheUser(t *testing.T) {
 func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 	Repo(t, Files{
 		"huge/c.yaml": "", "huge.snapshot": "", "c.yaml": Cluster,
-		"deep.yaml":    strings.Repeat("[", 8<<20),
+		"deep.yaml":    strings.Repeat("[", 300_000),
+		"wide.yaml":    "a: [" + strings.Repeat("1,", 4<<20) + "]\n",
 		"aliases.yaml": "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 5000) + "]\n",
 	})
+	for i := range 6 {
+		Write(t, Files{fmt.Sprintf("many/%d.yaml", i): "a: '" + strings.Repeat(",", 350_000) + "'\n"})
+	}
 	Must(t, errors.Join(os.Truncate("huge/c.yaml", 65<<20), os.Truncate("huge.snapshot", 301<<20)))
 	for line, want := range map[string]string{
 		"generate huge":                         "limit of 64 MiB",
 		"generate -":                            "<stdin>: larger than the limit of 64 MiB",
 		"check c.yaml --snapshot huge.snapshot": "limit of 300 MiB",
 		"patch deep.yaml":                       "limit of 200 levels",
+		"generate wide.yaml":                    "wide.yaml:1: this document has more than the limit of 400000 values",
+		"generate many":                         "many: its files have more than the limit of 2000000 values",
 		"fix aliases.yaml":                      "aliases expand past the limit",
 	} {
 		p := NewProcess("vks-cmp", strings.Fields(line)...)

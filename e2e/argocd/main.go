@@ -1,4 +1,5 @@
-// Command argocd is the three Argo CD programs that the suite runs, from Argo CD's own packages.
+// Command argocd is the three programs of Argo CD 2.14 that the suite runs, from Argo CD's own packages.
+// As in the real program, ARGOCD_BINARY_NAME chooses among them.
 package main
 
 import (
@@ -13,6 +14,7 @@ import (
 func main() {
 	root := &cobra.Command{Use: "argocd"}
 	root.AddCommand(controller.NewCommand(), reposerver.NewCommand(), cmpserver.NewCommand())
+	root.SetArgs(append([]string{os.Getenv("ARGOCD_BINARY_NAME")}, os.Args[1:]...))
 	if root.Execute() != nil {
 		os.Exit(1)
 	}

@@ -16,6 +16,8 @@ const (
 	capiVariable = "VKS_CMP_E2E_CAPI_SOURCE"
 )
 
+type build struct{ module, program, mainPackage string }
+
 func goCommand(dir string, args ...string) (string, error) {
 	command := exec.Command("go", args...)
 	command.Dir, command.Stderr = dir, os.Stderr
@@ -26,12 +28,19 @@ func goCommand(dir string, args ...string) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
-// Build compiles vks-cmp, Argo CD and Cluster API and puts them on the PATH.
+// Build compiles vks-cmp, its sidecar, Cluster API and, for 2.14, Argo CD, and puts them on the PATH.
 func Build() (cleanUp func(), err error) {
 	if os.Getenv(workVariable) != "" {
 		return func() {}, nil
 	}
-	for _, program := range []string{"git", "helm", "kustomize", "redis-server"} {
+	needed := []string{"git", "helm", "kustomize", "redis-server"}
+	builds := []build{{"..", "vks-cmp", "./cmd/vks-cmp"}, {"..", "sidecar/vks-cmp", "./cmd/vks-cmp-sidecar"}, {"capi", "capi", "sigs.k8s.io/cluster-api"}}
+	if IsArgo3() {
+		needed = append(needed, argoProgram())
+	} else {
+		builds = append(builds, build{".", argoProgram(), "./argocd"})
+	}
+	for _, program := range needed {
 		if _, err := exec.LookPath(program); err != nil {
 			return nil, fmt.Errorf("the suite needs %s on the PATH; see docs/contributing.md", program)
 		}
@@ -46,8 +55,8 @@ func Build() (cleanUp func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, program := range [][3]string{{"..", "vks-cmp", "./cmd/vks-cmp"}, {".", "argocd", "./argocd"}, {"capi", "capi", "sigs.k8s.io/cluster-api"}} {
-		if _, err := goCommand(program[0], "build", "-o", filepath.Join(bin, program[1]), program[2]); err != nil {
+	for _, b := range builds {
+		if _, err := goCommand(b.module, "build", "-o", filepath.Join(bin, b.program), b.mainPackage); err != nil {
 			return nil, err
 		}
 	}

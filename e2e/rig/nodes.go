@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/vks-cmp/vks-cmp/e2e/standin"
 )
 
 // PoolLabel names a MachineDeployment's or MachineSet's pool.
@@ -81,6 +83,19 @@ func (r *Rig) playControlPlane(ctx context.Context, o *unstructured.Unstructured
 	_ = Until(ctx, func() error {
 		return client.IgnoreNotFound(r.Client.Status().Patch(ctx, o, client.RawPatch(types.MergePatchType, []byte(status))))
 	})
+}
+
+// ControllerAnnotation is one that the product's table lacks.
+const ControllerAnnotation = "standin.test/reconciled"
+
+// playAnnotator is the controller that writes annotations into each Cluster of the new generation.
+func (r *Rig) playAnnotator(ctx context.Context, o *unstructured.Unstructured) {
+	class, _, _ := unstructured.NestedString(o.Object, "spec", "topology", "classRef", "name")
+	if class < standin.CurrentClass || o.GetAnnotations()[ControllerAnnotation] != "" {
+		return
+	}
+	annotations := fmt.Sprintf(`{"metadata": {"annotations": {"tkg.tanzu.vmware.com/tkg-ip-family": "", %q: "true"}}}`, ControllerAnnotation)
+	_ = r.Client.Patch(ctx, o, client.RawPatch(types.MergePatchType, []byte(annotations)), client.FieldOwner("manager"))
 }
 
 // Condition returns one of an object's conditions, or a zero one.

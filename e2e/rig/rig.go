@@ -14,8 +14,11 @@ import (
 	"github.com/argoproj/gitops-engine/pkg/utils/kube"
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -31,9 +34,12 @@ type Rig struct {
 	Kubeconfig string
 	// MachineSets remembers every one, since Cluster API deletes those that it has replaced.
 	MachineSets *History
+	// RepoServer is the address of Argo CD's repo-server.
+	RepoServer string
 
 	environment *envtest.Environment
 	work        string
+	argoServer  string
 	processes   []*exec.Cmd
 	cancel      context.CancelFunc
 }
@@ -58,7 +64,7 @@ func Start() (*Rig, error) {
 	if r.Kubeconfig, err = r.AddUser("admin", "system:masters"); err != nil {
 		return r, err
 	}
-	for _, step := range []func(context.Context) error{r.startSupervisor, r.startArgoCD} {
+	for _, step := range []func(context.Context) error{r.startSupervisor, r.configureArgoCD, r.startArgoCD} {
 		if err := step(ctx); err != nil {
 			return r, fmt.Errorf("%w\n%s", err, r.Logs())
 		}
@@ -170,6 +176,41 @@ func (r *Rig) Create(ctx context.Context, objects ...*unstructured.Unstructured)
 	for _, o := range objects {
 		if err := Until(ctx, func() error { return r.Client.Create(ctx, o.DeepCopy()) }); err != nil {
 			return fmt.Errorf("creating %s %s: %w", o.GetKind(), o.GetName(), err)
+		}
+	}
+	for _, o := range objects {
+		if o.GetKind() != "CustomResourceDefinition" {
+			continue
+		}
+		if err := Until(ctx, func() error { return r.discover(o) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// discover fails until discovery lists each served version of a CRD. A controller that starts earlier exits.
+func (r *Rig) discover(crd *unstructured.Unstructured) error {
+	server, err := discovery.NewDiscoveryClientForConfig(r.environment.Config)
+	if err != nil {
+		return err
+	}
+	groups, err := restmapper.GetAPIGroupResources(server)
+	if err != nil {
+		return err
+	}
+	var kind schema.GroupKind
+	kind.Group, _, _ = unstructured.NestedString(crd.Object, "spec", "group")
+	kind.Kind, _, _ = unstructured.NestedString(crd.Object, "spec", "names", "kind")
+	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
+	mapper := restmapper.NewDiscoveryRESTMapper(groups)
+	for _, item := range versions {
+		version, _ := item.(map[string]any)
+		if version["served"] != true {
+			continue
+		}
+		if _, err := mapper.RESTMapping(kind, fmt.Sprint(version["name"])); err != nil {
+			return err
 		}
 	}
 	return nil

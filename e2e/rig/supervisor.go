@@ -23,6 +23,9 @@ import (
 //go:embed class.yaml
 var classTemplate string
 
+//go:embed class_current.yaml
+var currentClass string
+
 func (r *Rig) startSupervisor(ctx context.Context) error {
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	if err := errors.Join(err, os.WriteFile(filepath.Join(r.work, "tls.crt"), certificate, 0o600), os.WriteFile(filepath.Join(r.work, "tls.key"), key, 0o600)); err != nil {
@@ -39,7 +42,7 @@ func (r *Rig) startSupervisor(ctx context.Context) error {
 	if err := r.Create(ctx, slices.Concat(crds, schemalessCRDs())...); err != nil {
 		return err
 	}
-	if err := r.run(ctx, "capi", "tcp", capiAddress, nil, "capi", "--kubeconfig", r.Kubeconfig, "--feature-gates=ClusterTopology=true",
+	if err := r.run(ctx, "capi", "tcp", capiAddress, nil, "capi", "--kubeconfig", r.Kubeconfig, "--feature-gates=ClusterTopology=true,MachineTaintPropagation=true",
 		"--webhook-port", capiPort, "--webhook-cert-dir", r.work, "--health-addr=127.0.0.1:0", "--diagnostics-address=0", "--kube-api-qps=200", "--kube-api-burst=400"); err != nil {
 		return err
 	}
@@ -61,6 +64,7 @@ func (r *Rig) startSupervisor(ctx context.Context) error {
 	r.MachineSets = &History{seen: map[string][]string{}}
 	go r.follow(ctx, "cluster.x-k8s.io/v1beta2", "MachineSet", r.MachineSets.record)
 	go r.follow(ctx, "controlplane.cluster.x-k8s.io/v1beta2", "RigControlPlane", func(o *unstructured.Unstructured) { r.playControlPlane(ctx, o) })
+	go r.follow(ctx, "cluster.x-k8s.io/v1beta2", "Cluster", func(o *unstructured.Unstructured) { r.playAnnotator(ctx, o) })
 	return r.awaitClasses(ctx)
 }
 
@@ -107,7 +111,7 @@ func Namespace(name string) *unstructured.Unstructured {
 
 func schemalessCRDs() (crds []*unstructured.Unstructured) {
 	add := func(group, version, kind, scope string) {
-		plural := strings.ToLower(kind) + "s"
+		plural := strings.Replace(strings.ToLower(kind)+"s", "sss", "sses", 1)
 		crds = append(crds, Parse(fmt.Sprintf(`
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -131,76 +135,6 @@ spec:
 	add("run.tanzu.vmware.com", "v1alpha3", "TanzuKubernetesRelease", "Cluster")
 	add("run.tanzu.vmware.com", "v1alpha3", "OSImage", "Cluster")
 	add("run.tanzu.vmware.com", "v1alpha3", "TanzuKubernetesCluster", "Namespaced")
+	add("vmoperator.vmware.com", "v1alpha2", "VirtualMachineClass", "Namespaced")
 	return crds
-}
-
-// The releases of the Catalog. Release131 and Release131Newer share a Kubernetes version.
-const (
-	Release130      = "v1.30.8+vmware.1-fips-vkr.1"
-	Release131      = "v1.31.4+vmware.1-fips-vkr.1"
-	Release131Newer = "v1.31.4+vmware.1-fips-vkr.3"
-	Release132      = "v1.32.3+vmware.1-fips-vkr.2"
-)
-
-// Image names a release's image for "photon" or "ubuntu".
-func Image(release, osName string) string {
-	return "vmi-" + osName + "-" + strings.NewReplacer("v1.", "", "+vmware.1-fips-vkr.", "r", ".", "").Replace(release)
-}
-
-// Catalog is the releases, each with a Photon and an Ubuntu image.
-func Catalog() (objects []*unstructured.Unstructured) {
-	for _, release := range []string{Release130, Release131, Release131Newer, Release132} {
-		kubernetes, _, _ := strings.Cut(release, "-vkr")
-		objects = append(objects, Parse(fmt.Sprintf(`
-apiVersion: run.tanzu.vmware.com/v1alpha3
-kind: TanzuKubernetesRelease
-metadata: {name: %s}
-spec: {version: %s, kubernetes: {version: %s, imageRepository: registry.test/vmware.io}, osImages: [{name: %s}, {name: %s}]}
-`, strings.ReplaceAll(release, "+", "---"), release, kubernetes, Image(release, "photon"), Image(release, "ubuntu")))...)
-		for osName, osVersion := range map[string]string{"photon": "5", "ubuntu": "22.04"} {
-			objects = append(objects, Parse(fmt.Sprintf(`
-apiVersion: run.tanzu.vmware.com/v1alpha3
-kind: OSImage
-metadata: {name: %[1]s, labels: {name: %[1]s}}
-spec: {kubernetesVersion: %[2]s, image: {type: vmi, ref: {name: %[1]s}}, os: {type: linux, arch: amd64, name: %[3]s, version: %[4]q}}
-`, Image(release, osName), kubernetes, osName, osVersion))...)
-		}
-	}
-	return objects
-}
-
-var classNames = []string{standin.LegacyClass, standin.RebasedFrom, standin.RebasedTo}
-
-// classes are the templates and the legacy class of class.yaml, and newer classes without what only that one has.
-func classes() []*unstructured.Unstructured {
-	objects := Parse(classTemplate)
-	legacy := objects[len(objects)-1]
-	for _, name := range classNames[1:] {
-		class := legacy.DeepCopy()
-		class.SetName(name)
-		for _, list := range []string{"variables", "patches"} {
-			items, _, _ := unstructured.NestedSlice(class.Object, "spec", list)
-			_ = unstructured.SetNestedSlice(class.Object, slices.DeleteFunc(items, func(item any) bool {
-				fields, _ := item.(map[string]any)
-				return slices.Contains([]any{"TKR_DATA", "user", "clusterEncryptionConfigYaml", "image", "encryption"}, fields["name"])
-			}), "spec", list)
-		}
-		objects = append(objects, class)
-	}
-	for _, o := range objects {
-		o.SetNamespace(standin.PublicNamespace)
-	}
-	return objects
-}
-
-func (r *Rig) awaitClasses(ctx context.Context) error {
-	return Until(ctx, func() error {
-		classes, err := r.List(ctx, "cluster.x-k8s.io/v1beta2", "ClusterClass", standin.PublicNamespace)
-		for _, class := range classes {
-			if Condition(&class, "VariablesReady").Status != "True" {
-				return fmt.Errorf("class %s is not reconciled: %v", class.GetName(), class.Object["status"])
-			}
-		}
-		return err
-	})
 }

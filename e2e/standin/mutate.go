@@ -22,6 +22,9 @@ const (
 	LegacyClass = "builtin-generic-v3.1.0"
 	RebasedFrom = "builtin-generic-v3.2.0"
 	RebasedTo   = "builtin-generic-v3.3.0"
+	// CurrentClass is of the new generation. So is NewestClass, to which an upgrade to Kubernetes 1.33 moves a Cluster.
+	CurrentClass = "builtin-generic-v3.4.0"
+	NewestClass  = "builtin-generic-v3.5.0"
 	// Surprise is an annotation that asks for a write which the product has never seen: "list" or "stamp".
 	Surprise = "standin.test/surprise"
 	// EncryptionKey starts the injected secret.
@@ -72,7 +75,14 @@ func (c Catalog) Mutate(cluster, old *unstructured.Unstructured, manager string)
 	if topology == nil || cluster.GetDeletionTimestamp() != nil || at[bool](cluster.Object, "spec", "paused") {
 		return nil
 	}
-	legacy := placeClass(cluster, old) == LegacyClass
+	class := placeClass(cluster, old)
+	legacy := class == LegacyClass
+	if legacy && strings.HasPrefix(text(topology, "version"), "v1.33") {
+		return errors.New("the class does not support this version")
+	}
+	if class == NewestClass {
+		convert(topology)
+	}
 	if err := c.resolve(cluster, topology, legacy); err != nil {
 		return err
 	}
@@ -113,9 +123,27 @@ func placeClass(cluster, old *unstructured.Unstructured) string {
 	if class == RebasedFrom && (old == nil && !skips || old != nil && text(old.Object, name...) == RebasedTo) {
 		class = RebasedTo
 	}
+	reaches133 := strings.HasPrefix(text(cluster.Object, "spec", "topology", "version"), "v1.33")
+	if strings.HasPrefix(class, "builtin-generic-") && class < NewestClass && (reaches133 && !skips || old != nil && text(old.Object, name...) == NewestClass) {
+		class = NewestClass
+	}
 	_ = unstructured.SetNestedField(cluster.Object, class, name...)
 	_ = unstructured.SetNestedField(cluster.Object, cmp.Or(text(cluster.Object, namespace...), PublicNamespace), namespace...)
 	return class
+}
+
+// convert moves ntp to its new place, and drops what only the legacy class has.
+func convert(topology map[string]any) {
+	top := variables{topology, []string{"variables"}}
+	if server := text(top.get("ntp"), "value"); server != "" && top.get("osConfiguration") == nil {
+		top.set("osConfiguration", map[string]any{"ntp": map[string]any{"servers": []any{server}}})
+	}
+	for _, name := range []string{"ntp", "user", "clusterEncryptionConfigYaml", "TKR_DATA"} {
+		top.set(name, nil)
+	}
+	for _, pool := range mappings(topology, "workers", "machineDeployments") {
+		variables{pool, []string{"variables", "overrides"}}.set("TKR_DATA", nil)
+	}
 }
 
 func (c Catalog) resolve(cluster *unstructured.Unstructured, topology map[string]any, legacy bool) error {

@@ -35,7 +35,8 @@ func TestTheStandInGivesTheRecordedAnswers(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got *answer
-		if catalog.Mutate(recorded.Cluster, nil, "") == nil {
+		// That resolver knew only the legacy class, and no rebase.
+		if catalog.resolve(recorded.Cluster, at[map[string]any](recorded.Cluster.Object, "spec", "topology"), true) == nil {
 			got = answerOf(recorded.Cluster)
 		}
 		if diff := cmp.Diff(recorded.Resolved, got); diff != "" {

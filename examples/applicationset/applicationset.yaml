@@ -5,6 +5,9 @@ metadata:
   namespace: argocd
 spec:
   goTemplate: true
+  syncPolicy:
+    # Otherwise a directory that goes takes its cluster with it.
+    preserveResourcesOnDeletion: true
   generators:
     - git:
         repoURL: https://git.example.com/fleet.git

@@ -1,4 +1,4 @@
-# .pre-commit-config.yaml for a repository of Clusters and Applications, with vks-cmp on the PATH.
+# .pre-commit-config.yaml for a repository of Clusters and Applications, with a project file and vks-cmp on the PATH.
 # Each hook reads the whole repository: an edit to a Cluster can change what its Application needs.
 repos:
   - repo: local
@@ -11,5 +11,5 @@ repos:
       - id: vks-cmp-check
         name: Clusters will be admitted, and are safe
         language: system
-        entry: vks-cmp check . --snapshot supervisor.snapshot
+        entry: vks-cmp check --fail-on unknown
         pass_filenames: false

@@ -3,7 +3,7 @@
 repoServer:
   extraContainers:
     - name: vks-cmp
-      # The image that you built from the Dockerfile and pushed.
+      # The image that you built with `docker build --target sidecar` and pushed.
       image: vks-cmp:dev
       command: [/var/run/argocd/argocd-cmp-server]
       resources:

@@ -8,7 +8,7 @@ spec:
   repo:
     sidecarContainers:
       - name: vks-cmp
-        # The image that you built from the Dockerfile and pushed.
+        # The image that you built with `docker build --target sidecar` and pushed.
         image: vks-cmp:dev
         command: [/var/run/argocd/argocd-cmp-server]
         resources:

@@ -4,6 +4,7 @@ package adopt
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/normalize"
+	"github.com/vks-cmp/vks-cmp/internal/schema"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 )
 
@@ -24,19 +26,18 @@ func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*mani
 		return nil, nil, err
 	}
 	c := live.Copy()
-	cluster.Strip(c.Object, cluster.Server, cluster.Supervisor, cluster.Tool)
-	// The Supervisor pauses a Cluster while it updates add-ons; in Git that would last.
-	c.Remove(manifest.At("spec", "paused"))
+	cluster.Strip(c.Object, func(field cluster.Field) bool { return field.Writer > cluster.Either || field.Passing })
 	dropInjected(c, live, owners, state.Class(live))
-	notes, err := dropSecrets(c)
+	foreign := dropForeign(c, owners)
+	notes, err := dropSecrets(c, owners)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, group := range c.Groups() {
 		if group.Autoscaled() {
-			c.Remove(group.Path.Field("replicas"))
+			c.Remove(group.ReplicasPath())
 		}
-		for _, path := range []manifest.Path{group.Overrides(), group.Path.Field("variables"), group.Path.Field("metadata"), group.Path} {
+		for _, path := range []manifest.Path{group.Overrides(), group.Path.Field("variables"), group.MetadataPath(), group.Path} {
 			if manifest.IsEmpty(c.Get(path)) {
 				c.Prune(path)
 			}
@@ -49,7 +50,7 @@ func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*mani
 	if err != nil {
 		return nil, nil, err
 	}
-	return normalized.Objects[0], append(notes, normalized.Warnings...), nil
+	return normalized.Objects[0], slices.Concat(foreign, notes, normalized.Warnings), nil
 }
 
 func dropInjected(c, live *cluster.Cluster, owners apply.Owners, class *cluster.Class) {
@@ -62,7 +63,7 @@ func dropInjected(c, live *cluster.Cluster, owners apply.Owners, class *cluster.
 		for _, name := range c.VariableNames(list) {
 			path := list.Named(name)
 			isDefault := len(owners) > 0 && len(owners.Of(path)) == 0 && list.Within(cluster.Variables) && class != nil &&
-				manifest.Equal(class.Defaulted(name, nil), c.Get(path.Field("value")))
+				manifest.Equal(schema.Defaulted(class, name, nil), c.Get(path.Field("value")))
 			if live.WrittenBySupervisor(name) || isDefault || cluster.Describe(path).Writer == cluster.Either && list.Within(cluster.Variables) && !isUsers(path) {
 				c.Remove(path)
 			}
@@ -75,23 +76,57 @@ func dropInjected(c, live *cluster.Cluster, owners apply.Owners, class *cluster.
 	}
 }
 
-// dropSecrets leaves out each variable or annotation that holds one. Server-side apply keeps the live value.
-func dropSecrets(c *cluster.Cluster) (notes []string, err error) {
+// dropForeign leaves out what the table does not know and managedFields show to be a controller's.
+func dropForeign(c *cluster.Cluster, owners apply.Owners) (notes []string) {
+	var paths []manifest.Path
+	for _, parent := range []manifest.Path{cluster.Annotations, cluster.Labels} {
+		for _, key := range manifest.Keys(c.Get(parent)) {
+			paths = append(paths, parent.Field(key))
+		}
+	}
+	for _, name := range c.VariableNames(cluster.Variables) {
+		paths = append(paths, cluster.Variables.Named(name))
+	}
+	for _, path := range paths {
+		if owners.Writer(path) == cluster.Supervisor {
+			c.Prune(path)
+			notes = append(notes, fmt.Sprintf("%s: %s is left out, since the controller %q wrote it", c.Title(), path, owners.Of(path)[0].Manager))
+		}
+	}
+	return notes
+}
+
+// dropSecrets leaves out each secret, with as little around it as an apply merges by itself. Server-side apply keeps the live value.
+func dropSecrets(c *cluster.Cluster, owners apply.Owners) (notes []string, err error) {
 	for {
 		path := cluster.MarkerPath(cluster.Redact(nil, c.Object.Object))
 		if path == nil {
 			return notes, nil
 		}
 		if _, inner, isVariable := cluster.SplitVariable(path); isVariable {
-			path = path[:len(path)-len(inner)-1]
+			path = mergedPart(path[:len(path)-len(inner)], inner, owners)
 		}
 		// The path comes from the redacted copy, so it leads nowhere if a list item's name was redacted.
 		if !c.Has(path) {
 			return nil, c.Errorf(nil, "not adopted: %s holds a secret in its name; rename it", path)
 		}
 		c.Prune(path)
+		if _, inner, isVariable := cluster.SplitVariable(path); isVariable && len(inner) > 0 && !c.Has(path[:len(path)-len(inner)]) {
+			c.Prune(path[:len(path)-len(inner)-1])
+		}
 		notes = append(notes, c.Title()+": "+path.String()+" holds a secret and is left out; its live value stays")
 	}
+}
+
+// mergedPart is the smallest part of a variable that holds inner and that Git can leave out. An apply replaces a list whole.
+func mergedPart(value, inner manifest.Path, owners apply.Owners) manifest.Path {
+	if list := slices.IndexFunc(inner, func(step manifest.Step) bool { return step.By != "" }); list >= 0 {
+		inner = inner[:list]
+	}
+	if len(inner) == 0 || owners.OwnsWhole(value) {
+		return value[:len(value)-1]
+	}
+	return slices.Concat(value, inner)
 }
 
 // Target says where Argo CD finds a Cluster's manifest and where it applies it.

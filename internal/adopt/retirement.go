@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/release"
 	"github.com/vks-cmp/vks-cmp/internal/report"
@@ -81,7 +81,7 @@ func (r Retirement) preconditions(state *snapshot.Snapshot) []string {
 func (r Retirement) steps(dir string) [][]string {
 	app, labelled := "", false
 	if r.TKC != nil {
-		app = delivery.TrackedBy(r.TKC)
+		app = argocd.Install{}.TrackedBy(r.TKC)
 		_, labelled = r.TKC.Label(cluster.LabelRetire)
 	}
 	app = cmp.Or(app, "APPLICATION")

@@ -159,3 +159,49 @@ func (o Owners) Leftovers(declared *cluster.Cluster) []string {
 	}
 	return sharing.Others()
 }
+
+// Relabel gives an object and its claims another API version, as the API server does. The paths that matter are the same in every version.
+func Relabel(o *manifest.Object, apiVersion string) {
+	o.SetAPIVersion(apiVersion)
+	for _, entry := range o.List(ManagedFields) {
+		manifest.New(entry, "").SetAPIVersion(apiVersion)
+	}
+}
+
+// isController reports whether the manager only adds to a Cluster that another has made. The
+// manager of a retired TKC has a controller's name too, but it holds what the user wrote.
+func (c Claim) isController() bool {
+	isAuthor := slices.ContainsFunc([]manifest.Path{cluster.VersionPath, cluster.Pools, cluster.Network}, c.Covers)
+	return c.Manager != Argo && c.Manager != "before-first-apply" && !c.IsPerson() && !c.Absorbed() && !isAuthor
+}
+
+// Writer says who put a field into the live Cluster. Its claims tell of a label, an
+// annotation and a whole variable, and the table of the rest.
+func (o Owners) Writer(path manifest.Path) cluster.Writer {
+	listed := cluster.Describe(path).Writer
+	isKey := len(path) == 3 && (path.Within(cluster.Annotations) || path.Within(cluster.Labels))
+	isVariable := len(path) == len(cluster.Variables)+1 && path.Within(cluster.Variables)
+	if listed != cluster.User || !isKey && !isVariable {
+		return listed
+	}
+	claims := o.Of(path)
+	isUsers := func(c Claim) bool {
+		// A script that sets a variable acts for the user, whatever it is called.
+		return !c.isController() || isVariable && c.Manager != "manager"
+	}
+	if len(claims) == 0 || slices.ContainsFunc(claims, isUsers) {
+		return cluster.User
+	}
+	return cluster.Supervisor
+}
+
+// OwnsWhole reports whether a manager holds the mapping at path as one value, and not key by key.
+func (o Owners) OwnsWhole(path manifest.Path) bool {
+	return slices.ContainsFunc(o, func(c Claim) bool {
+		inside := c.Fields
+		for _, element := range FieldPath(path) {
+			inside = inside.WithPrefix(element)
+		}
+		return c.Fields.Has(FieldPath(path)) && inside.Empty()
+	})
+}

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/merge"
 	"sigs.k8s.io/structured-merge-diff/v4/typed"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
@@ -114,5 +113,5 @@ func ClientSide(live, declared *manifest.Object) (*manifest.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return argocd.MergePatch(live, patch)
+	return manifest.MergePatch(live, patch)
 }

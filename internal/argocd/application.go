@@ -1,23 +1,17 @@
 package argocd
 
 import (
+	"cmp"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
-)
-
-// Options of Argo CD that decide how a Cluster is compared and applied.
-const (
-	ServerSideApply   = "ServerSideApply=true"
-	NoMigration       = "ClientSideApplyMigration=false"
-	RespectIgnores    = "RespectIgnoreDifferences=true"
-	ServerSideDiff    = "ServerSideDiff=true"
-	IncludeWebhooks   = "IncludeMutationWebhook=true"
-	Replace           = "Replace=true"
-	Force             = "Force=true"
-	NoServerSideApply = "ServerSideApply=false"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
 )
 
 // Where an Application keeps its settings.
@@ -30,7 +24,11 @@ var (
 )
 
 // Application is a view of an Application's raw fields. Argo CD 2's types would drop those that 3 added.
-type Application struct{ *manifest.Object }
+type Application struct {
+	*manifest.Object
+	// Install is the Argo CD that runs it.
+	Install Install
+}
 
 // IsApplication reports whether the object is an Application.
 func IsApplication(o *manifest.Object) bool { return o.Is("argoproj.io", "Application") }
@@ -38,26 +36,48 @@ func IsApplication(o *manifest.Object) bool { return o.Is("argoproj.io", "Applic
 // IsApplicationSet reports whether the object is an ApplicationSet.
 func IsApplicationSet(o *manifest.Object) bool { return o.Is("argoproj.io", "ApplicationSet") }
 
-// CheckKind reports an object that has an Application's fields and another kind.
-func CheckKind(o *manifest.Object) error {
-	hasSource := o.Has(SourcePath.Field("repoURL")) || o.Has(SourcesPath) && o.Has(manifest.At("spec", "destination"))
-	if o.Group() == "argoproj.io" && hasSource && !IsApplication(o) {
-		return o.Errorf(manifest.At("kind"), "only an Application has a source; is the kind misspelled?")
-	}
-	return nil
-}
+// MakesApplications reports whether the object is an Application or an ApplicationSet.
+func MakesApplications(o *manifest.Object) bool { return IsApplication(o) || IsApplicationSet(o) }
+
+// Copy returns a deep copy.
+func (a Application) Copy() Application { return Application{a.Object.Copy(), a.Install} }
 
 // Sources returns the sources, which share their content with the Application.
-func (a Application) Sources() []Source {
+func (a Application) Sources() []render.Source {
 	values := a.List(SourcesPath)
 	if len(values) == 0 && a.Has(SourcePath) {
 		values = []manifest.Value{a.Get(SourcePath)}
 	}
-	sources := make([]Source, len(values))
+	if a.IsHydrated() {
+		values = []manifest.Value{a.Get(drySourcePath)}
+	}
+	sources := make([]render.Source, len(values))
 	for i, value := range values {
-		sources[i] = Source{manifest.New(value, a.File)}
+		sources[i] = render.Source{Object: manifest.New(value, a.File)}
 	}
 	return sources
+}
+
+// WithoutOptions returns a copy whose sources say only where they are.
+func (a Application) WithoutOptions() Application {
+	bare := a.Copy()
+	for _, source := range bare.Sources() {
+		for _, block := range append([]string{"plugin"}, render.TypeBlocks...) {
+			source.Remove(manifest.At(block))
+		}
+	}
+	return bare
+}
+
+var drySourcePath = manifest.At("spec", "sourceHydrator", "drySource")
+
+// IsHydrated reports whether Argo CD renders a dry source into a branch, and syncs that.
+func (a Application) IsHydrated() bool { return a.Has(drySourcePath) }
+
+// Server names the Kubernetes cluster that the Application delivers to.
+func (a Application) Server() string {
+	destination := manifest.At("spec", "destination")
+	return strings.TrimSuffix(cmp.Or(a.Text(destination.Field("name")), a.Text(destination.Field("server"))), "/")
 }
 
 // Destination is the namespace of objects that name none.
@@ -65,8 +85,19 @@ func (a Application) Destination() string {
 	return a.Text(manifest.At("spec", "destination", "namespace"))
 }
 
+// Environment is what Argo CD would tell the renderer of the source in dir.
+func (a Application) Environment(dir string) render.Environment {
+	environment := render.Environment{AppName: a.GetName(), Project: a.Text(manifest.At("spec", "project")), Namespace: a.Destination()}
+	// Argo CD's own namespace is not known here. A file for the longer name shows that this is another.
+	qualified := a.GetNamespace() + "_" + a.GetName()
+	if _, err := os.Stat(filepath.Join(dir, render.OverrideFile(qualified))); err == nil && a.GetNamespace() != "argocd" {
+		environment.AppName = qualified
+	}
+	return environment
+}
+
 // SyncOptions returns spec.syncPolicy.syncOptions.
-func (a Application) SyncOptions() []string { return texts(a.List(SyncOptionsPath)) }
+func (a Application) SyncOptions() []string { return a.Texts(SyncOptionsPath) }
 
 // HasSyncOption reports whether the option is set.
 func (a Application) HasSyncOption(option string) bool {
@@ -75,19 +106,30 @@ func (a Application) HasSyncOption(option string) bool {
 
 // CompareOptions returns the options of the compare-options annotation.
 func (a Application) CompareOptions() []string {
-	return cluster.SplitOptions(a.Text(CompareOptionsPath))
+	return syncoption.Split(a.Text(CompareOptionsPath))
 }
 
-// DiffsOnServer reports whether the Application asks for server-side diff.
+// DiffsOnServer reports whether the Application is compared by server-side diff.
 func (a Application) DiffsOnServer() bool {
-	return slices.Contains(a.CompareOptions(), ServerSideDiff) && !slices.Contains(a.CompareOptions(), "ServerSideDiff=false")
+	implied := a.Install.Version.Has(argoversion.ApplyImpliesServerDiff) && a.HasSyncOption(syncoption.ServerSideApply)
+	return (implied || a.hasCompareOption(syncoption.ServerSideDiff)) && !a.hasCompareOption(syncoption.NoServerSideDiff)
+}
+
+func (a Application) hasCompareOption(option string) bool {
+	return slices.Contains(a.CompareOptions(), option)
 }
 
 // AppliesOnServer reports whether a sync applies the object server-side.
 func (a Application) AppliesOnServer(o *manifest.Object) bool {
-	annotation, _ := o.Annotation(cluster.AnnotationSyncOptions)
-	own := cluster.SplitOptions(annotation)
-	return !slices.Contains(own, NoServerSideApply) && (slices.Contains(own, ServerSideApply) || a.HasSyncOption(ServerSideApply))
+	own := cluster.SyncOptions(o)
+	asked := slices.Contains(own, syncoption.ServerSideApply) || a.HasSyncOption(syncoption.ServerSideApply)
+	return asked && !slices.Contains(own, syncoption.NoServerSideApply)
+}
+
+// OptsOut reports whether an Application or ApplicationSet says that it holds no VKS Cluster.
+func OptsOut(o *manifest.Object) bool {
+	managed, _ := o.Annotation(cluster.AnnotationManaged)
+	return strings.EqualFold(managed, "false")
 }
 
 var automated = manifest.At("spec", "syncPolicy", "automated")
@@ -116,29 +158,4 @@ func (a Application) Validate() error {
 		return a.Errorf(IgnorePath, "%s must be a list of entries, each with lists of text as its rules", IgnorePath)
 	}
 	return nil
-}
-
-// SetOption returns options with option in the place of any other value of its key, or at the end.
-func SetOption(options []string, option string) []string {
-	key, _, _ := strings.Cut(option, "=")
-	var out []string
-	for _, existing := range append(slices.Clone(options), option) {
-		if strings.HasPrefix(existing, key+"=") {
-			existing = option
-		}
-		if existing != option || !slices.Contains(out, option) {
-			out = append(out, existing)
-		}
-	}
-	return out
-}
-
-func texts(values []manifest.Value) []string {
-	var out []string
-	for _, value := range values {
-		if text, ok := value.(string); ok {
-			out = append(out, text)
-		}
-	}
-	return out
 }

@@ -2,7 +2,6 @@ package argocd
 
 import (
 	"context"
-	"slices"
 
 	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
 	argodiff "github.com/argoproj/argo-cd/v2/util/argo/diff"
@@ -11,7 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
 )
 
 // Manager is Argo CD's field manager.
@@ -36,14 +37,44 @@ type Comparison struct {
 	OutOfSync       bool
 }
 
-// Diff compares an object with its live state as Argo CD does under the Application's settings.
-func (a Application) Diff(live, declared *manifest.Object, parser *managedfields.GvkParser, dryRun DryRun) (Comparison, error) {
+// Differ compares objects as Argo CD does.
+type Differ struct {
+	Parser *managedfields.GvkParser
+	DryRun DryRun
+}
+
+// Diff compares an object with its live state under the Application's settings.
+func (d Differ) Diff(app Application, live, declared *manifest.Object) (Comparison, error) {
 	// This names a rule that is broken or never ends, which Argo CD would not.
-	if _, err := a.Normalize(live); err != nil {
+	if _, err := app.Normalize(live); err != nil {
 		return Comparison{}, err
 	}
+	if !app.DiffsOnServer() || !app.Install.Version.Has(argoversion.WholeDryRun) {
+		return d.stateDiff(app, app.AllIgnores(), live, declared)
+	}
+	// The linked code drops ignored fields before its dry run. So it runs without the rules, which are applied afterwards.
+	managersOnly := app.AllIgnores()
+	for i := range managersOnly {
+		managersOnly[i].Pointers, managersOnly[i].JQ = nil, nil
+	}
+	whole, err := d.stateDiff(app, managersOnly, live, declared)
+	if err != nil {
+		return Comparison{}, err
+	}
+	var comparison Comparison
+	if comparison.Live, err = app.Normalize(whole.Live); err != nil {
+		return Comparison{}, err
+	}
+	if comparison.Predicted, err = app.Normalize(whole.Predicted); err != nil {
+		return Comparison{}, err
+	}
+	comparison.OutOfSync = !manifest.Equal(comparison.Live.Object, comparison.Predicted.Object)
+	return comparison, nil
+}
+
+func (d Differ) stateDiff(app Application, entries []Ignore, live, declared *manifest.Object) (Comparison, error) {
 	ignores := []v1alpha1.ResourceIgnoreDifferences{}
-	if err := manifest.Convert(append([]Ignore{}, a.Ignores()...), &ignores); err != nil {
+	if err := manifest.Convert(append([]Ignore{}, entries...), &ignores); err != nil {
 		return Comparison{}, err
 	}
 	// Argo CD's default is to ignore the status of every kind.
@@ -51,10 +82,10 @@ func (a Application) Diff(live, declared *manifest.Object, parser *managedfields
 	config, err := argodiff.NewDiffConfigBuilder().
 		WithDiffSettings(ignores, overrides, false, normalizers.IgnoreNormalizerOpts{JQExecutionTimeout: ruleTimeout}).
 		WithTracking("", "").WithNoCache().WithLogger(logr.Discard()).
-		WithGVKParser(parser).WithManager(Manager).
-		WithStructuredMergeDiff(a.HasSyncOption(ServerSideApply)).
-		WithServerSideDiff(a.DiffsOnServer()).WithServerSideDryRunner(dryRunner(dryRun)).
-		WithIgnoreMutationWebhook(!slices.Contains(a.CompareOptions(), IncludeWebhooks)).
+		WithGVKParser(d.Parser).WithManager(Manager).
+		WithStructuredMergeDiff(app.HasSyncOption(syncoption.ServerSideApply)).
+		WithServerSideDiff(app.DiffsOnServer()).WithServerSideDryRunner(dryRunner(d.DryRun)).
+		WithIgnoreMutationWebhook(!app.hasCompareOption(syncoption.IncludeWebhooks)).
 		Build()
 	if err != nil {
 		return Comparison{}, err

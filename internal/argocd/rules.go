@@ -8,7 +8,6 @@ import (
 
 	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/argo-cd/v2/util/argo/normalizers"
-	"github.com/argoproj/argo-cd/v2/util/glob"
 	"github.com/argoproj/gitops-engine/pkg/diff"
 	"github.com/itchyny/gojq"
 
@@ -17,86 +16,6 @@ import (
 
 // ruleTimeout is Argo CD's default limit on one jq expression.
 const ruleTimeout = time.Second
-
-// Ignore is one entry of ignoreDifferences.
-type Ignore struct {
-	Group     string   `json:"group,omitempty"`
-	Kind      string   `json:"kind"`
-	Name      string   `json:"name,omitempty"`
-	Namespace string   `json:"namespace,omitempty"`
-	Pointers  []string `json:"jsonPointers,omitempty"`
-	JQ        []string `json:"jqPathExpressions,omitempty"`
-	Managers  []string `json:"managedFieldsManagers,omitempty"`
-}
-
-// Ignores returns the Application's entries. Validate reports those that cannot be read.
-func (a Application) Ignores() []Ignore {
-	var entries []Ignore
-	_ = manifest.Convert(a.Get(IgnorePath), &entries)
-	return entries
-}
-
-// AddRules puts jq expressions into the entry with this scope, or into a new one at the end.
-func (a Application) AddRules(scope Ignore, expressions ...string) {
-	if len(expressions) == 0 {
-		return
-	}
-	entries := a.List(IgnorePath)
-	index := slices.IndexFunc(a.Ignores(), func(entry Ignore) bool {
-		return entry.Group == scope.Group && entry.Kind == scope.Kind && entry.Name == scope.Name && entry.Namespace == scope.Namespace
-	})
-	if index < 0 {
-		var entry manifest.Value
-		_ = manifest.Convert(scope, &entry)
-		index, entries = len(entries), append(entries, entry)
-		a.Set(IgnorePath, entries)
-	}
-	entry, field := manifest.New(entries[index], a.File), manifest.At("jqPathExpressions")
-	for _, expression := range expressions {
-		if !slices.Contains(texts(entry.List(field)), expression) {
-			entry.Set(field, append(entry.List(field), expression))
-		}
-	}
-}
-
-// RemoveRule takes a rule out of the entry at index. An entry left with none is set to
-// nil, so that indexes hold until DropEmptyEntries.
-func (a Application) RemoveRule(index int, rule Rule) {
-	entries := a.List(IgnorePath)
-	entry, field := manifest.New(entries[index], a.File), manifest.At("jqPathExpressions")
-	if rule.Pointer {
-		field = manifest.At("jsonPointers")
-	}
-	entry.Set(field, slices.DeleteFunc(entry.List(field), func(text any) bool { return text == rule.Text }))
-	if len(entry.List(field)) == 0 {
-		entry.Remove(field)
-	}
-	if left := a.Ignores()[index]; len(left.Rules())+len(left.Managers) == 0 {
-		entries[index] = nil
-	}
-}
-
-// DropEmptyEntries ends a series of RemoveRule.
-func (a Application) DropEmptyEntries() {
-	entries := a.List(IgnorePath)
-	if !slices.Contains(entries, nil) {
-		return
-	}
-	if a.Set(IgnorePath, slices.DeleteFunc(entries, func(entry any) bool { return entry == nil })); len(a.List(IgnorePath)) == 0 {
-		a.Remove(IgnorePath)
-	}
-}
-
-// Covers reports whether the entry applies to the object. A placeholder or an
-// object's unknown namespace may be anything.
-func (i Ignore) Covers(o *manifest.Object) bool {
-	matches := func(wanted, actual string) bool {
-		return wanted == "" || actual == "" || wanted == actual || manifest.Placeholder.MatchString(wanted)
-	}
-	matchesGlob := func(pattern, actual string) bool { return pattern == actual || glob.Match(pattern, actual) }
-	return matches(i.Name, o.GetName()) && matches(i.Namespace, o.GetNamespace()) &&
-		matchesGlob(i.Kind, o.GetKind()) && matchesGlob(i.Group, o.Group())
-}
 
 // Rule is one JSON pointer or jq expression of an entry.
 type Rule struct {
@@ -156,9 +75,7 @@ func (r Rule) Apply(o *manifest.Object) (*manifest.Object, error) {
 	err = normalizer.Normalize(&out.Unstructured)
 	// The normalizer hides a timeout, and skips the rule.
 	if time.Since(started) >= ruleTimeout && manifest.Equal(out.Object, o.Object) {
-		err = fmt.Errorf("the ignore rule %q timed out after %s, where Argo CD gives up on it; correct or remove it", r.Text, ruleTimeout)
-		compiled.Store(r, err)
-		return nil, err
+		return nil, fmt.Errorf("the ignore rule %q timed out after %s, where Argo CD gives up on it; correct or remove it", r.Text, ruleTimeout)
 	}
 	if err != nil {
 		// It cannot read back an object whose kind the rule deleted.
@@ -183,7 +100,7 @@ func (r Rule) Hides(o *manifest.Object) ([]manifest.Path, error) {
 // Normalize returns the object as Argo CD compares it under the Application's pointers and expressions.
 func (a Application) Normalize(o *manifest.Object) (_ *manifest.Object, err error) {
 	normalized := o
-	for _, entry := range a.Ignores() {
+	for _, entry := range a.AllIgnores() {
 		if !entry.Covers(o) {
 			continue
 		}
@@ -194,4 +111,43 @@ func (a Application) Normalize(o *manifest.Object) (_ *manifest.Object, err erro
 		}
 	}
 	return normalized, nil
+}
+
+// HiddenField is a field that an ignore rule keeps out of the diff.
+type HiddenField struct {
+	Path manifest.Path
+	// Rule spells the rule, and where it stands.
+	Rule string
+}
+
+// HiddenFields are in the order of the rules.
+type HiddenFields []HiddenField
+
+// By names the first rule that hides the field or a part of it, or is "".
+func (h HiddenFields) By(path manifest.Path) string {
+	if at := slices.IndexFunc(h, func(field HiddenField) bool { return path.Overlaps(field.Path) }); at >= 0 {
+		return h[at].Rule
+	}
+	return ""
+}
+
+// Hidden lists what the Application's rules hide of any of the objects. A rule that fails counts as hiding everything.
+func (a Application) Hidden(objects ...*manifest.Object) (hidden HiddenFields, _ error) {
+	for _, entry := range a.AllIgnores() {
+		for _, rule := range entry.Rules() {
+			for _, o := range objects {
+				if !entry.Covers(o) {
+					continue
+				}
+				paths, err := rule.Hides(o)
+				if err != nil {
+					return append(hidden, HiddenField{Rule: rule.Text + entry.origin()}), err
+				}
+				for _, path := range paths {
+					hidden = append(hidden, HiddenField{path, rule.Text + entry.origin()})
+				}
+			}
+		}
+	}
+	return hidden, nil
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -55,7 +56,8 @@ func (r *runs) add(b *testing.B, line string) {
 	words := strings.Fields(line)
 	p, started := NewProcess(words[0], words[1:]...), time.Now()
 	p.Stdout = nil
-	if exit := p.Exit(); exit != 0 {
+	// Exit code 1 is a finding or a diff, which some jobs are meant to give.
+	if exit := p.Exit(); exit > 1 {
 		b.Fatalf("%s: exit %d\n%s", line, exit, &p.Errors)
 	}
 	r.times, r.peakMiB = append(r.times, time.Since(started)), max(r.peakMiB, p.PeakMiB())
@@ -67,19 +69,27 @@ func (r *runs) median() float64 {
 
 // BenchmarkAgainstKustomize times whole processes, taking turns with the peer.
 func BenchmarkAgainstKustomize(b *testing.B) {
-	Repo(b, Files{"catalog.snapshot": catalogOf200(b)})
-	for _, size := range []int{1, 1000, 10000} {
-		writeFleet(b, fmt.Sprint(size), size)
-	}
+	Repo(b, nil)
+	writeFleet(b, "1", 1)
+	// Not before the small jobs have run, since this process's memory is the floor of theirs.
+	writeLarge := sync.OnceFunc(func() {
+		writeFleet(b, "1000", 1000)
+		writeFleet(b, "10000", 10000)
+		Write(b, Files{"catalog.snapshot": catalogOf200(b)})
+	})
 	for _, job := range []struct {
 		name, line string
 		size       int
 	}{
+		{"sidecar", "vks-cmp-sidecar generate %d/clusters --recurse", 1},
 		{"generate", "vks-cmp generate %d/clusters --recurse", 1},
-		{"generate", "vks-cmp generate %d/clusters --recurse", 1000},
+		{"sidecar", "vks-cmp-sidecar generate %d/clusters --recurse", 1000},
 		{"patch", "vks-cmp patch %d/apps", 1000},
 		{"check", "vks-cmp check %d/clusters --snapshot catalog.snapshot", 1000},
 	} {
+		if job.size > 1 {
+			writeLarge()
+		}
 		b.Run(fmt.Sprint(job.name, "-", job.size), func(b *testing.B) {
 			var ours, peer, tenfold runs
 			for b.Loop() {

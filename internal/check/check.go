@@ -2,21 +2,21 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/report"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 )
 
 // Result is also the output of `check -o json`.
 type Result struct {
 	Findings report.Findings `json:"findings"`
 	Clusters []Cluster       `json:"clusters"`
+	// Bare counts the Clusters that no Application renders.
+	Bare int `json:"-"`
 }
 
 // Cluster is one Cluster that was checked.
@@ -34,107 +34,126 @@ type Resolved struct {
 	Images  map[string]string `json:"images"`
 }
 
-// checker holds what is shared between Clusters.
+// checker collects the findings that concern more than one Cluster.
 type checker struct {
-	state      *snapshot.Snapshot
-	findings   report.Findings
-	validators map[variableOf]*validator
+	outcome.Fleet
+	findings report.Findings
 }
 
 // subject is the checking of one Cluster.
 type subject struct {
-	*checker
-	delivery.Delivery
-	declared *cluster.Cluster
-	// live is nil for a new Cluster, and where the snapshot does not tell.
-	live       *cluster.Cluster
-	prediction *apply.Prediction
-	verdict    delivery.Verdict
-	resolved   *Resolved
+	*outcome.Outcome
+	findings *report.Findings
+	// overruled is set for the checks that a dry run has answered better.
+	overruled     bool
+	admissionOnly bool
+	because       report.Rule
 }
 
-// Run checks every VKS Cluster and TanzuKubernetesCluster. state may be nil.
-func Run(deliveries []delivery.Delivery, state *snapshot.Snapshot) (Result, error) {
-	c := &checker{state: state, validators: map[variableOf]*validator{}}
+// Run checks every VKS Cluster and TanzuKubernetesCluster. gaps tell of what could not be read.
+func Run(gaps report.Findings, fleets ...outcome.Fleet) Result {
+	c := &checker{findings: gaps}
 	result := Result{Clusters: []Cluster{}}
-	for _, d := range deliveries {
-		for _, o := range d.Objects {
-			if o.Is(cluster.APIGroup, "ClusterClass") {
-				state.ExpectClass(d.Placed(o))
+	for _, c.Fleet = range fleets {
+		c.findings = append(c.findings, slices.Concat(manifest.InParallel(c.Outcomes, One)...)...)
+		c.findings = append(c.findings, Beside(c.State, c.Deliveries)...)
+		for _, o := range c.Outcomes {
+			result.Clusters = append(result.Clusters, Cluster{o.Declared.GetNamespace(), o.Declared.GetName(), resolvedOf(o)})
+			if o.Delivery.App == nil {
+				result.Bare++
 			}
 		}
-	}
-	for _, d := range deliveries {
-		for _, declared := range d.Clusters() {
-			s := &subject{checker: c, Delivery: d, declared: declared, verdict: d.Verdicts[declared.Name()]}
-			if err := s.check(); err != nil {
-				return Result{}, err
-			}
-			result.Clusters = append(result.Clusters, Cluster{declared.GetNamespace(), declared.GetName(), s.resolved})
+		for _, findings := range Settings(c.Fleet) {
+			c.findings = append(c.findings, findings...)
 		}
+		c.checkRetirements()
+		c.checkTrust()
 	}
-	c.checkRetirements(deliveries)
 	result.Findings = c.findings.Sorted()
-	return result, nil
+	return result
 }
 
-func (s *subject) check() (err error) {
-	if s.live, err = s.state.Cluster(s.declared.GetNamespace(), s.declared.GetName()); err != nil {
-		return s.declared.Errorf(nil, "%v", err)
-	}
-	switch {
-	case s.live != nil:
-		if s.prediction, err = apply.Predict(s.state, s.live, s.declared, s.ClientSide(s.declared.Object)); err != nil {
-			return err
-		}
-	case s.state == nil:
-		s.notChecked("the release, images, class, upgrade and ownership", s.state.Lacks(""))
-	case !s.state.CoversClusters(s.declared.GetNamespace()):
-		s.notChecked("the upgrade, TKR_DATA and ownership", s.state.Lacks("Cluster")+" of this namespace")
-	}
-	s.checkAdmission()
-	s.checkSupervisorVariables()
-	s.checkSettings()
-	s.checkOwnership()
-	s.checkTKRData()
-	return nil
+// One returns the findings that rest on one outcome alone.
+func One(o *outcome.Outcome) (findings report.Findings) {
+	subject{Outcome: o, findings: &findings}.check()
+	return findings
 }
 
-// checkAdmission predicts the webhooks' answer, unless a dry run has given it.
-func (s *subject) checkAdmission() {
-	first := len(s.findings)
+// Admission returns the denials and rebases among the findings of each outcome.
+func Admission(outcomes []*outcome.Outcome) (findings report.Findings) {
+	for _, o := range outcomes {
+		subject{Outcome: o, findings: &findings, admissionOnly: true}.checkAdmission()
+	}
+	return findings
+}
+
+func (s subject) checkAdmission() {
+	s.checkControlPlaneSize()
+	s.overruled = s.Verdict.Admitted
+	s.checkSchema()
+	s.checkNames()
+	s.checkReferences()
+	s.checkRanges()
+	s.checkGroups()
 	s.checkResolution()
 	s.checkUpgrade()
 	s.checkClass()
-	switch {
-	case s.verdict.Admitted != nil:
-		kept := s.findings[:first]
-		for _, finding := range s.findings[first:] {
-			if finding.Severity == report.Warning || finding.Rule == report.TKRDataOverride {
-				kept = append(kept, finding)
-			}
+	s.checkNetwork()
+	s.checkInventory()
+}
+
+func (s subject) check() {
+	if s.State == nil {
+		s.notChecked("the release, images, class, upgrade and ownership", s.State.Lacks(""))
+	} else if s.Live == nil && !s.isNew() {
+		s.notChecked("the upgrade, TKR_DATA and ownership", s.State.Lacks("Cluster")+" of this namespace")
+	}
+	s.checkSupervisorFields()
+	s.checkOwnership()
+	s.checkTKRData()
+	s.ReportVerdict(s.findings)
+	s.checkAdmission()
+	s.checkStuck()
+	if s.Rival != "" {
+		s.add(report.Unknown, report.NotChecked, nil, "Application "+s.Rival+" delivers it too, with other content", "keep it in one Application")
+	}
+}
+
+// isNew reports whether the Cluster is known not to exist yet.
+func (s subject) isNew() bool {
+	return s.Before == nil && s.Live == nil && s.State.CoversClusters(s.Declared.GetNamespace())
+}
+
+// changes reports whether the sync gives the field a value that it does not have yet.
+func (s subject) changes(path manifest.Path) bool {
+	return s.Before == nil || !manifest.Equal(s.Before.Get(path), s.Applied.Get(path))
+}
+
+func (s subject) add(severity report.Severity, rule report.Rule, path manifest.Path, message, fix string) {
+	// A stale override is admitted, and wrong all the same.
+	isDenial := severity == report.Error && rule != report.TKRDataOverride
+	if s.admissionOnly && !isDenial && rule != report.ClassRebase {
+		return
+	}
+	if !s.overruled || severity == report.Warning || rule == report.TKRDataOverride {
+		s.findings.Add(severity, rule, s.Declared.Object, path, message, fix)
+		s.findings.Last().Because = s.because
+		if strings.HasPrefix(fix, "run `vks-cmp fix`") && s.State != nil && s.State.File != "" {
+			s.findings.Last().Command = report.Command("vks-cmp", "fix", "--write", "--snapshot", s.State.File)
+			s.findings.Last().CommandPath = s.Delivery.Source
 		}
-		s.findings = kept
-		s.resolved = cmp.Or(resolvedOf(s.verdict.Admitted, s.resolved), s.resolved)
-	case s.verdict.Denied != "":
-		s.resolved = nil
 	}
-	s.verdict.Report(&s.findings, s.declared)
 }
 
-// after is the Cluster as the webhooks get it: with what a sync leaves of the live one.
-func (s *subject) after() *cluster.Cluster {
-	if s.prediction != nil {
-		return s.prediction.After
+// following marks the findings that are added through it as consequences of a rule's finding, if the condition holds.
+func (s subject) following(cause report.Rule, holds bool) subject {
+	if holds {
+		s.because = cause
 	}
-	return s.declared
+	return s
 }
 
-func (s *subject) add(severity report.Severity, rule report.Rule, path manifest.Path, message, fix string) {
-	s.findings.Add(severity, rule, s.declared.Object, path, message, fix)
-}
-
-func (s *subject) notChecked(what, cause string) {
+func (s subject) notChecked(what, cause string) {
 	s.add(report.Unknown, report.NotChecked, nil, fmt.Sprintf("%s could not be checked: %s", what, cause),
 		"give --live, or --snapshot with a file from `vks-cmp snapshot`")
 }

@@ -12,7 +12,11 @@ import (
 )
 
 func (r Result) summary() string {
-	return fmt.Sprintf("%s checked: %s", report.Plural(len(r.Clusters), "Cluster"), r.Findings.Tally())
+	summary := fmt.Sprintf("%s checked: %s", report.Plural(len(r.Clusters), "Cluster"), r.Findings.Tally())
+	if count := r.Findings.Consequences(); count > 0 {
+		summary += fmt.Sprintf("; %d of them follow from another", count)
+	}
+	return summary
 }
 
 // resolutions has one line for each Cluster that resolves.
@@ -35,20 +39,25 @@ func (r Result) resolutions() []string {
 	return lines
 }
 
-// Text is the result for people, with the findings last so that they stay on screen.
-func (r Result) Text(colors report.Colors) string {
+// Text is the result for people, with the cures last so that they stay on screen.
+func (r Result) Text(style report.Style) string {
 	var out strings.Builder
-	for _, line := range r.resolutions() {
-		out.WriteString(report.Line(line) + "\n")
+	if style.Verbose {
+		for _, line := range r.resolutions() {
+			out.WriteString(report.Line(line) + "\n")
+		}
 	}
-	return out.String() + r.Findings.Text(colors) + r.summary() + "\n"
+	return out.String() + r.Findings.Text(style) + r.summary() + "\n" + r.Findings.CuresText()
 }
 
 // Markdown is the result as a pull-request comment.
-func (r Result) Markdown() string {
+func (r Result) Markdown(verbose bool) string {
 	blocks := r.Findings.Markdown()
-	for _, line := range r.resolutions() {
-		blocks = append(blocks, "- "+report.Escape(line)+"\n")
+	if verbose {
+		blocks = append(blocks, "\n#### Releases\n\n")
+		for _, line := range r.resolutions() {
+			blocks = append(blocks, "- "+report.Escape(line)+"\n")
+		}
 	}
-	return report.Comment("## vks-cmp check\n\n**"+r.summary()+"**\n\n", blocks)
+	return report.Comment("## vks-cmp check\n\n**"+r.summary()+"**\n", blocks, r.Findings.CuresMarkdown())
 }

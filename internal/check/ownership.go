@@ -6,35 +6,36 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 )
 
-func (s *subject) checkOwnership() {
-	if s.state.Lists(s.live) == snapshot.ListsAtomic {
+func (s subject) checkOwnership() {
+	if s.State.Lists(s.Live) == snapshot.ListsAtomic {
 		s.reportAtomicLists()
 		return
 	}
-	if s.live == nil {
+	if s.Live == nil {
 		return
 	}
-	for _, stuck := range s.prediction.Stuck {
+	for _, stuck := range s.Stuck {
 		severity := report.Warning
 		if stuck.Removed {
 			severity = report.Error
 		}
-		cause, cure := stuck.Explain(s.live)
+		cause, cure := stuck.Explain(s.Live)
 		s.add(severity, report.RemovalBlocked, stuck.Path, cause, cure)
 	}
-	for _, unsure := range s.prediction.Unsure {
+	for _, unsure := range s.Unsure {
 		s.notChecked(unsure.Path.String(), unsure.Cause)
 	}
-	if len(s.prediction.Owners) == 0 {
+	if len(s.Owners) == 0 {
 		s.notChecked("ownership", "the snapshot has no managedFields; kubectl needs --show-managed-fields")
 	}
-	for _, path := range lostEntries(s.prediction.Before, s.prediction.Applied) {
+	for _, path := range lostEntries(s.Before, s.Applied) {
 		s.reportDeletion(path)
 	}
 }
@@ -55,30 +56,31 @@ func lostEntries(before, after *cluster.Cluster) []manifest.Path {
 	return lost
 }
 
-func (s *subject) reportDeletion(path manifest.Path) {
+func (s subject) reportDeletion(path manifest.Path) {
 	variable, _, isVariable := cluster.SplitVariable(path)
 	message := "the next sync deletes " + path.String()
 	if !isVariable {
 		message += " with its nodes"
 	}
-	clientSide := s.ClientSide(s.declared.Object)
-	switch supervisors := isVariable && s.live.WrittenBySupervisor(variable); {
+	clientSide := s.Delivery.ClientSide(s.Declared.Object)
+	s = s.following(report.ClientSideApply, clientSide && !s.Owners.Of(path).HasArgo() || clientSide && isVariable && s.Live.WrittenBySupervisor(variable))
+	switch supervisors := isVariable && s.Live.WrittenBySupervisor(variable); {
 	case supervisors && clientSide:
-		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote", runPatch)
+		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote", argocd.RunPatch)
 	case supervisors:
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote",
-			"before merging, run `"+apply.ReleaseCommand(s.live.Object)+"`")
-	case s.prediction.Owners.Of(path).HasArgo():
+			"before merging, run `"+apply.ReleaseCommand(s.Live.Object)+"`")
+	case s.Owners.Of(path).HasArgo():
 		s.add(report.Warning, report.SyncDeletes, path, message+", which left Git", "if that is meant, `vks-cmp plan` shows which nodes it replaces")
 	default:
 		s.add(report.Error, report.SyncDeletes, path, message+", which Argo CD never applied", "declare it in Git as it is live")
 	}
 }
 
-func (s *subject) reportAtomicLists() {
+func (s subject) reportAtomicLists() {
 	var lost []string
-	if s.live != nil {
-		for _, path := range lostEntries(s.prediction.Before, s.declared) {
+	if s.Live != nil {
+		for _, path := range lostEntries(s.Before, s.Declared) {
 			lost = append(lost, path.String())
 		}
 	}

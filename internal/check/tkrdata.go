@@ -6,48 +6,50 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 )
 
-func (s *subject) checkTKRData() {
-	if s.live == nil {
+func (s subject) checkTKRData() {
+	if s.Live == nil {
 		return
 	}
-	gaps, known := s.state.Gaps(s.live, s.live)
+	gaps, known := s.State.Gaps(s.Live, s.Live)
 	if !known {
-		s.notChecked("TKR_DATA for the versions that nodes run", s.state.Lacks("MachineDeployment")+" or the control plane")
+		s.notChecked("TKR_DATA for the versions that nodes run", s.State.Lacks("MachineDeployment")+" or the control plane")
 	}
 	for _, gap := range gaps {
 		s.add(report.Error, report.TKRDataMissing, gap.Group.Path,
 			fmt.Sprintf(`the live TKR_DATA of %s has no entry for %s, which it still needs; that stalls an upgrade, and is the likely cause of no VM image exists for "<no value>"`, gap.Group.Title(), gap.Version),
-			"run `"+report.CommandOn("repair", s.live.Object, "--live", "--apply")+"`")
+			"run `"+report.CommandOn("repair", s.Live.Object, "--live", "--apply")+"`")
 	}
-	after := s.prediction.After
-	if s.verdict.Admitted != nil {
-		after = s.verdict.Admitted
-	}
-	coming, _ := s.state.Gaps(s.live, after)
+	coming, _ := s.State.Gaps(s.Live, s.After)
 	for _, gap := range coming {
 		// The webhook writes the entry of the requested version again, and no other.
 		already := slices.ContainsFunc(gaps, func(old snapshot.Gap) bool { return old.Group.Name == gap.Group.Name && old.Version == gap.Version })
-		if !already && gap.Version != after.Version() {
-			s.add(report.Error, report.TKRDataMissing, gap.Group.Path,
+		if !already && gap.Version != s.After.Version() {
+			s.following(report.ClientSideApply, s.Delivery.ClientSide(s.Declared.Object)).add(report.Error, report.TKRDataMissing, gap.Group.Path,
 				fmt.Sprintf("this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall", gap.Version, gap.Group.Title()),
-				"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+apply.ReleaseCommand(s.live.Object)+"`")
+				"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+apply.ReleaseCommand(s.Live.Object)+"`")
 		}
 	}
 }
 
-func (s *subject) checkSupervisorVariables() {
+func (s subject) checkSupervisorFields() {
 	// Removing a variable that Argo CD has applied deletes it.
-	fix := "run `" + apply.ReleaseCommand(s.declared.Object) + "`, and only then remove it from Git"
-	for _, list := range s.declared.VariableLists() {
-		for _, name := range s.declared.VariableNames(list) {
+	fix := "run `" + apply.ReleaseCommand(s.Declared.Object) + "`, and only then remove it from Git"
+	for _, key := range manifest.Keys(s.Declared.Get(cluster.Annotations)) {
+		if path := cluster.Annotations.Field(key); s.Owners.Writer(path) == cluster.Supervisor {
+			s.add(report.Warning, report.SupervisorVariable, path, "Git declares "+path.String()+", which the Supervisor writes; each puts its own value back", "remove it from Git")
+		}
+	}
+	for _, list := range s.Declared.VariableLists() {
+		for _, name := range s.Declared.VariableNames(list) {
 			switch path := list.Named(name); {
 			case name == cluster.EncryptionConfig:
 				s.add(report.Error, report.EncryptionKey, path, "Git holds "+name+", the key that encrypts this cluster's Secrets", fix+"; treat the key as disclosed")
-			case s.declared.WrittenBySupervisor(name):
+			case s.Declared.WrittenBySupervisor(name):
 				s.add(report.Warning, report.SupervisorVariable, path, "Git declares "+path.String()+", which the Supervisor writes; a sync can put back an old value", fix)
 			}
 		}

@@ -5,89 +5,110 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/kube-openapi/pkg/validation/spec"
-	"k8s.io/kube-openapi/pkg/validation/strfmt"
-	"k8s.io/kube-openapi/pkg/validation/validate"
-
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/schema"
 )
 
-type variableOf struct {
-	class *manifest.Object
-	name  string
-}
-
-type validator = validate.SchemaValidator
-
-func (s *subject) checkVariables(class *cluster.Class) {
+// checkVariables holds the variables against the class that Git names.
+func (s subject) checkVariables(class *cluster.Class) {
 	if !class.HasVariables() {
 		s.notChecked("the variables", "the snapshot's copy of "+class.GetName()+" does not list them")
 		return
 	}
-	for _, list := range s.declared.VariableLists() {
-		for _, name := range s.declared.VariableNames(list) {
-			s.checkVariable(class, name, list.Named(name))
+	// A rebased Cluster has another class's variables beside Git's.
+	judged := s.Applied
+	if s.Predicted.Class().Name != class.GetName() {
+		judged = s.Declared
+	}
+	lists := []manifest.Path{cluster.Variables}
+	for _, group := range judged.AllGroups() {
+		lists = append(lists, group.Overrides())
+	}
+	for _, list := range lists {
+		for _, name := range judged.VariableNames(list) {
+			s.checkVariable(class, judged, name, list.Named(name))
 		}
 	}
 	for _, name := range class.VariableNames() {
-		injected := cluster.Describe(cluster.Variables.Named(name)).Writer != cluster.User
-		if class.Requires(name) && !injected && !s.after().Declares(name) && class.Defaulted(name, nil) == nil {
+		isSupplied := s.Predicted.Declares(name) || s.FromGit && s.Live != nil && s.Live.Declares(name) && !s.Before.Declares(name)
+		if !isSupplied && class.Requires(name) && cluster.Describe(cluster.Variables.Named(name)).Writer == cluster.User && schema.Defaulted(class, name, nil) == nil {
 			s.add(report.Error, report.VariableRequired, cluster.Variables, fmt.Sprintf("class %s requires the variable %s", class.GetName(), name), "declare it under spec.topology.variables")
 		}
 	}
 }
 
-func (s *subject) checkVariable(class *cluster.Class, name string, path manifest.Path) {
-	if class.Schema(name) == nil {
-		s.add(report.Error, report.VariableUndefined, path, fmt.Sprintf("class %s does not define the variable %s", class.GetName(), name),
-			"remove it, or use one of: "+strings.Join(slices.Sorted(slices.Values(class.VariableNames())), ", "))
-		return
+func (s subject) checkVariable(class *cluster.Class, judged *cluster.Cluster, name string, path manifest.Path) {
+	if s.Declared.Text(path.Field("definitionFrom")) != "" && s.onOldClusterAPI() {
+		s.add(report.Error, report.VariableInvalid, path, "the variable "+name+" has definitionFrom, which Cluster API denies from 1.8 on", "remove definitionFrom")
 	}
-	schema, err := s.validatorOf(class, name)
-	if err != nil {
+	movesClass := s.Before != nil && s.Before.Class().Name != class.GetName()
+	switch {
+	case !s.Declared.Has(path) && !movesClass:
+	case class.Schema(name) == nil:
+		s.reportUndefined(class, name, path)
+	case schema.OfVariable(class, name) == nil:
 		s.notChecked("the variable "+name, "its schema in "+class.GetName()+" cannot be read")
+	default:
+		s.checkValue(class, judged, name, path.Field("value"))
+	}
+}
+
+func (s subject) reportUndefined(class *cluster.Class, name string, path manifest.Path) {
+	message := fmt.Sprintf("class %s does not define the variable %s", class.GetName(), name)
+	if !s.Declared.Has(path) {
+		s.reportLeftover(class, message, path)
 		return
 	}
-	value := s.declared.Get(path.Field("value"))
-	if defaulted := class.Defaulted(name, value); !cluster.HasMarker(defaulted) {
-		value = defaulted
+	names := slices.Sorted(slices.Values(class.VariableNames()))
+	fix := "remove it, or use one of: " + strings.Join(names, ", ")
+	if successor := cluster.Successor(name); successor != "" && s.Declared.Generation(class) == cluster.Current {
+		fix = "it is now " + successor + "; `vks-cmp migrate --class " + class.GetName() + "` converts the variables of a legacy class"
+	} else if nearest := manifest.Nearest(name, names); nearest != "" {
+		fix = "did you mean " + nearest + "?"
 	}
-	for _, fault := range schema.Validate(value).Errors {
-		// What follows a colon and a quote is the value, which may be secret.
-		cause, _, _ := strings.Cut(strings.Replace(fault.Error(), " in body", "", 1), `: "`)
-		s.add(report.Error, report.VariableInvalid, path, fmt.Sprintf("the variable %s breaks its schema in %s: %s", name, class.GetName(), cause),
-			"correct the value; the class's status.variables has the schema")
+	s.add(report.Error, report.VariableUndefined, path, message, fix)
+}
+
+// reportLeftover is for a variable that only the live Cluster has. Between stock classes the Supervisor converts those.
+func (s subject) reportLeftover(class *cluster.Class, message string, path manifest.Path) {
+	message += ", which the live Cluster keeps"
+	switch {
+	case !s.Before.Class().IsStock() || !class.Ref().IsStock():
+		s.add(report.Error, report.VariableUndefined, path, message, "define it in the new class too, or remove it from the live Cluster in the same edit as the class")
+	case cluster.Describe(path).Writer == cluster.User && !s.Verdict.Admitted:
+		s.add(report.Warning, report.VariableUndefined, path, message+" unless the Supervisor converts it", "give --live, which asks the Supervisor")
 	}
 }
 
-func (c *checker) validatorOf(class *cluster.Class, name string) (*validator, error) {
-	key := variableOf{class.Object, name}
-	if c.validators[key] == nil {
-		schema := &spec.Schema{}
-		if err := manifest.Convert(closed(manifest.CopyValue(class.Schema(name))), schema); err != nil {
-			return nil, err
-		}
-		c.validators[key] = validate.NewSchemaValidator(schema, nil, name, strfmt.Default)
+func (s subject) checkValue(class *cluster.Class, judged *cluster.Cluster, name string, path manifest.Path) {
+	variable := schema.OfVariable(class, name)
+	value := variable.Defaulted(withDeclaredSecrets(judged.Get(path), s.Declared.Get(path)))
+	var old manifest.Value
+	if s.Before != nil && !cluster.HasMarker(s.Before.Get(path)) {
+		old = s.Before.Get(path)
 	}
-	return c.validators[key], nil
+	for _, fault := range variable.Validate(value, old) {
+		// The snapshot hides that value, or a class's default for it.
+		if faulty, _ := fault.Path.Lookup(value); fault.Kind != schema.Invalid || !cluster.HasMarker(faulty) {
+			s.addFault(report.VariableInvalid, slices.Concat(path, fault.Path), "for class "+class.GetName()+", the variable "+name+fault.Field, fault, "correct the value; the class's status.variables has the schema")
+		}
+	}
 }
 
-// closed makes a schema refuse the fields that it does not name, as Cluster API's webhook does.
-func closed(value manifest.Value) manifest.Value {
-	schema := manifest.New(value, "")
-	properties, additional := manifest.At("properties"), manifest.At("additionalProperties")
-	for _, key := range manifest.Keys(schema.Get(properties)) {
-		closed(schema.Get(properties.Field(key)))
+// withDeclaredSecrets puts Git's own values back where the merge has a snapshot's Marker.
+func withDeclaredSecrets(merged, declared manifest.Value) manifest.Value {
+	if !cluster.HasMarker(merged) {
+		return merged
 	}
-	for _, path := range []manifest.Path{manifest.At("items"), additional} {
-		if schema.Has(path) {
-			closed(schema.Get(path))
+	root := manifest.At("value")
+	restored := manifest.New(nil, "")
+	restored.Set(root, manifest.CopyValue(merged))
+	for _, change := range manifest.Diff(merged, declared) {
+		if change.New != nil && cluster.HasMarker(change.Old) {
+			restored.Set(slices.Concat(root, change.Path), change.New)
 		}
 	}
-	if schema.Has(properties) && !schema.Has(additional) && schema.Get(manifest.At("x-kubernetes-preserve-unknown-fields")) != true {
-		schema.Set(additional, false)
-	}
-	return value
+	return restored.Get(root)
 }

@@ -16,11 +16,11 @@ func TestAdoptWritesACleanCluster(t *testing.T) {
 	const batch = "spec topology workers machineDeployments [batch] "
 	const bounds = "{cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: '1', cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: '5', " + cluster.AnnotationOSSelector + ": "
 	fleet(t, "", "", func(s *Supervisor) {
-		s.Live("metadata labels team", "money").Live("spec controlPlaneEndpoint", "{host: 10.0.0.1, port: 6443}").Live(batch+"metadata annotations", bounds+pin+"}")
+		s.Live("metadata labels team", "money").Live("spec controlPlaneEndpoint", "{host: 10.0.0.1, port: 6443}").Live(batch+"metadata annotations", bounds+Pin+"}")
 		s.Live("spec topology variables [nodePoolLabels] value", "[{key: a, value: b}]").Live("spec topology variables [registry] value", "{password: hunter2}")
 	})
 	result := vks(t, 0, "adopt payments --destination supervisor --path prod/payments --plugin"+adoptFlags)
-	Contains(t, result.stderr, "variables[registry] holds a secret and is left out", "no node is replaced")
+	Contains(t, result.stderr, "variables[registry].value.password holds a secret", "no node is replaced")
 	objects := Objects(t, result.stdout)
 
 	want := Objects(t, Cluster+Variable("nodePoolLabels", "[{key: a, value: b}]"))[0]
@@ -62,7 +62,7 @@ func TestAdoptFailsUnlessNoNodeIsReplaced(t *testing.T) {
 
 func TestWhileTheTKCExistsAdoptPrintsTheSteps(t *testing.T) {
 	fleet(t, "", "", func(s *Supervisor) {
-		s.Add(Replace(t, tkc, "payments", "orders")).Set(cluster.KindTKC, "orders", "metadata labels app.kubernetes.io/instance", `"it's; here"`)
+		s.Add(Replace(t, TKC, "payments", "orders")).Set(cluster.KindTKC, "orders", "metadata labels app.kubernetes.io/instance", `"it's; here"`)
 	})
 	result := vks(t, 1, "adopt orders"+adoptFlags)
 	Equal(t, result.stdout, "")

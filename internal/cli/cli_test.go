@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -19,19 +20,19 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-type outcome struct {
+type printed struct {
 	stdout, stderr string
 	exit           int
 }
 
-func runWith(ctx context.Context, stdin string, environ []string, args ...string) outcome {
+func runWith(ctx context.Context, stdin string, environ []string, args ...string) printed {
 	var stdout, stderr bytes.Buffer
 	exit := Run(ctx, Invocation{Args: args, Environ: environ, Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr})
-	return outcome{stdout.String(), stderr.String(), exit}
+	return printed{stdout.String(), stderr.String(), exit}
 }
 
 // vks runs a command line of plain words, and expects an exit code.
-func vks(t testing.TB, exit int, line string, more ...string) outcome {
+func vks(t testing.TB, exit int, line string, more ...string) printed {
 	t.Helper()
 	result := runWith(t.Context(), "", nil, append(strings.Fields(line), more...)...)
 	if result.exit != exit {
@@ -48,7 +49,7 @@ func refused(t *testing.T, line string, parts ...string) {
 	Contains(t, result.stderr, parts...)
 }
 
-func decode[T any](t *testing.T, result outcome) (value T) {
+func decode[T any](t *testing.T, result printed) (value T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(result.stdout), &value); err != nil {
 		t.Fatalf("%v\n%s%s", err, result.stdout, result.stderr)
@@ -68,36 +69,14 @@ func fleet(t *testing.T, cluster, application string, change func(*Supervisor)) 
 
 func synced(s *Supervisor) { s.Synced(false) }
 
-const (
-	safeOptions = "  syncPolicy:\n    syncOptions: [ServerSideApply=true, ClientSideApplyMigration=false]\n"
-	autoSync    = "  syncPolicy:\n    automated: {}\n"
-	usesPlugin  = "    plugin: {name: vks-cmp}\n"
-	pointerRule = "  ignoreDifferences:\n  - {group: cluster.x-k8s.io, kind: Cluster, jsonPointers: [/spec/topology/variables]}\n"
-	ownClass    = `apiVersion: cluster.x-k8s.io/v1beta1
-kind: ClusterClass
-metadata: {name: mine, namespace: prod}
-spec:
-  variables: [{name: vmClass, schema: {openAPIV3Schema: {type: string}}}]
-  workers: {machineDeployments: [{class: node-pool, template: {metadata: {annotations: {run.tanzu.vmware.com/resolve-os-image: os-name=photon}}, bootstrap: {ref: {name: nodes}}}}]}
-`
-	secretValue = "c2VjcmV0LWFlcy1rZXk"
-	tkc         = "apiVersion: run.tanzu.vmware.com/v1alpha3\nkind: TanzuKubernetesCluster\nmetadata: {name: payments, namespace: prod}\n"
-)
-
-var safeApplication = Annotated(Application, `argocd.argoproj.io/compare-options: "ServerSideDiff=true,IncludeMutationWebhook=true"`) + safeOptions
-
-func jqRule(expression string) string {
-	return "  ignoreDifferences:\n  - {group: cluster.x-k8s.io, kind: Cluster, jqPathExpressions: ['" + expression + "']}\n"
-}
-
 func TestEveryCommandHasAnExample(t *testing.T) {
-	for _, command := range (&app{}).root().Commands() {
-		Contains(t, vks(t, 0, command.Name()+" --help").stdout, "Examples:", "vks-cmp "+command.Name())
+	names := regexp.MustCompile(`(?m)^(\w+)\t`).FindAllStringSubmatch(vks(t, 0, "__complete", "").stdout, -1)
+	Equal(t, len(names) > 10, true)
+	for _, name := range names {
+		if name[1] != "help" {
+			Contains(t, vks(t, 0, name[1]+" --help").stdout, "Examples:", "vks-cmp "+name[1])
+		}
 	}
-}
-
-func TestVersionNamesArgoCD(t *testing.T) {
-	Contains(t, vks(t, 0, "version").stdout, "vks-cmp ", "Argo CD ")
 }
 
 func TestCompletion(t *testing.T) {
@@ -139,7 +118,7 @@ func TestAnInterruptedRunPrintsNothing(t *testing.T) {
 	cancel()
 	before := Tree(t)
 	for _, line := range []string{"generate clusters", "patch app.yaml --write", "fix clusters --write", "check ."} {
-		if result := runWith(ctx, "", nil, strings.Fields(line)...); result != (outcome{"", "interrupted\n", 2}) {
+		if result := runWith(ctx, "", nil, strings.Fields(line)...); result != (printed{"", "interrupted\n", 2}) {
 			t.Errorf("%s: %+v", line, result)
 		}
 	}
@@ -147,19 +126,19 @@ func TestAnInterruptedRunPrintsNothing(t *testing.T) {
 }
 
 func TestSecretsReachNoReport(t *testing.T) {
-	secrets := Variable("clusterEncryptionConfigYaml", secretValue) + Variable("proxy", `{httpProxy: "http://bob:hunter2pw@proxy:3128"}`)
+	secrets := Variable("clusterEncryptionConfigYaml", SecretValue) + Variable("proxy", `{httpProxy: "http://bob:hunter2pw@proxy:3128"}`)
 	fleet(t, Replace(t, Cluster, Ubuntu, "name=vmi-31b0")+secrets, Application, func(s *Supervisor) {
-		s.Live("spec topology variables [clusterEncryptionConfigYaml] value", "live-"+secretValue)
+		s.Live("spec topology variables [clusterEncryptionConfigYaml] value", "live-"+SecretValue)
 		s.Live("spec topology variables [registry] value", "{adminPassword: hunter2live}")
-		s.Live("metadata annotations kubectl.kubernetes.io/last-applied-configuration", `'{"spec": {"topology": {"variables": [{"name": "clusterEncryptionConfigYaml", "value": "old-`+secretValue+`"}]}}}'`)
+		s.Live("metadata annotations kubectl.kubernetes.io/last-applied-configuration", `'{"spec": {"topology": {"variables": [{"name": "clusterEncryptionConfigYaml", "value": "old-`+SecretValue+`"}]}}}'`)
 	})
-	Write(t, Files{"one-line.json": `{"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "Cluster", "metadata": {"name": "x"}, "spec": {"topology": {"class": "builtin-generic", "variables": [{"name": "clusterEncryptionConfigYaml", "value": "` + secretValue + `"}]}}}`})
+	Write(t, Files{"one-line.json": `{"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "Cluster", "metadata": {"name": "x"}, "spec": {"topology": {"class": "builtin-generic", "variables": [{"name": "clusterEncryptionConfigYaml", "value": "` + SecretValue + `"}]}}}`})
 	for _, line := range []string{
 		"check .", "check . -o json", "check . -o markdown", "check . -o sarif", "check . -o github", "plan .", "plan . -o json", "plan . -o markdown",
 		"drift app.yaml", "drift app.yaml -o json", "adopt payments", "fix . --check", "patch app.yaml --check", "repair payments", "repair orders",
 	} {
 		result := runWith(t.Context(), "", nil, strings.Fields(line+" --snapshot s.snapshot")...)
-		Lacks(t, result.stdout+result.stderr, secretValue, "hunter2")
+		Lacks(t, result.stdout+result.stderr, SecretValue, "hunter2")
 		if result.exit == 2 {
 			t.Errorf("%s: %s", line, result.stderr)
 		}

@@ -1,46 +1,81 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/command"
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/params"
 	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // addQuery gives a command the flags that say how to render its paths.
-func addQuery(command *cobra.Command) *workspace.Query {
+func addQuery(cmd *cobra.Command) *workspace.Query {
 	query := &workspace.Query{}
-	command.Flags().StringVar(&query.Repo, "repo", "", "work tree that holds Applications' sources (default: each file's Git root)")
-	query.Values = addParameters(command, func(p params.Parameter) bool {
-		return p.Name == "helm-value-files" || p.Name == "helm-parameters" || p.Name == "helm-release-name" || p.Name == params.BuildOptions
+	cmd.Flags().StringVar(&query.Repo, "repo", "", "work tree that holds Applications' sources (default: each file's Git root)")
+	addSettings(cmd, &query.Settings)
+	addExclude(cmd, &query.Scope)
+	query.Values = command.AddParameters(cmd, func(p params.Parameter) bool {
+		return p.Name == "helm-value-files" || p.Name == "helm-parameters" || p.Name == "helm-release-name"
 	})
 	return query
 }
 
-func (a *app) complete(query *workspace.Query, paths []string, namespace string) error {
-	query.Paths, query.Stdin, query.Namespace = paths, a.Stdin, namespace
+func (a *app) complete(ctx context.Context, query *workspace.Query, paths []string, flags *stateFlags) (err error) {
+	query.Paths, query.Stdin, query.Progress = paths, a.Stdin, a.Stage
+	query.Veil, flags.Veil = a.veil, a.veil
 	if query.Repo != "" && !workspace.IsDir(query.Repo) {
 		return fmt.Errorf("--repo %s is not a directory", query.Repo)
 	}
-	return query.Values.Validate()
+	if err := loadProject(&query.Scope, &query.Settings, query.Repo, paths); err != nil {
+		return err
+	}
+	query.Namespace = flags.Namespace
+	if len(query.Project.Supervisors) == 0 || flags.Context != "" || flags.file != "" {
+		query.Namespace, err = flags.namespace(ctx)
+	}
+	return cmp.Or(query.Values.Validate(), err)
 }
 
-// gaps reports what a collection could not read, and returns it as findings, since a
-// report must not look complete without it. With nothing read at all there is no report.
-func (a *app) gaps(collection workspace.Collection) (findings report.Findings, err error) {
-	if len(collection.Faults) > 0 && len(collection.Deliveries) == 0 {
-		return nil, errors.Join(collection.Faults...)
+// admit reports what could not be read. With nothing read at all there is no report.
+func (a *app) admit(collection workspace.Collection) error {
+	if len(collection.Deliveries) == 0 {
+		return errors.Join(collection.Faults...)
 	}
-	for _, fault := range collection.Faults {
-		a.fail(fault)
-		findings.AddFault(report.Error, report.Unreadable, fault, "correct it; what it holds was not judged")
+	var places []string
+	for _, fault := range collection.Gaps().Of(report.Error) {
+		places = append(places, manifest.Place(fault.File, fault.Line))
 	}
-	for _, unread := range collection.Unread {
-		findings.AddFault(report.Unknown, report.NotChecked, unread, `give the source's repository with --repo, or annotate the Application vks-cmp/managed: "false" if it has no Cluster`)
+	if len(places) > 0 {
+		a.Note("the report is incomplete, and says what is wrong with %s", strings.Join(slices.Compact(places), ", "))
+		a.Failed()
 	}
-	return findings, nil
+	return nil
+}
+
+// sync collects the query, and computes the outcome of each Cluster on its own Supervisor.
+func (a *app) sync(ctx context.Context, flags *stateFlags, query workspace.Query) (collection workspace.Collection, fleets []outcome.Fleet, err error) {
+	if collection, err = workspace.Collect(ctx, query); err != nil {
+		return collection, nil, err
+	}
+	if err := a.admit(collection); err != nil {
+		return collection, nil, err
+	}
+	err = a.eachSupervisor(ctx, flags, query.Project, collection.Deliveries, func(s state, own []delivery.Delivery) error {
+		a.Stage("judging Clusters")
+		fleet, err := s.Sync(ctx, own)
+		fleets = append(fleets, fleet)
+		return err
+	})
+	return collection, fleets, err
 }

@@ -33,7 +33,7 @@ func refusing(t *testing.T, refuse func(body string) (code int, reason, message 
 
 func TestDriftExplainsAnEditThatTheSupervisorDenies(t *testing.T) {
 	// Under server-side diff, Argo CD's own comparison fails with the dry run.
-	for status, application := range map[string]string{"Unknown": safeApplication, "OutOfSync": Application + safeOptions} {
+	for status, application := range map[string]string{"Unknown": SafeApplication, "OutOfSync": Application + SafeOptions} {
 		t.Run(status, func(t *testing.T) {
 			serve(t, refusing(t, func(string) (int, string, string) {
 				return http.StatusForbidden, "Forbidden", `admission webhook "vm" denied the request: no such VM class`

@@ -8,18 +8,22 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // editMode is what patch and fix do with their result. The default is to print it.
-type editMode struct{ write, check bool }
+type editMode struct {
+	write, check bool
+	// diff makes the default a diff.
+	diff bool
+}
 
-func addEditMode(command *cobra.Command) *editMode {
+func addEditMode(cmd *cobra.Command) *editMode {
 	mode := &editMode{}
-	command.Flags().BoolVarP(&mode.write, "write", "w", false, "edit the files in place")
-	command.Flags().BoolVar(&mode.check, "check", false, "print a diff, and exit 1 if anything would change")
+	cmd.Flags().BoolVarP(&mode.write, "write", "w", false, "edit the files in place")
+	cmd.Flags().BoolVar(&mode.check, "check", false, "print a diff, and exit 1 if anything would change")
 	return mode
 }
 
@@ -33,28 +37,57 @@ func (m editMode) validate(paths []string) error {
 	return nil
 }
 
-func (a *app) deliver(ctx context.Context, mode editMode, files []workspace.Edited) {
-	for i, file := range files {
+// tell prints a result's notes and faults.
+func (a *app) tell(result edit.Result) {
+	a.Notes(result.Notes)
+	for _, fault := range result.Faults {
+		a.Fail(fault)
+	}
+}
+
+func (a *app) deliver(ctx context.Context, mode editMode, result edit.Result) {
+	a.tell(result)
+	if mode.write {
+		a.write(ctx, result.Files)
+		return
+	}
+	for i, file := range result.Files {
 		switch {
-		case ctx.Err() != nil || (mode.write || mode.check) && !file.Changed():
+		case ctx.Err() != nil || mode.check && !file.Changed():
 		case mode.check:
-			a.print(file.Diff())
-			a.found()
-		case mode.write:
-			if err := yamledit.Overwrite(file.Name, file.Old, file.New); err != nil {
-				a.fail(err)
-			} else {
-				a.note("wrote %s", file.Name)
-			}
-		case len(files) == 1:
-			a.out.Write(file.New)
+			a.Print(file.Diff(a.veil))
+			a.Found()
+		case mode.diff:
+			a.Print(file.Diff(a.veil))
+		case len(result.Files) == 1:
+			a.Print(string(file.New))
 		default:
 			// Several files make one stream, so one encoding.
 			text, _ := manifest.DecodeText(file.Name, file.New)
 			if i > 0 && !strings.HasPrefix(text, "---") {
-				a.print("---\n")
+				a.Print("---\n")
 			}
-			a.print(strings.TrimSuffix(text, "\n") + "\n")
+			a.Print(strings.TrimSuffix(text, "\n") + "\n")
+		}
+	}
+}
+
+// write writes no file if one has changed since it was read: an edit may span several.
+func (a *app) write(ctx context.Context, files []edit.File) {
+	files = slices.DeleteFunc(slices.Clone(files), func(file edit.File) bool { return !file.Changed() })
+	for _, file := range files {
+		if err := yamledit.Holds(file.Name, file.Old); err != nil {
+			a.Fail(err)
+			return
+		}
+	}
+	for _, file := range files {
+		if ctx.Err() != nil {
+			return
+		} else if err := yamledit.Overwrite(file.Name, file.Old, file.New); err != nil {
+			a.Fail(err)
+		} else {
+			a.Note("wrote %s", file.Name)
 		}
 	}
 }

@@ -6,10 +6,8 @@ import (
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
-const pin = "name=vmi-31b0"
-
 func TestFixKeepsTheFilesForm(t *testing.T) {
-	fleet(t, Replace(t, Cluster, Ubuntu, `"`+pin+`"  # pinned in March`), "", nil)
+	fleet(t, Replace(t, Cluster, Ubuntu, `"`+Pin+`"  # pinned in March`), "", nil)
 	want := Replace(t, Cluster, Ubuntu, `"`+Ubuntu+`"  # pinned in March`, "  namespace: prod\n", "  namespace: prod\n  annotations:\n    argocd.argoproj.io/sync-options: ServerSideApply=true\n")
 	Equal(t, vks(t, 0, "fix clusters/payments.yaml --snapshot s.snapshot").stdout, want)
 	Equal(t, runWith(t.Context(), Read(t, "clusters/payments.yaml"), nil, "fix", "-", "--os", Ubuntu).stdout, want)

@@ -7,47 +7,26 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/params"
+	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
-// parameterFlag stores a flag of the parameter table as it was typed.
-type parameterFlag struct {
-	params.Parameter
-	values params.Values
+// versionFlag is --argocd-version.
+type versionFlag struct{ *argoversion.Version }
+
+func (f versionFlag) Type() string { return "X.Y[.Z]" }
+
+func (f versionFlag) Set(text string) (err error) {
+	*f.Version, err = argoversion.Parse(text)
+	return err
 }
 
-func (f parameterFlag) String() string { return "" }
-
-func (f parameterFlag) Set(text string) error {
-	f.values[f.Name] = append(f.values[f.Name], text)
-	return nil
+// addSettings gives a command the flags that describe the user's Argo CD.
+func addSettings(cmd *cobra.Command, settings *render.Settings) {
+	cmd.Flags().Var(versionFlag{&settings.Version}, params.ArgoVersion, "version of your Argo CD (default "+argoversion.Default.String()+")")
+	cmd.Flags().StringVar(&settings.BuildOptions, params.BuildOptions, "", "options for kustomize build, as in argocd-cm's kustomize.buildOptions")
 }
-
-func (f parameterFlag) Type() string {
-	switch {
-	case f.Kind == params.Switch:
-		return "bool"
-	case f.Kind.Repeats():
-		return "stringArray"
-	}
-	return "string"
-}
-
-// addParameters gives the command a flag for each parameter that wanted accepts.
-func addParameters(command *cobra.Command, wanted func(params.Parameter) bool) params.Values {
-	values := params.Values{}
-	command.Flags().SortFlags = false
-	for _, parameter := range params.Table {
-		if wanted(parameter) {
-			if flag := command.Flags().VarPF(parameterFlag{parameter, values}, parameter.Name, "", parameter.Help); parameter.Kind == params.Switch {
-				flag.NoOptDefVal = "true"
-			}
-		}
-	}
-	return values
-}
-
-func anyParameter(params.Parameter) bool { return true }
 
 // choice is a flag that takes one of some words.
 type choice struct {
@@ -67,15 +46,15 @@ func (c *choice) Set(text string) error {
 	return nil
 }
 
-func addChoice(command *cobra.Command, name, shorthand, help, initial string, words ...string) *choice {
+func addChoice(cmd *cobra.Command, name, shorthand, help, initial string, words ...string) *choice {
 	flag := &choice{initial, words}
-	command.Flags().VarP(flag, name, shorthand, help)
-	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().VarP(flag, name, shorthand, help)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 	return flag
 }
 
-func addFormat(command *cobra.Command, formats ...string) *choice {
-	return addChoice(command, "output", "o", "output format", formats[0], formats...)
+func addFormat(cmd *cobra.Command, formats ...string) *choice {
+	return addChoice(cmd, "output", "o", "output format", formats[0], formats...)
 }
 
 // failOn is a flag that takes several of some words.
@@ -94,9 +73,9 @@ func (f *failOn) Set(text string) error {
 	return nil
 }
 
-func addFailOn(command *cobra.Command, help string, words ...string) *failOn {
+func addFailOn(cmd *cobra.Command, help string, words ...string) *failOn {
 	flag := &failOn{choice: choice{words: words}}
-	command.Flags().Var(flag, "fail-on", help)
-	_ = command.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().Var(flag, "fail-on", help)
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 	return flag
 }

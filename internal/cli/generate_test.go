@@ -116,7 +116,7 @@ func TestPinsAreWidenedOnlyWithEvidence(t *testing.T) {
 			Equal(t, batchSelector(got), test.want)
 			Equal(t, annotation(got, cluster.AnnotationWarnings) == "", test.warning == "")
 			if Contains(t, annotation(got, cluster.AnnotationWarnings), test.warning); test.warning != "" {
-				refused(t, "generate clusters --strict "+test.flags, "payments.yaml:22", test.warning)
+				refused(t, "generate clusters --strict "+test.flags, "payments.yaml:25", test.warning)
 			}
 		})
 	}
@@ -148,14 +148,14 @@ func TestGenerateRefusesWhatWouldLoseOrConfuseACluster(t *testing.T) {
 		"Force":                  {option("Force=true"), "", "Force=true deletes"},
 		"client-side":            {option("ServerSideApply=false"), "", "applies client-side"},
 		"a file Argo CD skips":   {Files{"c.yaml": Cluster, "d.yaml": "a: [1\nb"}, "", "d.yaml:"},
-		"a tab":                  {edited("      replicas: 3", "\treplicas: 3"), "", "c.yaml:11: a tab"},
-		"a duplicate key":        {edited("    controlPlane:", "    version: v1\n    controlPlane:"), "", `c.yaml:10: duplicate key "version"`},
-		"a variable in version":  {edited(Version, "${VERSION}"), "", "c.yaml:9: Cluster prod/payments: the version holds the unexpanded variable ${VERSION}"},
-		"a variable in selector": {edited(Ubuntu, "os-name=${OS}"), "", "c.yaml:22: Cluster prod/payments: the selector holds the unexpanded"},
+		"a tab":                  {edited("      replicas: 3", "\treplicas: 3"), "", "c.yaml:14: a tab"},
+		"a duplicate key":        {edited("    controlPlane:", "    version: v1\n    controlPlane:"), "", `c.yaml:13: duplicate key "version"`},
+		"a variable in version":  {edited(Version, "${VERSION}"), "", "c.yaml:12: Cluster prod/payments: the version holds the unexpanded variable ${VERSION}"},
+		"a variable in selector": {edited(Ubuntu, "os-name=${OS}"), "", "c.yaml:25: Cluster prod/payments: the selector holds the unexpanded"},
 		"a numeric version":      {edited(Version, "1.30"), "", "such as v1.30"},
 		"a merge conflict":       {edited("kind:", "<<<<<<< HEAD\nkind:"), "", "c.yaml:2: an unresolved Git merge conflict"},
 		"a misspelled kind":      {edited("kind: Cluster", "kind: cluster"), "", "c.yaml:2: cluster prod/payments: only a Cluster has"},
-		"quoted replicas":        {edited("replicas: 4", "replicas: '4'"), "", "c.yaml:16: Cluster prod/payments: the replicas of pool"},
+		"quoted replicas":        {edited("replicas: 4", "replicas: '4'"), "", "c.yaml:19: Cluster prod/payments: the replicas of pool"},
 		"no kind":                {edited("kind: Cluster\n", ""), "", "has no kind"},
 		"a variable twice":       {Files{"c.yaml": Cluster + Variable("vmClass", "x")}, "", `lists "vmClass" twice`},
 		"a snapshot's marker":    {Files{"c.yaml": Cluster + Variable("token", "'"+cluster.Marker+"'")}, "", "snapshot's marker"},
@@ -188,7 +188,7 @@ func TestSymlinksMustLeadToFilesOfTheRepository(t *testing.T) {
 func TestPluginParameters(t *testing.T) {
 	fleet(t, Replace(t, Cluster, Ubuntu, "name=vmi-31b0"), "", nil)
 	t.Chdir("clusters")
-	run := func(environ ...string) outcome {
+	run := func(environ ...string) printed {
 		return runWith(t.Context(), "", append(environ, "ARGOCD_APP_SOURCE_PATH=clusters"), "generate")
 	}
 	got := Objects(t, run(`ARGOCD_APP_PARAMETERS=[{"name": "snapshot", "string": "../s.snapshot"}]`, "ARGOCD_ENV_PROTECT=true").stdout)[0]

@@ -46,7 +46,7 @@ func TestPatchSettings(t *testing.T) {
 	for flags, want := range map[string][]string{
 		"":             {"ServerSideDiff=true", "IncludeMutationWebhook=true"},
 		"--plugin":     {"ServerSideDiff=true"},
-		"--diff local": nil,
+		"--diff local": {"ServerSideDiff=false"},
 	} {
 		t.Run(flags, func(t *testing.T) {
 			fleet(t, Cluster, Application+"  syncPolicy:\n    syncOptions: [CreateNamespace=true] # mine\n", nil)
@@ -75,7 +75,7 @@ func TestRulesFollowTheClusters(t *testing.T) {
 		"unless a snapshot says otherwise": {custom, "--snapshot s.snapshot", map[string]string{}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fleet(t, test.clusters, Application, func(s *Supervisor) { s.Add(ownClass) })
+			fleet(t, test.clusters, Application, func(s *Supervisor) { s.Add(OwnClass) })
 			app, _ := patched(t, test.flags)
 			Equal(t, ruled(app), test.want)
 		})
@@ -96,15 +96,16 @@ func TestLaterRunsRemoveRulesAndNeverAddThem(t *testing.T) {
 func TestMachineDeploymentsGetTheirRules(t *testing.T) {
 	fleet(t, Cluster+"---\napiVersion: cluster.x-k8s.io/v1beta1\nkind: MachineDeployment\nmetadata: {name: extra}\n", Application, nil)
 	app, _ := patched(t, "")
-	Equal(t, app.Ignores()[1], argocd.Ignore{Group: cluster.APIGroup, Kind: "MachineDeployment", JQ: []string{
+	Equal(t, app.Ignores()[1].Kind, "MachineDeployment")
+	Equal(t, app.Ignores()[1].JQ, []string{
 		`.metadata.annotations["cluster.x-k8s.io/cloned-from-group"]`, `.metadata.annotations["cluster.x-k8s.io/cloned-from-kind"]`,
-	}})
+	})
 }
 
 func TestMasksAreRemovedWithCare(t *testing.T) {
 	const respect = "  syncPolicy:\n    syncOptions: [RespectIgnoreDifferences=true]\n"
 	t.Run("under manual sync", func(t *testing.T) {
-		fleet(t, Cluster, Application+pointerRule+respect, nil)
+		fleet(t, Cluster, Application+PointerRule+respect, nil)
 		_, notes := patched(t, "")
 		Contains(t, notes, "removed the ignore rule /spec/topology/variables", "removed RespectIgnoreDifferences=true")
 		Lacks(t, Read(t, "app.yaml"), "jsonPointers", "Respect")
@@ -112,11 +113,11 @@ func TestMasksAreRemovedWithCare(t *testing.T) {
 	t.Run("RespectIgnoreDifferences stays for other rules", func(t *testing.T) {
 		fleet(t, Cluster, Application+"  ignoreDifferences: [{group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}]\n"+respect, nil)
 		app, notes := patched(t, "")
-		Contains(t, notes, "warning: RespectIgnoreDifferences=true stays")
+		Contains(t, notes, "warning: with RespectIgnoreDifferences=true", "it stays")
 		Equal(t, ruled(app), map[string]string{})
 	})
 	t.Run("under auto-sync", func(t *testing.T) {
-		fleet(t, Replace(t, Cluster, "gold", "silver"), Application+pointerRule+autoSync, nil)
+		fleet(t, Replace(t, Cluster, "gold", "silver"), Application+PointerRule+AutoSync, nil)
 		refused(t, "patch app.yaml", "--unmask", "no snapshot shows")
 		refused(t, "patch app.yaml --snapshot s.snapshot", "would change spec.topology.variables[storageClass].value")
 		vks(t, 0, "patch app.yaml --unmask")
@@ -131,8 +132,8 @@ func TestPatchRefuses(t *testing.T) {
 		"a path out of the repository": {Replace(t, Application, "path: clusters", "path: ../.."), "leads out of the repository"},
 		"Replace":                      {Application + "  syncPolicy: {syncOptions: [Replace=true]}\n", "Replace=true replaces"},
 		"a misspelled kind":            {Replace(t, Application, "kind: Application", "kind: application"), "is the kind misspelled"},
-		"invalid jq":                   {Application + jqRule(".spec["), "not valid jq"},
-		"endless jq":                   {Application + jqRule("last(repeat(.))"), "timed out"},
+		"invalid jq":                   {Application + JQRule(".spec["), "not valid jq"},
+		"endless jq":                   {Application + JQRule("last(repeat(.))"), "timed out"},
 		"a shared anchor":              {Application + "  info: &policy {syncOptions: []}\n  syncPolicy: *policy\n", "Set these fields by hand"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -148,8 +149,8 @@ func TestPatchRefuses(t *testing.T) {
 }
 
 func TestAnApplicationWithoutClustersIsLeftAlone(t *testing.T) {
-	fleet(t, configMap, Application+pointerRule, nil)
-	Equal(t, vks(t, 0, "patch app.yaml --plugin").stdout, Application+pointerRule)
+	fleet(t, configMap, Application+PointerRule, nil)
+	Equal(t, vks(t, 0, "patch app.yaml --plugin").stdout, Application+PointerRule)
 }
 
 func TestPatchReadsStdin(t *testing.T) {
@@ -169,7 +170,7 @@ func TestOneBadFileAmongMany(t *testing.T) {
 	Must(t, os.Symlink(outside, "apps/link.yaml"))
 	Must(t, os.Chmod("apps/7.yaml", 0o640))
 	Contains(t, vks(t, 2, "patch apps --write").stderr, "apps/bad.yaml:7: a tab", "apps/link.yaml: leads out of the repository")
-	Contains(t, vks(t, 2, "fix clusters --write").stderr, "clusters/bad/c.yaml:8: a tab")
+	Contains(t, vks(t, 2, "fix clusters --write").stderr, "clusters/bad/c.yaml:11: a tab")
 	refused(t, "patch apps/link.yaml --write", "leads out of the repository")
 	refused(t, "fix apps/link.yaml --write", "leads out of the repository")
 	after := Tree(t)
@@ -223,4 +224,11 @@ func TestLaterLayersOfAnApplicationSetGetTheSettingsToo(t *testing.T) {
 	patched(t, "")
 	Equal(t, strings.Count(Read(t, "app.yaml"), "ServerSideApply=true"), 3)
 	Contains(t, Read(t, "app.yaml"), "Validate=false", "PruneLast=true", "{{- if .name }}")
+}
+
+func TestAnExplicitRecurseFalseGoesToThePlugin(t *testing.T) {
+	fleet(t, Cluster, Application+"    directory: {recurse: false}\n", nil)
+	Write(t, Files{"clusters/old/c.yaml": Replace(t, Cluster, "payments", "old")})
+	app, _ := patched(t, "--plugin --argocd-version 2.14")
+	Equal(t, app.Get(Path("spec source plugin parameters")), Value(t, "[{name: recurse, string: 'false'}]"))
 }

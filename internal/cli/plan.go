@@ -3,97 +3,86 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
 	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 func (a *app) plan() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "plan PATH...",
+	cmd := &cobra.Command{
+		Use:   "plan [PATH...]",
 		Short: "Say which nodes a change replaces",
 		Long: "Compares the Clusters at the paths with the live ones, or with another Git revision, and gives each node\n" +
 			"group's effect: none, in-place, scale, create, deferred, unknown, roll or delete.\n" +
-			"With --base, a snapshot only supplies releases, classes and node counts.",
+			"With --base, a snapshot only supplies releases, classes, node counts and what the Supervisor wrote.",
 		Example: "  vks-cmp plan . --snapshot supervisor.snapshot\n  vks-cmp plan . --base origin/main -o markdown --fail-on delete",
-		Args:    takes(1, -1),
 	}
 	var base string
-	command.Flags().StringVar(&base, "base", "", "Git `revision` to compare with")
-	format := addFormat(command, "text", "json", "markdown")
-	failOn := addFailOn(command, "exit 1 for this effect or a worse one: unknown, then roll, then delete", "roll", "delete", "unknown")
-	flags := addState(command)
-	query := addQuery(command)
-	command.RunE = func(command *cobra.Command, paths []string) error {
-		if base == "" && flags.required() != nil {
-			return errors.New("plan needs something to compare with; give --snapshot FILE, --live or --base REVISION")
-		}
-		if err := a.complete(query, paths, flags.Namespace); err != nil {
+	cmd.Flags().StringVar(&base, "base", "", "Git `revision` to compare with")
+	format := addFormat(cmd, "text", "json", "markdown")
+	failOn := addFailOn(cmd, "exit 1 for this effect or a worse one: unknown, then roll, then delete; shrink is a group that loses nodes; several with commas", "roll", "delete", "unknown", plan.Shrink)
+	flags := addState(cmd)
+	query := addQuery(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		paths, err := orProject(cmd, paths)
+		if err != nil {
 			return err
 		}
-		result, err := a.makePlan(command.Context(), *query, flags, base)
+		given := query.Version
+		if err := a.complete(cmd.Context(), query, paths, flags); err != nil {
+			return err
+		}
+		if base == "" && flags.required() != nil && len(query.Project.Supervisors) == 0 {
+			return errors.New("plan needs something to compare with; give --snapshot FILE, --live or --base REVISION")
+		}
+		if base != "" {
+			// The base revision's project file has a say in it.
+			query.Version = given
+		}
+		result, err := a.makePlan(cmd.Context(), *query, flags, base)
 		if err != nil {
 			return err
 		}
 		switch format.value {
 		case "json":
-			a.print(report.JSON(result))
+			a.Print(report.JSON(result))
 		case "markdown":
-			a.print(result.Markdown())
+			a.Print(result.Markdown())
 		default:
-			a.print(result.Text(a.colors()))
+			a.Print(result.Text(a.style()))
 		}
-		unchecked := slices.Contains(failOn.chosen, string(cluster.Unknown)) && result.Findings.Count(report.Unknown) > 0
-		reached := slices.ContainsFunc(failOn.chosen, func(effect string) bool { return result.Reaches(cluster.Effect(effect)) })
-		if reached || unchecked || result.Findings.Count(report.Error) > 0 {
-			a.found()
+		if result.Fails(failOn.chosen) {
+			a.Found()
 		}
 		return nil
 	}
-	return command
+	return cmd
 }
 
-func (a *app) makePlan(ctx context.Context, query workspace.Query, flags *stateFlags, base string) (result plan.Result, err error) {
-	var revision workspace.Revision
-	if base != "" {
-		if revision, err = workspace.CollectAt(ctx, base, query); err != nil {
-			return result, err
-		}
-		// A path that only the base has was deleted.
-		query.Paths = slices.DeleteFunc(slices.Clone(query.Paths), func(path string) bool {
-			_, err := os.Lstat(path)
-			return err != nil && slices.Contains(revision.Found, path)
-		})
-	}
-	head, err := workspace.Collect(ctx, query)
-	if err != nil {
-		return result, err
-	}
-	gaps, err := a.gaps(head)
-	if err != nil {
-		return result, err
-	}
-	both := slices.Concat(head.Deliveries, revision.Deliveries)
-	state, err := a.open(ctx, flags, both)
-	if err != nil {
-		return result, err
-	}
-	current, old := both[:len(head.Deliveries)], both[len(head.Deliveries):]
+func (a *app) makePlan(ctx context.Context, query workspace.Query, flags *stateFlags, base string) (plan.Result, error) {
 	if base == "" {
-		state.askVerdicts(ctx, current)
-		result, err = plan.AgainstLive(current, state.Snapshot)
-	} else {
-		result = plan.AgainstBase(plan.Side{Deliveries: old, Broken: len(revision.Faults) > 0}, plan.Side{Deliveries: current, Broken: len(head.Faults) > 0}, state.Snapshot)
+		collection, fleets, err := a.sync(ctx, flags, query)
+		return plan.AgainstLive(collection.Gaps(), fleets...), err
 	}
-	for _, fault := range revision.Faults {
-		gaps.AddFault(report.Unknown, report.NotChecked, fault, "plan against --snapshot or --live for what this held")
+	both, err := workspace.Compare(ctx, base, query)
+	if err == nil {
+		err = a.admit(both.Head)
 	}
-	result.Findings = append(result.Findings, gaps...).Sorted()
-	return result, err
+	if err != nil {
+		return plan.Result{}, err
+	}
+	states := map[string]*snapshot.Snapshot{}
+	err = a.eachSupervisor(ctx, flags, query.Project, slices.Concat(both.Head.Deliveries, both.Base.Deliveries), func(s state, own []delivery.Delivery) error {
+		for _, d := range own {
+			states[d.Server()] = s.Snapshot
+		}
+		return nil
+	})
+	return plan.AgainstBase(both, states), err
 }

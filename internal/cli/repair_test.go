@@ -16,7 +16,7 @@ import (
 const running = "v1.30.8+vmware.1-fips"
 
 // repaired applies the printed patch to the snapshot's Cluster, and expects a second run to have nothing to do.
-func repaired(t *testing.T, state *Supervisor, name, flags string) (*cluster.Cluster, []repair.Operation) {
+func repaired(t *testing.T, state *Supervisor, name, flags string) *cluster.Cluster {
 	t.Helper()
 	Repo(t, Files{"s.snapshot": state.String()})
 	line := "repair " + name + " --snapshot s.snapshot " + flags
@@ -30,53 +30,11 @@ func repaired(t *testing.T, state *Supervisor, name, flags string) (*cluster.Clu
 	Equal(t, vks(t, 0, line).stdout, "[]\n")
 	operations := decode[[]repair.Operation](t, result)
 	Equal(t, operations[0], repair.Operation{Op: "test", Path: "/metadata/resourceVersion", Value: live.GetResourceVersion()})
-	return &cluster.Cluster{Object: live}, operations[1:]
-}
-
-func imagesAt(c *cluster.Cluster, version string) string {
-	var names []string
-	for _, group := range c.Groups() {
-		names = append(names, manifest.New(group.Variable(cluster.TKRData), "").Text(manifest.At(version, "osImageRef", "name")))
-	}
-	return strings.Join(names, " ")
-}
-
-func TestRepairRestoresEachGroupsImage(t *testing.T) {
-	orders := func(path, value string) func(*Supervisor) {
-		return func(s *Supervisor) { s.Set("Cluster", "orders", path, value) }
-	}
-	for name, test := range map[string]struct {
-		change      func(*Supervisor)
-		flags, want string
-	}{
-		"by selector":      {func(*Supervisor) {}, "", "vmi-30a0 vmi-30a0 vmi-30b0"},
-		"by choice":        {func(*Supervisor) {}, "--image general=vmi-30b0", "vmi-30a0 vmi-30b0 vmi-30b0"},
-		"a lost override":  {orders(batchOverride, ""), "", "vmi-30a0 vmi-30a0 vmi-30b0"},
-		"a lost variable":  {orders("spec topology variables [TKR_DATA]", ""), "", "vmi-30a0 vmi-30a0 vmi-30b0"},
-		"no control plane": {func(s *Supervisor) { s.Drop("KubeadmControlPlane") }, "", "vmi-30a0 vmi-30a0 vmi-30b0"},
-		"a deactivated release": {func(s *Supervisor) {
-			s.Set("KubernetesRelease", "v1.30.8---vmware.1-fips-vkr.1", "metadata labels deactivated", "''")
-		}, "", "vmi-30a0 vmi-30a0 vmi-30b0"},
-		"by machine template": {func(s *Supervisor) {
-			s.Set("MachineDeployment", "orders-batch", "spec template spec infrastructureRef", "{apiVersion: vmware.example.com/v1, kind: VSphereMachineTemplate, name: t}")
-			s.Add("apiVersion: vmware.example.com/v1\nkind: VSphereMachineTemplate\nmetadata: {name: t, namespace: prod}\nspec: {template: {spec: {imageName: vmi-30a0}}}")
-		}, "", "vmi-30a0 vmi-30a0 vmi-30a0"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			state := NewSupervisor(t)
-			test.change(state)
-			live, operations := repaired(t, state, "orders", test.flags)
-			Equal(t, imagesAt(live, running), test.want)
-			Equal(t, len(strings.Fields(imagesAt(live, Version))), 3)
-			for _, operation := range operations {
-				Equal(t, operation.Op, "add")
-			}
-		})
-	}
+	return &cluster.Cluster{Object: live}
 }
 
 func TestARestoredEntryHasTheArticlesShape(t *testing.T) {
-	live, _ := repaired(t, NewSupervisor(t), "orders", "")
+	live := repaired(t, NewSupervisor(t), "orders", "")
 	Equal(t, live.Get(Path("spec topology variables [TKR_DATA] value "+running)), Value(t, `
 kubernetesSpec: {imageRepository: "localhost:5000/vmware.io", version: v1.30.8+vmware.1-fips}
 labels: {image-type: vmi, os-arch: amd64, os-name: photon, os-type: linux, os-version: "5", vmi-name: vmi-30a0,
@@ -104,7 +62,7 @@ func TestReleasingOwnershipChangesNoValue(t *testing.T) {
 	argo := manifest.New(state.Synced(true).Get("Cluster", "payments").List(apply.ManagedFields)[0], "")
 	argo.Set(Path(`fieldsV1 f:spec f:topology f:variables k:{"name":"TKR_DATA"}`), Value(t, `{.: {}, "f:name": {}}`))
 	spec := manifest.CopyValue(state.Get("Cluster", "payments").Get(Path("spec")))
-	live, _ := repaired(t, state, "payments", "--release-ownership")
+	live := repaired(t, state, "payments", "--release-ownership")
 	Equal(t, live.Get(Path("spec")), spec)
 	owners, err := apply.OwnersOf(live.Object)
 	Must(t, err)

@@ -30,7 +30,7 @@ func onePerPage(t *testing.T) http.HandlerFunc {
 		const group = "/apis/cluster.x-k8s.io/"
 		version := func(v string) string { return `{"groupVersion": "cluster.x-k8s.io/` + v + `", "version": "` + v + `"}` }
 		answer := map[string]string{
-			"/apis":                           `{"groups": [{"name": "cluster.x-k8s.io", "preferredVersion": ` + version("v1beta2") + `, "versions": [` + version("v1beta1") + `]}]}`,
+			"/apis":                           `{"groups": [{"name": "cluster.x-k8s.io", "preferredVersion": ` + version("v1beta2") + `, "versions": [` + version("v1beta2") + "," + version("v1beta1") + `]}]}`,
 			group + "v1beta2":                 `{"resources": [{"name": "clusters/status", "kind": "Cluster"}, {"name": "clusters", "kind": "Cluster", "namespaced": true}]}`,
 			group + "v1beta1":                 `{"resources": [{"name": "clusterclasses", "kind": "ClusterClass", "namespaced": true}]}`,
 			"/openapi/v3" + group + "v1beta2": `{"components": {"schemas": {"io.x-k8s.cluster.v1beta2.Cluster": {"properties": {"spec": {"properties": {"topology": {"properties": {"variables": {"type": "array"}}}}}}}}}}`,
@@ -89,5 +89,22 @@ func TestAFailingSupervisorGivesOneLine(t *testing.T) {
 			_, err := os.Stat("s.snapshot")
 			Equal(t, []any{strings.Count(result.stderr, "\n"), os.IsNotExist(err)}, []any{1, true})
 		})
+	}
+}
+
+func TestSnapshotWritesEachSupervisorOfTheProject(t *testing.T) {
+	serve(t, onePerPage(t))
+	Write(t, Files{"app.yaml": Application, "clusters/c.yaml": Cluster, ".vks-cmp.yaml": "supervisors: [{destination: 'https://supervisor.example.com', snapshot: state/a.snapshot, context: c}]"})
+	vks(t, 0, "snapshot --kubeconfig kubeconfig")
+	Contains(t, Read(t, "state/a.snapshot"), "name: payments")
+}
+
+func TestAPersistent429IsNamed(t *testing.T) {
+	for _, wait := range []string{"0", "5"} {
+		serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", wait)
+			w.WriteHeader(http.StatusTooManyRequests)
+		})
+		refused(t, "snapshot --kubeconfig kubeconfig --request-timeout 300ms", "keeps answering 429")
 	}
 }

@@ -59,6 +59,7 @@ func renderedByArgoCD(t *testing.T) (objects []manifest.Value) {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	Must(t, err)
 	Must(t, os.CopyFS(root, os.DirFS(".")))
+	t.Setenv("ARGOCD_LOG_LEVEL", "panic")
 	t.Setenv("ARGOCD_PLUGINSOCKFILEPATH", t.TempDir())
 	request := &apiclient.ManifestRequest{Repo: &v1alpha1.Repository{}, ApplicationSource: sourceOf(t), AppName: "payments", Namespace: "prod", KubeVersion: "1.29", ApiVersions: []string{"vks/v1"}}
 	response, err := repository.GenerateManifests(t.Context(), filepath.Join(root, "clusters"), root, "abc", request, false, git.NoopCredsStore{}, resource.Quantity{}, nil)
@@ -109,11 +110,11 @@ func TestThePluginRendersWhatTheSourceDid(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			Repo(t, with(test.files, Files{"app.yaml": Application + "    " + test.options + "\n"}))
 			want, source := renderedByArgoCD(t), sourceOf(t)
-			patched(t, "--plugin")
+			patched(t, "--plugin --argocd-version 2.14")
 			before := Tree(t)
 			Equal(t, renderedByThePlugin(t), want)
 			Equal(t, Tree(t), before)
-			patched(t, "--no-plugin")
+			patched(t, "--no-plugin --argocd-version 2.14")
 			Equal(t, manifest.Compact(sourceOf(t)), manifest.Compact(source))
 		})
 	}
@@ -130,7 +131,7 @@ func TestWhatThePluginCannotKeepStaysOnItsType(t *testing.T) {
 	for reason, files := range map[string]Files{
 		"$values":               with(chart(t), Files{"app.yaml": borrowing}),
 		"kustomize.version":     with(overlay, Files{"app.yaml": Application + "    kustomize: {version: v4}\n"}),
-		"does not know":         with(overlay, Files{"app.yaml": Application + "    kustomize: {ignoreMissingComponents: true}\n"}),
+		"does not know":         with(overlay, Files{"app.yaml": Application + "    kustomize: {someNewOption: true}\n"}),
 		"has a kustomize block": with(overlay, Files{"app.yaml": Application, "clusters/.argocd-source.yaml": "kustomize: {namePrefix: a-}\n"}),
 	} {
 		t.Run(reason, func(t *testing.T) {
@@ -155,12 +156,17 @@ func TestAHelmTemplateGetsASnippet(t *testing.T) {
 }
 
 func TestEachRepositoryShapeOfTheExamples(t *testing.T) {
-	const state = " --snapshot examples/fleet/supervisor.snapshot"
+	const state = " --snapshot s.snapshot"
 	for _, shape := range []string{"kustomize", "helm", "applicationset", "multi-source"} {
 		for _, cure := range []string{"patch --plugin", "patch"} {
 			t.Run(shape+", "+cure, func(t *testing.T) {
 				Examples(t)
 				path := " examples/" + shape
+				s := NewSupervisor(t)
+				for _, name := range []string{"best-effort-small", "best-effort-medium", "best-effort-large", "guaranteed-large"} {
+					s.Add("{apiVersion: vmoperator.vmware.com/v1alpha2, kind: VirtualMachineClass, metadata: {namespace: prod, name: " + name + "}}")
+				}
+				Write(t, Files{"s.snapshot": s.String()})
 				Contains(t, vks(t, 1, "check"+path+state).stdout, "[client-side-apply]")
 				vks(t, 0, "fix --write"+path+state)
 				vks(t, 0, cure+" --write"+path)

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/supervisor"
 )
@@ -23,8 +23,8 @@ type connection struct {
 	all bool
 }
 
-func addConnection(command *cobra.Command) *connection {
-	c, flags := &connection{}, command.Flags()
+func addConnection(cmd *cobra.Command) *connection {
+	c, flags := &connection{}, cmd.Flags()
 	flags.StringVar(&c.Kubeconfig, "kubeconfig", "", "kubeconfig file")
 	flags.StringVar(&c.Context, "context", "", "kubeconfig context")
 	flags.StringVarP(&c.Namespace, "namespace", "n", "", "namespace (default: the context's)")
@@ -50,14 +50,16 @@ type stateFlags struct {
 	*connection
 	file string
 	live bool
+	// client is set once connected.
+	client *supervisor.Client
 }
 
-func addState(command *cobra.Command) *stateFlags {
+func addState(cmd *cobra.Command) *stateFlags {
 	s := &stateFlags{}
-	command.Flags().SortFlags = false
-	command.Flags().StringVar(&s.file, "snapshot", "", "`file` from vks-cmp snapshot, or from kubectl get -o yaml")
-	command.Flags().BoolVar(&s.live, "live", false, "ask the Supervisor")
-	s.connection = addConnection(command)
+	cmd.Flags().SortFlags = false
+	cmd.Flags().StringVar(&s.file, "snapshot", "", "`file` from vks-cmp snapshot, or from kubectl get -o yaml")
+	cmd.Flags().BoolVar(&s.live, "live", false, "ask the Supervisor")
+	s.connection = addConnection(cmd)
 	return s
 }
 
@@ -68,84 +70,82 @@ func (s *stateFlags) required() error {
 	return nil
 }
 
-// state is a Supervisor's state. Snapshot is nil without either flag, and client without --live.
+// namespace is that of objects which name none: the flag's, else with --live the context's.
+func (s *stateFlags) namespace(ctx context.Context) (_ string, err error) {
+	switch {
+	case !s.live:
+		return s.Namespace, nil
+	case s.file != "":
+		return "", errors.New("--snapshot and --live exclude each other")
+	case s.client == nil:
+		if s.client, err = s.connect(ctx); err != nil {
+			return "", err
+		}
+	}
+	return s.client.Namespace, nil
+}
+
+// state is a Supervisor. client is nil without --live.
 type state struct {
-	*snapshot.Snapshot
+	outcome.Supervisor
 	client *supervisor.Client
 }
 
-// open gets the state. A live one covers the deliveries' namespaces, and gives its own to those without.
-func (a *app) open(ctx context.Context, flags *stateFlags, deliveries []delivery.Delivery) (s state, err error) {
-	switch {
-	case flags.live && flags.file != "":
-		return s, errors.New("--snapshot and --live exclude each other")
-	case flags.file != "":
+// open gets the state. A live one covers the deliveries' namespaces.
+func (a *app) open(ctx context.Context, flags *stateFlags, deliveries ...delivery.Delivery) (s state, err error) {
+	flags.Veil = a.veil
+	a.Stage("reading the Supervisor's state")
+	if _, err := flags.namespace(ctx); err != nil {
+		return s, err
+	}
+	if flags.file != "" {
 		s.Snapshot, err = snapshot.Load(flags.file)
-		return s, err
-	case !flags.live:
-		return s, nil
 	}
-	if s.client, err = flags.connect(ctx); err != nil {
+	if !flags.live {
 		return s, err
 	}
-	namespaces := map[string]bool{}
-	for i := range deliveries {
-		if deliveries[i].Namespace == "" {
-			deliveries[i].Namespace = s.client.Namespace
-		}
-		for _, o := range deliveries[i].Objects {
-			if cluster.IsClusterAPI(o) || cluster.IsTKC(o) {
-				namespaces[deliveries[i].Placed(o).GetNamespace()] = true
-			}
-		}
-		if app := deliveries[i].App; app != nil && len(deliveries[i].Objects) == 0 {
-			namespaces[deliveries[i].Namespace] = true
-		}
-	}
-	reading, err := a.read(ctx, s.client, flags.connection, supervisor.Scope{Namespaces: slices.Sorted(maps.Keys(namespaces))})
+	s.client, s.Server = flags.client, flags.client
+	reading, err := a.read(ctx, s.client, flags.connection, supervisor.Scope{Namespaces: delivery.Namespaces(deliveries)})
 	if err == nil {
 		s.Snapshot, err = snapshot.New("", append(reading.Objects, reading.Record.Object()))
 	}
 	return s, err
 }
 
-// read shows progress on a terminal, and names the kinds that it could not read.
+// read names the kinds that it could not read.
 func (a *app) read(ctx context.Context, client *supervisor.Client, flags *connection, scope supervisor.Scope) (supervisor.Reading, error) {
 	if flags.all {
 		scope.Namespaces = nil
 	} else if len(scope.Namespaces) == 0 {
 		scope.Namespaces = []string{client.Namespace}
 	}
-	const clearLine = "\r\x1b[K"
-	if isTerminal(a.Stderr) {
-		scope.Progress = func(kind string) { _, _ = fmt.Fprint(a.Stderr, clearLine+"reading "+kind+"…") }
-	}
+	scope.Progress = func(kind string) { a.Stage("reading " + kind) }
 	reading, err := client.Read(ctx, scope)
-	if scope.Progress != nil {
-		_, _ = fmt.Fprint(a.Stderr, clearLine)
-	}
 	for _, kind := range slices.Sorted(maps.Keys(reading.Record.Unread)) {
 		if cause := reading.Record.Unread[kind]; cause != snapshot.Skipped {
-			a.note("not read: %s (%s)", kind, cause)
+			a.Note("not read: %s (%s)", kind, cause)
 		}
 	}
 	return reading, err
 }
 
-// cluster finds a live Cluster.
-func (s state) cluster(flags *stateFlags, name string) (*cluster.Cluster, error) {
-	live, err := s.Cluster(flags.Namespace, name)
-	if live == nil && err == nil {
-		err = fmt.Errorf("there is no Cluster %s with a topology in %s", manifest.JoinName(flags.Namespace, name), s.origin())
+func (s state) host() string {
+	if s.client == nil {
+		return ""
 	}
-	return live, err
+	return s.client.Host
 }
 
-func (s state) origin() string {
+// lacks is the error of a Cluster that is not there. The name is "" for any.
+func (s state) lacks(namespace, name string) error {
+	origin := s.File
 	if s.client != nil {
-		return "namespace " + s.Record.Namespace + " of " + s.client.Host
+		origin = "namespace " + s.Record.Namespace + " of " + s.client.Host
 	}
-	return s.File
+	if name == "" {
+		return fmt.Errorf("there is no Cluster in %s", origin)
+	}
+	return fmt.Errorf("there is no Cluster %s with a topology in %s", manifest.JoinName(namespace, name), origin)
 }
 
 // split takes the namespace of a NAMESPACE/NAME argument for -n.

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/release"
@@ -22,15 +23,73 @@ const (
 // Generation of the Cluster's class. The class may be nil: a custom one then counts
 // as legacy, since a needless rule is harmless and a missing one is not.
 func (c *Cluster) Generation(class *Class) Generation {
-	ref := c.Class()
+	behaviour, isStock := c.Behaviour(class)
 	switch {
-	case ref.Name == "builtin-generic", ref.IsStock() && ref.StockVersion().Compare("v3.2.0") >= 0:
+	case c.Class().Name == "builtin-generic", isStock && behaviour.Compare(FirstCurrentClass) >= 0:
 		return Current
-	case !ref.IsStock() && class != nil && class.HasVariables() && class.Schema(TKRData) == nil:
+	case !isStock && class != nil && class.HasVariables() && class.Schema(TKRData) == nil:
 		return Current
 	}
 	return Legacy
 }
+
+// FirstCurrentClass is the version of the first stock class of the Current generation.
+const FirstCurrentClass release.Version = "v3.2.0"
+
+// Behaviour is the version of the stock class that the Cluster's class is, or behaves as. The class may be nil.
+func (c *Cluster) Behaviour(class *Class) (version release.Version, isStock bool) {
+	if ref := c.Class(); ref.IsStock() {
+		return ref.StockVersion(), true
+	}
+	if class == nil {
+		return "", false
+	}
+	version = class.StockPatch()
+	return version, version != ""
+}
+
+// StockPatch is the settings.version of the stock external patch, or "" unless that is the class's only external one.
+func (c *Class) StockPatch() (version release.Version) {
+	for _, item := range c.Patches() {
+		patch := manifest.New(item, "")
+		external := manifest.At("external")
+		extension := cmp.Or(patch.Text(external.Field("generatePatchesExtension")), patch.Text(external.Field("generateExtension")))
+		switch {
+		case extension == "":
+		case extension != "generate-patches.runtime-extension" || patch.Has(manifest.At("enabledIf")):
+			return ""
+		default:
+			version = release.ParseVersion(patch.Text(external.Field("settings", "version")))
+		}
+	}
+	return version
+}
+
+// DefinesInline reports whether a variable is the class's own, which no external patch receives.
+func (c *Class) DefinesInline(variable string) bool {
+	isExternal := func(definition manifest.Value) bool {
+		return manifest.New(definition, "").Text(manifest.At("from")) != "inline"
+	}
+	// Without the status, a stock name may be the external patch's too.
+	mayBeStock := !c.Has(statusVariables.Named(variable)) && slices.ContainsFunc(patterns, func(words []string) bool { return words[0] == "variable" && words[1] == variable })
+	return c.Has(ownVariables.Named(variable)) && !mayBeStock && !slices.ContainsFunc(c.List(statusVariables.Named(variable).Field("definitions")), isExternal)
+}
+
+// WithVariablesOf returns a copy of the class that lists the variables which source's external patches define.
+func (c *Class) WithVariablesOf(source *Class) *Class {
+	listed := &Class{c.Copy()}
+	for _, name := range source.VariableNames() {
+		if path := statusVariables.Named(name); source.Has(path) && !source.DefinesInline(name) {
+			listed.Set(path, source.Get(path))
+		}
+	}
+	return listed
+}
+
+var (
+	ownVariables    = Spec.Field("variables")
+	statusVariables = manifest.At("status", "variables")
+)
 
 // Ref names the class.
 func (c *Class) Ref() ClassRef { return ClassRef{Namespace: c.GetNamespace(), Name: c.GetName()} }
@@ -57,33 +116,39 @@ func (c *Class) selectorFor(g Group) string {
 	return selector
 }
 
+// Patches are the class's patches as written.
+func (c *Class) Patches() []manifest.Value { return c.List(Spec.Field("patches")) }
+
 // HasVariables reports whether the class lists its variables. Those of an external
 // patch are in the status alone, which a trimmed export lacks.
 func (c *Class) HasVariables() bool {
-	if len(c.List(manifest.At("status", "variables"))) > 0 {
+	if len(c.List(statusVariables)) > 0 {
 		return true
 	}
-	for _, patch := range c.List(manifest.At("spec", "patches")) {
+	for _, patch := range c.Patches() {
 		if manifest.New(patch, "").Has(manifest.At("external", "discoverVariablesExtension")) {
 			return false
 		}
 	}
-	return len(c.List(manifest.At("spec", "variables"))) > 0
+	return len(c.List(ownVariables)) > 0
 }
 
 // VariableNames lists the variables that the class defines.
 func (c *Class) VariableNames() []string {
-	if names := itemNames(c.List(manifest.At("status", "variables"))); len(names) > 0 {
-		return names
+	names := itemNames(c.List(statusVariables))
+	for _, name := range itemNames(c.List(ownVariables)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
-	return itemNames(c.List(manifest.At("spec", "variables")))
+	return names
 }
 
 func (c *Class) definition(variable string) *manifest.Object {
-	if own := c.Get(manifest.At("spec", "variables").Named(variable)); own != nil {
+	if own := c.Get(ownVariables.Named(variable)); own != nil {
 		return manifest.New(own, c.File)
 	}
-	for _, definition := range c.List(manifest.At("status", "variables").Named(variable).Field("definitions")) {
+	for _, definition := range c.List(statusVariables.Named(variable).Field("definitions")) {
 		return manifest.New(definition, c.File)
 	}
 	return manifest.New(nil, c.File)
@@ -99,39 +164,7 @@ func (c *Class) Requires(variable string) bool {
 	return c.definition(variable).Get(manifest.At("required")) == true
 }
 
-// Defaulted returns a variable's value as Cluster API's webhook fills it in. Both value and c may be nil.
-func (c *Class) Defaulted(variable string, value manifest.Value) manifest.Value {
-	if c == nil {
-		return value
-	}
-	return applyDefaults(manifest.New(c.Schema(variable), ""), manifest.CopyValue(value))
-}
-
-func applyDefaults(schema *manifest.Object, value manifest.Value) manifest.Value {
-	if value == nil {
-		value = manifest.CopyValue(schema.Get(manifest.At("default")))
-	}
-	switch typed := value.(type) {
-	case map[string]any:
-		properties := manifest.At("properties")
-		for _, key := range append(manifest.Keys(schema.Get(properties)), manifest.Keys(typed)...) {
-			inner := schema.Get(properties.Field(key))
-			if inner == nil {
-				inner = schema.Get(manifest.At("additionalProperties"))
-			}
-			if filled := applyDefaults(manifest.New(inner, ""), typed[key]); filled != nil {
-				typed[key] = filled
-			}
-		}
-	case []any:
-		for i := range typed {
-			typed[i] = applyDefaults(manifest.New(schema.Get(manifest.At("items")), ""), typed[i])
-		}
-	}
-	return value
-}
-
-// Window is the range of Kubernetes minor versions that the class's labels claim; an end may be "".
+// Window is the range of Kubernetes minor versions that the class's labels claim; an end is "" where it is open.
 func (c *Class) Window() (oldest, newest release.Version) {
 	minimum, _ := c.Label("kubernetes.vmware.com/min-version-supported")
 	maximum, _ := c.Label("kubernetes.vmware.com/max-version-supported")
@@ -163,4 +196,49 @@ func (c *Class) TemplateKinds(g Group) []string {
 		}
 	}
 	return kinds
+}
+
+// IsClass reports whether the object is a ClusterClass.
+func IsClass(o *manifest.Object) bool { return o.Is(APIGroup, "ClusterClass") }
+
+// Inherited returns a field of the group's definition in the class, such as its failureDomain. c may be nil.
+func (c *Class) Inherited(g Group, field string) manifest.Value {
+	if c == nil {
+		return nil
+	} else if g.IsControlPlane() {
+		return c.Get(Spec.Field("controlPlane", field))
+	}
+	for _, item := range c.List(Spec.Field("workers", "machineDeployments")) {
+		if worker := manifest.New(item, ""); worker.Text(manifest.At("class")) == g.Class() && worker.Has(manifest.At(field)) {
+			return worker.Get(manifest.At(field))
+		}
+	}
+	return c.worker(g.Class()).Get(manifest.At(field))
+}
+
+// Lists reports whether a variable's schema names this text among the values that the field can have. c may be nil.
+func (c *Class) Lists(path manifest.Path, text string) bool {
+	name, inner, isVariable := SplitVariable(path)
+	if c == nil || !isVariable {
+		return false
+	}
+	definition := manifest.New(c.Schema(name), "")
+	for i := 0; definition.Object != nil; {
+		switch {
+		case definition.Has(manifest.At("items")):
+			definition = manifest.New(definition.Get(manifest.At("items")), "")
+		case i == len(inner):
+			return slices.Contains(definition.Texts(manifest.At("enum")), text)
+		case inner[i].By != "":
+			i++
+		default:
+			next := definition.Get(manifest.At("properties", inner[i].Field))
+			if next == nil {
+				next = definition.Get(manifest.At("additionalProperties"))
+			}
+			definition = manifest.New(next, "")
+			i++
+		}
+	}
+	return false
 }

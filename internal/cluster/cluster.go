@@ -11,6 +11,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
 )
 
 // APIGroup is Cluster API's group.
@@ -25,13 +26,22 @@ const (
 
 // Annotations that users and other programs write.
 const (
-	AnnotationManaged     = "vks-cmp/managed"
-	AnnotationKeepImage   = "vks-cmp/keep-os-image"
-	AnnotationSyncOptions = "argocd.argoproj.io/sync-options"
-	AnnotationLastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-	AnnotationSkipRebase  = "kubernetes.vmware.com/skip-auto-cc-rebase"
-	AnnotationOSSelector  = "run.tanzu.vmware.com/resolve-os-image"
-	annotationReleases    = "run.tanzu.vmware.com/resolve-tkr"
+	AnnotationManaged       = "vks-cmp/managed"
+	AnnotationKeepImage     = "vks-cmp/keep-os-image"
+	AnnotationSyncOptions   = "argocd.argoproj.io/sync-options"
+	AnnotationLastApplied   = "kubectl.kubernetes.io/last-applied-configuration"
+	AnnotationSkipRebase    = "kubernetes.vmware.com/skip-auto-cc-rebase"
+	AnnotationOSSelector    = "run.tanzu.vmware.com/resolve-os-image"
+	AnnotationUnsafeVersion = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check"
+	AnnotationConcurrency   = "topology.cluster.x-k8s.io/upgrade-concurrency"
+	annotationReleases      = "run.tanzu.vmware.com/resolve-tkr"
+)
+
+// Where Argo CD may name an object's Application.
+const (
+	AnnotationTracking = "argocd.argoproj.io/tracking-id"
+	LabelArgoInstance  = "argocd.argoproj.io/instance"
+	LabelInstance      = "app.kubernetes.io/instance"
 )
 
 // A TanzuKubernetesCluster is retired by giving it LabelRetire.
@@ -45,12 +55,17 @@ const PublicNamespace = "vmware-system-vks-public"
 
 // Paths that both API versions share.
 var (
-	Annotations = manifest.At("metadata", "annotations")
-	Labels      = manifest.At("metadata", "labels")
-	Topology    = manifest.At("spec", "topology")
-	VersionPath = Topology.Field("version")
-	Variables   = Topology.Field("variables")
-	Pools       = Topology.Field("workers", "machineDeployments")
+	Annotations     = manifest.At("metadata", "annotations")
+	Labels          = manifest.At("metadata", "labels")
+	SyncOptionsPath = Annotations.Field(AnnotationSyncOptions)
+	Spec            = manifest.At("spec")
+	Topology        = Spec.Field("topology")
+	VersionPath     = Topology.Field("version")
+	Variables       = Topology.Field("variables")
+	Pools           = Topology.Field("workers", "machineDeployments")
+	Network         = Spec.Field("clusterNetwork")
+	PodRanges       = Network.Field("pods", "cidrBlocks")
+	ServiceRanges   = Network.Field("services", "cidrBlocks")
 	// ReleasePath is the label in which the Supervisor records the release.
 	ReleasePath = Labels.Field(release.LabelRelease)
 	// ReleaseSelectorPath is the annotation that filters releases.
@@ -86,11 +101,17 @@ func LastApplied(o *manifest.Object) *manifest.Object {
 func Select(objects []*manifest.Object) []*Cluster {
 	var clusters []*Cluster
 	for _, o := range objects {
-		if c, ok := From(o); ok && c.IsVKS() {
-			clusters = append(clusters, c)
+		if IsVKSCluster(o) {
+			clusters = append(clusters, &Cluster{o})
 		}
 	}
 	return clusters
+}
+
+// IsVKSCluster reports whether the object is a Cluster for which IsVKS holds.
+func IsVKSCluster(o *manifest.Object) bool {
+	c, ok := From(o)
+	return ok && c.IsVKS()
 }
 
 // Copy returns a deep copy.
@@ -115,7 +136,7 @@ func (c *Cluster) IsVKS() bool {
 	}
 	return slices.ContainsFunc(c.Groups(), func(g Group) bool {
 		return g.Variable("vmClass") != nil || vksImage.MatchString(c.Text(g.SelectorPath())) ||
-			g.Class() == "node-pool" && strings.Contains(string(c.Version()), "+vmware.")
+			g.Class() == StockWorkerClass && strings.Contains(string(c.Version()), "+vmware.")
 	})
 }
 
@@ -173,7 +194,7 @@ func (c *Cluster) Class() ClassRef {
 
 // ClassPaths are where this API version keeps the class's name and namespace.
 func (c *Cluster) ClassPaths() (name, namespace manifest.Path) {
-	if c.GroupVersionKind().Version == "v1beta2" || c.Has(Topology.Field("classRef")) {
+	if c.IsV1Beta2() || c.Has(Topology.Field("classRef")) {
 		return Topology.Field("classRef", "name"), Topology.Field("classRef", "namespace")
 	}
 	return Topology.Field("class"), Topology.Field("classNamespace")
@@ -223,16 +244,22 @@ func (c *Cluster) RecordedImages() []*release.Image {
 	return images
 }
 
-// SyncOptions are the options in the Cluster's own annotation.
-func (c *Cluster) SyncOptions() []string { return SplitOptions(c.annotation(AnnotationSyncOptions)) }
+// SyncOptions are the options in an object's own annotation.
+func SyncOptions(o *manifest.Object) []string { return syncoption.Split(o.Text(SyncOptionsPath)) }
 
-// SplitOptions reads one of Argo CD's comma-separated annotations.
-func SplitOptions(annotation string) []string {
-	var options []string
-	for option := range strings.SplitSeq(annotation, ",") {
-		if option = strings.TrimSpace(option); option != "" {
-			options = append(options, option)
+// AnnotationHook makes an object a hook of Argo CD.
+const AnnotationHook = "argocd.argoproj.io/hook"
+
+// HookPath returns the annotation that makes the object a hook of Argo CD or Helm, or nil.
+func HookPath(o *manifest.Object) manifest.Path {
+	if phases, isAnnotated := o.Annotation(AnnotationHook); isAnnotated {
+		if slices.Equal(syncoption.Split(phases), []string{"Skip"}) {
+			return nil
 		}
+		return Annotations.Field(AnnotationHook)
 	}
-	return options
+	if phases, isAnnotated := o.Annotation("helm.sh/hook"); isAnnotated && phases != "crd-install" {
+		return Annotations.Field("helm.sh/hook")
+	}
+	return nil
 }

@@ -1,10 +1,12 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/release"
 )
 
 // Variables that the code has to know by name.
@@ -62,6 +64,22 @@ const (
 	PoolsOnly
 )
 
+// Confidence says what an Effect rests on.
+type Confidence int
+
+// From the strongest to the weakest.
+const (
+	// Documented is in the code or the text of Cluster API or the vendor.
+	Documented Confidence = iota
+	// Reported is in several field reports, or in a third party's account of the vendor's text.
+	Reported
+	OneReport
+	Inferred
+)
+
+// Unverified reports whether the Effect rests on one report or on inference.
+func (f Field) Unverified() bool { return f.Confidence >= OneReport }
+
 // Field is one row of the table.
 type Field struct {
 	// pattern is a path's words. "variable" stands for a top-level variable or an
@@ -72,106 +90,20 @@ type Field struct {
 	Generation Generation
 	Secret     bool
 	Immutable  bool
+	// Passing marks what the Supervisor sets for a while, and Git would make last.
+	Passing bool
+	// OneVersion marks a field that only one API version has. None replaces a node.
+	OneVersion bool
 	// Effect of a change, for a variable on a stock class.
 	Effect Effect
 	Reach  Reach
-	// Unverified marks an Effect that rests on one report or on inference.
-	Unverified bool
-}
-
-// fields is the table. The row with the longest matching pattern applies.
-var fields = []Field{
-	{pattern: "status", Writer: Server, Effect: None},
-	{pattern: "metadata", Effect: None},
-	{pattern: "metadata managedFields", Writer: Server, Effect: None},
-	{pattern: "metadata resourceVersion", Writer: Server, Effect: None},
-	{pattern: "metadata uid", Writer: Server, Effect: None},
-	{pattern: "metadata generation", Writer: Server, Effect: None},
-	{pattern: "metadata selfLink", Writer: Server, Effect: None},
-	{pattern: "metadata creationTimestamp", Writer: Server, Effect: None},
-	{pattern: "metadata deletionTimestamp", Writer: Server, Effect: None},
-	{pattern: "metadata deletionGracePeriodSeconds", Writer: Server, Effect: None},
-	{pattern: "metadata annotations " + AnnotationLastApplied, Writer: Server, Secret: true, Effect: None},
-	{pattern: "metadata annotations " + AnnotationDigest, Writer: Tool, Effect: None},
-	{pattern: "metadata annotations " + AnnotationIgnore, Writer: Tool, Effect: None},
-	{pattern: "metadata annotations " + AnnotationWarnings, Writer: Tool, Effect: None},
-	{pattern: "metadata annotations argocd.argoproj.io/tracking-id", Writer: Tool, Effect: None},
-	{pattern: "metadata labels argocd.argoproj.io/instance", Writer: Tool, Effect: None},
-	{pattern: "metadata labels app.kubernetes.io/instance", Writer: Tool, Effect: None},
-	{pattern: "metadata finalizers", Writer: Supervisor, Effect: None},
-	{pattern: "metadata ownerReferences", Writer: Supervisor, Effect: None},
-	{pattern: "metadata labels run.tanzu.vmware.com/tkr", Writer: Supervisor, Effect: None},
-	{pattern: "metadata labels cluster.x-k8s.io/cluster-name", Writer: Supervisor, Effect: None},
-	{pattern: "metadata labels topology.cluster.x-k8s.io/owned", Writer: Supervisor, Effect: None},
-	{pattern: "metadata annotations tkg.tanzu.vmware.com/paused", Writer: Supervisor, Effect: None},
-	{pattern: "metadata annotations cluster.x-k8s.io/conversion-data", Writer: Server, Secret: true, Effect: None},
-	{pattern: "metadata annotations topology.internal.cluster.x-k8s.io/*", Writer: Supervisor, Effect: None},
-	{pattern: "metadata annotations runtime.cluster.x-k8s.io/pending-hooks", Writer: Supervisor, Effect: None},
-	{pattern: "metadata annotations *resolved-kr-data", Writer: Supervisor, Effect: None},
-	{pattern: "metadata annotations *tkr-spec", Writer: Supervisor, Effect: None},
-	{pattern: "metadata annotations " + AnnotationSkipRebase, Writer: Either, Effect: None},
-
-	{pattern: "spec paused", Writer: Either, Effect: None},
-	{pattern: "spec controlPlaneEndpoint", Writer: Supervisor, Effect: Unknown},
-	{pattern: "spec controlPlaneRef", Writer: Supervisor, Effect: Unknown},
-	{pattern: "spec infrastructureRef", Writer: Supervisor, Effect: Unknown},
-	{pattern: "spec availabilityGates", Effect: None},
-	{pattern: "spec clusterNetwork", Effect: Unknown},
-	{pattern: "spec clusterNetwork pods", Immutable: true, Effect: Unknown},
-	{pattern: "spec clusterNetwork services", Immutable: true, Effect: Unknown},
-	{pattern: "spec clusterNetwork serviceDomain", Immutable: true, Effect: Unknown, Unverified: true},
-	{pattern: "spec topology version", Effect: Roll},
-	{pattern: "spec topology class", Effect: Roll},
-	{pattern: "spec topology classNamespace", Writer: Either, Effect: Unknown},
-	{pattern: "spec topology classRef name", Effect: Roll},
-	{pattern: "spec topology classRef namespace", Writer: Either, Effect: Unknown},
-	{pattern: "spec topology rolloutAfter", Effect: Unknown},
-
-	{pattern: "group replicas", Effect: Scale},
-	{pattern: "group metadata annotations " + autoscalerPrefix + "*", Effect: Scale},
-	{pattern: "group metadata", Effect: InPlace},
-	{pattern: "group class", Effect: Roll},
-	{pattern: "group failureDomain", Effect: Roll},
-	{pattern: "group rollout after", Effect: Roll},
-	{pattern: "group rollout", Effect: InPlace},
-	{pattern: "group strategy", Effect: InPlace},
-	{pattern: "group deletion", Effect: InPlace},
-	{pattern: "group node*Timeout", Effect: InPlace},
-	{pattern: "group minReadySeconds", Effect: InPlace},
-	{pattern: "group readinessGates", Effect: InPlace},
-	{pattern: "group healthCheck", Effect: InPlace},
-	{pattern: "group machineHealthCheck", Effect: InPlace},
-	{pattern: "group taints", Effect: InPlace},
-
-	{pattern: "variable " + TKRData, Writer: Supervisor, Effect: Roll},
-	{pattern: "variable user", Writer: Either, Effect: Roll, Unverified: true},
-	{pattern: "variable " + EncryptionConfig, Writer: Supervisor, Secret: true, Effect: Roll, Reach: ControlPlaneOnly, Unverified: true},
-	{pattern: "variable ntp", Writer: Either, Effect: Roll, Unverified: true},
-	{pattern: "variable extensionCert", Writer: Supervisor, Effect: Unknown},
-	{pattern: "variable defaultRegistrySecret data", Secret: true, Effect: Unknown},
-	{pattern: "variable vmClass", Effect: Roll},
-	{pattern: "variable storageClass", Effect: Roll},
-	{pattern: "variable volumes", Effect: Roll},
-	{pattern: "variable node", Effect: Roll},
-	{pattern: "variable resourceConfiguration", Effect: Roll},
-	{pattern: "variable nodePoolVolumes", Effect: Roll, Reach: PoolsOnly},
-	{pattern: "variable nodePoolLabels", Effect: Roll, Reach: PoolsOnly},
-	{pattern: "variable nodePoolTaints", Effect: Roll, Reach: PoolsOnly},
-	{pattern: "variable controlPlaneVolumes", Effect: Roll, Reach: ControlPlaneOnly},
-	{pattern: "variable kubeAPIServerFQDNs", Effect: Roll, Reach: ControlPlaneOnly},
-	{pattern: "variable podSecurityStandard", Effect: Roll, Reach: ControlPlaneOnly, Unverified: true},
-	{pattern: "variable controlPlaneCertificateRotation", Effect: Roll, Reach: ControlPlaneOnly, Unverified: true},
-	{pattern: "variable kubernetes certificateRotation", Writer: Either, Generation: Current, Effect: Roll, Reach: ControlPlaneOnly, Unverified: true},
-	{pattern: "variable kubernetes endpointFQDNs", Effect: Roll, Reach: ControlPlaneOnly},
-	{pattern: "variable kubernetes apiServerConfiguration", Effect: Roll, Reach: ControlPlaneOnly},
-	{pattern: "variable kubernetes etcdConfiguration", Effect: Roll, Reach: ControlPlaneOnly},
-	{pattern: "variable kubernetes security podSecurityStandard", Effect: Roll, Reach: ControlPlaneOnly, Unverified: true},
-	{pattern: "variable kubernetes kubeletConfiguration", Effect: Roll},
-	{pattern: "variable vsphereOptions", Effect: Roll, Unverified: true},
-	// From VKS 3.6, trust and proxy settings change in place on Linux; earlier they roll.
-	{pattern: "variable proxy", Effect: Roll, Unverified: true},
-	{pattern: "variable trust", Effect: Roll, Unverified: true},
-	{pattern: "variable osConfiguration", Effect: Roll, Unverified: true},
+	// InPlaceFrom is the first class version on which the change reaches Linux nodes in place.
+	InPlaceFrom release.Version
+	// Confidence is that of the Effect.
+	Confidence Confidence
+	// plain lists the keys below the field that hold no secret, with dots between
+	// nested ones. "." is the field itself, and a * at the end stands for all that is deeper.
+	plain string
 }
 
 // patterns are the rows' patterns, split once.
@@ -262,21 +194,84 @@ func Injected(generation Generation) []manifest.Path {
 // `user`, which Git may declare too, the name of the generated Secret tells.
 func (c *Cluster) WrittenBySupervisor(variable string) bool {
 	path := Variables.Named(variable)
-	generated := variable == "user" && c.Text(path.Field("value", "passwordSecret", "name")) == c.GetName()+"-ssh-password-hashed"
-	return generated || Describe(path).Writer == Supervisor
+	return variable == "user" && c.namesGeneratedSecret(path.Field("value")) || Describe(path).Writer == Supervisor
 }
 
-// Strip removes the metadata, status and spec fields outside the topology that these
-// writers own, and returns their paths.
-func Strip(o *manifest.Object, writers ...Writer) []manifest.Path {
+func (c *Cluster) namesGeneratedSecret(user manifest.Path) bool {
+	return c.Text(user.Field("passwordSecret", "name")) == c.GetName()+"-ssh-password-hashed"
+}
+
+// IsGeneratedUser reports whether a field lies in the user that the Supervisor generated, after a rebase has moved it.
+func (c *Cluster) IsGeneratedUser(path manifest.Path) bool {
+	name, inner, _ := SplitVariable(path)
+	return name == "osConfiguration" && inner.Within(manifest.At("user")) && c.namesGeneratedSecret(path[:len(path)-len(inner)+1])
+}
+
+// IsCollection reports whether users put entries of their own into the mapping or list at path.
+func IsCollection(path manifest.Path) bool {
+	return slices.Contains([]string{"annotations", "labels", "metadata", "variables", "overrides", "machineDeployments"}, path[len(path)-1].Field)
+}
+
+// IsByServer reports whether the field is the API server's bookkeeping.
+func IsByServer(field Field) bool { return field.Writer == Server }
+
+// Strip removes the metadata, status and spec fields outside the topology whose rows
+// are unwanted, and returns their paths.
+func Strip(o *manifest.Object, unwanted func(Field) bool) []manifest.Path {
 	var removed []manifest.Path
-	for _, parent := range []manifest.Path{nil, manifest.At("spec"), manifest.At("metadata"), Annotations, Labels} {
+	for _, parent := range []manifest.Path{nil, Spec, manifest.At("metadata"), Annotations, Labels} {
 		for _, key := range manifest.Keys(o.Get(parent)) {
-			if path := parent.Field(key); slices.Contains(writers, Describe(path).Writer) {
+			if path := parent.Field(key); unwanted(Describe(path)) {
 				o.Prune(path)
 				removed = append(removed, path)
 			}
 		}
 	}
 	return removed
+}
+
+// openAnnotations are the keys, or their patterns, whose values programs read as settings.
+var openAnnotations = []string{
+	"cluster.x-k8s.io/*", "topology.cluster.x-k8s.io/*", "argocd.argoproj.io/*", "helm.sh/*", "vks-cmp/*",
+	"run.tanzu.vmware.com/resolve-*", "kubernetes.vmware.com/*",
+}
+
+// isPlainField is IsPlain outside the variables, where the table has a row for every field but an annotation.
+func isPlainField(path manifest.Path, field Field) bool {
+	if at := slices.Index(path, manifest.Step{Field: "annotations"}); at >= 0 && at+1 < len(path) {
+		return !field.Secret && slices.ContainsFunc(openAnnotations, func(pattern string) bool { return MatchesWord(pattern, path[at+1].Field) })
+	}
+	isName := len(path) > 1 && path[len(path)-1].Field == "name" && path[len(path)-2].By != ""
+	return field.pattern != "" || isName && path.Within(Topology)
+}
+
+// IsPlain reports whether the table knows that a Cluster's field is no secret.
+func IsPlain(path manifest.Path) bool {
+	field := Describe(path)
+	_, inner, isVariable := SplitVariable(path)
+	switch {
+	case !isVariable:
+		return isPlainField(path, field)
+	case len(inner) == 0 && path[len(path)-1].Field == "name":
+		return true
+	case field.plain == "":
+		return false
+	}
+	var keys []string
+	// The pattern's first two words are "variable" and its name.
+	for _, step := range inner[strings.Count(field.pattern, " ")-1:] {
+		if step.By == "" {
+			keys = append(keys, step.Field)
+		}
+	}
+	below := cmp.Or(strings.Join(keys, "."), ".")
+	return slices.ContainsFunc(strings.Fields(field.plain), func(pattern string) bool { return MatchesWord(pattern, below) })
+}
+
+// EffectOn is the Effect on a class of this version, for nodes that are known to run Linux or are not.
+func (f Field) EffectOn(class release.Version, isLinux bool) Effect {
+	if isLinux && f.InPlaceFrom != "" && class.Compare(f.InPlaceFrom) >= 0 {
+		return InPlace
+	}
+	return f.Effect
 }

@@ -1,9 +1,11 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/release"
@@ -34,7 +36,7 @@ func (c *Cluster) Counterpart(g Group) (Group, bool) {
 }
 
 // IsControlPlane tells the control plane from a pool, even one of the same name.
-func (g Group) IsControlPlane() bool { return !g.Path.Within(Pools) }
+func (g Group) IsControlPlane() bool { return len(g.Path) == len(Topology)+1 }
 
 // Title names the group in a message.
 func (g Group) Title() string {
@@ -44,8 +46,17 @@ func (g Group) Title() string {
 	return fmt.Sprintf("pool %q", g.Name)
 }
 
+// ClassPath is where a pool names its worker class.
+func (g Group) ClassPath() manifest.Path { return g.Path.Field("class") }
+
+// ReplicasPath is where the group's size stands.
+func (g Group) ReplicasPath() manifest.Path { return g.Path.Field("replicas") }
+
+// MetadataPath is where the labels and annotations of the group's nodes stand.
+func (g Group) MetadataPath() manifest.Path { return g.Path.Field("metadata") }
+
 // Class is a pool's worker class.
-func (g Group) Class() string { return g.cluster.Text(g.Path.Field("class")) }
+func (g Group) Class() string { return g.cluster.Text(g.ClassPath()) }
 
 // Annotation returns one of the group's annotations.
 func (g Group) Annotation(key string) (string, bool) {
@@ -79,7 +90,7 @@ func (g Group) KeepsImage() bool {
 
 // Replicas is the group's declared size, if it has one.
 func (g Group) Replicas() (int64, bool) {
-	replicas, set := g.cluster.Get(g.Path.Field("replicas")).(int64)
+	replicas, set := g.cluster.Get(g.ReplicasPath()).(int64)
 	return replicas, set
 }
 
@@ -115,7 +126,43 @@ func (g Group) VariableNames() []string {
 
 // RecordedImage is the image that TKR_DATA gives the group for a Kubernetes version, or nil.
 func (g Group) RecordedImage(version release.Version) *release.Image {
-	return release.ImageOfEntry(string(version), g.cluster.Get(g.VariablePath(TKRData).Field(string(version))))
+	return release.ImageOfEntry(string(version), g.Entry(version))
+}
+
+// Entry is what TKR_DATA gives the group for a Kubernetes version, or nil.
+func (g Group) Entry(version release.Version) manifest.Value {
+	return g.cluster.Get(g.VariablePath(TKRData).Field(string(version)))
+}
+
+// Deferral says why Cluster API postpones the pool's upgrade, or is "".
+func (g Group) Deferral() string {
+	const deferring, holding = "topology.cluster.x-k8s.io/defer-upgrade", "topology.cluster.x-k8s.io/hold-upgrade-sequence"
+	if g.IsControlPlane() {
+		return ""
+	}
+	if _, deferred := g.Annotation(deferring); deferred {
+		return "its upgrade is deferred by " + deferring
+	}
+	for _, pool := range g.cluster.Groups()[1:] {
+		if _, holds := pool.Annotation(holding); holds {
+			return "its upgrade is held by " + holding + " on " + pool.Title()
+		}
+		if pool.Name == g.Name {
+			break
+		}
+	}
+	return ""
+}
+
+// Receives reports whether a field of the Cluster bears on the group.
+func (g Group) Receives(path manifest.Path) bool {
+	if owner, _, inGroup := SplitGroup(path); inGroup {
+		return slices.Equal(owner, g.Path)
+	}
+	if name, _, isVariable := SplitVariable(path); isVariable {
+		return g.VariablePath(name).Within(Variables)
+	}
+	return true
 }
 
 // Selector is the OS selector in force: the group's own, else its class's. The
@@ -165,4 +212,59 @@ func (c *Cluster) Query(class *Class, live *Cluster) (query release.Query, known
 		query.Groups = append(query.Groups, resolved)
 	}
 	return query, known
+}
+
+// Bounds are those of an autoscaled pool.
+func (g Group) Bounds() (least, most string) {
+	least, _ = g.Annotation(autoscalerPrefix + "min-size")
+	most, _ = g.Annotation(autoscalerPrefix + "max-size")
+	return least, most
+}
+
+// Holds names what keeps changes from reaching the group's nodes, and releases them when it goes.
+func (g Group) Holds() (holds []string) {
+	if _, paused := g.Annotation(APIGroup + "/paused"); paused {
+		holds = append(holds, "the group's pause")
+	}
+	if cmp.Or(g.cluster.Text(g.Path.Field("strategy", "type")), g.cluster.Text(g.Path.Field("rollout", "strategy", "type"))) == "OnDelete" {
+		holds = append(holds, "the strategy OnDelete")
+	}
+	for _, key := range manifest.Keys(g.cluster.Get(Annotations)) {
+		if strings.HasPrefix(key, "before-upgrade.hook.cluster."+APIGroup+"/") {
+			holds = append(holds, "the upgrade hook "+key)
+		}
+	}
+	return holds
+}
+
+// FailureDomain is the group's own, or else its class's. The class may be nil.
+func (g Group) FailureDomain(class *Class) string {
+	inherited, _ := class.Inherited(g, "failureDomain").(string)
+	return cmp.Or(g.cluster.Text(g.Path.Field("failureDomain")), inherited)
+}
+
+// BoundPaths are where the autoscaler's least and most stand in a group's metadata.
+var BoundPaths = []manifest.Path{manifest.At("annotations", autoscalerPrefix+"min-size"), manifest.At("annotations", autoscalerPrefix+"max-size")}
+
+// HasBound reports whether the pool or its worker class has either of the autoscaler's bounds. The class may be nil.
+func (g Group) HasBound(class *Class) bool {
+	own, inherited := manifest.New(g.cluster.Get(g.MetadataPath()), ""), manifest.New(class.Inherited(g, "metadata"), "")
+	return g.Path.Within(Pools) && (slices.ContainsFunc(BoundPaths, own.Has) || slices.ContainsFunc(BoundPaths, inherited.Has))
+}
+
+// MostNodes is the largest size that the group can reach.
+func (g Group) MostNodes() int64 {
+	if replicas, set := g.Replicas(); set {
+		return replicas
+	}
+	_, most := g.Bounds()
+	limit, _ := strconv.ParseInt(most, 10, 32)
+	return max(limit, 1)
+}
+
+// BoundsIn is Bounds, with the worker class's where the pool lacks one. The class may be nil.
+func (g Group) BoundsIn(class *Class) (least, most string) {
+	least, most = g.Bounds()
+	inherited := manifest.New(class.Inherited(g, "metadata"), "")
+	return cmp.Or(least, inherited.Text(BoundPaths[0])), cmp.Or(most, inherited.Text(BoundPaths[1]))
 }

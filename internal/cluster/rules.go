@@ -21,10 +21,9 @@ var PoolRule = Pools.JQ() + "[]? | " + overrides.Named(TKRData).JQ()
 
 // LocalDiffRules are the further expressions that a diff without the API server
 // needs: for pool overrides, and for keys that the Supervisor or the class's schema
-// defaults. The class may be nil.
-func (c *Cluster) LocalDiffRules(class *Class) []string {
+// defaults. defaulted is a copy of c with those of the schema.
+func (c *Cluster) LocalDiffRules(generation Generation, defaulted *Cluster) []string {
 	var rules []string
-	generation := c.Generation(class)
 	declaresOverride := false
 	for _, group := range c.Groups() {
 		declaresOverride = declaresOverride || c.Has(group.Overrides().Named(TKRData))
@@ -32,18 +31,9 @@ func (c *Cluster) LocalDiffRules(class *Class) []string {
 	if generation == Legacy && !declaresOverride {
 		rules = append(rules, PoolRule)
 	}
-	defaulted := c.Copy()
 	for _, path := range Injected(generation) {
-		if len(path) > len(Variables)+1 && !c.Has(path) {
+		if len(path) > len(Variables)+1 && !defaulted.Has(path) {
 			defaulted.Set(path, true)
-		}
-	}
-	if class != nil {
-		for _, name := range class.VariableNames() {
-			path := Variables.Named(name).Field("value")
-			if value := class.Defaulted(name, defaulted.Get(path)); value != nil {
-				defaulted.Set(path, value)
-			}
 		}
 	}
 	seen := map[string]bool{}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,11 +15,21 @@ const Marker = "<redacted by vks-cmp>"
 
 var (
 	// secretName matches the names under which custom classes keep secrets too.
-	secretName = regexp.MustCompile(`(?i)passw(or)?d|passphrase|^pass$|token$|secret$|credential|(private|secret|access|api|authorized|encryption|licen[sc]e|ssh|tls)[-_.]?keys?$`)
+	secretName = regexp.MustCompile(`(?i)passw(or)?d|passphrase|(^|[-_.])(pass|pwd|psk)$|(?-i:[a-z](Pass|Pwd|PSK))$|token$|secret$|credential|auths?$|authorization$|bearer|docker(config|cfg)|kubeconfig$|` +
+		`(private|secret|access|activation|api|authorized|client|encryption|licen[sc]e|master|shared|signing|ssh|tls)[-_.]?key(s|[-_]?data)?$`)
 	// referenceName matches the fields that only point to a Secret.
 	referenceName = regexp.MustCompile(`^(name|namespace|key|.*Name|.*Ref)$`)
 	urlCredential = regexp.MustCompile(`(://|^)([^\s/@:]*:[^\s]*|[^\s/@:]+)@([\w.\[-])`)
-	privateKey    = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY`)
+	// addressWithLogin is a whole value that is an address, so that even a space before its last @ belongs to the login.
+	addressWithLogin = regexp.MustCompile(`^(?:(\w+://)[^/\n]*:|[^\s/@:]+:[^\s/])[^\n]*@([\w.\[\]:-]+/?)$`)
+	// secretText is a private key or a Docker configuration, plain or in base64.
+	secretText = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY|"auths"\s*:|^eyJhdXRocy|^ewo[JgA-Z]{1,5}[A-Za-z]{0,3}(YXV0aH|F1dGhz|hdXRocy)|^LS0tLS1CRUdJTi\w{0,20}(UFJJVkFUR|BSSVZBVEU|QUklWQVRF)`)
+	// assignment is a name and what leads to its value: in a query, a command line, a header, or YAML or JSON inside a text.
+	assignment = regexp.MustCompile(`--?([\w.-]+)[ =]+|([\w.-]+)\\?["']?(?:=|:[ \t]*)`)
+	// assigned is that value.
+	assigned = regexp.MustCompile(`^(?:(?:Bearer|Basic) )?(?:"[^"\n]*"|'[^'\n]*'|[^\s&,;{\[|>][^\s&]*)`)
+	// loginArgument is a password that only its place in a command line tells.
+	loginArgument = regexp.MustCompile(`((?:\blogin\b[^\n|;&]{0,200}? |\b(?:sshpass|mysql)\b[^\n|;&]{0,200}? )-p ?|\b(?:pro|ua) attach +|\s(?:-u|--user)[ =][^\s:]+:|\bBearer +)[^\s<-]\S*`)
 )
 
 // secretNames caches secretName's answers: a fleet repeats a few names very often.
@@ -41,20 +52,25 @@ func Redact(path manifest.Path, value manifest.Value) manifest.Value {
 		for key, inner := range typed {
 			fields[key] = Redact(path.Field(key), inner)
 		}
+		if key, _ := typed["key"].(string); isSecretName(key) && typed["value"] != nil && !IsPlain(path.Field("value")) {
+			fields["value"] = Redact(path.Field(key), typed["value"])
+		}
 		return fields
 	case []any:
 		items := make([]any, len(typed))
 		for i, item := range typed {
-			itemPath := path
-			if name := manifest.New(item, "").Text(manifest.At("name")); name != "" {
-				itemPath = path.Named(name)
+			items[i] = Redact(path.ItemOf(item), item)
+			if flag, _ := typed[max(i-1, 0)].(string); i > 0 && strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && isSecretName(flag) {
+				items[i] = Marker
 			}
-			items[i] = Redact(itemPath, item)
 		}
 		return items
 	case string:
-		if typed != "" && isSecret(path) || privateKey.MatchString(typed) {
+		if typed != "" && isSecret(path) || len(typed) > 10 && secretText.MatchString(typed) {
 			return Marker
+		}
+		if strings.Contains(typed, "@") && !strings.Contains(typed, "@sha256:") {
+			typed = addressWithLogin.ReplaceAllString(typed, "${1}"+Marker+"@${2}")
 		}
 		return RedactText(typed)
 	case int64, float64:
@@ -65,8 +81,30 @@ func Redact(path manifest.Path, value manifest.Value) manifest.Value {
 	return value
 }
 
-// RedactText replaces the credentials of any URL in text.
+// RedactText replaces the credentials in text: in URLs, command lines and assignments.
 func RedactText(text string) string {
+	text = redactUserInfo(text)
+	if !strings.ContainsAny(text, " =\"") {
+		return text
+	}
+	var out strings.Builder
+	done := 0
+	for _, at := range assignment.FindAllStringSubmatchIndex(text, -1) {
+		name := text[max(at[2], at[4]):max(at[3], at[5])]
+		inQuery := strings.HasSuffix(text[:at[0]], "?") || strings.HasSuffix(text[:at[0]], "&")
+		signsQuery := inQuery && slices.Contains([]string{"key", "sig", "signature", "code"}, strings.ToLower(name))
+		if at[0] < done || !isSecretName(name) && !signsQuery || strings.HasPrefix(text[at[1]:], Marker) {
+			continue
+		}
+		if value := assigned.FindString(text[at[1]:]); value != "" {
+			out.WriteString(text[done:at[1]] + Marker)
+			done = at[1] + len(value)
+		}
+	}
+	return loginArgument.ReplaceAllString(out.String()+text[done:], "${1}"+Marker)
+}
+
+func redactUserInfo(text string) string {
 	if !strings.Contains(text, "@") {
 		return text
 	}
@@ -93,6 +131,9 @@ func isSecret(path manifest.Path) bool {
 	}
 	if Describe(path).Secret {
 		return true
+	}
+	if _, _, isVariable := SplitVariable(path); isVariable && IsPlain(path) {
+		return false
 	}
 	if last.Field == "key" && len(path) > 1 && strings.Contains(strings.ToLower(path[len(path)-2].Field+path[max(len(path)-3, 0)].Is), "tls") {
 		return true
@@ -130,20 +171,41 @@ func MarkerPath(value manifest.Value) manifest.Path {
 	return nil
 }
 
-// OnlyHiddenDiffer reports whether live and declared are equal but for what Markers in live hide.
-func OnlyHiddenDiffer(path manifest.Path, live, declared manifest.Value) bool {
-	return HasMarker(live) && manifest.Equal(live, Redact(path, declared))
+// fitsMarkers reports whether declared equals live, if each Marker there stands for any text.
+// It does not ask Redact, since the snapshot's writer may have hidden more or less.
+func fitsMarkers(live, declared manifest.Value) bool {
+	switch typed := live.(type) {
+	case map[string]any:
+		fields, _ := declared.(map[string]any)
+		return maps.EqualFunc(typed, fields, fitsMarkers)
+	case []any:
+		items, _ := declared.([]any)
+		return slices.EqualFunc(typed, items, fitsMarkers)
+	case string:
+		if text, _ := manifest.Scalar(declared); strings.Contains(typed, Marker) {
+			return regexp.MustCompile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(typed), Marker, ".+") + `$`).MatchString(text)
+		}
+	}
+	return manifest.Equal(live, declared)
 }
 
-// Show spells the value found at path for a report: short, and without secrets.
-func Show(path manifest.Path, value manifest.Value) string {
-	const longest = 100
-	if value == nil {
-		return "(unset)"
+// CustomVariables names the variables that hold text which the table does not know, so that a person must tell whether it is secret.
+func (c *Cluster) CustomVariables() (names []string) {
+	var isCustom func(path manifest.Path, value manifest.Value) bool
+	isCustom = func(path manifest.Path, value manifest.Value) bool {
+		items, _ := value.([]any)
+		if text, isText := value.(string); isText {
+			return text != "" && text != Marker && !IsPlain(path)
+		}
+		return slices.ContainsFunc(items, func(item any) bool { return isCustom(path.ItemOf(item), item) }) ||
+			slices.ContainsFunc(manifest.Keys(value), func(key string) bool { return isCustom(path.Field(key), manifest.New(value, "").Object[key]) })
 	}
-	shown := []rune(manifest.Compact(Redact(path, value)))
-	if len(shown) > longest {
-		return string(shown[:longest]) + "…"
+	for _, list := range c.VariableLists() {
+		for _, name := range c.VariableNames(list) {
+			if path := list.Named(name).Field("value"); !slices.Contains(names, name) && isCustom(path, c.Get(path)) {
+				names = append(names, name)
+			}
+		}
 	}
-	return string(shown)
+	return names
 }

@@ -32,8 +32,8 @@ func (c *Cluster) Validate() error {
 		lists = append(lists, group.Overrides())
 		metadata = append(metadata, group.Path.Field("metadata", "annotations"), group.Path.Field("metadata", "labels"))
 		selectors = append(selectors, group.SelectorPath())
-		if _, isNumber := group.Replicas(); !isNumber && c.Has(group.Path.Field("replicas")) {
-			fault(group.Path.Field("replicas"), "the replicas of %s must be a whole number, without quotes", group.Title())
+		if _, isNumber := group.Replicas(); !isNumber && c.Has(group.ReplicasPath()) {
+			fault(group.ReplicasPath(), "the replicas of %s must be a whole number, without quotes", group.Title())
 		}
 	}
 	for _, path := range selectors {
@@ -105,4 +105,37 @@ func CheckRecognition(o *manifest.Object) error {
 		return o.Errorf(Annotations.Field(AnnotationManaged), "vks-cmp manages only v1beta1 and v1beta2 Clusters that have spec.topology")
 	}
 	return nil
+}
+
+// Slipped finds where a Cluster that is not recognised shows VKS's topology all the same:
+// at another depth, under another key, or in an API version that does not exist.
+func Slipped(o *manifest.Object) (path manifest.Path, found bool) {
+	if _, isDecided := o.Annotation(AnnotationManaged); isDecided || !o.Is(APIGroup, "Cluster") || IsVKSCluster(o) {
+		return nil, false
+	}
+	return findTopology(o, nil, o.Object)
+}
+
+func findTopology(o *manifest.Object, path manifest.Path, value manifest.Value) (manifest.Path, bool) {
+	if items, isList := value.([]any); isList {
+		return path, slices.ContainsFunc(items, func(item any) bool {
+			_, found := findTopology(o, path, item)
+			return found || manifest.New(item, "").Text(manifest.At("name")) == "vmClass"
+		})
+	}
+	trial := &Cluster{manifest.New(nil, "")}
+	trial.Set(Topology, value)
+	if trial.IsVKS() {
+		return path, true
+	}
+	for _, key := range manifest.Keys(value) {
+		inner, _ := manifest.At(key).Lookup(value)
+		if slices.Contains([]string{"status", "labels", "annotations", "managedFields"}, key) {
+			continue
+		}
+		if deeper, found := findTopology(o, path.Field(key), inner); found {
+			return deeper, true
+		}
+	}
+	return nil, false
 }

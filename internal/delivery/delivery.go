@@ -4,20 +4,24 @@ package delivery
 
 import (
 	"cmp"
-	"strings"
+	"context"
+	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/veil"
 )
 
-// Delivery is the objects of one source or file.
+// Edits are contents to read in the place of the files at these real paths.
+type Edits = map[string][]byte
+
+// Delivery is the objects of one source or file. Nothing changes one once it is collected.
 type Delivery struct {
-	// Source is the directory or file, and Inputs the files that a chart or kustomization read.
-	Source  string
-	Inputs  []string
-	Objects []*manifest.Object
+	// Source is the directory or file.
+	Source string
+	// Objects are as applied, and Written as they are before the plugin's changes.
+	Objects, Written []*manifest.Object
 	// Namespace is that of objects which name none, if known.
 	Namespace string
 	// App is nil for a file or directory that no Application was seen to render.
@@ -25,45 +29,38 @@ type Delivery struct {
 	// Owner is App as written: the Application itself, or its ApplicationSet.
 	Owner  *manifest.Object
 	Plugin bool
-	// Written are the Objects before the plugin's changes.
-	Written []*manifest.Object
+	// Veil says what a report may show of the objects' values.
+	Veil veil.Veil
 	// Partial is set where App has another source that could not be read.
 	Partial bool
-	// Verdicts are a live Supervisor's answers to dry runs, by Cluster name.
-	Verdicts map[string]Verdict
-}
-
-// Verdict is the answer to a dry run. One of its fields is set.
-type Verdict struct {
-	// Admitted is the Cluster as the Supervisor would store it.
-	Admitted *cluster.Cluster
-	// Denied is the Supervisor's refusal, and Failed says why there is no answer.
-	Denied, Failed string
-}
-
-// Report adds a finding unless the Cluster was admitted, or no dry run was sent.
-func (v Verdict) Report(findings *report.Findings, declared *cluster.Cluster) {
-	if v.Denied != "" {
-		findings.Add(report.Error, report.SupervisorDenied, declared.Object, nil, "the Supervisor refused a dry run: "+v.Denied, "correct what its message names")
-	} else if v.Failed != "" {
-		findings.Add(report.Unknown, report.NotChecked, declared.Object, nil, "the dry run got no verdict: "+v.Failed, "use an account that may patch Clusters")
-	}
+	// Guessed is set where the objects depend on a live generator. Only App's settings can be judged then.
+	Guessed bool
+	// Fingerprint is a Guessed one's. It differs if App or any of the source's files does.
+	Fingerprint string
+	// Reads are the files that may hold a value of Written, the nearest to the objects last.
+	Reads []string
+	// Render gives Written as it is with edits.
+	Render func(context.Context, Edits) ([]*manifest.Object, error)
 }
 
 // Clusters returns copies of the VKS Clusters, each with the namespace it would get.
 func (d Delivery) Clusters() []*cluster.Cluster {
-	clusters := cluster.Select(d.Objects)
-	for i, c := range clusters {
-		clusters[i] = &cluster.Cluster{Object: d.Placed(c.Object)}
-	}
-	return clusters
+	return cluster.Select(d.Select(cluster.IsVKSCluster))
 }
 
-// Placed returns a copy of the object with the namespace it would get.
-func (d Delivery) Placed(o *manifest.Object) *manifest.Object {
-	placed := o.Copy()
-	placed.SetNamespace(cmp.Or(o.GetNamespace(), d.Namespace))
-	return placed
+// Select returns copies of the wanted objects, each with the namespace it would get.
+func (d Delivery) Select(wanted func(*manifest.Object) bool) []*manifest.Object {
+	var selected []*manifest.Object
+	for _, o := range d.Objects {
+		if wanted(o) {
+			placed := o.Copy()
+			if !o.Is("", "Namespace") {
+				placed.SetNamespace(cmp.Or(o.GetNamespace(), d.Namespace))
+			}
+			selected = append(selected, placed)
+		}
+	}
+	return selected
 }
 
 // ClientSide reports whether the Application is known to apply the object client-side.
@@ -71,43 +68,30 @@ func (d Delivery) ClientSide(o *manifest.Object) bool {
 	return d.App != nil && !d.App.AppliesOnServer(o)
 }
 
-// Absent returns those of the live objects that an Application among the deliveries
-// tracks and no delivery holds, each with that Application's delivery. Pruning deletes them.
-func Absent(deliveries []Delivery, live []*manifest.Object) map[*manifest.Object]Delivery {
-	held, apps := map[string]bool{}, map[string]Delivery{}
+// Select is Delivery.Select for each.
+func Select(deliveries []Delivery, wanted func(*manifest.Object) bool) []*manifest.Object {
+	var selected []*manifest.Object
+	for _, d := range deliveries {
+		selected = append(selected, d.Select(wanted)...)
+	}
+	return selected
+}
+
+// Namespaces are those in which the deliveries have, or may have had, an object of a Supervisor.
+func Namespaces(deliveries []Delivery) []string {
+	var namespaces []string
 	for _, d := range deliveries {
 		for _, o := range d.Objects {
-			held[o.GetKind()+" "+cmp.Or(o.GetNamespace(), d.Namespace)+"/"+o.GetName()] = true
+			if cluster.IsClusterAPI(o) || cluster.IsTKC(o) {
+				namespaces = append(namespaces, cmp.Or(o.GetNamespace(), d.Namespace))
+			}
 		}
-		if d.App != nil && d.App.GetName() != "" {
-			apps[d.App.GetName()] = d
-		}
-	}
-	absent := map[*manifest.Object]Delivery{}
-	for _, o := range live {
-		if d, tracked := apps[TrackedBy(o)]; tracked && !held[o.Title()] && !held[o.GetKind()+" /"+o.GetName()] {
-			absent[o] = d
+		if d.App != nil && len(d.Objects) == 0 {
+			namespaces = append(namespaces, d.Namespace)
 		}
 	}
-	return absent
-}
-
-// TrackingPaths are where Argo CD may name an object's Application, the surest first.
-var TrackingPaths = []manifest.Path{
-	cluster.Annotations.Field("argocd.argoproj.io/tracking-id"),
-	cluster.Labels.Field("argocd.argoproj.io/instance"),
-	cluster.Labels.Field("app.kubernetes.io/instance"),
-}
-
-// TrackedBy names the Application that Argo CD's label or annotation on a live object points to, or "".
-func TrackedBy(live *manifest.Object) string {
-	for _, path := range TrackingPaths {
-		if name, _, _ := strings.Cut(live.Text(path), ":"); name != "" {
-			// An Application outside Argo CD's own namespace is called namespace_name.
-			return name[strings.IndexAny(name, "_/")+1:]
-		}
-	}
-	return ""
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
 }
 
 // Denial is the API server's refusal of an object.

@@ -4,6 +4,7 @@ package drift
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 )
 
@@ -43,6 +45,8 @@ type Object struct {
 	Status      string       `json:"status"`
 	Differences []Difference `json:"differences"`
 	Notes       []string     `json:"notes,omitempty"`
+	// Stalled is set where Cluster API cannot carry out the live Cluster.
+	Stalled bool `json:"stalled,omitempty"`
 	// GitChange is the YAML that follows a rebased class.
 	GitChange string `json:"gitChange,omitempty"`
 }
@@ -60,63 +64,68 @@ type Difference struct {
 	Rule *Rule `json:"rule,omitempty"`
 }
 
-// Request is what to compare.
-type Request struct {
-	Deliveries []delivery.Delivery
-	State      *snapshot.Snapshot
-	// Get and DryRun ask a live Supervisor. Both are nil for a snapshot. Get returns nil for an absent object.
-	Get    func(declared *manifest.Object) (*manifest.Object, error)
-	DryRun argocd.DryRun
-}
-
 // comparer is the comparing of one object.
 type comparer struct {
-	Request
 	delivery.Delivery
+	supervisor outcome.Supervisor
+	// others are all the deliveries.
+	others         []delivery.Delivery
 	live, declared *manifest.Object
 	owners         apply.Owners
 	lists          snapshot.Lists
+	// stuck are the fields of a Cluster that no sync removes.
+	stuck []outcome.Stuck
 	// synced is live after a server-side sync and the webhooks, with no rule in the way.
 	synced *manifest.Object
+	dryRun argocd.DryRun
 }
 
-// Run compares each Cluster API object of the deliveries that have an Application.
-func Run(request Request) (Result, error) {
-	result := Result{Objects: []Object{}}
-	for _, d := range request.Deliveries {
-		for _, o := range d.Objects {
-			if d.App == nil || argocd.IsApplication(o) || argocd.IsApplicationSet(o) {
-				continue
-			}
-			if !cluster.IsClusterAPI(o) {
-				result.Skipped++
-				continue
-			}
-			c := &comparer{Request: request, Delivery: d, declared: d.Placed(o)}
-			object, err := c.compare()
+// Add compares each Cluster API object of the deliveries, which all have an Application.
+func (r *Result) Add(ctx context.Context, supervisor outcome.Supervisor, deliveries []delivery.Delivery) error {
+	// Argo CD's diff sends its own dry runs.
+	fleet, err := outcome.Supervisor{Snapshot: supervisor.Snapshot}.Sync(ctx, deliveries)
+	if err != nil {
+		return err
+	}
+	stuck := map[string][]outcome.Stuck{}
+	for _, o := range fleet.Outcomes {
+		stuck[o.Delivery.Source+o.Declared.Title()] = o.Stuck
+	}
+	for _, d := range deliveries {
+		r.Skipped += len(d.Select(func(o *manifest.Object) bool { return !cluster.IsClusterAPI(o) && !argocd.MakesApplications(o) }))
+		for _, declared := range d.Select(cluster.IsClusterAPI) {
+			c := &comparer{Delivery: d, supervisor: supervisor, others: deliveries, declared: declared, stuck: stuck[d.Source+declared.Title()]}
+			object, err := c.compare(ctx)
 			if err != nil {
-				return Result{}, c.declared.Errorf(nil, "cannot be compared: %s", cluster.Scrub(err.Error(), c.live, c.declared))
+				return c.declared.Errorf(nil, "cannot be compared: %s", d.Veil.Text(err.Error(), c.live, c.declared))
 			}
-			result.Objects = append(result.Objects, object)
-			result.Approximated = result.Approximated || d.App.DiffsOnServer() && c.DryRun == nil
+			r.Objects = append(r.Objects, object)
+			r.Approximated = r.Approximated || d.App.DiffsOnServer() && c.supervisor.Server == nil
 		}
 	}
-	return result, nil
+	for _, absent := range fleet.Absent {
+		status, note := "OutOfSync", "Git no longer holds it; a sync that prunes deletes it"
+		if absent.Delivery.Partial {
+			status, note = "Unknown", "it is in no source that could be read"
+		}
+		r.Objects = append(r.Objects, Object{Application: absent.Delivery.App.GetName(), Object: absent.Title(), Status: status, Differences: []Difference{}, Notes: []string{note}})
+	}
+	return nil
 }
 
-func (c *comparer) compare() (object Object, err error) {
+func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 	object = Object{Application: c.App.GetName(), Object: c.declared.Title(), Status: "Synced", Differences: []Difference{}}
-	if err := c.findLive(); err != nil {
+	if err := c.findLive(ctx); err != nil {
 		return object, err
 	}
 	if c.live == nil {
 		object.Status, object.Notes = "Unknown", []string{"the snapshot lacks it; use --live"}
-		if c.Get != nil || c.declared.GetKind() == "Cluster" && c.State.CoversClusters(c.declared.GetNamespace()) {
+		if c.supervisor.Server != nil || c.declared.GetKind() == "Cluster" && c.supervisor.CoversClusters(c.declared.GetNamespace()) {
 			object.Status, object.Notes = "OutOfSync", []string{"it does not exist yet; a sync creates it"}
 		}
 		return object, nil
 	}
-	if hidden := apply.MaskSecrets(c.live, c.declared); len(hidden) > 0 && !apply.SameDigest(c.live, c.declared) {
+	if hidden := cluster.MaskSecrets(c.live, c.declared); len(hidden) > 0 {
 		object.Notes = append(object.Notes, hidden[0].String()+" is not compared: the snapshot hides its value")
 	}
 	if c.owners, err = apply.OwnersOf(c.live); err != nil {
@@ -125,12 +134,22 @@ func (c *comparer) compare() (object Object, err error) {
 	if len(c.owners) == 0 {
 		object.Notes = append(object.Notes, "without managedFields, removals and live edits cannot be told; export with --show-managed-fields")
 	}
+	if live, _, isCluster := c.clusters(); isCluster {
+		c.Veil = c.Veil.Of(c.supervisor.Class(live))
+		if cause := c.supervisor.Stall(live); cause != "" {
+			object.Stalled = true
+			object.Notes = append(object.Notes, "its upgrade or rollout has stalled, whatever Argo CD shows: "+cause+"; `vks-cmp check` gives the cure")
+		}
+	}
+	c.dryRun = func(declared *manifest.Object) (*manifest.Object, error) {
+		return c.supervisor.DryRun(ctx, c.live, declared, c.lists)
+	}
 	c.synced, err = c.dryRun(c.declared)
 	denied := errors.As(err, new(*delivery.Denial))
 	if denied {
-		object.Notes = append(object.Notes, "a sync would fail: "+cluster.Scrub(err.Error(), c.live))
-		c.DryRun = nil
-		c.synced, err = c.approximate(c.declared)
+		object.Notes = append(object.Notes, "a sync would fail: "+c.Veil.Text(err.Error(), c.live, c.declared))
+		c.supervisor.Server = nil
+		c.synced, err = c.dryRun(c.declared)
 	}
 	if err != nil {
 		return object, err
@@ -150,27 +169,23 @@ func (c *comparer) compare() (object Object, err error) {
 	return object, err
 }
 
-func (c *comparer) findLive() (err error) {
-	if c.Get != nil {
-		c.live, err = c.Get(c.declared)
+func (c *comparer) findLive(ctx context.Context) (err error) {
+	if c.supervisor.Server != nil {
+		c.live, err = c.supervisor.Server.Get(ctx, c.declared)
 	} else {
-		c.live, err = c.State.Find(c.declared.Group(), c.declared.GetKind(), c.declared.GetNamespace(), c.declared.GetName())
+		c.live, err = c.supervisor.Find(c.declared.Group(), c.declared.GetKind(), c.declared.GetNamespace(), c.declared.GetName())
 	}
 	if c.live == nil {
 		return err
 	}
 	c.live = c.live.Copy()
-	cluster.Strip(c.declared, cluster.Server)
+	cluster.Strip(c.declared, cluster.IsByServer)
 	c.declared.SetNamespace(cmp.Or(c.declared.GetNamespace(), c.live.GetNamespace()))
 	if live, declared, ok := c.clusters(); ok {
-		c.live, c.lists = apply.Align(live, declared).Object, c.State.Lists(live)
+		c.live, c.lists = live.InVersionOf(declared).Object, c.supervisor.Lists(live)
 	}
-	c.live.SetAPIVersion(c.declared.GetAPIVersion())
-	// The API server converts the claims too; the paths that matter are the same in every version.
-	for _, entry := range c.live.List(apply.ManagedFields) {
-		manifest.New(entry, "").Set(manifest.At("apiVersion"), c.declared.GetAPIVersion())
-	}
-	for _, path := range delivery.TrackingPaths {
+	apply.Relabel(c.live, c.declared.GetAPIVersion())
+	for _, path := range append(argocd.Install{}.TrackingPaths(), c.App.Install.TrackingPaths()...) {
 		if c.live.Has(path) {
 			c.declared.Set(path, c.live.Get(path))
 		}
@@ -190,7 +205,7 @@ func (c *comparer) diff(app argocd.Application) (changes []manifest.Change, outO
 	if err != nil {
 		return nil, false, err
 	}
-	comparison, err := app.Diff(c.live, c.declared, parser, c.dryRun)
+	comparison, err := argocd.Differ{Parser: parser, DryRun: c.dryRun}.Diff(app, c.live, c.declared)
 	if err != nil {
 		return nil, false, err
 	}
@@ -200,26 +215,10 @@ func (c *comparer) diff(app argocd.Application) (changes []manifest.Change, outO
 		// A controller wrote the status between the read and the dry run.
 		return nil, false, nil
 	}
-	if meant := slices.DeleteFunc(slices.Clone(changes), apply.IsNoise); len(meant) > 0 {
+	if meant := slices.DeleteFunc(slices.Clone(changes), cluster.IsNoise); len(meant) > 0 {
 		changes = meant
 	}
 	return changes, comparison.OutOfSync, nil
-}
-
-func (c *comparer) dryRun(declared *manifest.Object) (*manifest.Object, error) {
-	if c.DryRun != nil {
-		return c.DryRun(declared)
-	}
-	return c.approximate(declared)
-}
-
-// approximate is a dry run with the webhooks' known writes: they put back what they wrote.
-func (c *comparer) approximate(declared *manifest.Object) (*manifest.Object, error) {
-	applied, err := apply.ServerSide(c.live, declared, c.lists, false)
-	if live, _, ok := c.clusters(); ok && err == nil {
-		applied = apply.Admit(c.State, live, &cluster.Cluster{Object: applied}).Object
-	}
-	return applied, err
 }
 
 // Drifts reports whether anything differs or could not be compared, now or once the derived rules are added.

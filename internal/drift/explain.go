@@ -5,18 +5,16 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
-const (
-	runPatch = "run `vks-cmp patch --write` on the Application"
-	planSync = "sync; `vks-cmp plan` shows first which nodes that replaces"
-)
+const planSync = "sync; `vks-cmp plan` shows first which nodes that replaces"
 
 func (c *comparer) difference(path manifest.Path, cause Cause, why, cure string) Difference {
-	return Difference{Field: path.String(), Cause: cause, Why: why, Cure: cure,
-		Live: cluster.Show(path, c.live.Get(path)), Git: cluster.Show(path, c.declared.Get(path))}
+	return Difference{Field: c.Veil.Path(path).String(), Cause: cause, Why: why, Cure: cure,
+		Live: c.Veil.Show(path, c.live.Get(path)), Git: c.Veil.Show(path, c.declared.Get(path))}
 }
 
 func (c *comparer) explain(visible []manifest.Change) ([]Difference, error) {
@@ -54,8 +52,8 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 		}
 		return c.difference(path, Live, why, "sync to undo it, or write the live value into Git")
 	}
-	if apply.IsNoise(change) {
-		return c.difference(path, Supervisor, "the list has another order than in Git", runPatch+", for server-side apply"), nil
+	if cluster.IsNoise(change) {
+		return c.difference(path, Supervisor, "the list has another order than in Git", argocd.RunPatch+", for server-side apply"), nil
 	}
 	if !c.declared.Has(path) {
 		switch {
@@ -68,10 +66,18 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 	}
 	inGit := c.declared.Get(path)
 	switch {
+	case c.live.Has(path) && !path.Within(cluster.Spec) && c.owners.Writer(path) == cluster.Supervisor && others != "":
+		return c.difference(path, Supervisor, "written by the Supervisor ("+others+")", "remove it from Git; a sync would only be undone"), nil
+	case c.live.Has(path) && cluster.IsReference(path):
+		why := "written by the Supervisor"
+		if others != "" {
+			why += " (" + others + ")"
+		}
+		return c.difference(path, Supervisor, why+", which keeps this reference up to date", "remove "+path[:2].String()+" from Git; a sync would only be undone"), nil
 	case c.live.Has(path) && manifest.Equal(c.synced.Get(path), c.live.Get(path)):
 		cure := "write the live value into Git"
 		if !c.App.DiffsOnServer() {
-			cure = runPatch + ", for server-side diff; or " + cure
+			cure = argocd.RunPatch + ", for server-side diff; or " + cure
 		}
 		return c.difference(path, Supervisor, "the Supervisor rewrites what Git declares", cure), nil
 	case byPerson, others != "" && !claims.HasArgo() && c.owners.HasArgo() && (!c.Plugin || c.gitUnchanged(path, inGit)):
@@ -94,7 +100,7 @@ func (c *comparer) lastApplied() *manifest.Object {
 
 // gitUnchanged reports whether the last sync is known to have had this value.
 func (c *comparer) gitUnchanged(path manifest.Path, inGit manifest.Value) bool {
-	return apply.SameDigest(c.live, c.declared) || manifest.Equal(c.lastApplied().Get(path), inGit)
+	return cluster.SameDigest(c.live, c.declared) || manifest.Equal(c.lastApplied().Get(path), inGit)
 }
 
 // wasApplied reports whether a field that Git lacks came from Git. A claim on a whole
@@ -103,7 +109,7 @@ func (c *comparer) wasApplied(path manifest.Path) bool {
 	if c.lastApplied().Has(path) {
 		return true
 	}
-	return c.owners.Of(path).HasArgo() && !apply.SameDigest(c.live, c.declared) && (!c.synced.Has(path) || c.DryRun == nil) &&
+	return c.owners.Of(path).HasArgo() && !cluster.SameDigest(c.live, c.declared) && (!c.synced.Has(path) || c.supervisor.Server == nil) &&
 		c.lastApplied().Object == nil
 }
 
@@ -115,7 +121,10 @@ func (c *comparer) supervisors(path manifest.Path) (Difference, error) {
 	}
 	clientSide := c.ClientSide(c.declared)
 	if _, _, isVariable := cluster.SplitVariable(path); clientSide && isVariable && cluster.Describe(path).Writer != cluster.User {
-		return c.difference(path, Supervisor, why, runPatch+": a client-side sync deletes it"), nil
+		return c.difference(path, Supervisor, why, argocd.RunPatch+": a client-side sync deletes it"), nil
+	}
+	if cured, err := c.patchCures(path); cured || err != nil {
+		return c.difference(path, Supervisor, why, argocd.RunPatch+": with its settings, Argo CD does not compare this field"), err
 	}
 	rule, obstacle, err := c.derive(path)
 	if rule == nil {
@@ -123,7 +132,7 @@ func (c *comparer) supervisors(path manifest.Path) (Difference, error) {
 	}
 	difference := c.difference(path, Supervisor, why, "`vks-cmp drift --write` adds the ignore rule "+rule.Expression)
 	if difference.Rule = rule; clientSide {
-		difference.Cure += "; also " + runPatch + ", or a client-side sync deletes it"
+		difference.Cure += "; also " + argocd.RunPatch + ", or a client-side sync deletes it"
 	}
 	return difference, nil
 }
@@ -135,7 +144,7 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 		path := change.Path
 		isEdit := c.declared.Has(path) || change.New == nil && c.owners.Of(path).HasArgo()
 		isRelease := path.Within(cluster.ReleasePath) && manifest.Equal(c.live.Get(cluster.VersionPath), c.synced.Get(cluster.VersionPath))
-		if writer := cluster.Describe(path).Writer; touches(visible, path) || apply.IsNoise(change) || writer >= cluster.Server || !isEdit && !isRelease {
+		if writer := cluster.Describe(path).Writer; touches(visible, path) || cluster.IsNoise(change) || writer >= cluster.Server || !isEdit && !isRelease {
 			continue
 		}
 		if isRelease {
@@ -150,19 +159,11 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 		case len(visible) > 0:
 			differences = append(differences, c.difference(path, Git, "edited in Git and not yet synced", planSync))
 		default:
-			differences = append(differences, c.difference(path, Hidden, "hidden by the way that Argo CD compares", runPatch+", then sync once"))
+			differences = append(differences, c.difference(path, Hidden, "hidden by the way that Argo CD compares", argocd.RunPatch+", then sync once"))
 		}
 	}
-	live, declared, ok := c.clusters()
-	if !ok {
-		return differences, nil
-	}
-	prediction, err := apply.Predict(c.State, live, declared, c.ClientSide(c.declared))
-	if err != nil {
-		return nil, err
-	}
-	for _, stuck := range prediction.Stuck {
-		if cause, cure := stuck.Explain(live); !touches(visible, stuck.Path) {
+	for _, stuck := range c.stuck {
+		if cause, cure := stuck.Explain(&cluster.Cluster{Object: c.live}); !touches(visible, stuck.Path) {
 			differences = append(differences, c.difference(stuck.Path, Hidden, "hidden by an old owner: "+cause, cure))
 		}
 	}
@@ -174,22 +175,13 @@ func touches(changes []manifest.Change, path manifest.Path) bool {
 }
 
 func (c *comparer) hidingRule(path manifest.Path) (string, error) {
-	for _, entry := range c.App.Ignores() {
-		if !entry.Covers(c.declared) {
-			continue
-		}
-		for _, rule := range entry.Rules() {
-			for _, side := range []*manifest.Object{c.declared, c.live} {
-				if hidden, err := rule.Hides(side); err != nil || slices.ContainsFunc(hidden, path.Overlaps) {
-					return rule.Text, err
-				}
-			}
-		}
+	for _, entry := range c.App.AllIgnores() {
 		for _, claim := range c.owners.Of(path) {
-			if slices.Contains(entry.Managers, claim.Manager) {
+			if entry.Covers(c.declared) && slices.Contains(entry.Managers, claim.Manager) {
 				return "managedFieldsManagers: " + claim.Manager, nil
 			}
 		}
 	}
-	return "", nil
+	hidden, err := c.App.Hidden(c.declared, c.live)
+	return hidden.By(path), err
 }

@@ -4,16 +4,16 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/schema"
 	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // rebaseChange spells the class and variables that Git needs once the Supervisor has rebased the Cluster.
 func (c *comparer) rebaseChange() string {
 	live, declared, ok := c.clusters()
-	if !ok || !apply.IsRebased(live, declared) {
+	if !ok || !cluster.IsRebased(live, declared) {
 		return ""
 	}
 	change := manifest.New(map[string]any{}, "")
@@ -23,15 +23,15 @@ func (c *comparer) rebaseChange() string {
 			change.Set(path, live.Get(path))
 		}
 	}
-	class := c.State.Class(live)
+	class := c.supervisor.Class(live)
 	var removals strings.Builder
 	for _, list := range live.VariableLists() {
 		for _, variable := range live.VariableNames(list) {
 			path := list.Named(variable).Field("value")
 			value := live.Get(path)
-			isInjected := live.WrittenBySupervisor(variable) || !declared.Has(path) && (cluster.Describe(path).Writer != cluster.User || manifest.Equal(class.Defaulted(variable, nil), value))
-			if !isInjected && !manifest.Equal(class.Defaulted(variable, declared.Get(path)), value) {
-				change.Set(path, cluster.Redact(path, value))
+			isInjected := live.WrittenBySupervisor(variable) || !declared.Has(path) && (cluster.Describe(path).Writer != cluster.User || manifest.Equal(schema.Defaulted(class, variable, nil), value))
+			if !isInjected && !manifest.Equal(schema.Defaulted(class, variable, declared.Get(path)), value) {
+				change.Set(path, c.Veil.Value(path, value))
 			}
 		}
 		for _, variable := range declared.VariableNames(list) {

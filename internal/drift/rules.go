@@ -1,13 +1,15 @@
 package drift
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/schema"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
 )
 
 // Rule is an ignore rule for one field of one object.
@@ -20,28 +22,29 @@ type Rule struct {
 	owner *manifest.Object
 }
 
-func (r Rule) addTo(app argocd.Application) {
-	app.AddRules(argocd.Ignore{Group: r.Group, Kind: r.Kind, Name: r.Name}, r.Expression)
-}
+func (r Rule) scope() argocd.Ignore { return argocd.Ignore{Group: r.Group, Kind: r.Kind, Name: r.Name} }
 
 // derive finds the narrowest rule that Argo CD's own code shows to remove a difference
 // and no declared field. Without one, it says what is in the way.
 func (c *comparer) derive(path manifest.Path) (rule *Rule, obstacle string, err error) {
 	inList := slices.ContainsFunc(path, func(step manifest.Step) bool { return step.By != "" })
 	switch {
-	case inList && c.App.HasSyncOption(argocd.RespectIgnores):
-		return nil, "with " + argocd.RespectIgnores + ", a rule would freeze the whole list", nil
+	case inList && c.App.HasSyncOption(syncoption.RespectIgnores):
+		return nil, "with " + syncoption.RespectIgnores + ", a rule would freeze the whole list", nil
 	case path.Within(cluster.Pools) && c.App.DiffsOnServer():
 		return nil, "a rule inside a pool makes server-side diff falsely OutOfSync", nil
 	case path.Within(cluster.Pools) && len(path) == len(cluster.Pools)+1:
 		return nil, "a rule would hide a whole pool", nil
 	}
 	// A mapping that only the live side has differs even when emptied, so its rule takes it whole.
-	for isInjectedMapping(c.declared, path[:len(path)-1]) {
+	for len(path) > 2 && !c.declared.Has(path[:len(path)-1]) && !cluster.IsCollection(path[:len(path)-1]) {
 		path = path[:len(path)-1]
 	}
+	if c.holdsUsersKeys(path) {
+		return nil, "a rule would hide every later edit to the whole variable", nil
+	}
 	rule = &Rule{Group: c.declared.Group(), Kind: c.declared.GetKind(), Name: c.declared.GetName(), Expression: path.JQ(), owner: c.Owner}
-	for _, d := range c.Deliveries {
+	for _, d := range c.others {
 		for _, o := range d.Objects {
 			if d.Owner != c.Owner || !o.Is(rule.Group, rule.Kind) || o.GetName() != rule.Name {
 				continue
@@ -51,8 +54,8 @@ func (c *comparer) derive(path manifest.Path) (rule *Rule, obstacle string, err 
 			}
 		}
 	}
-	trial := argocd.Application{Object: c.App.Copy()}
-	rule.addTo(trial)
+	trial := c.App.Copy()
+	trial.AddRules(rule.scope(), rule.Expression)
 	remaining, _, err := c.diff(trial)
 	if err != nil || touches(remaining, path) {
 		return nil, "no rule removes this difference", err
@@ -60,43 +63,48 @@ func (c *comparer) derive(path manifest.Path) (rule *Rule, obstacle string, err 
 	return rule, "", nil
 }
 
-// isInjectedMapping is false for the collections into which users put entries of their own.
-func isInjectedMapping(declared *manifest.Object, path manifest.Path) bool {
-	return len(path) > 1 && !declared.Has(path) &&
-		!slices.Contains([]string{"annotations", "labels", "metadata", "variables", "overrides", "machineDeployments"}, path[len(path)-1].Field)
+// holdsUsersKeys reports whether the path is a whole variable that is live only for a default inside it.
+func (c *comparer) holdsUsersKeys(path manifest.Path) bool {
+	name, inner, isVariable := cluster.SplitVariable(path)
+	live, _, isCluster := c.clusters()
+	if !isVariable || len(inner) > 0 || !isCluster || c.owners.Writer(path) != cluster.User {
+		return false
+	}
+	isStock := slices.ContainsFunc(cluster.Injected(cluster.Current), path.Overlaps)
+	return isStock || schema.Defaulted(c.supervisor.Class(live), name, nil) != nil
 }
 
-// Rules groups the derived rules by the Application or ApplicationSet that needs them.
-func (r Result) Rules() map[*manifest.Object][]Rule {
-	rules := map[*manifest.Object][]Rule{}
+// patchCures reports whether the difference goes with the settings that patch gives.
+func (c *comparer) patchCures(path manifest.Path) (bool, error) {
+	if !cluster.IsVKSCluster(c.declared) {
+		return false, nil
+	}
+	patched, differs, err := c.App.WithSafeOptions(c.Plugin)
+	if err != nil || !differs {
+		return false, err
+	}
+	remaining, _, err := c.diff(patched)
+	return err == nil && !touches(remaining, path), err
+}
+
+// WithRules returns the files of the Applications with the derived rules added.
+func (r Result) WithRules() edit.Result {
+	var draft edit.Draft
+	var result edit.Result
 	for _, o := range r.Objects {
 		for _, difference := range o.Differences {
-			if rule := difference.Rule; rule != nil && !slices.Contains(rules[rule.owner], *rule) {
-				rules[rule.owner] = append(rules[rule.owner], *rule)
+			rule := difference.Rule
+			if rule == nil {
+				continue
+			}
+			err := draft.Change(rule.owner, func(owner *manifest.Object) error {
+				return argocd.AddRulesToLayers(owner, rule.scope(), rule.Expression)
+			})
+			if err != nil {
+				result.Faults = append(result.Faults, fmt.Errorf("%w; add the rule %s by hand", err, rule.Expression))
 			}
 		}
 	}
-	return rules
-}
-
-// AddRules puts rules into an Application, or into each layer of an ApplicationSet that has a list.
-func AddRules(owner *manifest.Object, rules []Rule) error {
-	layers := []*manifest.Object{owner}
-	if argocd.IsApplicationSet(owner) {
-		if strings.Contains(owner.Text(workspace.TemplatePatchPath), "ignoreDifferences") {
-			return owner.Errorf(workspace.TemplatePatchPath, "its templatePatch replaces the ignore rules; add them there by hand")
-		}
-		layers[0] = manifest.New(owner.Get(workspace.TemplatePath), owner.File)
-		for _, generator := range owner.List(workspace.GeneratorsPath) {
-			if own := workspace.GeneratorTemplate(generator); own != nil && own.Has(argocd.IgnorePath) {
-				layers = append(layers, own)
-			}
-		}
-	}
-	for _, layer := range layers {
-		for _, rule := range rules {
-			rule.addTo(argocd.Application{Object: layer})
-		}
-	}
-	return nil
+	result.Files = draft.Files()
+	return result
 }

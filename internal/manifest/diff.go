@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 )
@@ -14,7 +15,19 @@ type Change struct {
 }
 
 // Equal reports whether two decoded values are the same.
-func Equal(a, b Value) bool { return reflect.DeepEqual(a, b) }
+func Equal(a, b Value) bool {
+	switch typed := a.(type) {
+	case string, bool, int64:
+		return a == b
+	case map[string]any:
+		other, isMapping := b.(map[string]any)
+		return isMapping && (typed == nil) == (other == nil) && maps.EqualFunc(typed, other, Equal)
+	case []any:
+		other, isList := b.([]any)
+		return isList && (typed == nil) == (other == nil) && slices.EqualFunc(typed, other, Equal)
+	}
+	return reflect.DeepEqual(a, b)
+}
 
 // Diff lists the narrowest fields that differ. A mapping or list that one side
 // lacks is compared with an empty one, so a change names a leaf or a whole list item.

@@ -3,6 +3,7 @@ package manifest_test
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -43,7 +44,7 @@ func TestValuesAreArgoCDs(t *testing.T) {
 
 func TestPositionsAndSpelling(t *testing.T) {
 	o := Objects(t, "# comment\n---\n"+Cluster+Variable("os", "24.10"))[0]
-	for path, want := range map[string]int{"spec topology version": 11, "spec topology workers machineDeployments [batch] replicas": 21, "spec topology variables [absent]": 25} {
+	for path, want := range map[string]int{"spec topology version": 14, "spec topology workers machineDeployments [batch] replicas": 24, "spec topology variables [absent]": 28} {
 		_, line := o.Place(Path(path))
 		Equal(t, line, want)
 	}
@@ -93,4 +94,67 @@ func TestDiffGoesByName(t *testing.T) {
 		got = append(got, fmt.Sprint(change.Path, " ", change.Reordered))
 	}
 	Equal(t, got, []string{"l[a].v false", "l[b] false", "l true", `m["a.b"] false`})
+}
+
+// Argo CD reads YAML 1.1 and the emitter writes 1.2, so they could disagree on which text needs quotes.
+func TestEncodedTextReadsBackInArgoCD(t *testing.T) {
+	t.Parallel()
+	pieces := []string{"", " ", "\n", "\t", "\r", "y", "No", "on", "~", "null", "0", "1", "7", "0x", "0o", "0b", "e3", "_", ".", "-", "+", ":", "#", "<<", "=", "---", "2026-01-02", ".inf", "é", "\u2028", "'", `"`, "long words "}
+	random := rand.New(rand.NewPCG(1, 0))
+	text := func() (text string) {
+		for range random.IntN(5) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		return text
+	}
+	for range 5000 {
+		o := manifest.New(map[string]any{"apiVersion": "v1", "kind": "Odd", "a": map[string]any{text(): []any{text(), []any{text()}}}, "z": text()}, "")
+		data, err := manifest.Encode([]*manifest.Object{o})
+		Must(t, err)
+		theirs, err := kube.SplitYAML(data)
+		if err != nil || len(theirs) != 1 || !manifest.Equal(theirs[0].Object, o.Object) {
+			t.Fatalf("%s is written as\n%s%v", manifest.Compact(o.Object), data, err)
+		}
+	}
+}
+
+func TestTooManyValuesAreRefusedBeforeParsing(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"a: b\n---\na: [" + strings.Repeat("1,", 1<<20) + "1]":         "f:2: this document has more than the limit of 400000 values",
+		strings.Repeat("- - - - 1\n", 1<<17):                           "f:1: this document has more than",
+		strings.Repeat("["+strings.Repeat("1,", 1<<18)+"1]\n---\n", 8): "more than the limit of 2000000 values; split the file",
+	} {
+		_, err := manifest.Parse("f", []byte(text))
+		Fails(t, err, want)
+	}
+}
+
+func TestSharedValuesAreThoseOfAPlainReading(t *testing.T) {
+	t.Parallel()
+	data := []byte(NewSupervisor(t).String() + "---\n{a: [1, '1', 1.5, {}, [], null, true, 'true'], b: [[1, 2], [2, 1]]}\n")
+	plain, err := manifest.ParseValues("f", data)
+	Must(t, err)
+	shared, err := manifest.ParseShared("f", data)
+	Must(t, err)
+	Equal(t, shared.Documents, plain.Documents)
+}
+
+func TestALargeListFromKubectlIsReadItemByItem(t *testing.T) {
+	t.Parallel()
+	const count, item = 3000, "- apiVersion: v1\n  kind: ConfigMap\n  data:\n    text: |\n      - no item\n\n# a comment\n  numbers: [%s%d]\n"
+	text := "apiVersion: v1\nitems:\n"
+	for i := range count {
+		text += fmt.Sprintf(item, strings.Repeat("0, ", 150), i)
+	}
+	for _, lineEnd := range []string{"\n", "\r\n"} {
+		file, err := manifest.ParseShared("f", []byte(strings.ReplaceAll(text+"kind: List\n", "\n", lineEnd)))
+		Must(t, err)
+		objects, err := file.Objects()
+		Must(t, err)
+		last := objects[len(objects)-1]
+		Equal(t, []any{len(objects), last.Text(Path("data text")), last.List(Path("numbers"))[150]}, []any{count, "- no item\n", int64(count - 1)})
+	}
+	_, err := manifest.ParseShared("f", []byte(text+"- a: b\n  c: d: e\nkind: List\n"))
+	Fails(t, err, fmt.Sprintf("f:%d: ", 2+8*count+2))
 }

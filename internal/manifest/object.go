@@ -104,6 +104,17 @@ func (o *Object) List(path Path) []Value {
 	return list
 }
 
+// Texts returns the strings of the list at path.
+func (o *Object) Texts(path Path) []string {
+	var texts []string
+	for _, item := range o.List(path) {
+		if text, ok := item.(string); ok {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
 // Annotation returns one annotation. Unlike GetAnnotations it is not blinded by
 // a neighbour that is no string.
 func (o *Object) Annotation(key string) (string, bool) {

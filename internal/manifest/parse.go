@@ -1,10 +1,12 @@
 package manifest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -23,12 +25,28 @@ type File struct {
 	JSON      bool
 	Documents []Document
 	template  bool
+	// sharer is set where equal values are kept once.
+	sharer *sharer
 }
 
 // Document is one document of a File. An empty one has a nil Value.
 type Document struct {
 	Value Value
 	Node  *kyaml.Node
+}
+
+// Object returns a copy of a mapping that need be no Kubernetes object, with its positions.
+func (d Document) Object(file string) *Object {
+	o := New(CopyValue(d.Value), file)
+	o.node = d.Node
+	return o
+}
+
+// HasMergeKey reports whether the document, parsed with positions, has a << key anywhere.
+func (d Document) HasMergeKey() bool { return hasMergeNode(d.Node) }
+
+func hasMergeNode(node *kyaml.Node) bool {
+	return node.Tag == kyaml.MergeTag || node.Value == "<<" || slices.ContainsFunc(node.Content, hasMergeNode)
 }
 
 // Parse reads every document of a file, or fails: it never skips one.
@@ -41,21 +59,38 @@ func ParseValues(name string, data []byte) (*File, error) {
 	return parse(&File{Name: name, Data: data}, false)
 }
 
+// ParseShared is ParseValues for a snapshot. Equal values are one value, so nothing may change them, and the file keeps no text.
+func ParseShared(name string, data []byte) (*File, error) {
+	f, err := parse(&File{Name: name, Data: data, sharer: newSharer()}, false)
+	if err == nil {
+		f.Text, f.sharer = "", nil
+	}
+	return f, err
+}
+
 // Reparse reads other bytes the way that f was read.
 func (f *File) Reparse(data []byte) (*File, error) {
 	return parse(&File{Name: f.Name, Data: data, template: f.template}, true)
 }
 
 func parse(f *File, positions bool) (_ *File, err error) {
+	if err := CheckNotLFS(f.Name, f.Data); err != nil {
+		return nil, err
+	}
 	if f.Text, err = DecodeText(f.Name, f.Data); err != nil {
 		return nil, err
 	}
-	if err := f.checkText(); err != nil {
+	if f.sharer != nil {
+		f.Data, f.sharer.textSize = nil, len(f.Text)
+	}
+	if err := cmp.Or(f.checkText(), f.checkCount()); err != nil {
 		return nil, err
 	}
 	if pieces := splitJSON(f.Text); pieces != nil {
 		f.JSON = true
 		err = f.parseJSON(pieces, positions)
+	} else if f.isLargeList() {
+		err = f.parseItems()
 	} else {
 		err = f.parseYAML(positions)
 	}
@@ -104,6 +139,9 @@ func (f *File) parseYAML(positions bool) error {
 		}
 		if err != nil {
 			return f.valueError(document.Node, text, err)
+		}
+		if f.sharer != nil {
+			document.Value = f.sharer.keep(document.Value)
 		}
 		f.Documents = append(f.Documents, document)
 	}

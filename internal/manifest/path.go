@@ -130,6 +130,9 @@ func (s Step) lookup(parent Value) (Value, bool) {
 func (s Step) index(list []any) int {
 	return slices.IndexFunc(list, func(item any) bool {
 		fields, _ := item.(map[string]any)
+		if key, isText := fields[s.By].(string); isText {
+			return key == s.Is
+		}
 		key, ok := Scalar(fields[s.By])
 		return ok && key == s.Is
 	})
@@ -207,4 +210,12 @@ func Keys(value Value) []string {
 	}
 	slices.Sort(keys)
 	return keys
+}
+
+// ItemOf is the path of an item in the list at p. An item without a name has none, and gets the list's.
+func (p Path) ItemOf(item Value) Path {
+	if name := New(item, "").Text(At("name")); name != "" {
+		return p.Named(name)
+	}
+	return p
 }

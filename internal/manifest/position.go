@@ -14,9 +14,20 @@ type Error struct {
 	// Line is 0 where the fault has no line, as in a chart's output.
 	Line    int
 	Message string
+	// Block is text of several lines that follows the Message, or "".
+	Block string
+	cause error
 }
 
-func (e *Error) Error() string { return Place(e.File, e.Line) + ": " + e.Message }
+func (e *Error) Error() string {
+	if e.Block == "" {
+		return Place(e.File, e.Line) + ": " + e.Message
+	}
+	return Place(e.File, e.Line) + ": " + e.Message + "\n\n" + e.Block
+}
+
+// Unwrap returns the operating system's error, if there was one.
+func (e *Error) Unwrap() error { return e.cause }
 
 // Place spells "file:line", or the file alone.
 func Place(file string, line int) string {

@@ -2,11 +2,13 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -24,24 +26,45 @@ const (
 const Stdin = "<stdin>"
 
 // ReadFile returns a file's bytes, refusing more than limit.
-func ReadFile(path string, limit int64) ([]byte, error) {
+func ReadFile(path string, limit int64) ([]byte, error) { return ReadFileAs(path, path, limit) }
+
+// ReadFileAs is ReadFile for a path that messages call name.
+func ReadFileAs(name, path string, limit int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, FileError(path, err)
+		return nil, FileError(name, err)
 	}
 	defer func() { _ = file.Close() }()
 	info, err := file.Stat()
 	switch {
 	case err != nil:
-		return nil, FileError(path, err)
+		return nil, FileError(name, err)
 	case info.Size() > limit:
-		return nil, TooLarge(path, limit)
+		return nil, TooLarge(name, limit)
 	case !info.Mode().IsRegular():
-		return Read(path, file, limit)
+		return Read(name, file, limit)
 	}
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
-	return data, FileError(path, err)
+	return data, FileError(name, err)
+}
+
+// ReadInput returns the name and bytes of a file of manifests, or of stdin for "-".
+func ReadInput(path string, stdin io.Reader) (name string, data []byte, err error) {
+	if path == "-" {
+		data, err = Read(Stdin, stdin, MaxManifestBytes)
+		return Stdin, data, err
+	}
+	data, err = ReadFile(path, MaxManifestBytes)
+	return path, data, err
+}
+
+// CheckNotLFS refuses the stub that Git LFS leaves in the place of a file.
+func CheckNotLFS(name string, data []byte) error {
+	if !bytes.HasPrefix(data, []byte("version https://git-lfs.github.com/spec/")) {
+		return nil
+	}
+	return &Error{File: name, Line: 1, Message: "a Git LFS pointer, not the file itself; run `git lfs pull`, or enable LFS for the repository in Argo CD"}
 }
 
 // Read returns a stream's bytes, refusing more than limit.
@@ -75,13 +98,17 @@ func FileError(path string, err error) error {
 	if pathError := new(fs.PathError); errors.As(err, &pathError) {
 		err = pathError.Err
 	}
-	return fmt.Errorf("%s: %w", path, err)
+	return &Error{File: path, Message: err.Error(), cause: err}
 }
 
 // DecodeText reads UTF-8, or what a byte order mark announces, as Argo CD does.
 func DecodeText(name string, data []byte) (string, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return string(text), FileError(name, err)
+	var text strings.Builder
+	text.Grow(len(data))
+	decoder := transform.NewWriter(&text, unicode.BOMOverride(transform.Nop))
+	_, err := decoder.Write(data)
+	err = cmp.Or(err, decoder.Close())
+	return text.String(), FileError(name, err)
 }
 
 // Load reads and parses one file of manifests.

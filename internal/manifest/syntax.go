@@ -17,8 +17,11 @@ func (f *File) errorf(line int, format string, args ...any) error {
 
 // checkText names the line of a byte that the parser would report without one.
 func (f *File) checkText() error {
-	line := 1
+	line, indentEnd := 1, 0
 	for i, r := range f.Text {
+		if r == '\n' || r == ' ' && i == indentEnd {
+			indentEnd = i + 1
+		}
 		switch {
 		case r == '\n':
 			line++
@@ -28,7 +31,7 @@ func (f *File) checkText() error {
 			return f.errorf(line, "a byte order mark inside the file, as joining files leaves one; remove it")
 		case r < ' ' && r != '\t' && r != '\r':
 			return f.errorf(line, "control character %U is not allowed in YAML", r)
-		case r == '\u00A0' && strings.TrimLeft(f.Text[strings.LastIndexByte(f.Text[:i], '\n')+1:i], " ") == "" && indentsKey.MatchString(f.Text[i:]):
+		case r == '\u00A0' && i == indentEnd && indentsKey.MatchString(f.Text[i:]):
 			return f.errorf(line, "indented with a no-break space (U+00A0), as text copied from a web page is; use plain spaces")
 		}
 	}

@@ -48,7 +48,11 @@ func (o *Object) unwrap() ([]*Object, error) {
 		}
 	}
 	items, listed := o.Object["items"]
-	if _, isList := items.([]any); !listed || !isList && items != nil {
+	_, isList := items.([]any)
+	_, hasSpec := o.Object["spec"]
+	_, hasStatus := o.Object["status"]
+	isEmptyList := listed && items == nil && !hasSpec && !hasStatus
+	if !isList && !isEmptyList {
 		return []*Object{o}, nil
 	}
 	var objects []*Object

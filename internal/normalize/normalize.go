@@ -3,6 +3,7 @@
 package normalize
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,12 +11,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/params"
 	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
 )
 
 // Options are generate's own flags.
@@ -27,6 +29,8 @@ type Options struct {
 	Strict   bool
 	// Namespace is that of Clusters which name none, if known.
 	Namespace string
+	// NeverBy lists the actions that a Cluster's or TKC's Application forbids outright. Protect does not weaken those to confirm.
+	NeverBy map[string][]string
 	// ForFiles leaves out the computed annotations, which would go stale in Git.
 	ForFiles bool
 }
@@ -47,7 +51,7 @@ func NewOptions(values params.Values, load func(path string) (*snapshot.Snapshot
 
 // Result is a source's objects as Argo CD should get them.
 type Result struct {
-	// Objects are in the order given. Clusters are copies; the others are the same objects.
+	// Objects are in the order given. Those that change are copies; the others are the same objects.
 	Objects []*manifest.Object
 	// Warnings each start with a place.
 	Warnings []string
@@ -64,7 +68,9 @@ func Objects(objects []*manifest.Object, options Options) (Result, error) {
 	var result Result
 	var faults []error
 	for _, one := range manifest.InParallel(objects, options.normalize) {
-		result.Objects, result.Warnings, faults = append(result.Objects, one.object), append(result.Warnings, one.warnings...), append(faults, one.err)
+		result.Objects = append(result.Objects, one.object)
+		result.Warnings = append(result.Warnings, one.warnings...)
+		faults = append(faults, one.err)
 	}
 	if err := errors.Join(faults...); err != nil {
 		return Result{}, err
@@ -79,15 +85,20 @@ type normalized struct {
 }
 
 func (o Options) normalize(object *manifest.Object) normalized {
+	if cluster.IsTKC(object) && o.Protect {
+		tkc := object.Copy()
+		setOptions(tkc, o.protected(tkc, cluster.SyncOptions(tkc)))
+		return normalized{object: tkc}
+	}
 	declared, ok := cluster.From(object)
 	if !ok || !declared.IsVKS() {
 		return normalized{object: object}
 	}
 	c := declared.Copy()
-	cluster.Strip(c.Object, cluster.Server)
+	cluster.Strip(c.Object, cluster.IsByServer)
 	quoteSwitches(c)
 	warnings, err := o.widen(c)
-	result := normalized{object: c.Object, err: errors.Join(err, setSyncOptions(c, o.Protect))}
+	result := normalized{object: c.Object, err: errors.Join(err, o.setSyncOptions(c))}
 	for _, warning := range warnings {
 		result.warnings = append(result.warnings, c.Errorf(warning.path, "%s", warning.text).Error())
 	}
@@ -99,31 +110,41 @@ func (o Options) normalize(object *manifest.Object) normalized {
 
 // Validate reports whatever in a source's objects would lose or confuse a Cluster.
 func Validate(objects []*manifest.Object, namespace string) error {
-	if err := argocd.CheckNotSnapshot(objects); err != nil {
-		return err
+	if i := slices.IndexFunc(objects, snapshot.IsRecord); i >= 0 {
+		return render.SnapshotSelected(objects[i].File)
 	}
-	var faults []error
+	faults := manifest.InParallel(objects, validateObject)
 	seen := map[string]*manifest.Object{}
-	for _, o := range objects {
-		if path := cluster.MarkerPath(o.Object); path != nil {
-			faults = append(faults, o.Errorf(path, "%s is a snapshot's marker for a secret, and would overwrite the real value; remove the field", path))
-		}
-		faults = append(faults, cluster.CheckRecognition(o), argocd.CheckKind(o))
-		c, ok := cluster.From(o)
-		if !ok || !c.IsVKS() {
-			continue
-		}
-		faults = append(faults, c.Validate())
-		key := c.Name()
-		if c.GetNamespace() == "" && namespace != "" {
-			key = namespace + "/" + key
-		}
-		if first := seen[key]; first != nil {
+	for _, c := range cluster.Select(objects) {
+		name := manifest.JoinName(cmp.Or(c.GetNamespace(), namespace), c.GetName())
+		if first := seen[name]; first != nil {
 			faults = append(faults, c.Errorf(nil, "is declared twice, first at %s; Argo CD would apply only one", manifest.Place(first.Place(nil))))
 		}
-		seen[key] = o
+		seen[name] = c.Object
 	}
 	return errors.Join(faults...)
+}
+
+func validateObject(o *manifest.Object) error {
+	var faults []error
+	if path := cluster.MarkerPath(o.Object); path != nil {
+		faults = append(faults, o.Errorf(path, "%s is a snapshot's marker for a secret, and would overwrite the real value; remove the field", path))
+	}
+	faults = append(faults, cluster.CheckRecognition(o), CheckApplicationKind(o))
+	if c, ok := cluster.From(o); ok && c.IsVKS() {
+		faults = append(faults, c.Validate())
+	}
+	return errors.Join(faults...)
+}
+
+// CheckApplicationKind reports an object that has an Application's fields and another kind.
+func CheckApplicationKind(o *manifest.Object) error {
+	spec := manifest.At("spec")
+	hasSource := o.Has(spec.Field("source", "repoURL")) || o.Has(spec.Field("sources")) && o.Has(spec.Field("destination"))
+	if hasSource && o.Group() == "argoproj.io" && o.GetKind() != "Application" {
+		return o.Errorf(manifest.At("kind"), "only an Application has a source; is the kind misspelled?")
+	}
+	return nil
 }
 
 // quoteSwitches turns an unquoted true of our own annotations into the text that Kubernetes needs.
@@ -139,40 +160,35 @@ func quoteSwitches(c *cluster.Cluster) {
 	}
 }
 
-// Hazard says why a sync option must not reach a Cluster, or is "".
-func Hazard(option string) string {
-	switch option {
-	case argocd.Replace:
-		return "replaces the whole Cluster, which drops the variables that the Supervisor wrote and replaces its nodes"
-	case argocd.Force:
-		return "deletes the Cluster and creates it again when an apply fails"
-	case argocd.NoServerSideApply:
-		return "applies client-side, which drops the variables that the Supervisor wrote and replaces its nodes"
+func (o Options) setSyncOptions(c *cluster.Cluster) error {
+	if path := cluster.HookPath(c.Object); path != nil {
+		return c.Errorf(path, "the annotation %s %s; remove it", path[len(path)-1].Field, syncoption.HookHazard)
 	}
-	return ""
-}
-
-func setSyncOptions(c *cluster.Cluster, protect bool) error {
-	path := cluster.Annotations.Field(cluster.AnnotationSyncOptions)
-	own := c.SyncOptions()
+	own := cluster.SyncOptions(c.Object)
 	for _, option := range own {
-		if hazard := Hazard(option); hazard != "" {
-			return c.Errorf(path, "the sync option %s %s; remove it", option, hazard)
+		if hazard := syncoption.Hazard(option); hazard != "" {
+			return c.Errorf(cluster.SyncOptionsPath, "the sync option %s %s; remove it", option, hazard)
 		}
 	}
-	if options := SyncOptions(own, protect); !slices.Equal(options, own) {
-		c.Set(path, strings.Join(options, ","))
-	}
+	setOptions(c.Object, o.protected(c.Object, syncoption.Set(own, syncoption.ServerSideApply)))
 	return nil
 }
 
-// SyncOptions merges the options that a Cluster needs into its own.
-func SyncOptions(own []string, protect bool) []string {
-	options := argocd.SetOption(own, argocd.ServerSideApply)
-	for _, action := range []string{"Prune", "Delete"} {
-		// The user's own =false is the stronger protection.
-		if protect && !slices.Contains(own, action+"=false") {
-			options = argocd.SetOption(options, action+"=confirm")
+func setOptions(o *manifest.Object, options []string) {
+	if !slices.Equal(options, cluster.SyncOptions(o)) {
+		o.Set(cluster.SyncOptionsPath, strings.Join(options, ","))
+	}
+}
+
+// protected returns the options with what Protect adds. The user's =false is the stronger protection, and stays.
+func (o Options) protected(object *manifest.Object, options []string) []string {
+	for _, action := range []string{syncoption.Prune, syncoption.Delete} {
+		switch {
+		case !o.Protect || slices.Contains(options, action+"=false"):
+		case slices.Contains(o.NeverBy[object.GetName()], action):
+			options = syncoption.Set(options, action+"=false")
+		default:
+			options = syncoption.Set(options, action+"=confirm")
 		}
 	}
 	return options
@@ -194,7 +210,7 @@ func annotate(c *cluster.Cluster, warnings []warning, class *cluster.Class) {
 // digest changes with every edit in Git. Argo CD always compares it, so an edit that
 // its diff would miss still makes the Application OutOfSync.
 func digest(c *cluster.Cluster) string {
-	declared := map[string]any{"spec": c.Get(manifest.At("spec"))}
+	declared := map[string]any{"spec": c.Get(cluster.Spec)}
 	for _, path := range []manifest.Path{cluster.Annotations, cluster.Labels} {
 		entries := map[string]any{}
 		for _, key := range manifest.Keys(c.Get(path)) {

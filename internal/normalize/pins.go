@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
@@ -23,17 +24,19 @@ type pinned struct {
 }
 
 func (o Options) pins(c *cluster.Cluster) []pinned {
+	recorded := sync.OnceValue(func() []*release.Image {
+		if live, _ := o.Snapshot.Cluster(cmp.Or(c.GetNamespace(), o.Namespace), c.GetName()); live != nil {
+			return append(live.RecordedImages(), c.RecordedImages()...)
+		}
+		return c.RecordedImages()
+	})
 	var pins []pinned
 	for _, group := range c.Groups() {
 		selector, _ := group.OwnSelector()
 		if len(selector.Pins()) == 0 || group.KeepsImage() {
 			continue
 		}
-		recorded := c.RecordedImages()
-		if live, _ := o.Snapshot.Cluster(cmp.Or(c.GetNamespace(), o.Namespace), c.GetName()); live != nil {
-			recorded = append(live.RecordedImages(), recorded...)
-		}
-		pins = append(pins, pinned{group, release.Pin{Selector: selector, Version: c.Version(), Recorded: recorded, OS: o.OS}})
+		pins = append(pins, pinned{group, release.Pin{Selector: selector, Version: c.Version(), Recorded: recorded(), OS: o.OS}})
 	}
 	return pins
 }

@@ -50,12 +50,12 @@ func TestPluginYAMLAnnouncesEveryParameter(t *testing.T) {
 func TestTheManualListsEveryParameter(t *testing.T) {
 	var want strings.Builder
 	for _, p := range Table {
-		field := ""
+		meaning := p.Help
 		if p.Field != "" {
-			field = "`" + p.Field + "`"
+			meaning = "`" + p.Field + "`"
 		}
 		form := map[Kind]string{Text: "text", Switch: "switch", List: "list", Pairs: "map", Items: "list", Document: "text"}[p.Kind]
-		fmt.Fprintf(&want, "| `%s` | %s | %s | %s |\n", p.Name, form, field, p.Help)
+		fmt.Fprintf(&want, "| `%s` | %s | %s |\n", p.Name, form, meaning)
 	}
-	generated(t, "../../docs/parameters.md", "|---|---|---|---|\n", want.String())
+	generated(t, "../../docs/parameters.md", "|---|---|---|\n", want.String())
 }

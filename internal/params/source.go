@@ -7,15 +7,16 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 func (p Parameter) path() manifest.Path { return manifest.At(strings.Split(p.Field, ".")...) }
 
 // Source returns base without its plugin block, and with the options that the values stand for.
-func (v Values) Source(base argocd.Source) (argocd.Source, error) {
+func (v Values) Source(base render.Source) (render.Source, error) {
 	source := base.Copy()
 	source.Remove(manifest.At("plugin"))
 	for _, parameter := range Table {
@@ -45,7 +46,7 @@ func (v Values) Own() []string {
 }
 
 // FromSource returns the parameters that stand for the options of a source's type block.
-func FromSource(source argocd.Source) Values {
+func FromSource(source render.Source) Values {
 	values := Values{}
 	for _, parameter := range Table {
 		if parameter.Field == "" {
@@ -84,7 +85,7 @@ func (v Values) PluginBlock() manifest.Value {
 	_ = manifest.Convert(struct {
 		Name       string  `json:"name"`
 		Parameters []given `json:"parameters,omitempty"`
-	}{argocd.PluginName, parameters}, &block)
+	}{render.PluginName, parameters}, &block)
 	return block
 }
 
@@ -96,6 +97,10 @@ func (p Parameter) decode(texts []string) (manifest.Value, error) {
 	last := texts[len(texts)-1]
 	switch p.Kind {
 	case Text:
+		if p.Name == ArgoVersion {
+			_, err := argoversion.Parse(last)
+			return last, err
+		}
 		return last, nil
 	case Switch:
 		on, err := strconv.ParseBool(last)

@@ -42,17 +42,23 @@ const (
 	Strict       = "strict"
 	SkipMarked   = "skip-file-rendering"
 	BuildOptions = "kustomize-build-options"
+	ArgoVersion  = "argocd-version"
 )
 
-// Recurse is the one source option whose absence differs from false.
-const Recurse = "recurse"
+// The options of a source that the code has to know by name.
+const (
+	// Recurse is the one whose absence differs from false.
+	Recurse     = "recurse"
+	HelmVersion = "helm-version"
+)
 
 // Table lists every parameter.
 var Table = []Parameter{
 	{Snapshot, Text, "", "snapshot file that tells the OS of pinned images and the generation of custom classes"},
 	{OS, Text, "", "OS family of a pinned image that nothing else describes, such as os-name=ubuntu,os-version=22.04"},
-	{Protect, Switch, "", "add Prune=confirm,Delete=confirm to each Cluster"},
+	{Protect, Switch, "", "add Prune=confirm,Delete=confirm to each Cluster and TanzuKubernetesCluster"},
 	{Strict, Switch, "", "fail where a pinned image cannot be widened"},
+	{ArgoVersion, Text, "", "render as this version of Argo CD does, such as 3.4 (default: 2.14, so that no upgrade changes an object)"},
 
 	{Recurse, Switch, "directory.recurse", "render subdirectories too"},
 	{"include", Text, "directory.include", "glob of the files to render"},
@@ -74,11 +80,11 @@ var Table = []Parameter{
 	{"helm-skip-tests", Switch, "helm.skipTests", "leave out the chart's tests"},
 	{"helm-skip-schema-validation", Switch, "helm.skipSchemaValidation", "do not validate values against the chart's schema"},
 	{"helm-pass-credentials", Switch, "helm.passCredentials", "pass credentials to every domain of a dependency"},
-	{"helm-version", Text, "helm.version", "Helm major version; only v3 exists"},
+	{HelmVersion, Text, "helm.version", "Helm major version, v3 or v4 (default: that of argocd-version)"},
 	{"helm-kube-version", Text, "helm.kubeVersion", "Kubernetes version for the chart (default: the destination's)"},
 	{"helm-api-versions", List, "helm.apiVersions", "API version for the chart (default: the destination's)"},
 
-	{BuildOptions, Text, "", "options for kustomize build, such as --enable-helm; argocd-cm's do not reach a plugin"},
+	{BuildOptions, Text, "", "options for kustomize build, such as --enable-helm; an Application may give only harmless ones"},
 	{"kustomize-name-prefix", Text, "kustomize.namePrefix", "prefix for every name"},
 	{"kustomize-name-suffix", Text, "kustomize.nameSuffix", "suffix for every name"},
 	{"kustomize-namespace", Text, "kustomize.namespace", "namespace for every object"},
@@ -86,12 +92,14 @@ var Table = []Parameter{
 	{"kustomize-replicas", Items, "kustomize.replicas", "replica override, as {name, count}"},
 	{"kustomize-patches", Items, "kustomize.patches", "patch, as {path or patch, target, options}"},
 	{"kustomize-components", List, "kustomize.components", "component directory"},
+	{"kustomize-ignore-missing-components", Switch, "kustomize.ignoreMissingComponents", "skip components that do not exist"},
 	{"kustomize-common-labels", Pairs, "kustomize.commonLabels", "label for every object, as key=value"},
 	{"kustomize-common-annotations", Pairs, "kustomize.commonAnnotations", "annotation for every object, as key=value"},
 	{"kustomize-force-common-labels", Switch, "kustomize.forceCommonLabels", "overwrite the kustomization's own common labels"},
 	{"kustomize-force-common-annotations", Switch, "kustomize.forceCommonAnnotations", "overwrite the kustomization's own common annotations"},
 	{"kustomize-common-annotations-envsubst", Switch, "kustomize.commonAnnotationsEnvsubst", "substitute Argo CD's variables in common annotations"},
 	{"kustomize-label-without-selector", Switch, "kustomize.labelWithoutSelector", "keep common labels out of selectors"},
+	{"kustomize-label-include-templates", Switch, "kustomize.labelIncludeTemplates", "put common labels into templates too"},
 	{"kustomize-kube-version", Text, "kustomize.kubeVersion", "Kubernetes version for charts in the kustomization"},
 	{"kustomize-api-versions", List, "kustomize.apiVersions", "API version for charts in the kustomization"},
 }

@@ -10,8 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 // Values are the parameters that were given, by name, spelled as on a command line.
@@ -68,8 +69,8 @@ func FromEnvironment(environ []string) (Values, error) {
 	return collect(variables, parameters)
 }
 
-// FromPluginBlock reads what Argo CD would pass for a source.
-func FromPluginBlock(source argocd.Source) (Values, error) {
+// FromPluginBlock reads what Argo CD would pass for a source. expand fills in Argo CD's variables, which it does for env alone.
+func FromPluginBlock(source render.Source, expand func(string) string) (Values, error) {
 	var block struct {
 		Env        []struct{ Name, Value string }
 		Parameters []given
@@ -79,7 +80,7 @@ func FromPluginBlock(source argocd.Source) (Values, error) {
 	}
 	variables := map[string]string{}
 	for _, variable := range block.Env {
-		variables[variable.Name] = variable.Value
+		variables[variable.Name] = expand(variable.Value)
 	}
 	return collect(variables, block.Parameters)
 }
@@ -137,18 +138,22 @@ func (v Values) ConfineSnapshot(root, dir string) error {
 		return fmt.Errorf("parameter %s: %s leads out of the repository; give a path relative to the source's", Snapshot, given)
 	}
 	path := filepath.Join(dir, given)
-	if _, err := argocd.Confine(root, path); err != nil {
+	if _, err := render.Confine(root, path); err != nil {
 		return fmt.Errorf("parameter %s: %w", Snapshot, err)
 	}
 	v[Snapshot] = []string{path}
 	return nil
 }
 
-// Request is what the values ask of the renderer. base gives the source's repoURL and path.
-func (v Values) Request(base argocd.Source, dir, root string, environment argocd.Environment) (argocd.Request, error) {
-	source, err := v.Source(base)
-	return argocd.Request{
-		Dir: dir, Root: root, Source: source, Environment: environment,
-		BuildOptions: v.Text(BuildOptions), SkipMarked: v.On(SkipMarked), Snapshot: v.Text(Snapshot),
-	}, err
+// Request is what the values ask of the renderer, as the plugin's parameters.
+// base says where the source is, and gives its repoURL and path.
+func (v Values) Request(base render.Request) (request render.Request, err error) {
+	request = base
+	if request.Source, err = v.Source(base.Source); err != nil {
+		return request, err
+	}
+	request.Snapshot = v.Text(Snapshot)
+	request.Plugin = &render.Plugin{SkipMarked: v.On(SkipMarked), BuildOptions: v.Text(BuildOptions)}
+	request.Plugin.Version, err = argoversion.Parse(v.Text(ArgoVersion))
+	return request, err
 }

@@ -1,109 +1,199 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/check"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
-// Side is what one Git revision delivers.
-type Side struct {
-	Deliveries []delivery.Delivery
-	// Broken is set where a file or source could not be read, and may hold more.
-	Broken bool
+// States has the state of each Application's destination that is known, and under "" that of loose files.
+type States map[string]*snapshot.Snapshot
+
+// comparison is the planning of the step between two revisions.
+type comparison struct {
+	*planner
+	workspace.Comparison
+	olds, news []delivery.Declared
+	// classes are those that the head declares.
+	classes []*manifest.Object
 }
 
-// sourced is a Cluster or a TKC, and the file or directory that delivers it.
-type sourced struct {
-	*manifest.Object
-	source string
+// isPlanned takes not only VKS's Clusters: an edit may take away the evidence.
+func isPlanned(o *manifest.Object) bool {
+	_, isCluster := cluster.From(o)
+	return isCluster || cluster.IsTKC(o)
 }
 
-func (s Side) objects() (all []sourced, byTitle map[string][]sourced) {
-	byTitle = map[string][]sourced{}
-	for _, d := range s.Deliveries {
-		for _, o := range d.Objects {
-			// Not only VKS's: an edit may take away the evidence.
-			if _, isCluster := cluster.From(o); isCluster || cluster.IsTKC(o) {
-				one := sourced{d.Placed(o), d.Source}
-				all, byTitle[one.Title()] = append(all, one), append(byTitle[one.Title()], one)
-			}
+// AgainstBase plans the step from base to head, taking base for synced. A state supplies
+// releases, classes, node counts and what the Supervisor has written.
+func AgainstBase(both workspace.Comparison, states States) Result {
+	c := &comparison{planner: newPlanner(nil), Comparison: both}
+	c.olds = delivery.Once(both.Base.Deliveries, both.Head.Deliveries, isPlanned)
+	c.news = delivery.Once(both.Head.Deliveries, both.Base.Deliveries, isPlanned)
+	c.classes = delivery.Select(both.Head.Deliveries, cluster.IsClass)
+	c.account()
+	for _, d := range both.Head.Deliveries {
+		c.Findings = append(c.Findings, check.Beside(states[d.Server()], []delivery.Delivery{d})...)
+	}
+	before, matched := c.match()
+	for i, current := range c.news {
+		c.state = states[current.Delivery.Server()]
+		if at, existed := before[i]; existed {
+			c.planKept(c.olds[at], current)
+		} else {
+			c.planArrived(current)
 		}
 	}
-	return all, byTitle
+	for i, old := range c.olds {
+		c.state = states[old.Delivery.Server()]
+		if !matched[i] && (cluster.IsTKC(old.Object) || cluster.IsVKSCluster(old.Object)) {
+			c.planGone(old)
+		}
+	}
+	return c.finish()
 }
 
-// AgainstBase plans the step from base to head, taking base for synced. state may be
-// nil; it supplies releases, classes and node counts.
-func AgainstBase(base, head Side, state *snapshot.Snapshot) Result {
-	p := newPlanner(state)
-	oldParts := classParts(base.Deliveries)
-	p.noteClasses(classParts(head.Deliveries), func(o *manifest.Object) bool {
-		namesakes := slices.DeleteFunc(slices.Clone(oldParts), func(old *manifest.Object) bool { return old.Identity() != o.Identity() })
-		return len(namesakes) > 0 && !slices.ContainsFunc(namesakes, func(old *manifest.Object) bool { return manifest.Equal(old.Get(specPath), o.Get(specPath)) })
-	})
-	olds, oldByTitle := base.objects()
-	news, newByTitle := head.objects()
-	// Overlays for several Supervisors can repeat a name, so the same source is matched first.
-	before, matched := map[sourced]sourced{}, map[sourced]bool{}
+// match pairs the objects of one Supervisor, namespace and name. Loose overlays for
+// several Supervisors can repeat a name, so the same source is matched first.
+func (c *comparison) match() (before map[int]int, matched map[int]bool) {
+	byTitle := map[string][]int{}
+	for i, old := range c.olds {
+		byTitle[old.Title()] = append(byTitle[old.Title()], i)
+	}
+	before, matched = map[int]int{}, map[int]bool{}
 	for _, anySource := range []bool{false, true} {
-		for _, current := range news {
-			candidates := oldByTitle[current.Title()]
-			i := slices.IndexFunc(candidates, func(old sourced) bool { return !matched[old] && (anySource || old.source == current.source) })
-			if before[current].Object == nil && i >= 0 {
-				before[current], matched[candidates[i]] = candidates[i], true
+		for i, current := range c.news {
+			for _, at := range byTitle[current.Title()] {
+				_, isTaken := before[i]
+				old := c.olds[at].Delivery
+				if !isTaken && !matched[at] && old.Server() == current.Delivery.Server() && (anySource || old.Source == current.Delivery.Source) {
+					before[i], matched[at] = at, true
+				}
 			}
 		}
 	}
-	for _, current := range news {
-		c, isCluster := cluster.From(current.Object)
-		switch old := before[current]; {
-		case !isCluster:
-			if old.Object != nil && !manifest.Equal(old.Get(specPath), current.Get(specPath)) {
-				p.whole(current.Object, nil, cluster.Unknown, tkcChanges)
-			}
-		case old.Object != nil:
-			if was := (&cluster.Cluster{Object: old.Object}); c.IsVKS() || was.IsVKS() {
-				p.planEdit(was, c)
-			}
-		case !c.IsVKS():
-		case len(oldByTitle[cluster.KindTKC+" "+c.Name()]) > 0:
-			p.whole(c.Object, c, cluster.Unknown, "it takes the place of a TanzuKubernetesCluster; plan against the live Cluster")
-		case base.Broken:
-			p.whole(c.Object, c, cluster.Unknown, "it is not in the part of the base revision that could be read")
-		default:
-			p.planNew(c)
-		}
-	}
-	for _, old := range olds {
-		c, isCluster := cluster.From(old.Object)
-		live, _ := state.Cluster(old.GetNamespace(), old.GetName())
-		switch {
-		case matched[old] || isCluster && !c.IsVKS():
-		case !isCluster && (len(newByTitle["Cluster "+old.Name()]) > 0 || live != nil && !state.HasTKC(live)):
-		case head.Broken:
-			p.whole(old.Object, c, cluster.Unknown, "it is not in the part of the work tree that could be read")
-		default:
-			p.deleted(old.Object, c, old.source, old.Title()+" leaves Git")
-		}
-	}
-	return p.finish()
+	return before, matched
 }
 
-func (p *planner) planNew(c *cluster.Cluster) {
-	if live, _ := p.state.Cluster(c.GetNamespace(), c.GetName()); live != nil {
-		p.whole(c.Object, c, cluster.Unknown, "it is new in Git, and exists on the Supervisor; plan without --base")
-	} else {
-		p.whole(c.Object, c, cluster.Create, "the Cluster is new in Git")
+func (c *comparison) outcome(old *cluster.Cluster, current delivery.Declared) *outcome.Outcome {
+	return outcome.Between(c.state.WithClasses(c.classes), old, current)
+}
+
+func (c *comparison) planKept(old, current delivery.Declared) {
+	switch {
+	case cluster.IsTKC(current.Object):
+		if !manifest.Equal(old.Get(cluster.Spec), current.Get(cluster.Spec)) {
+			c.whole(current, cluster.Unknown, tkcChanges)
+		}
+	case cluster.IsVKSCluster(old.Object) || cluster.IsVKSCluster(current.Object):
+		c.planChange(c.outcome(&cluster.Cluster{Object: old.Object}, current), c.applicationDoubts(old, current)...)
 	}
 }
 
-func (p *planner) planEdit(old, current *cluster.Cluster) {
-	live, _ := p.state.Cluster(current.GetNamespace(), current.GetName())
-	change := &change{planner: p, declared: current, live: live, fromGit: true, before: apply.Align(old, current), requested: current, after: current}
-	p.Clusters = append(p.Clusters, change.plan())
+// applicationDoubts are what the change of the Application itself may do to a Cluster that it goes on delivering.
+func (c *comparison) applicationDoubts(old, current delivery.Declared) (doubts []string) {
+	before, after := old.Delivery.App, current.Delivery.App
+	if before == nil || after == nil {
+		return nil
+	}
+	doubts = argocd.Unaccounted(*before, *after, &cluster.Cluster{Object: current.Object})
+	moves := before.Name() != after.Name()
+	if current.Delivery.ClientSide(current.Object) && (moves || !old.Delivery.ClientSide(old.Object)) {
+		doubts = append(doubts, clientSideSync)
+	}
+	if !moves {
+		return doubts
+	}
+	message := fmt.Sprintf("moves from Application %s to %s", before.GetName(), after.GetName())
+	c.Findings.Add(report.Warning, report.ClusterMoved, current.Object, nil, message, "protect it with Prune=false,Delete=false and sync that first")
+	stays := c.successor(before)
+	if stays == nil && c.deletesWithApplication(old) || stays != nil && stays.AutoPrunes() && stays.Guard(syncoption.Prune, old.Object) == "" {
+		doubts = append(doubts, "it "+message+", and the first deletes it unless the second has synced by then")
+	}
+	return doubts
+}
+
+// successor is the head's Application of the same name, or nil.
+func (c *comparison) successor(app *argocd.Application) *workspace.Application {
+	for i, one := range c.Head.Applications {
+		if one.Name() == app.Name() {
+			return &c.Head.Applications[i]
+		}
+	}
+	return nil
+}
+
+func (c *comparison) deletesWithApplication(old delivery.Declared) bool {
+	return old.Delivery.App.Cascades() && old.Delivery.App.Guard(syncoption.Delete, old.Object) != "false"
+}
+
+func holds(side []delivery.Declared, kind string, namesake delivery.Declared) bool {
+	return slices.ContainsFunc(side, func(one delivery.Declared) bool { return one.GetKind() == kind && one.Name() == namesake.Name() })
+}
+
+func (c *comparison) planArrived(current delivery.Declared) {
+	live, _ := c.state.Cluster(current.GetNamespace(), current.GetName())
+	switch {
+	case !cluster.IsVKSCluster(current.Object):
+	case holds(c.olds, cluster.KindTKC, current):
+		c.whole(current, cluster.Unknown, "it takes the place of a TanzuKubernetesCluster; plan against the live Cluster")
+	case len(c.Base.Faults)+len(c.Base.Unread) > 0:
+		c.whole(current, cluster.Unknown, "it is not in the part of the base revision that could be read")
+	case live != nil:
+		c.whole(current, cluster.Unknown, "it is new to Argo CD, and exists on the Supervisor; plan without --base")
+	default:
+		c.sent = append(c.sent, c.outcome(nil, current))
+		c.whole(current, cluster.Create, "the Cluster is new in Git")
+	}
+}
+
+func (c *comparison) planGone(old delivery.Declared) {
+	live, _ := c.state.Cluster(old.GetNamespace(), old.GetName())
+	app := old.Delivery.App
+	var stays *workspace.Application
+	if app != nil {
+		stays = c.successor(app)
+	}
+	switch {
+	case cluster.IsTKC(old.Object) && (holds(c.news, "Cluster", old) || live != nil && !c.state.HasTKC(live)):
+	case len(c.Head.Faults) > 0 || stays != nil && c.isUnread(stays):
+		c.whole(old, cluster.Unknown, "it is not in the part of the work tree that could be read")
+	case app == nil:
+		c.deleted(old, old.Delivery.Source, old.Title()+" leaves Git")
+	case stays == nil && c.deletesWithApplication(old):
+		c.deleted(old, old.Delivery.Source, "its Application "+app.GetName()+" goes, and takes its objects with it")
+	case stays == nil:
+		c.orphaned(old, "its Application "+app.GetName()+" goes without a cascade")
+	case stays.Server() != app.Server():
+		// Two spellings of one Supervisor cannot be told from two Supervisors.
+		why := fmt.Sprintf("Application %s moves from the Supervisor %s to %s", app.GetName(), app.Server(), stays.Server())
+		c.Findings.Add(report.Warning, report.ClusterMoved, stays.Owner, nil, why+", and leaves "+old.Title()+" behind", "delete the old cluster by hand, if that is meant")
+		c.whole(old, cluster.Unknown, why)
+	case stays.Guard(syncoption.Prune, old.Object) == "false":
+		c.orphaned(old, "it leaves Application "+app.GetName()+", and Prune=false keeps it")
+	default:
+		c.deleted(old, old.Delivery.Source, old.Title()+" leaves Application "+app.GetName())
+	}
+}
+
+func (c *comparison) isUnread(app *workspace.Application) bool {
+	return app.Unread || app.Guessed || slices.ContainsFunc(c.Head.Foreign, func(source workspace.ForeignSource) bool { return source.Application == app.GetName() })
+}
+
+func (c *comparison) orphaned(old delivery.Declared, why string) {
+	c.whole(old, cluster.None, "orphaned: "+why)
+	c.Findings = append(c.Findings, report.Finding{
+		Rule: report.ClusterOrphaned, Severity: report.Warning, Object: old.Title(), File: old.Delivery.Source,
+		Message: "is orphaned: " + why + ", so it runs on and no edit reaches it", Fix: "give it another Application, or delete it by hand",
+	})
 }

@@ -3,30 +3,27 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+	"github.com/vks-cmp/vks-cmp/internal/veil"
 )
 
-// Annotations with which Cluster API postpones a pool's upgrade.
-const (
-	annotationDefer = "topology.cluster.x-k8s.io/defer-upgrade"
-	annotationHold  = "topology.cluster.x-k8s.io/hold-upgrade-sequence"
-)
-
-// change is one Cluster before and after.
+// change is the planning of one Cluster that exists before and after.
 type change struct {
 	*planner
-	// declared gives findings their places. live is nil where the snapshot lacks it.
-	declared, live *cluster.Cluster
-	// requested is what the webhooks get, and after what they leave.
-	before, requested, after *cluster.Cluster
-	// fromGit is set where before is a manifest, and admitted where after is a dry run's.
-	fromGit, admitted bool
-	unsure            []apply.Unsure
-	edits             []manifest.Change
-	images            images
+	*outcome.Outcome
+	edits []manifest.Change
+	// doubts make every group unknown.
+	doubts []string
+	// class is the live one, whose patches are in force.
+	class *cluster.Class
 }
 
 // reason is one cause of an effect.
@@ -35,39 +32,105 @@ type reason struct {
 	text   string
 }
 
-func (c *change) plan() Cluster {
-	for _, edit := range manifest.Diff(c.before.Object.Object, c.after.Object.Object) {
-		// The API versions spell the Supervisor's references differently.
-		isReference := !edit.Path.Within(cluster.Topology) && cluster.Describe(edit.Path).Writer == cluster.Supervisor && !c.declared.Has(edit.Path)
-		if !apply.IsNoise(edit) && !isReference && edit.Path[0].Field == "spec" {
-			c.edits = append(c.edits, edit)
-		}
+// planChange takes the doubts that bear on every group.
+func (p *planner) planChange(o *outcome.Outcome, doubts ...string) {
+	c := &change{planner: p, Outcome: o, class: p.state.Class(o.After)}
+	if o.FromGit {
+		// The base revision counts as synced, and its classes with it.
+		c.class = o.Class
 	}
-	c.resolveImages()
-	planned := Cluster{Namespace: c.declared.GetNamespace(), Name: c.declared.GetName()}
-	for _, group := range c.after.Groups() {
-		old, existed := c.before.Counterpart(group)
+	c.edits = slices.DeleteFunc(o.Changes(), func(edit manifest.Change) bool { return !edit.Path.Within(cluster.Spec) })
+	if len(c.edits) > 0 {
+		p.sent = append(p.sent, o)
+	}
+	c.doubts = append(c.wholeDoubts(), doubts...)
+	c.reportHidden()
+	planned := Cluster{Namespace: c.Declared.GetNamespace(), Name: c.Declared.GetName(), Supervisor: o.Delivery.Server()}
+	planned.File, _ = c.Declared.Place(nil)
+	for _, group := range c.After.Groups() {
+		old, existed := c.Before.Counterpart(group)
 		if !existed {
-			planned.Groups = append(planned.Groups, Group{group.Name, cluster.Create, []string{"the pool is new"}, c.nodeCount(nil, group)})
+			planned.Groups = append(planned.Groups, p.newGroup(nil, group, reason{cluster.Create, "the pool is new"}))
 			continue
 		}
-		planned.Groups = append(planned.Groups, newGroup(group.Name, c.nodeCount(c.live, old), c.postpone(old, group, c.reasons(old, group))))
+		row := p.newGroup(c.Live, old, c.postpone(old, group, c.reasons(old, group))...)
+		row.Bounds, row.Shrinks = boundsOf(group), shrinks(old, group, row.Nodes)
+		planned.Groups = append(planned.Groups, row)
 	}
-	for _, old := range c.before.Groups() {
-		if _, stays := c.after.Counterpart(old); !stays {
-			planned.Groups = append(planned.Groups, Group{old.Name, cluster.Delete, []string{"the pool is removed or renamed"}, c.nodeCount(c.live, old)})
+	for _, old := range c.Before.Groups() {
+		if _, stays := c.After.Counterpart(old); !stays {
+			planned.Groups = append(planned.Groups, p.newGroup(c.Live, old, reason{cluster.Delete, "the pool is removed or renamed"}))
 		}
 	}
-	return planned
+	p.Clusters = append(p.Clusters, planned)
 }
 
-func newGroup(name string, nodes *int64, reasons []reason) Group {
-	group := Group{Name: name, Effect: cluster.None, Reasons: []string{}, Nodes: nodes}
+func (c *change) wholeDoubts() (doubts []string) {
+	if cause := argocd.Destroys(c.Delivery.App, c.Declared, c.Live); cause != "" {
+		doubts = append(doubts, cause)
+	}
+	if c.Rival != "" {
+		doubts = append(doubts, "Application "+c.Rival+" delivers it too, with other content")
+	}
+	if len(c.edits) > 0 && c.Live != nil && c.Live.IsStalled() {
+		doubts = append(doubts, "its topology has stalled, and an edit that frees it releases all that is pending")
+	}
+	if len(c.edits) > 0 && c.FromGit && c.Delivery.ClientSide(c.Declared.Object) {
+		doubts = append(doubts, clientSideSync)
+	}
+	return doubts
+}
+
+var clientSideSync = "its Application " + syncoption.Hazard(syncoption.NoServerSideApply)
+
+func boundsOf(group cluster.Group) string {
+	if !group.Autoscaled() {
+		return ""
+	}
+	least, most := group.Bounds()
+	return least + " to " + most
+}
+
+// shrinks reports whether the group's new size or bound is below what it has.
+func shrinks(old, group cluster.Group, nodes *int64) bool {
+	was, hadSize := old.Replicas()
+	now, hasSize := group.Replicas()
+	if !group.Autoscaled() {
+		// Cluster API takes a size that is dropped for 1.
+		return hadSize && (hasSize && now < was || !hasSize && was > 1) || !hadSize && hasSize && nodes != nil && now < *nodes
+	}
+	_, oldMost := old.Bounds()
+	_, most := group.Bounds()
+	limit, _ := strconv.ParseInt(most, 10, 64)
+	oldLimit, _ := strconv.ParseInt(oldMost, 10, 64)
+	if nodes != nil {
+		oldLimit = *nodes
+	}
+	return most != oldMost && limit < oldLimit || hadSize && hasSize && now < was
+}
+
+// reportHidden tells of an edit that an ignore rule keeps from starting a sync.
+func (c *change) reportHidden() {
+	if c.Delivery.App == nil || len(c.edits) == 0 {
+		return
+	}
+	hidden, _ := c.Delivery.App.Hidden(c.Declared.Object)
+	for _, edit := range c.edits {
+		if rule := hidden.By(edit.Path); rule != "" && c.Declared.Has(edit.Path) {
+			c.Findings.Add(report.Warning, report.RuleHidesField, c.Declared.Object, edit.Path,
+				fmt.Sprintf("the ignore rule %s hides the edit to %s, so it takes effect only with some later sync", rule, edit.Path), "see `vks-cmp check`")
+		}
+	}
+}
+
+func (p *planner) newGroup(live *cluster.Cluster, of cluster.Group, reasons ...reason) Group {
+	group := Group{Name: of.Name, Effect: cluster.None, Reasons: []string{}, Nodes: p.nodeCount(live, of), Bounds: boundsOf(of)}
 	slices.SortStableFunc(reasons, func(a, b reason) int {
 		return slices.Index(cluster.Effects, b.effect) - slices.Index(cluster.Effects, a.effect)
 	})
 	for _, one := range slices.Compact(reasons) {
-		if group.Reasons = append(group.Reasons, one.text); one.effect.Worse(group.Effect) {
+		group.Reasons = append(group.Reasons, one.text)
+		if one.effect.Worse(group.Effect) {
 			group.Effect = one.effect
 		}
 	}
@@ -76,83 +139,89 @@ func newGroup(name string, nodes *int64, reasons []reason) Group {
 
 func (c *change) reasons(old, group cluster.Group) []reason {
 	reasons := c.imageReasons(old, group)
-	class := c.state.Class(c.after)
-	patches := c.patches.of(class)
+	patches := c.patches.of(c.class)
 	for _, edit := range c.edits {
-		if one, applies := c.fieldReason(group, edit, patches); applies {
+		if one, applies := c.fieldReason(group, edit, patches); applies && !cluster.OnlyRespells(edit, old, group, c.class) {
 			reasons = append(reasons, one)
 		}
 	}
-	reasons = append(reasons, c.variableReasons(old, group, class, patches)...)
-	if name := c.after.Class().Name; slices.Contains(c.changedClasses, name) {
+	reasons = append(reasons, c.variableReasons(old, group, patches)...)
+	if name := c.After.Class().Name; slices.Contains(c.changedClasses, name) {
 		reasons = append(reasons, reason{cluster.Unknown, "its class " + name + " changes too"})
 	}
-	for _, unsure := range c.unsure {
-		if reaches(group, unsure.Path) {
-			text := unsure.Cause
-			if len(unsure.Path) > 0 {
-				text = unsure.Path.String() + ": " + text
-			}
-			reasons = append(reasons, reason{cluster.Unknown, text})
+	for _, unsure := range c.Unsure {
+		if group.Receives(unsure.Path) && !c.Verdict.Admitted {
+			reasons = append(reasons, reason{cluster.Unknown, unsure.Path.String() + ": " + unsure.Cause})
+		}
+	}
+	for _, doubt := range c.doubts {
+		reasons = append(reasons, reason{cluster.Unknown, doubt})
+	}
+	for _, hold := range old.Holds() {
+		if !slices.Contains(group.Holds(), hold) {
+			reasons = append(reasons, reason{cluster.Unknown, hold + " ends, and what it has held back takes effect"})
 		}
 	}
 	return reasons
 }
 
-// reaches reports whether a field bears on the group.
-func reaches(group cluster.Group, path manifest.Path) bool {
-	if owner, _, inGroup := cluster.SplitGroup(path); inGroup {
-		return slices.Equal(owner, group.Path)
-	}
-	if name, _, isVariable := cluster.SplitVariable(path); isVariable {
-		return group.VariablePath(name).Within(cluster.Variables)
-	}
-	return true
-}
-
 // fieldReason is the table's word on an edit that is neither a variable's nor the version's.
 func (c *change) fieldReason(group cluster.Group, edit manifest.Change, patches *patches) (reason, bool) {
 	_, _, isVariable := cluster.SplitVariable(edit.Path)
-	if isVariable || edit.Path.Within(cluster.VersionPath) || !reaches(group, edit.Path) {
+	if isVariable || edit.Path.Within(cluster.VersionPath) || !group.Receives(edit.Path) {
 		return reason{}, false
 	}
 	field := cluster.Describe(edit.Path)
-	one := reason{field.Effect, describe(edit, field)}
-	_, inGroup, _ := cluster.SplitGroup(edit.Path)
-	className, _ := c.after.ClassPaths()
-	isStock := c.before.Class().IsStock() && c.after.Class().IsStock()
+	one := reason{field.Effect, c.describe(edit, field)}
+	className, _ := c.After.ClassPaths()
+	_, behavesAsStock := c.After.Behaviour(c.class)
+	isStock := c.Before.Class().IsStock() && c.After.Class().IsStock()
 	switch {
 	case edit.Path.Within(group.SelectorPath()):
 		// Its effect is the image's.
 		one.effect = cluster.None
-	case (edit.Path.Within(className) || inGroup.Within(manifest.At("class"))) && !isStock:
+	case (edit.Path.Within(className) || edit.Path.Within(group.ClassPath())) && !isStock:
 		one = reason{cluster.Unknown, one.text + "; the two classes' templates decide"}
-	case edit.Path.Within(className) && c.fromGit && apply.IsRebased(c.before, c.after):
+	case edit.Path.Within(className) && c.FromGit && cluster.IsRebased(c.Before, c.After):
 		one = reason{cluster.Unknown, one.text + "; the Supervisor keeps the newer class (unverified)"}
-	case inGroup.Within(manifest.At("replicas")) && edit.New == nil && !group.Autoscaled():
+	case edit.Path.Within(group.ReplicasPath()) && isFewer(edit):
+		one.text = "shrinks, " + one.text
+	case edit.Path.Within(group.ReplicasPath()) && edit.New == nil && !group.Autoscaled():
 		one.text += "; without replicas it may shrink to 1"
-	case inGroup.Within(manifest.At("metadata")) && field.Effect == cluster.InPlace && !isStock && !patches.decide():
+	case edit.Path.Within(group.MetadataPath()) && field.Effect == cluster.InPlace && !behavesAsStock && !patches.decide():
 		one = reason{cluster.Unknown, one.text + "; the class's patches, which are not in sight, receive it"}
 	}
 	return one, one.effect != cluster.None
 }
 
-func describe(edit manifest.Change, field cluster.Field) string {
-	path := edit.Path
-	if _, inner, inGroup := cluster.SplitGroup(path); inGroup {
-		path = inner
-	} else if path.Within(cluster.Topology) {
-		path = path[len(cluster.Topology):]
-	}
+func isFewer(edit manifest.Change) bool {
+	was, hadSize := edit.Old.(int64)
+	now, hasSize := edit.New.(int64)
+	return hadSize && hasSize && now < was
+}
+
+func (c *change) describe(edit manifest.Change, field cluster.Field) string {
+	v := c.Veil()
+	path := v.Path(edit.Path)
 	name := path.String()
-	if variable, inner, isVariable := cluster.SplitVariable(edit.Path); isVariable {
+	if variable, inner, isVariable := cluster.SplitVariable(path); isVariable {
 		name = "variable " + append(manifest.At(variable), inner...).String()
+	} else if _, inner, inGroup := cluster.SplitGroup(path); inGroup {
+		name = inner.String()
+	} else if path.Within(cluster.Topology) {
+		name = path[len(cluster.Topology):].String()
 	}
-	text := fmt.Sprintf("%s: %s → %s", name, cluster.Show(edit.Path, edit.Old), cluster.Show(edit.Path, edit.New))
-	if edit.Reordered {
+	old, current := v.Show(edit.Path, edit.Old), v.Show(edit.Path, edit.New)
+	text := fmt.Sprintf("%s: %s → %s", name, old, current)
+	switch {
+	case edit.Reordered:
 		text = name + " changes its order"
+	case old == current && !v.Lifted:
+		text = name + " changed; " + veil.Hint
+	case strings.Contains(old+current, veil.Hidden):
+		text += "; " + veil.Hint
 	}
-	if field.Unverified {
+	if field.Unverified() {
 		text += " (effect unverified)"
 	}
 	return text
@@ -163,16 +232,17 @@ func (c *change) postpone(old, group cluster.Group, reasons []reason) []reason {
 	cause := ""
 	behind, behindKnown := c.isBehind(old)
 	switch {
-	case c.after.Paused() && len(reasons) > 0:
+	// A pause that Git does not declare is the Supervisor's, and passes by itself.
+	case c.Declared.Paused() && len(reasons) > 0:
 		cause = "the Cluster is paused"
-	case c.before.Paused() && !c.after.Paused():
+	case c.Before.Paused() && !c.After.Paused():
 		return append(reasons, reason{cluster.Unknown, "the pause ends, and what changed during it takes effect"})
-	case c.images.versionMoves || behind:
-		cause = deferral(c.after, group)
+	case c.VersionMoves() || behind:
+		cause = group.Deferral()
 	}
-	if cause == "" && deferral(c.before, old) != "" && deferral(c.after, group) == "" {
+	if cause == "" && old.Deferral() != "" && group.Deferral() == "" {
 		if behind {
-			return append(reasons, reason{cluster.Roll, "its deferred upgrade to " + string(c.after.Version()) + " goes ahead"})
+			return append(reasons, reason{cluster.Roll, "its deferred upgrade to " + string(c.After.Version()) + " goes ahead"})
 		} else if !behindKnown {
 			return append(reasons, reason{cluster.Unknown, "its upgrade is no longer deferred, and goes ahead if one is pending"})
 		}
@@ -188,28 +258,9 @@ func (c *change) postpone(old, group cluster.Group, reasons []reason) []reason {
 }
 
 func (c *change) isBehind(group cluster.Group) (behind, known bool) {
-	if c.live == nil {
+	if c.Live == nil {
 		return false, false
 	}
-	nodes, found := c.state.Nodes(c.live, group)
-	return found && nodes.Template != c.live.Version(), found
-}
-
-// deferral says why Cluster API postpones the pool's upgrade, or is "".
-func deferral(c *cluster.Cluster, group cluster.Group) string {
-	if group.IsControlPlane() {
-		return ""
-	}
-	if _, deferred := group.Annotation(annotationDefer); deferred {
-		return "its upgrade is deferred by " + annotationDefer
-	}
-	for _, pool := range c.Groups()[1:] {
-		if _, holds := pool.Annotation(annotationHold); holds {
-			return "its upgrade is held by " + annotationHold + " on " + pool.Title()
-		}
-		if pool.Name == group.Name {
-			break
-		}
-	}
-	return ""
+	nodes, found := c.state.Nodes(c.Live, group)
+	return found && nodes.Template != c.Live.Version(), found
 }

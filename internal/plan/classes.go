@@ -5,23 +5,13 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/report"
 )
 
-var specPath = manifest.At("spec")
-
-// classParts are the ClusterClasses and templates that the deliveries hold.
-func classParts(deliveries []delivery.Delivery) (parts []*manifest.Object) {
-	for _, d := range deliveries {
-		for _, o := range d.Objects {
-			if cluster.IsClusterAPI(o) && (o.GetKind() == "ClusterClass" || strings.HasSuffix(o.GetKind(), "Template")) {
-				parts = append(parts, d.Placed(o))
-			}
-		}
-	}
-	return parts
+// isClassPart reports whether the object is a ClusterClass, or a template that one may use.
+func isClassPart(o *manifest.Object) bool {
+	return cluster.IsClusterAPI(o) && (o.GetKind() == "ClusterClass" || strings.HasSuffix(o.GetKind(), "Template"))
 }
 
 // noteClasses finds the classes that change, by themselves or through a template. Such a
@@ -30,7 +20,7 @@ func (p *planner) noteClasses(parts []*manifest.Object, changes func(*manifest.O
 	changed := slices.DeleteFunc(slices.Clone(parts), func(o *manifest.Object) bool { return !changes(o) })
 	for _, class := range parts {
 		uses := func(o *manifest.Object) bool {
-			return o == class || strings.Contains(manifest.Compact(class.Get(specPath)), `"name":`+manifest.Compact(o.GetName()))
+			return o == class || strings.Contains(manifest.Compact(class.Get(cluster.Spec)), `"name":`+manifest.Compact(o.GetName()))
 		}
 		if class.GetKind() == "ClusterClass" && slices.ContainsFunc(changed, uses) {
 			p.changedClasses = append(p.changedClasses, class.GetName())
@@ -50,4 +40,22 @@ func covers(live, declared manifest.Value) bool {
 		return !slices.ContainsFunc(manifest.Keys(typed), func(key string) bool { return !covers(manifest.New(live, "").Object[key], typed[key]) })
 	}
 	return manifest.Equal(live, declared)
+}
+
+// losesKey reports whether live has a value that declared lacks, and that is none of the server's defaults.
+func losesKey(live, declared manifest.Value) bool {
+	items, _ := live.([]any)
+	counterparts, _ := declared.([]any)
+	for i := range min(len(items), len(counterparts)) {
+		if losesKey(items[i], counterparts[i]) {
+			return true
+		}
+	}
+	was, now := manifest.New(live, "").Object, manifest.New(declared, "").Object
+	return slices.ContainsFunc(manifest.Keys(was), func(key string) bool {
+		if _, isMapping := was[key].(map[string]any); isMapping || now[key] != nil {
+			return losesKey(was[key], now[key])
+		}
+		return key != "namespace" && was[key] != false && was[key] != "" && !manifest.IsEmpty(was[key])
+	})
 }

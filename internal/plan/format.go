@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -12,10 +13,14 @@ import (
 )
 
 func (g Group) nodes() string {
-	if g.Nodes == nil {
-		return "? nodes"
+	count := "? nodes"
+	if g.Nodes != nil {
+		count = report.Plural(int(*g.Nodes), "node")
 	}
-	return report.Plural(int(*g.Nodes), "node")
+	if g.Bounds != "" {
+		count += " (" + report.Line(g.Bounds) + ")"
+	}
+	return count
 }
 
 func (c Cluster) heading() string {
@@ -24,6 +29,35 @@ func (c Cluster) heading() string {
 		return heading + " WILL BE DELETED"
 	}
 	return heading
+}
+
+func (c Cluster) isUnchanged() bool {
+	return c.Effect() == cluster.None && len(c.Groups[0].Reasons) == 0
+}
+
+// origin names the file and the Supervisor, each spelled by code.
+func (c Cluster) origin(code func(string) string) string {
+	var parts []string
+	if c.File != "" {
+		parts = append(parts, code(c.File))
+	}
+	if c.Supervisor != "" {
+		parts = append(parts, "on "+code(cluster.RedactText(c.Supervisor)))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(parts, ", ") + ")"
+}
+
+// valueStep is a reason's old and new value.
+var valueStep = regexp.MustCompile(`^(.*?: )(.+?) → (.+?)(|; .*|, with .*| \(effect unverified\))$`)
+
+func markdownReason(text string) string {
+	if parts := valueStep.FindStringSubmatch(text); parts != nil {
+		return report.Escape(parts[1]) + report.Cell(parts[2]) + " → " + report.Cell(parts[3]) + report.Escape(parts[4])
+	}
+	return report.Escape(text)
 }
 
 // Fleet is the plan in one line.
@@ -60,7 +94,12 @@ func (r Result) Fleet() string {
 			parts = append(parts, fmt.Sprintf("%s %s (%s%s)", effect, report.Plural(t.groups, "group"), atLeast, report.Plural(t.nodes, "node")))
 		}
 	}
-	if !r.Reaches(cluster.Deferred) && len(r.Findings) == r.Findings.Count(report.Warning) {
+	if shrinking := r.shrinking(); shrinking > 0 {
+		parts = append(parts, "nodes are removed from "+report.Plural(shrinking, "group"))
+	}
+	if len(r.Clusters) == 0 {
+		parts = append(parts, "none was found, so nothing is planned")
+	} else if !r.Reaches(cluster.Deferred) && len(r.Findings) == r.Findings.Count(report.Warning) {
 		parts = append(parts, "no node is replaced")
 	}
 	if len(r.Findings) > 0 {
@@ -70,15 +109,20 @@ func (r Result) Fleet() string {
 }
 
 // Text is the plan for people.
-func (r Result) Text(colors report.Colors) string {
+func (r Result) Text(style report.Style) string {
 	var out strings.Builder
+	unchanged := 0
 	severities := map[cluster.Effect]report.Severity{cluster.Delete: report.Error, cluster.Roll: report.Warning, cluster.Unknown: report.Unknown}
 	for _, c := range r.Clusters {
+		if c.isUnchanged() && !style.Verbose {
+			unchanged++
+			continue
+		}
 		heading := report.Line(c.heading())
 		if severity, alarming := severities[c.Effect()]; alarming {
-			heading = colors.Paint(severity, heading)
+			heading = style.Paint(severity, heading)
 		}
-		out.WriteString(heading + "\n")
+		out.WriteString(heading + c.origin(report.Line) + "\n")
 		var rows strings.Builder
 		table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
 		for _, group := range c.Groups {
@@ -93,7 +137,10 @@ func (r Result) Text(colors report.Colors) string {
 			out.WriteString(strings.TrimRight(row, " \n") + "\n")
 		}
 	}
-	return out.String() + r.Findings.Text(colors) + r.Fleet() + "\n"
+	if unchanged > 0 {
+		out.WriteString("Unchanged: " + report.Plural(unchanged, "Cluster") + ".\n")
+	}
+	return out.String() + r.Findings.Text(style) + r.Fleet() + "\n"
 }
 
 // Markdown is the plan as a pull-request comment, worst first.
@@ -102,15 +149,15 @@ func (r Result) Markdown() string {
 	var alarming, mild []string
 	unchanged := 0
 	for _, c := range r.Clusters {
-		if c.Effect() == cluster.None {
+		if c.isUnchanged() {
 			unchanged++
 			continue
 		}
-		block := "\n### " + report.Escape(c.heading()) + "\n\n| Group | Effect | Nodes | Why |\n|---|---|---|---|\n"
+		block := "\n### " + report.Escape(c.heading()) + c.origin(report.Code) + "\n\n| Group | Effect | Nodes | Why |\n|---|---|---|---|\n"
 		for _, group := range c.Groups {
 			var reasons []string
 			for _, text := range group.Reasons[:min(len(group.Reasons), mostReasons)] {
-				reasons = append(reasons, report.Escape(text))
+				reasons = append(reasons, markdownReason(text))
 			}
 			if more := len(group.Reasons) - mostReasons; more > 0 {
 				reasons = append(reasons, fmt.Sprintf("and %d more", more))
@@ -119,7 +166,7 @@ func (r Result) Markdown() string {
 			if group.Effect.Worse(cluster.Deferred) {
 				effect = "**" + effect + "**"
 			}
-			block += fmt.Sprintf("| %s | %s | %s | %s |\n", report.Escape(group.Name), effect, strings.Fields(group.nodes())[0], strings.Join(reasons, "<br>"))
+			block += fmt.Sprintf("| %s | %s | %s | %s |\n", report.Escape(group.Name), effect, report.Escape(strings.NewReplacer(" nodes", "", " node", "").Replace(group.nodes())), strings.Join(reasons, "<br>"))
 		}
 		if block += "\n"; c.Effect().Worse(cluster.Deferred) {
 			alarming = append(alarming, block)
@@ -130,5 +177,5 @@ func (r Result) Markdown() string {
 	if unchanged > 0 {
 		mild = append(mild, "\nUnchanged: "+report.Plural(unchanged, "Cluster")+".\n")
 	}
-	return report.Comment("## vks-cmp plan\n\n**"+r.Fleet()+"**\n\n", slices.Concat(alarming, r.Findings.Markdown(), mild))
+	return report.Comment("## vks-cmp plan\n\n**"+r.Fleet()+"**\n\n", slices.Concat(alarming, r.Findings.Markdown(), mild), "")
 }

@@ -57,7 +57,7 @@ func (cache patchCache) of(class *cluster.Class) *patches {
 	}
 	if _, known := cache[class.Object]; !known {
 		p := &patches{class: class, templates: map[string]*template.Template{}}
-		if yaml.Unmarshal([]byte(manifest.Compact(class.Get(manifest.At("spec", "patches")))), &p.list) != nil || len(p.list) == 0 {
+		if yaml.Unmarshal([]byte(manifest.Compact(class.Patches())), &p.list) != nil || len(p.list) == 0 {
 			p = nil
 		}
 		cache[class.Object] = p
@@ -83,9 +83,14 @@ func (p *patches) run(group cluster.Group, variables map[string]any, edits []var
 	for _, one := range p.list {
 		var operations []operation
 		for _, definition := range one.Definitions {
-			if p.selects(definition.Selector, group) {
-				operations = append(operations, definition.JSONPatches...)
+			for _, op := range definition.JSONPatches {
+				if p.selects(definition.Selector, group) && !cluster.ChangesInPlace(definition.Selector.Kind, op.Path) {
+					operations = append(operations, op)
+				}
 			}
+		}
+		if name := cluster.UnsuppliedBuiltin(one.EnabledIf + templatesOf(operations)); name != "" && len(operations) > 0 {
+			return nil, fmt.Errorf("patch %q reads %s, which only Cluster API knows", one.Name, name)
 		}
 		values, err := p.evaluate(one.EnabledIf, operations, data)
 		if err != nil {
@@ -95,6 +100,14 @@ func (p *patches) run(group cluster.Group, variables map[string]any, edits []var
 		results = append(results, values...)
 	}
 	return results, nil
+}
+
+// templatesOf leaves out valueFrom.variable, which gives the same value on both sides whatever it is.
+func templatesOf(operations []operation) (text string) {
+	for _, op := range operations {
+		text += " " + op.ValueFrom.Template
+	}
+	return text
 }
 
 func (p *patches) evaluate(enabledIf string, operations []operation, data map[string]any) (results []manifest.Value, err error) {
@@ -162,37 +175,4 @@ func lookUp(value manifest.Value, reference string) manifest.Value {
 		}
 	}
 	return value
-}
-
-// builtin is the part of Cluster API's builtin variables that a Cluster's spec tells.
-// The version is that of versioned, since a new one has its effect without the patches.
-func builtin(c *cluster.Cluster, group cluster.Group, versioned *cluster.Cluster) manifest.Value {
-	o := manifest.New(map[string]any{}, "")
-	set := func(words string, value manifest.Value) {
-		if !manifest.IsEmpty(value) {
-			o.Set(manifest.At(strings.Fields(words)...), value)
-		}
-	}
-	network, version := manifest.At("spec", "clusterNetwork"), string(versioned.Version())
-	set("cluster name", c.GetName())
-	set("cluster namespace", c.GetNamespace())
-	set("cluster metadata labels", c.Get(cluster.Labels))
-	set("cluster metadata annotations", c.Get(cluster.Annotations))
-	set("cluster topology version", version)
-	set("cluster topology class", c.Class().Name)
-	set("cluster topology classRef name", c.Class().Name)
-	set("cluster network serviceDomain", c.Get(network.Field("serviceDomain")))
-	set("cluster network services", c.Get(network.Field("services", "cidrBlocks")))
-	set("cluster network pods", c.Get(network.Field("pods", "cidrBlocks")))
-	own := "controlPlane "
-	if !group.IsControlPlane() {
-		own = "machineDeployment "
-		set(own+"class", group.Class())
-		set(own+"topologyName", group.Name)
-	}
-	set(own+"name", c.GetName()+"-"+group.Name)
-	set(own+"version", version)
-	set(own+"replicas", c.Get(group.Path.Field("replicas")))
-	set(own+"metadata", c.Get(group.Path.Field("metadata")))
-	return o.Object
 }

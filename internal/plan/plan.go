@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/check"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 )
@@ -26,6 +26,10 @@ type Cluster struct {
 	Namespace string  `json:"namespace"`
 	Name      string  `json:"name"`
 	Groups    []Group `json:"groups"`
+	// Supervisor is the destination of its Application, if it has one.
+	Supervisor string `json:"supervisor,omitempty"`
+	// File is the file or source that declares it, if it is in Git.
+	File string `json:"file,omitempty"`
 }
 
 // Group is the plan for one node group.
@@ -36,6 +40,9 @@ type Group struct {
 	Reasons []string `json:"reasons"`
 	// Nodes is how many the group has, or gets if it is new; nil where that is not known.
 	Nodes *int64 `json:"nodes"`
+	// Shrinks is set where the group loses nodes, and Bounds are an autoscaled pool's.
+	Shrinks bool   `json:"shrinks,omitempty"`
+	Bounds  string `json:"bounds,omitempty"`
 }
 
 // Effect is the worst of the groups'.
@@ -57,16 +64,40 @@ func (r Result) Reaches(effect cluster.Effect) bool {
 	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return !effect.Worse(c.Effect()) })
 }
 
+// Shrink is the word of --fail-on for a group that loses nodes.
+const Shrink = "shrink"
+
+func (r Result) shrinking() (groups int) {
+	for _, c := range r.Clusters {
+		groups += len(slices.DeleteFunc(slices.Clone(c.Groups), func(g Group) bool { return !g.Shrinks }))
+	}
+	return groups
+}
+
+// Fails reports whether the plan has an error, or reaches one of the effects of --fail-on.
+func (r Result) Fails(failOn []string) bool {
+	unchecked := slices.Contains(failOn, string(cluster.Unknown)) && r.Findings.Count(report.Unknown) > 0
+	reached := slices.ContainsFunc(failOn, func(effect string) bool {
+		if effect == Shrink {
+			return r.shrinking() > 0 || r.Reaches(cluster.Delete)
+		}
+		return r.Reaches(cluster.Effect(effect))
+	})
+	return reached || unchecked || r.Findings.Count(report.Error) > 0
+}
+
 type planner struct {
 	Result
 	state   *snapshot.Snapshot
 	patches patchCache
 	// changedClasses are the names of the classes that the change edits too.
 	changedClasses []string
+	// sent are the outcomes in which the webhooks get something new.
+	sent []*outcome.Outcome
 }
 
-func newPlanner(state *snapshot.Snapshot) *planner {
-	return &planner{Result: Result{Clusters: []Cluster{}}, state: state, patches: patchCache{}}
+func newPlanner(gaps report.Findings) *planner {
+	return &planner{Result: Result{Clusters: []Cluster{}, Findings: gaps}, patches: patchCache{}}
 }
 
 func (p *planner) finish() Result {
@@ -79,128 +110,101 @@ func (p *planner) finish() Result {
 		}
 		return cmp.Or(rank(b)-rank(a), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	p.Findings = p.Findings.Sorted()
+	p.Findings = append(p.Findings, check.Admission(p.sent)...).Sorted()
 	return p.Result
 }
 
-// AgainstLive plans a sync of the deliveries onto the Supervisor that state describes.
-func AgainstLive(deliveries []delivery.Delivery, state *snapshot.Snapshot) (Result, error) {
-	p := newPlanner(state)
-	if err := p.planDeclared(deliveries); err != nil {
-		return Result{}, err
+// AgainstLive plans a sync of each fleet. gaps tell of what could not be read.
+func AgainstLive(gaps report.Findings, fleets ...outcome.Fleet) Result {
+	p := newPlanner(gaps)
+	for _, fleet := range fleets {
+		p.planFleet(fleet)
 	}
-	p.planPruned(deliveries)
-	return p.finish(), nil
+	return p.finish()
 }
 
-// WithoutPruning is AgainstLive for what the deliveries hold, and leaves the Supervisor's other Clusters out.
-func WithoutPruning(deliveries []delivery.Delivery, state *snapshot.Snapshot) (Result, error) {
-	p := newPlanner(state)
-	err := p.planDeclared(deliveries)
-	return p.finish(), err
+// Of plans outcomes that a command has made.
+func Of(outcomes ...*outcome.Outcome) Result {
+	p := newPlanner(nil)
+	for _, o := range outcomes {
+		p.state = o.State
+		p.planSync(o)
+	}
+	return p.finish()
 }
 
-func (p *planner) planDeclared(deliveries []delivery.Delivery) error {
-	p.noteClasses(classParts(deliveries), func(o *manifest.Object) bool {
+func (p *planner) planFleet(fleet outcome.Fleet) {
+	p.state = fleet.State
+	p.Findings = append(p.Findings, check.Beside(fleet.State, fleet.Deliveries)...)
+	p.noteClasses(delivery.Select(fleet.Deliveries, isClassPart), func(o *manifest.Object) bool {
 		live, _ := p.state.Find(o.Group(), o.GetKind(), o.GetNamespace(), o.GetName())
-		return o.GetKind() == "ClusterClass" && live != nil && !covers(live.Get(specPath), o.Get(specPath))
+		return cluster.IsClass(o) && live != nil && (!covers(live.Get(cluster.Spec), o.Get(cluster.Spec)) || losesKey(live.Get(cluster.Spec), o.Get(cluster.Spec)))
 	})
-	for _, d := range deliveries {
-		for _, o := range d.Objects {
-			if cluster.IsTKC(o) {
-				p.planTKC(d.Placed(o))
-			}
-		}
-		for _, declared := range d.Clusters() {
-			if err := p.planSync(d, declared); err != nil {
-				return err
-			}
+	for _, declared := range delivery.Once(fleet.Deliveries, nil, cluster.IsTKC) {
+		if live := p.state.TKC(declared.GetNamespace(), declared.GetName()); live == nil || !covers(live.Get(cluster.Spec), declared.Get(cluster.Spec)) {
+			p.whole(declared, cluster.Unknown, tkcChanges)
 		}
 	}
-	return nil
-}
-
-func (p *planner) planPruned(deliveries []delivery.Delivery) {
-	live := slices.Clone(p.state.TKCs())
-	for _, c := range p.state.Clusters() {
-		if !p.state.HasTKC(c) {
-			live = append(live, c.Object)
-		}
+	for _, o := range fleet.Outcomes {
+		p.planSync(o)
 	}
-	for o, d := range delivery.Absent(deliveries, live) {
-		c, _ := p.state.Cluster(o.GetNamespace(), o.GetName())
-		if reason := "Application " + d.App.GetName() + " manages " + o.Title(); d.Partial {
-			p.whole(o, c, cluster.Unknown, reason+", which is in no source that could be read")
+	for _, absent := range fleet.Absent {
+		gone := delivery.Declared{Object: absent.Object, Delivery: absent.Delivery}
+		reason := "Application " + absent.Delivery.App.GetName() + " manages " + absent.Title()
+		if absent.Delivery.Partial {
+			p.whole(gone, cluster.Unknown, reason+", which is in no source that could be read")
 		} else {
-			p.deleted(o, c, d.Owner.File, reason+", and Git no longer holds it")
+			p.deleted(gone, absent.Delivery.Owner.File, reason+", and Git no longer holds it")
 		}
 	}
 }
 
 const tkcChanges = "the TanzuKubernetesCluster changes, and only Clusters are planned"
 
-func (p *planner) planTKC(declared *manifest.Object) {
-	if live := p.state.TKC(declared.GetNamespace(), declared.GetName()); live == nil || !covers(live.Get(specPath), declared.Get(specPath)) {
-		p.whole(declared, nil, cluster.Unknown, tkcChanges)
+func (p *planner) planSync(o *outcome.Outcome) {
+	o.ReportVerdict(&p.Findings)
+	for _, stuck := range o.Stuck {
+		cause, cure := stuck.Explain(o.Live)
+		p.Findings.Add(report.Warning, report.RemovalBlocked, o.Declared.Object, stuck.Path, cause, cure)
 	}
-}
-
-func (p *planner) planSync(d delivery.Delivery, declared *cluster.Cluster) error {
-	live, err := p.state.Cluster(declared.GetNamespace(), declared.GetName())
-	verdict := d.Verdicts[declared.Name()]
-	verdict.Report(&p.Findings, declared)
+	declared := delivery.Declared{Object: o.Declared.Object, Delivery: o.Delivery}
 	switch {
-	case err != nil:
-		return declared.Errorf(nil, "%v", err)
-	case live == nil && p.state.CoversClusters(declared.GetNamespace()):
-		p.whole(declared.Object, declared, cluster.Create, "the Cluster is new")
-		return nil
-	case live == nil:
-		p.whole(declared.Object, declared, cluster.Unknown, p.state.Lacks("Cluster")+" of this namespace")
-		return nil
+	case o.Before != nil:
+		p.planChange(o)
+	case p.state.CoversClusters(o.Declared.GetNamespace()):
+		p.sent = append(p.sent, o)
+		p.whole(declared, cluster.Create, "the Cluster is new")
+	default:
+		p.whole(declared, cluster.Unknown, p.state.Lacks("Cluster")+" of this namespace")
 	}
-	prediction, err := apply.Predict(p.state, live, declared, d.ClientSide(declared.Object))
-	if err != nil {
-		return err
-	}
-	change := &change{planner: p, declared: declared, live: live, before: prediction.Before, requested: prediction.Applied, after: prediction.After, unsure: prediction.Unsure}
-	if verdict.Admitted != nil {
-		change.after, change.admitted, change.unsure = apply.Align(verdict.Admitted, declared), true, nil
-		// A sync first absorbs client-side applies, which a dry run does not.
-		for _, path := range prediction.Absorbed {
-			change.after.Prune(path)
-		}
-	}
-	for _, stuck := range prediction.Stuck {
-		cause, cure := stuck.Explain(live)
-		p.Findings.Add(report.Warning, report.RemovalBlocked, declared.Object, stuck.Path, cause, cure)
-	}
-	if slices.Contains(declared.SyncOptions(), argocd.Replace) || d.App != nil && d.App.HasSyncOption(argocd.Replace) {
-		change.unsure = append(change.unsure, apply.Unsure{Cause: argocd.Replace + " drops all that the Supervisor wrote"})
-	}
-	p.Clusters = append(p.Clusters, change.plan())
-	return nil
 }
 
-// whole gives one effect to each group of c, which is nil for a TKC whose Cluster is not known.
-func (p *planner) whole(o *manifest.Object, c *cluster.Cluster, effect cluster.Effect, reason string) {
-	planned := Cluster{Namespace: o.GetNamespace(), Name: o.GetName()}
+// whole gives one effect to each group of a Cluster, or of a TKC's live Cluster.
+func (p *planner) whole(o delivery.Declared, effect cluster.Effect, why string) {
+	planned := Cluster{Namespace: o.GetNamespace(), Name: o.GetName(), Supervisor: o.Delivery.Server(), File: o.Delivery.Source}
+	if effect != cluster.Delete && effect != cluster.None {
+		planned.File, _ = o.Place(nil)
+	}
+	live, _ := p.state.Cluster(o.GetNamespace(), o.GetName())
+	c, _ := cluster.From(o.Object)
+	if c == nil && effect == cluster.Delete {
+		c = live
+	}
 	if c == nil {
-		planned.Groups = []Group{{Name: cluster.ControlPlane, Effect: effect, Reasons: []string{reason}}}
+		planned.Groups = []Group{{Name: cluster.ControlPlane, Effect: effect, Reasons: []string{why}}}
 	} else {
-		live, _ := p.state.Cluster(o.GetNamespace(), o.GetName())
 		for _, group := range c.Groups() {
-			planned.Groups = append(planned.Groups, Group{group.Name, effect, []string{reason}, p.nodeCount(live, group)})
+			planned.Groups = append(planned.Groups, p.newGroup(live, group, reason{effect, why}))
 		}
 	}
 	p.Clusters = append(p.Clusters, planned)
 }
 
-func (p *planner) deleted(o *manifest.Object, c *cluster.Cluster, file, reason string) {
-	p.whole(o, c, cluster.Delete, reason)
+func (p *planner) deleted(o delivery.Declared, file, why string) {
+	p.whole(o, cluster.Delete, why)
 	p.Findings = append(p.Findings, report.Finding{
 		Rule: report.ClusterDeleted, Severity: report.Warning, Object: o.Title(), File: file,
-		Message: "leaves Git; a sync that prunes DELETES THE CLUSTER with all its nodes", Fix: "if that is not meant, put its manifest back",
+		Message: "leaves Git or its Application; a prune or a cascade DELETES THE CLUSTER with all its nodes", Fix: "if that is not meant, put it back",
 	})
 }
 

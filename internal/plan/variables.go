@@ -5,6 +5,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/schema"
 )
 
 // variableEdit is a change in the value that one group receives.
@@ -14,16 +15,8 @@ type variableEdit struct {
 	fields []manifest.Change
 }
 
-// describe words one of the fields, or the whole variable if that comes or goes.
-func (e variableEdit) describe(field manifest.Change, row cluster.Field) string {
-	if e.Old == nil || e.New == nil {
-		field = e.Change
-	}
-	return describe(field, row)
-}
-
-func (c *change) variableReasons(old, group cluster.Group, class *cluster.Class, patches *patches) []reason {
-	before, after := variablesOf(old, class), variablesOf(group, class)
+func (c *change) variableReasons(old, group cluster.Group, patches *patches) []reason {
+	before, after := variablesOf(old, c.class), variablesOf(group, c.class)
 	names := slices.Concat(manifest.Keys(before), manifest.Keys(after))
 	slices.Sort(names)
 	var edits []variableEdit
@@ -40,13 +33,16 @@ func (c *change) variableReasons(old, group cluster.Group, class *cluster.Class,
 		edits = append(edits, edit)
 	}
 	var reasons []reason
-	if patches != nil && c.before.Class().Name == c.after.Class().Name {
+	if patches != nil && c.Before.Class().Name == c.After.Class().Name {
 		reasons = c.patchReasons(old, group, before, edits, patches)
 		if patches.decide() {
 			return reasons
 		}
 	}
 	for _, edit := range edits {
+		if len(edit.fields) == 0 {
+			reasons = append(reasons, reason{cluster.Unknown, "variable " + edit.name + ": an empty mapping comes or goes, which can switch defaults on or off"})
+		}
 		for _, field := range edit.fields {
 			if one, applies := c.tableReason(group, edit, field); applies {
 				reasons = append(reasons, one)
@@ -64,7 +60,7 @@ func variablesOf(group cluster.Group, class *cluster.Class) map[string]any {
 	}
 	values := map[string]any{}
 	for _, name := range names {
-		if value := class.Defaulted(name, group.Variable(name)); value != nil {
+		if value := schema.Defaulted(class, name, group.Variable(name)); value != nil {
 			values[name] = value
 		}
 	}
@@ -73,19 +69,35 @@ func variablesOf(group cluster.Group, class *cluster.Class) map[string]any {
 
 func (c *change) tableReason(group cluster.Group, edit variableEdit, changed manifest.Change) (reason, bool) {
 	field := cluster.Describe(changed.Path)
+	behaviour, isStock := c.After.Behaviour(c.class)
 	switch {
-	case !c.after.Class().IsStock():
-		return reason{cluster.Unknown, edit.describe(changed, cluster.Field{}) + "; the patches of class " + c.after.Class().Name + " are not in sight"}, true
+	case !isStock:
+		return reason{cluster.Unknown, c.describe(changed, cluster.Field{}) + "; the patches of class " + c.After.Class().Name + " are not in sight"}, true
+	case !c.After.Class().IsStock() && c.class.DefinesInline(edit.name) && c.Before.Class().Name == c.After.Class().Name:
+		// Only the inline patches receive it, and they have been run.
+		return reason{}, false
 	case field.Effect == cluster.Unknown:
-		return reason{cluster.Unknown, edit.describe(changed, field) + "; its effect is not documented"}, true
+		return reason{cluster.Unknown, c.describe(changed, field) + "; its effect is not documented"}, true
+	case field.EffectOn(behaviour, c.runsLinux(group)) != field.Effect:
+		return reason{cluster.InPlace, c.describe(changed, cluster.Field{}) + "; in place on Linux from class " + string(field.InPlaceFrom) + ", by the release notes"}, true
 	}
 	unused := field.Reach == cluster.PoolsOnly && group.IsControlPlane() || field.Reach == cluster.ControlPlaneOnly && !group.IsControlPlane()
-	return reason{field.Effect, edit.describe(changed, field)}, !unused
+	return reason{field.Effect, c.describe(changed, field)}, !unused
+}
+
+// runsLinux is false where the group's OS is not known.
+func (c *change) runsLinux(group cluster.Group) bool {
+	if image := c.To.Image(group); image != nil {
+		return image.Family().NamesLinux()
+	}
+	selector, known := group.Selector(c.class)
+	return group.IsControlPlane() || known && selector.NamesLinux()
 }
 
 // patchReasons runs the class's inline patches on the group's values before and after.
 func (c *change) patchReasons(old, group cluster.Group, before map[string]any, edits []variableEdit, patches *patches) []reason {
-	oldBuiltin, newBuiltin := builtin(c.before, old, c.before), builtin(c.after, group, c.before)
+	// A new version has its effect without the patches.
+	oldBuiltin, newBuiltin := old.Builtin(c.class, c.Before.Version()), group.Builtin(c.class, c.Before.Version())
 	if len(edits) == 0 && manifest.Equal(oldBuiltin, newBuiltin) {
 		return nil
 	}
@@ -116,7 +128,7 @@ func (c *change) patchReasons(old, group cluster.Group, before map[string]any, e
 			reasons = append(reasons, reason{cluster.Roll, "variable " + edit.name + " changes"})
 		}
 		for _, field := range edit.fields {
-			reasons = append(reasons, reason{cluster.Roll, edit.describe(field, cluster.Field{})})
+			reasons = append(reasons, reason{cluster.Roll, c.describe(field, cluster.Field{})})
 		}
 	}
 	if len(reasons) == 0 {

@@ -186,3 +186,10 @@ func selecting(set labels.Set, keys ...string) Selector {
 	}
 	return selector
 }
+
+// NamesLinux reports whether the selector asks for an OS that is known to be Linux.
+func (s Selector) NamesLinux() bool {
+	name, _ := s.value(labelOSName)
+	kind, _ := s.value("os-type")
+	return kind == "linux" || slices.Contains([]string{"photon", "ubuntu", "rhel"}, name)
+}

@@ -50,7 +50,7 @@ func SurvivesAdmission(spelled string) bool {
 func (v Version) Numbers() []int {
 	core, _, _ := strings.Cut(strings.TrimPrefix(string(v), "v"), "+")
 	core, _, _ = strings.Cut(core, "-")
-	var numbers []int
+	numbers := make([]int, 0, 3)
 	for part := range strings.SplitSeq(core, ".") {
 		number, err := strconv.Atoi(part)
 		if err != nil {

@@ -3,6 +3,8 @@
 package repair
 
 import (
+	"slices"
+
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
@@ -57,9 +59,8 @@ func (p *Patch) guarded() (*Patch, error) {
 // Verify compares what a dry run of the patch would store with Result. A webhook that
 // changed more could replace nodes.
 func (p *Patch) Verify(stored *manifest.Object) error {
-	spec := manifest.At("spec")
-	for _, change := range manifest.Diff(p.Result.Get(spec), stored.Get(spec)) {
-		return p.Result.Errorf(nil, "not repaired: in a dry run the Supervisor also changed %s", append(spec, change.Path...))
+	for _, change := range manifest.Diff(p.Result.Get(cluster.Spec), stored.Get(cluster.Spec)) {
+		return p.Result.Errorf(nil, "not repaired: in a dry run the Supervisor also changed %s", slices.Concat(cluster.Spec, change.Path))
 	}
 	return nil
 }

@@ -33,6 +33,12 @@ type Finding struct {
 	Line    int    `json:"line"`
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
+	// Subject is the Cluster that a finding on another object concerns, or "".
+	Subject string `json:"-"`
+	// Because is the rule of the same Cluster's finding whose cure ends this one too, or "".
+	Because Rule `json:"-"`
+	// Command is the cure where the Fix only describes it, and CommandPath the path that it takes last.
+	Command, CommandPath string `json:"-"`
 }
 
 // Findings is a report's list.
@@ -46,6 +52,9 @@ func (f *Findings) Add(severity Severity, rule Rule, o *manifest.Object, path ma
 
 // AddFault appends a finding for each error that err joins.
 func (f *Findings) AddFault(severity Severity, rule Rule, err error, fix string) {
+	if err == nil {
+		return
+	}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, inner := range joined.Unwrap() {
 			f.AddFault(severity, rule, inner, fix)
@@ -108,6 +117,7 @@ func (f Findings) folded() Findings {
 	}
 	for index, count := range repeats {
 		folded[index].Object += fmt.Sprintf(" and %d more", count)
+		folded[index].Subject = many
 	}
 	return folded
 }
@@ -120,10 +130,26 @@ func (f Finding) sentence() string {
 	return f.Object + ": " + f.Message
 }
 
+// sentenceIn leaves out the object where the heading names it.
+func (f Finding) sentenceIn(heading string) string {
+	if f.Object == heading {
+		return f.Message
+	}
+	return f.sentence()
+}
+
+// Last is the finding that was added last.
+func (f Findings) Last() *Finding { return &f[len(f)-1] }
+
 // Plural spells a count of a regular noun.
 func Plural(count int, noun string) string {
 	if count == 1 {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+// Of returns the findings of one severity, never nil.
+func (f Findings) Of(severity Severity) Findings {
+	return slices.DeleteFunc(append(Findings{}, f...), func(finding Finding) bool { return finding.Severity != severity })
 }

@@ -1,7 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
@@ -29,33 +32,83 @@ func Escape(text string) string {
 	return markup.Replace(Line(text))
 }
 
-// Markdown spells each finding as a list item.
-func (f Findings) Markdown() []string {
-	var items []string
-	for _, finding := range f.folded() {
-		item := fmt.Sprintf("- **%s** `%s`", finding.Severity, finding.Rule)
-		if finding.File != "" {
-			item += " at " + Escape(manifest.Place(finding.File, finding.Line))
-		}
-		if item += ": " + Escape(finding.sentence()) + "\n"; finding.Fix != "" {
-			item += "  - Fix: " + Escape(finding.Fix) + "\n"
-		}
-		items = append(items, item)
+var backquotes = regexp.MustCompile("`+")
+
+// Code makes text one span of code.
+func Code(text string) string {
+	const longest = 1000
+	if runes := []rune(text); len(runes) > longest {
+		text = string(runes[:longest]) + "…"
 	}
-	return items
+	fence := "`"
+	for _, run := range backquotes.FindAllString(text, -1) {
+		fence = max(fence, run+"`")
+	}
+	if fence != "`" || text == "" {
+		text = " " + text + " "
+	}
+	return fence + Line(text) + fence
 }
 
-// Comment joins a head and as many blocks as fit a pull-request comment, and says how many did not.
-func Comment(head string, blocks []string) string {
-	const roomForNote = 200
+// Cell is Code in a table.
+func Cell(text string) string { return strings.ReplaceAll(Code(text), "|", `\|`) }
+
+// prose is Escape for a message, in which commands stand between backquotes.
+func prose(text string) string {
+	pieces := strings.Split(text, "`")
+	if len(pieces)%2 == 0 || slices.Contains(pieces[1:max(len(pieces)-1, 1)], "") {
+		return Escape(text)
+	}
+	for i, piece := range pieces {
+		pieces[i] = Escape(piece)
+		if i%2 == 1 {
+			pieces[i] = Code(piece)
+		}
+	}
+	return strings.Join(pieces, "")
+}
+
+// Markdown has a block for each cause, under the heading of its Cluster.
+func (f Findings) Markdown() (blocks []string) {
+	for _, group := range f.grouped() {
+		block := "\n#### " + Escape(cmp.Or(group.title, "The repository")) + "\n\n"
+		for _, item := range group.items {
+			block += fmt.Sprintf("- **%s** `%s`", item.Severity, item.Rule)
+			if item.File != "" {
+				block += " at " + Code(manifest.Place(item.File, item.Line))
+			}
+			block += ": " + prose(item.sentenceIn(group.title)) + "\n"
+			for _, consequence := range item.consequences {
+				block += fmt.Sprintf("  - So: %s (`%s`)\n", prose(consequence.Message), consequence.Rule)
+			}
+			if item.Fix != "" && !item.sharesFix {
+				block += "  - Fix: " + prose(item.Fix) + "\n"
+			}
+			blocks, block = append(blocks, block), ""
+		}
+	}
+	return blocks
+}
+
+// CuresMarkdown is CuresText as one block, or "".
+func (f Findings) CuresMarkdown() (block string) {
+	for _, one := range f.cures() {
+		block = cmp.Or(block, "\n#### These cure the most\n\n") + fmt.Sprintf("- %s (%s)\n", Code(one.command()), Plural(one.count, "finding"))
+	}
+	return block
+}
+
+// Comment joins a head and as many blocks as fit a pull-request comment, and says how many did not. The foot always fits.
+func Comment(head string, blocks []string, foot string) string {
+	roomForNote := 200 + len(foot)
 	var out strings.Builder
 	out.WriteString(head)
 	for i, block := range blocks {
 		if out.Len()+len(block) > CommentLimit-roomForNote {
-			fmt.Fprintf(&out, "\n%d more are left out to fit a comment, none worse than the last above. `-o text` lists all.\n", len(blocks)-i)
+			fmt.Fprintf(&out, "\n%d more are left out to fit a comment; the worst come first. `-o text` lists all.\n", len(blocks)-i)
 			break
 		}
 		out.WriteString(block)
 	}
-	return out.String()
+	return out.String() + foot
 }

@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"errors"
 	"os/exec"
 	"strings"
 	"testing"
@@ -13,7 +14,9 @@ import (
 var hostile = report.Findings{{Rule: report.NotChecked, Severity: report.Unknown, Object: "Cluster a", File: "my dir/a,b.yaml", Line: 3, Message: "50%\n::error::<img> [x](y) \x1b[2J", Fix: "fix"}}
 
 func TestUsersTextStaysText(t *testing.T) {
-	Equal(t, hostile.Text(false), "my dir/a,b.yaml:3: unknown: Cluster a: 50%\\n::error::<img> [x](y) \\x1b[2J [not-checked]\n  fix: fix\n")
+	Equal(t, hostile.Text(report.Style{}), "Cluster a\n  my dir/a,b.yaml:3: unknown: 50%\\n::error::<img> [x](y) \\x1b[2J [not-checked]\n    fix: fix\n")
+	Equal(t, report.Cell("a`b|c"), "`` a`b\\|c ``")
+	Equal(t, report.Fault(errors.Join(errors.New("a\n::error::b"), &manifest.Error{File: "f", Message: "set:", Block: "x: |\n  ::error::\n"})), "a\\n::error::b\nf: set:\n\n  x: |\n    \\::error::\n")
 	Contains(t, hostile.Markdown()[0], `&lt;img&gt; \[x\](y)`)
 	Contains(t, hostile.GitHub(), "::warning file=my dir/a%2Cb.yaml,line=3,title=not-checked::unknown: Cluster a: 50%25%0A::error::")
 	Equal(t, strings.Count(hostile.GitHub(), "\n"), 1)
@@ -32,7 +35,7 @@ func TestSARIF(t *testing.T) {
 }
 
 func TestColours(t *testing.T) {
-	Contains(t, hostile.Text(true), "\x1b[35munknown\x1b[0m")
+	Contains(t, hostile.Text(report.Style{Colors: true}), "\x1b[35munknown\x1b[0m")
 }
 
 func TestTheManualHasASectionForEachRule(t *testing.T) {
@@ -41,4 +44,19 @@ func TestTheManualHasASectionForEachRule(t *testing.T) {
 		Contains(t, manual, "\n### "+string(rule)+"\n")
 	}
 	Equal(t, strings.Count(manual, "\n### "), len(report.Summaries))
+}
+
+func TestACauseStandsOnce(t *testing.T) {
+	t.Parallel()
+	var findings report.Findings
+	for _, name := range []string{"a", "b"} {
+		findings = append(findings,
+			report.Finding{Rule: report.SyncDeletes, Severity: report.Error, Object: "Cluster " + name, Message: "it deletes", Fix: "other", Because: report.ClientSideApply},
+			report.Finding{Rule: report.ClientSideApply, Severity: report.Error, Object: "Application " + name, Subject: "Cluster " + name, Message: "client-side", Fix: "run `x` on it", Command: "x", CommandPath: name + " y"})
+	}
+	Contains(t, findings.Text(report.Style{}), "Cluster b\n  error: Application b: client-side [client-side-apply]\n    so: it deletes [sync-deletes-entry]\n    fix: run `x` on it\n")
+	Equal(t, findings.CuresText(), "These cure the most:\n  x 'a y' 'b y'  # 4 findings\n")
+	Contains(t, findings.Markdown()[0], "#### Cluster a", "  - So: it deletes", "Fix: run `x` on it")
+	// Without its cause, a consequence keeps its own cure.
+	Contains(t, findings[:1].Text(report.Style{}), "error: it deletes", "fix: other")
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -11,12 +12,15 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
-// Colors is whether text may hold a terminal's colours.
-type Colors bool
+// Style is how text for people is printed. The zero value is plain and short.
+type Style struct {
+	// Colors allows a terminal's colours, and Verbose adds the routine lines.
+	Colors, Verbose bool
+}
 
 // Paint colours text for a severity.
-func (c Colors) Paint(severity Severity, text string) string {
-	if !c {
+func (s Style) Paint(severity Severity, text string) string {
+	if !s.Colors {
 		return text
 	}
 	code := map[Severity]string{Error: "1;31", Warning: "33", Unknown: "35"}[severity]
@@ -27,7 +31,7 @@ func (c Colors) Paint(severity Severity, text string) string {
 func Line(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if unicode.IsControl(r) {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
 			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		} else {
 			out.WriteRune(r)
@@ -36,17 +40,81 @@ func Line(text string) string {
 	return out.String()
 }
 
-// Text lists the findings for people.
-func (f Findings) Text(colors Colors) string {
+// Block spells text of several lines. They are indented, and none can pass for a command to a CI system.
+func Block(text string) string {
 	var out strings.Builder
-	for _, finding := range f.folded() {
-		if finding.File != "" {
-			out.WriteString(Line(manifest.Place(finding.File, finding.Line)) + ": ")
+	for line := range strings.Lines(text) {
+		line = ciCommand.ReplaceAllString(Line(strings.TrimSuffix(line, "\n")), `$1\$2`)
+		out.WriteString(strings.TrimRight("  "+line, " ") + "\n")
+	}
+	return out.String()
+}
+
+var ciCommand = regexp.MustCompile(`^(\s*)(::|##)`)
+
+// Fault spells an error: a line for each error that it joins, and then any block that it has.
+func Fault(err error) string {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var out strings.Builder
+		for _, inner := range joined.Unwrap() {
+			out.WriteString(Fault(inner))
 		}
-		fmt.Fprintf(&out, "%s: %s [%s]\n", colors.Paint(finding.Severity, string(finding.Severity)), Line(finding.sentence()), finding.Rule)
-		if finding.Fix != "" {
-			out.WriteString("  fix: " + Line(finding.Fix) + "\n")
+		return out.String()
+	}
+	text, placed := strings.TrimRight(err.Error(), "\n"), new(manifest.Error)
+	if !errors.As(err, &placed) || placed.Block == "" {
+		return Line(text) + "\n"
+	}
+	return Line(strings.TrimSuffix(text, "\n\n"+strings.TrimRight(placed.Block, "\n"))) + "\n\n" + Block(placed.Block)
+}
+
+// Text lists the findings for people, by Cluster.
+func (f Findings) Text(style Style) string {
+	var out strings.Builder
+	for _, group := range f.grouped() {
+		if group.title != "" {
+			out.WriteString(Line(group.title) + "\n")
 		}
+		out.WriteString(group.text(style))
+	}
+	return out.String()
+}
+
+// Items is Text for findings of one object, whose title the caller prints.
+func (f Findings) Items(title string, colors bool) string {
+	return newGroup(title, f).text(Style{Colors: colors})
+}
+
+func (g group) text(style Style) string {
+	var out strings.Builder
+	indent := ""
+	if g.title != "" {
+		indent = "  "
+	}
+	for _, item := range g.items {
+		out.WriteString(indent)
+		if item.File != "" {
+			out.WriteString(Line(manifest.Place(item.File, item.Line)) + ": ")
+		}
+		fmt.Fprintf(&out, "%s: %s [%s]\n", style.Paint(item.Severity, string(item.Severity)), Line(item.sentenceIn(g.title)), item.Rule)
+		for _, consequence := range item.consequences {
+			fmt.Fprintf(&out, "%s  so: %s [%s]\n", indent, Line(consequence.Message), consequence.Rule)
+		}
+		if item.Fix != "" && !item.sharesFix {
+			out.WriteString(indent + "  fix: " + Line(item.Fix) + "\n")
+		}
+	}
+	return out.String()
+}
+
+// CuresText ends a report with the commands that cure the most.
+func (f Findings) CuresText() string {
+	var out strings.Builder
+	for i, one := range f.cures() {
+		if i == 0 {
+			out.WriteString("These cure the most:\n")
+		}
+		fmt.Fprintf(&out, "  %s  # %s\n", Line(one.command()), Plural(one.count, "finding"))
 	}
 	return out.String()
 }

@@ -45,6 +45,10 @@ func export(live *manifest.Object) *manifest.Object {
 		kept = append(kept, "metadata annotations", "spec", "status phase", "status conditions")
 	case release.IsRelease(live) || live.GetKind() == "OSImage":
 		kept = append(kept, "spec", "status conditions")
+	case live.Is(crdGroup, crdKind):
+		return live
+	case live.Is("", KindQuota):
+		kept = append(kept, "spec hard")
 	default:
 		kept = append(kept, keptOfNodes...)
 	}
@@ -130,4 +134,15 @@ func redactLiterals(path manifest.Path, value manifest.Value) {
 			redactLiterals(path, item)
 		}
 	}
+}
+
+// CustomVariables names those of any Cluster among the objects.
+func CustomVariables(objects []*manifest.Object) (names []string) {
+	for _, o := range objects {
+		if c, isCluster := cluster.From(o); isCluster {
+			names = append(names, c.CustomVariables()...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -33,7 +33,7 @@ func TestExportHoldsNoSecret(t *testing.T) {
 	for name, value := range map[string]string{
 		"clusterEncryptionConfigYaml": "SECRET",
 		"proxy":                       "{httpProxy: 'http://bob:SECRET@proxy:3128', httpsProxy: 'bob:SECRET@proxy:3128', noProxy: [kept.example.com]}",
-		"user":                        "{password: SECRET, sshAuthorizedKey: SECRET, passwordSecret: {name: kept-name}}",
+		"user":                        "{password: SECRET, sshAuthorizedKey: kept-public-key, passwordSecret: {name: kept-name}}",
 		"defaultRegistrySecret":       "{data: SECRET}",
 		"oidc":                        "{clientSecret: SECRET, files: ['-----BEGIN RSA PRIVATE KEY----- SECRET']}",
 	} {
@@ -47,7 +47,7 @@ func TestExportHoldsNoSecret(t *testing.T) {
 	s.Set("ClusterClass", "builtin-generic-v3.1.0", "spec variables [adminPassword] schema openAPIV3Schema default", "SECRET")
 	text := exported(t, s)
 	Lacks(t, text, "SECRET")
-	Contains(t, text, "kept.example.com", "kept-name", "proxy:3128", "last-applied-configuration")
+	Contains(t, text, "kept.example.com", "kept-name", "kept-public-key", "proxy:3128", "last-applied-configuration")
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {

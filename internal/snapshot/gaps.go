@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
@@ -43,4 +44,15 @@ func (s *Snapshot) Gaps(live, c *cluster.Cluster) (gaps []Gap, known bool) {
 		}
 	}
 	return gaps, known
+}
+
+// Stall says why Cluster API cannot carry out a live Cluster's topology, or is "".
+func (s *Snapshot) Stall(live *cluster.Cluster) string {
+	if gaps, _ := s.Gaps(live, live); len(gaps) > 0 {
+		return fmt.Sprintf("TKR_DATA lacks %s, which %s needs", gaps[0].Version, gaps[0].Group.Title())
+	}
+	if live.IsStalled() {
+		return "TopologyReconciled says " + live.Condition("TopologyReconciled").Reason
+	}
+	return ""
 }

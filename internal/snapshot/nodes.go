@@ -17,6 +17,8 @@ type Nodes struct {
 	// Template is the version that its machine template is for, and Image that template's image, if known.
 	Template release.Version
 	Image    string
+	// Provisioning is set for a control plane that has no machine running yet.
+	Provisioning bool
 	// Count is the number of nodes, if HasCount.
 	Count    int64
 	HasCount bool
@@ -61,6 +63,7 @@ func (s *Snapshot) Nodes(live *cluster.Cluster, group cluster.Group) (nodes Node
 			nodes.Image = template.Text(manifest.At("spec", "template", "spec", "imageName"))
 		}
 	}
+	nodes.Provisioning = group.IsControlPlane() && !owner.Has(versions[1])
 	nodes.Count, nodes.HasCount = owner.Get(manifest.At("spec", "replicas")).(int64)
 	return nodes, true
 }
@@ -100,10 +103,16 @@ func (s *Snapshot) Upgrading(live *cluster.Cluster) (behind []string, known bool
 	known = true
 	for _, group := range live.Groups() {
 		_, seen := s.Running(live, group)
-		nodes, _ := s.Nodes(live, group)
-		if known = known && seen; len(nodes.Versions) > 0 && nodes.Versions[0] != live.Version() {
+		nodes, found := s.Nodes(live, group)
+		known = known && seen
+		if nodes.Provisioning || group.IsControlPlane() && !found && slices.Contains([]string{"Pending", "Provisioning"}, live.Text(manifest.At("status", "phase"))) {
+			behind = append(behind, "the control plane is still provisioning")
+		} else if len(nodes.Versions) > 0 && nodes.Versions[0] != live.Version() {
 			behind = append(behind, group.Title()+" runs "+string(nodes.Versions[0]))
 		}
+	}
+	if hooks, _ := live.Annotation("runtime.cluster.x-k8s.io/pending-hooks"); strings.Contains(hooks, "AfterClusterUpgrade") {
+		behind = append(behind, "the hook AfterClusterUpgrade is pending")
 	}
 	if reason := live.Condition("TopologyReconciled").Reason; len(behind) == 0 && !known && strings.Contains(reason, "Upgrad") {
 		behind = append(behind, "TopologyReconciled says "+reason)

@@ -41,6 +41,8 @@ type Record struct {
 	Lists     Lists
 	// Unread maps a kind to Absent, Forbidden or Skipped.
 	Unread map[string]string
+	// HasInventory is set where the namespaces' VM classes, quotas and zones were asked for.
+	HasInventory bool
 }
 
 // Covers reports whether the snapshot is known to hold every object of the kind in a
@@ -61,6 +63,9 @@ func (r Record) Object() *manifest.Object {
 	if r.Lists != ListsUnknown {
 		o.Set(data.Field("lists"), string(r.Lists))
 	}
+	if r.HasInventory {
+		o.Set(data.Field("inventory"), "true")
+	}
 	for kind, cause := range r.Unread {
 		o.Set(data.Field(unreadPrefix+kind), cause)
 	}
@@ -73,6 +78,7 @@ func readRecord(o *manifest.Object) (Record, error) {
 		return Record{}, o.Errorf(nil, "snapshot format %q is not one that this vks-cmp reads; upgrade it", format)
 	}
 	r := Record{Namespace: o.Text(data.Field("namespace")), Lists: Lists(o.Text(data.Field("lists"))), Unread: map[string]string{}}
+	r.HasInventory = o.Has(data.Field("inventory"))
 	for _, key := range manifest.Keys(o.Get(data)) {
 		if kind, found := strings.CutPrefix(key, unreadPrefix); found {
 			r.Unread[kind] = o.Text(data.Field(key))
@@ -84,19 +90,7 @@ func readRecord(o *manifest.Object) (Record, error) {
 // IsRecord reports whether the object marks its file as a snapshot.
 func IsRecord(o *manifest.Object) bool { return o.Is("", "ConfigMap") && o.GetName() == recordName }
 
-// ListsOfSchema reads the list type from the OpenAPI schema of a Cluster.
-func ListsOfSchema(schema manifest.Value) Lists {
-	variables := manifest.At("properties", "spec", "properties", "topology", "properties", "variables")
-	switch o := manifest.New(schema, ""); {
-	case !o.Has(variables):
-		return ListsUnknown
-	case o.Text(variables.Field("x-kubernetes-list-type")) == "map":
-		return ListsKeyed
-	}
-	return ListsAtomic
-}
-
-// Lists tells the list type from the record, else from the CRD, else from how a
+// Lists tells the list type from the record, else from the Cluster schema, else from how a
 // live Cluster's managers own its lists. live may be nil.
 func (s *Snapshot) Lists(live *cluster.Cluster) Lists {
 	if s == nil {
@@ -105,13 +99,8 @@ func (s *Snapshot) Lists(live *cluster.Cluster) Lists {
 	if s.Record.Lists != ListsUnknown {
 		return s.Record.Lists
 	}
-	if crd, _ := s.Find("apiextensions.k8s.io", "CustomResourceDefinition", "", "clusters."+cluster.APIGroup); crd != nil {
-		for _, version := range []string{"v1beta2", "v1beta1"} {
-			schema := crd.Get(manifest.At("spec", "versions").Named(version).Field("schema", "openAPIV3Schema"))
-			if lists := ListsOfSchema(schema); lists != ListsUnknown {
-				return lists
-			}
-		}
+	if crd := s.ClusterCRD(); crd != nil && ListsOfCRD(crd) != ListsUnknown {
+		return ListsOfCRD(crd)
 	}
 	if live == nil {
 		return ListsUnknown

@@ -5,6 +5,7 @@ package snapshot
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,6 +28,8 @@ type Snapshot struct {
 	tkcs     []*manifest.Object
 	// pools are the MachineDeployments of each "namespace/cluster".
 	pools map[string][]*manifest.Object
+	// inventory holds the names of each "kind namespace".
+	inventory map[string][]string
 	// clusterNamespaces are the namespaces in which a Cluster was seen.
 	clusterNamespaces map[string]bool
 }
@@ -42,7 +45,7 @@ func Load(path string) (*Snapshot, error) {
 
 // Parse is Load for bytes.
 func Parse(name string, data []byte) (*Snapshot, error) {
-	file, err := manifest.ParseValues(name, data)
+	file, err := manifest.ParseShared(name, data)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +63,7 @@ func Parse(name string, data []byte) (*Snapshot, error) {
 func New(file string, objects []*manifest.Object) (*Snapshot, error) {
 	s := &Snapshot{
 		File: file, catalog: release.NewCatalog(objects), byName: map[string][]*manifest.Object{},
-		pools: map[string][]*manifest.Object{}, clusterNamespaces: map[string]bool{},
+		pools: map[string][]*manifest.Object{}, clusterNamespaces: map[string]bool{}, inventory: map[string][]string{},
 	}
 	for _, o := range objects {
 		key := nameKey(o.Group(), o.GetKind(), o.GetName())
@@ -91,6 +94,9 @@ func (s *Snapshot) index(o *manifest.Object) (err error) {
 		s.pools[key] = append(s.pools[key], o)
 	case cluster.IsTKC(o):
 		s.tkcs = append(s.tkcs, o)
+	case isInventory(o):
+		key := o.GetKind() + " " + o.GetNamespace()
+		s.inventory[key] = append(s.inventory[key], namesOf(o)...)
 	case IsRecord(o):
 		s.Record, err = readRecord(o)
 	}
@@ -205,27 +211,54 @@ func (s *Snapshot) Class(c *cluster.Cluster) *cluster.Class {
 			return &cluster.Class{Object: o}
 		}
 	}
-	if copies := s.byName[nameKey(cluster.APIGroup, "ClusterClass", ref.Name)]; ref.IsStock() && len(copies) > 0 {
+	return s.StockClass(ref.Name)
+}
+
+// WithClasses returns the Supervisor as it is once Git's classes are synced. The variables of an
+// external patch are those of the live class, or of the stock class that it behaves as.
+func (s *Snapshot) WithClasses(declared []*manifest.Object) *Snapshot {
+	if s == nil || len(declared) == 0 {
+		return s
+	}
+	synced := *s
+	synced.byName = maps.Clone(s.byName)
+	for _, class := range declared {
+		key := nameKey(cluster.APIGroup, "ClusterClass", class.GetName())
+		namesakes := slices.Clone(synced.byName[key])
+		i := slices.IndexFunc(namesakes, func(live *manifest.Object) bool {
+			return class.GetNamespace() == "" || live.GetNamespace() == class.GetNamespace()
+		})
+		if i < 0 {
+			namesakes = append(namesakes, s.withVariables(class, nil))
+		} else {
+			namesakes[i] = s.withVariables(class, namesakes[i])
+		}
+		synced.byName[key] = namesakes
+	}
+	return &synced
+}
+
+func (s *Snapshot) withVariables(declared, live *manifest.Object) *manifest.Object {
+	class := &cluster.Class{Object: declared}
+	source := &cluster.Class{Object: live}
+	if live == nil || source.StockPatch() != class.StockPatch() {
+		source = s.StockClass("builtin-generic-" + string(class.StockPatch()))
+	}
+	if class.HasVariables() || source == nil {
+		return declared
+	}
+	return class.WithVariablesOf(source).Object
+}
+
+// StockClass returns any copy of the stock class of this name, or nil.
+func (s *Snapshot) StockClass(name string) *cluster.Class {
+	if s == nil {
+		return nil
+	}
+	if copies := s.byName[nameKey(cluster.APIGroup, "ClusterClass", name)]; len(copies) > 0 && (cluster.ClassRef{Name: name}).IsStock() {
 		return &cluster.Class{Object: copies[0]}
 	}
 	return nil
-}
-
-// ExpectClass makes Class answer with one that Git declares, as the Supervisor will after
-// the sync. The live one stays where only it lists the variables.
-func (s *Snapshot) ExpectClass(declared *manifest.Object) {
-	if s == nil {
-		return
-	}
-	key := nameKey(cluster.APIGroup, "ClusterClass", declared.GetName())
-	switch i := slices.IndexFunc(s.byName[key], func(live *manifest.Object) bool {
-		return declared.GetNamespace() == "" || live.GetNamespace() == declared.GetNamespace()
-	}); {
-	case i < 0:
-		s.byName[key] = append(s.byName[key], declared)
-	case (&cluster.Class{Object: declared}).HasVariables():
-		s.byName[key][i] = declared
-	}
 }
 
 // RebaseTarget returns the newest stock class whose labels say that it supports the version, or nil.
@@ -235,7 +268,7 @@ func (s *Snapshot) RebaseTarget(version release.Version) *cluster.Class {
 	}
 	var target *cluster.Class
 	for _, class := range s.classes {
-		if _, newest := class.Window(); newest == "" || !class.Ref().IsStock() || !class.Supports(version) {
+		if oldest, newest := class.Window(); oldest == "" && newest == "" || !class.Ref().IsStock() || !class.Supports(version) {
 			continue
 		}
 		if target == nil || class.Ref().StockVersion().Compare(target.Ref().StockVersion()) > 0 {

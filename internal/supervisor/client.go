@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -23,6 +25,8 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+	"github.com/vks-cmp/vks-cmp/internal/veil"
 )
 
 // Silence keeps client-go's logs from the user. It affects the whole process.
@@ -30,6 +34,8 @@ func Silence() { klog.SetLogger(logr.Discard()) }
 
 // Options are kubectl's flags.
 type Options struct {
+	// Veil says what an error may show of the values in a reply.
+	Veil                           veil.Veil
 	Kubeconfig, Context, Namespace string
 	// Timeout bounds each request.
 	Timeout time.Duration
@@ -37,6 +43,9 @@ type Options struct {
 
 // Client talks to one API server.
 type Client struct {
+	veil veil.Veil
+	// isThrottled is set while the last answer was a 429, which the retries may hide behind a time-out.
+	isThrottled atomic.Bool
 	// Host is the server's address, and Namespace the flag's or the context's.
 	Host, Namespace string
 	dynamic         dynamic.Interface
@@ -59,7 +68,8 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 	config = dynamic.ConfigFor(config)
 	config.Timeout, config.QPS, config.Burst, config.WarningHandler, config.UserAgent = options.Timeout, 100, 200, rest.NoWarnings{}, "vks-cmp"
 	namespace, _, _ := loader.Namespace()
-	c := &Client{Host: cluster.RedactText(config.Host), Namespace: cmp.Or(options.Namespace, namespace), resources: map[string][]metav1.APIResource{}}
+	c := &Client{veil: options.Veil, Host: cluster.RedactText(config.Host), Namespace: cmp.Or(options.Namespace, namespace), resources: map[string][]metav1.APIResource{}}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return throttleWatch{next, c} })
 	if c.raw, err = rest.UnversionedRESTClientFor(config); err != nil {
 		return nil, fmt.Errorf("kubeconfig: %s", firstLine(err))
 	}
@@ -89,6 +99,9 @@ var errAbsent = errors.New("the server does not serve this kind")
 
 // resource finds a kind in its version, or in the most preferred version that has it.
 func (c *Client) resource(ctx context.Context, kind schema.GroupVersionKind) (schema.GroupVersionResource, bool, error) {
+	if kind.Group == "" && kind.Kind == snapshot.KindQuota {
+		return schema.GroupVersionResource{Version: "v1", Resource: "resourcequotas"}, true, nil
+	}
 	for _, group := range c.groups {
 		if group.Name != kind.Group {
 			continue
@@ -152,6 +165,8 @@ func (c *Client) describe(err error) error {
 		return nil
 	case errors.Is(err, context.Canceled):
 		return err
+	case apierrors.IsTooManyRequests(err), c.isThrottled.Load():
+		return fmt.Errorf("%s keeps answering 429 Too Many Requests; it is overloaded or limits this account, so try again later", c.Host)
 	case errors.As(err, &unreachable) && unreachable.Timeout(), errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("cannot reach %s: no answer in time; raise --request-timeout if it is only slow", c.Host)
 	case errors.As(err, &unreachable):
@@ -167,4 +182,17 @@ func (c *Client) describe(err error) error {
 func firstLine(err error) string {
 	line, _, _ := strings.Cut(err.Error(), "\n")
 	return cluster.RedactText(line)
+}
+
+type throttleWatch struct {
+	next   http.RoundTripper
+	client *Client
+}
+
+func (w throttleWatch) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := w.next.RoundTrip(request)
+	if err == nil {
+		w.client.isThrottled.Store(response.StatusCode == http.StatusTooManyRequests)
+	}
+	return response, err
 }

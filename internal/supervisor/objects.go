@@ -47,7 +47,7 @@ func (c *Client) Applications(ctx context.Context, namespace string) ([]*manifes
 // DryRun sends Argo CD's server-side apply without storing it. A refusal is a *delivery.Denial.
 func (c *Client) DryRun(ctx context.Context, declared *manifest.Object) (*manifest.Object, error) {
 	declared = declared.Copy()
-	cluster.Strip(declared, cluster.Server)
+	cluster.Strip(declared, cluster.IsByServer)
 	force := true
 	options := metav1.PatchOptions{FieldManager: argocd.Manager, Force: &force, DryRun: []string{metav1.DryRunAll}}
 	return c.patch(ctx, declared, types.ApplyPatchType, declared.Object, options)
@@ -61,7 +61,7 @@ func (c *Client) JSONPatch(ctx context.Context, live *manifest.Object, patch any
 // Update sends the merge patch from live to intended, which fails if live has changed since it was read.
 // A dry run has nothing to protect, and so outlasts a controller's write.
 func (c *Client) Update(ctx context.Context, live, intended *manifest.Object, dryRun bool) (*manifest.Object, error) {
-	patch, err := argocd.CreateMergePatch(live, intended)
+	patch, err := manifest.CreateMergePatch(live, intended)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (c *Client) Update(ctx context.Context, live, intended *manifest.Object, dr
 	}
 	stored, err := c.patch(ctx, live, types.MergePatchType, patch.Object, patchOptions(dryRun))
 	if denial := new(delivery.Denial); errors.As(err, &denial) {
-		denial.Message = cluster.Scrub(denial.Message, intended)
+		denial.Message = c.veil.Text(denial.Message, intended, live)
 	}
 	return stored, err
 }
@@ -98,9 +98,11 @@ func (c *Client) patch(ctx context.Context, o *manifest.Object, patchType types.
 		return nil, fmt.Errorf("%s has changed since it was read; run again", o.Title())
 	case isRefusal(err):
 		// A validation message repeats the value.
-		return nil, &delivery.Denial{Message: cluster.Scrub(strings.Join(strings.Fields(err.Error()), " "), o)}
+		return nil, &delivery.Denial{Message: c.veil.Text(strings.Join(strings.Fields(err.Error()), " "), o)}
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
 	}
-	return nil, c.describe(err)
+	return nil, errors.New(c.veil.Text(c.describe(err).Error(), o))
 }
 
 // isRefusal tells a verdict on the object from one on the account, which is also Forbidden.

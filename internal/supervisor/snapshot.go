@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -99,7 +100,10 @@ func (r *reader) readAll(ctx context.Context) error {
 			}
 		}
 	}
-	r.Record.Lists = r.lists(ctx)
+	if err := r.readInventory(ctx); err != nil {
+		return err
+	}
+	r.readSchemas(ctx)
 	return ctx.Err()
 }
 
@@ -139,16 +143,41 @@ func (r *reader) read(ctx context.Context, kind schema.GroupKind, namespaces ...
 	return nil
 }
 
-// lists reads the Cluster schema from OpenAPI, which unlike the CRD any user may see.
-func (r *reader) lists(ctx context.Context) snapshot.Lists {
-	resource, _, err := r.resource(ctx, clusterKind.WithVersion(""))
-	var document struct {
-		Components struct {
-			Schemas map[string]manifest.Value `json:"schemas"`
-		} `json:"components"`
+func (r *reader) readInventory(ctx context.Context) error {
+	if r.CatalogOnly || !r.answered {
+		return nil
 	}
-	if err != nil || r.get(ctx, "/openapi/v3/apis/"+resource.GroupVersion().String(), &document) != nil {
-		return snapshot.ListsUnknown
+	r.Record.HasInventory = true
+	for _, kind := range slices.Sorted(maps.Keys(snapshot.InventoryGroups)) {
+		if err := r.read(ctx, schema.GroupKind{Group: snapshot.InventoryGroups[kind], Kind: kind}, r.Namespaces...); err != nil {
+			return err
+		}
 	}
-	return snapshot.ListsOfSchema(document.Components.Schemas["io.x-k8s.cluster."+resource.Version+".Cluster"])
+	return nil
+}
+
+// readSchemas reads the Cluster schemas from OpenAPI, which unlike the CRD any user may see.
+func (r *reader) readSchemas(ctx context.Context) {
+	specs := map[string]manifest.Value{}
+	for _, group := range r.groups {
+		if group.Name != cluster.APIGroup {
+			continue
+		}
+		for _, version := range group.Versions {
+			document := manifest.New(nil, "")
+			if r.get(ctx, "/openapi/v3/apis/"+version.GroupVersion, &document.Object) != nil {
+				return
+			}
+			if spec := document.Get(manifest.At("components", "schemas", "io.x-k8s.cluster."+version.Version+".Cluster", "properties", "spec")); spec != nil {
+				specs[version.Version] = spec
+			}
+		}
+	}
+	if len(specs) == 0 {
+		return
+	}
+	crd := snapshot.NewClusterCRD(specs)
+	r.Objects = append(r.Objects, crd)
+	// Releases that do not read the schemas need this.
+	r.Record.Lists = snapshot.ListsOfCRD(crd)
 }

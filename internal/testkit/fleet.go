@@ -15,6 +15,9 @@ metadata:
   name: payments
   namespace: prod
 spec:
+  clusterNetwork:
+    services:
+      cidrBlocks: [10.96.0.0/16]
   topology:
     class: builtin-generic-v3.1.0
     version: v1.31.4+vmware.1-fips
@@ -81,6 +84,9 @@ func NewSupervisor(t testing.TB) *Supervisor {
 	return &Supervisor{t, Objects(t, Read(t, Project("examples/fleet/supervisor.snapshot")))}
 }
 
+// T is the test that the Supervisor belongs to.
+func (s *Supervisor) T() testing.TB { return s.t }
+
 // Get returns an object that must be there.
 func (s *Supervisor) Get(kind, name string) *manifest.Object {
 	s.t.Helper()
@@ -130,7 +136,7 @@ func (s *Supervisor) Synced(keepOldManager bool) *Supervisor {
 	argo := manifest.New(manifest.CopyValue(old), "")
 	argo.Set(Path("manager"), "argocd-controller")
 	argo.Set(Path("operation"), "Apply")
-	for _, undeclared := range []string{"f:metadata", "f:spec f:clusterNetwork", `f:spec f:topology f:variables k:{"name":"ntp"}`} {
+	for _, undeclared := range []string{"f:metadata", `f:spec f:topology f:variables k:{"name":"ntp"}`} {
 		argo.Remove(Path("fieldsV1 " + undeclared))
 	}
 	if live.Set(path, []any{argo.Object}); keepOldManager {

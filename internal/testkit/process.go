@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// RunWithProgram builds vks-cmp with these flags, puts it on the PATH, and runs the tests.
+// RunWithProgram builds vks-cmp and vks-cmp-sidecar with these flags, puts them on the PATH, and runs the tests.
 func RunWithProgram(m *testing.M, flags ...string) int {
 	bin, err := os.MkdirTemp("", "vks-cmp-bin-")
 	if err != nil {
@@ -16,7 +16,7 @@ func RunWithProgram(m *testing.M, flags ...string) int {
 	}
 	defer func() { _ = os.RemoveAll(bin) }()
 	args := append([]string{"build", "-ldflags=-s -w", "-o", bin}, flags...)
-	if build := NewProcess("go", append(args, Project("cmd/vks-cmp"))...); build.Exit() != 0 {
+	if build := NewProcess("go", append(args, Project("cmd/vks-cmp"), Project("cmd/vks-cmp-sidecar"))...); build.Exit() != 0 {
 		panic(build.Errors.String())
 	}
 	if err := os.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH")); err != nil {

@@ -2,12 +2,13 @@
 package testkit
 
 import (
-	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -103,9 +104,39 @@ func Read(t testing.TB, path string) string {
 // Write adds files below the working directory.
 func Write(t testing.TB, files Files) {
 	t.Helper()
-	for path, content := range files {
-		Must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)))
+	WriteIn(t, "", files)
+}
+
+// WriteIn adds files below a directory. A content of "-> target" makes a symlink.
+func WriteIn(t testing.TB, dir string, files Files) {
+	t.Helper()
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		if target, isLink := strings.CutPrefix(content, "-> "); isLink {
+			Must(t, os.Symlink(target, path))
+		} else {
+			Must(t, os.WriteFile(path, []byte(content), 0o644))
+		}
 	}
+}
+
+// RepoAt is Repo for a parallel test: it returns the work tree, and does not enter it.
+func RepoAt(t testing.TB, files Files) string {
+	t.Helper()
+	root := filepath.Join(t.TempDir(), "repo")
+	Must(t, os.MkdirAll(filepath.Join(root, ".git"), 0o755))
+	WriteIn(t, root, files)
+	return root
+}
+
+// With returns the files with more pairs of path and content.
+func (f Files) With(pairs ...string) Files {
+	all := maps.Clone(f)
+	for pair := range slices.Chunk(pairs, 2) {
+		all[pair[0]] = pair[1]
+	}
+	return all
 }
 
 // Repo makes a directory that counts as a Git work tree the working directory.
@@ -173,4 +204,16 @@ func Value(t testing.TB, text string) manifest.Value {
 	file, err := manifest.Parse("value", []byte(text))
 	Must(t, err)
 	return file.Documents[0].Value
+}
+
+// Table runs each case as a parallel subtest of a parallel test.
+func Table[Case any](t *testing.T, cases map[string]Case, run func(*testing.T, Case)) {
+	t.Helper()
+	t.Parallel()
+	for name, one := range cases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			run(t, one)
+		})
+	}
 }

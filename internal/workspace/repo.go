@@ -6,57 +6,90 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/params"
+	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 )
 
-// Repo is the work tree in which Applications' sources are looked for.
+// Repos finds the work tree of each file.
+type Repos struct {
+	// Root, if set, is the work tree of every file.
+	Root string
+	render.Settings
+	Scope
+	at func(context.Context, argocd.Application, int) (*Repo, error)
+	// Store may be nil.
+	Store  *manifest.Store
+	byRoot map[string]*Repo
+}
+
+// Of returns the work tree in which the sources of a file's Applications are looked for.
+func (r *Repos) Of(file string) *Repo {
+	root := r.Root
+	if root == "" {
+		root = render.GitRoot(file)
+	}
+	if r.byRoot == nil {
+		r.byRoot = map[string]*Repo{}
+	}
+	if r.byRoot[root] == nil {
+		r.byRoot[root] = &Repo{Root: root, Settings: r.Settings, store: r.Store, scope: r.Scope, isGiven: r.Root != "", at: r.at}
+	}
+	return r.byRoot[root]
+}
+
+// Repo is one work tree. Root is "" where there is none.
 type Repo struct {
 	Root string
-	// Edits are as in argocd.Request.
-	Edits     map[string][]byte
+	render.Settings
+	// turn guards what is learned on first use, since sources are rendered side by side.
+	turn      sync.Mutex
+	store     *manifest.Store
 	snapshots map[string]*snapshot.Snapshot
-	// paths are the directories and files of the work tree, listed on first use.
+	// dirs and files are listed on first use.
 	dirs, files []string
 	remoteNames []string
+	scope       Scope
+	// isGiven is set where the user named the work tree, and isNamed tells whether an Application does.
+	isGiven bool
+	isNamed *bool
+	// at, if set, returns the checkout from which a source of an Application is read, or nil for this one.
+	at func(context.Context, argocd.Application, int) (*Repo, error)
 }
 
 // Rendered is one source of an Application.
 type Rendered struct {
 	// Rendering is before the plugin's changes; nil where Elsewhere is set or the source only lends values.
-	*argocd.Rendering
+	*render.Rendering
 	// Source has the .argocd-source files, which are Overrides, merged in.
-	Source    argocd.Source
+	Source    render.Source
 	Overrides []string
 	Dir       string
 	// Applied are the objects that Argo CD applies: normalized only if the source uses the plugin.
-	Applied  []*manifest.Object
-	Warnings []string
+	Applied []*manifest.Object
+	// Malformed tells of objects that are left out, since they cannot be understood.
+	Malformed error
 	// Elsewhere says why the source cannot be read from this work tree.
 	Elsewhere error
 }
 
-// OptsOut reports whether an Application or ApplicationSet says that it holds no VKS Cluster.
-func OptsOut(o *manifest.Object) bool {
-	managed, _ := o.Annotation(cluster.AnnotationManaged)
-	return strings.EqualFold(managed, "false")
-}
-
-// Render renders each source of the Application as Argo CD would.
-func (r *Repo) Render(ctx context.Context, app argocd.Application) ([]Rendered, error) {
+// Render renders each source of the Application as Argo CD would. edits may be nil.
+func (r *Repo) Render(ctx context.Context, app argocd.Application, edits delivery.Edits) ([]Rendered, error) {
 	sources := app.Sources()
 	if len(sources) == 0 {
-		return []Rendered{{Source: argocd.NewSource(), Elsewhere: errors.New("it has no spec.source")}}, nil
+		return []Rendered{{Source: render.NewSource(), Elsewhere: errors.New("it has no spec.source")}}, nil
 	}
 	rendered := make([]Rendered, len(sources))
 	for i, source := range sources {
@@ -64,49 +97,61 @@ func (r *Repo) Render(ctx context.Context, app argocd.Application) ([]Rendered, 
 		if source.Path() == "" && source.Has(manifest.At("ref")) && !source.Has(manifest.At("chart")) {
 			continue
 		}
-		if err := r.renderSource(ctx, app, &rendered[i]); err != nil {
+		repo := r
+		if r.at != nil && r.holds(ctx, source.RepoURL(), app) {
+			r.turn.Lock()
+			checkout, err := r.at(ctx, app, i)
+			r.turn.Unlock()
+			if err != nil {
+				rendered[i].Elsewhere = err
+				continue
+			}
+			repo = cmp.Or(checkout, r)
+		}
+		if err := repo.renderSource(ctx, app, edits, &rendered[i]); err != nil {
 			return nil, err
 		}
 	}
 	return rendered, nil
 }
 
-func (r *Repo) renderSource(ctx context.Context, app argocd.Application, out *Rendered) (err error) {
+func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits delivery.Edits, out *Rendered) (err error) {
 	if out.Elsewhere = r.locate(ctx, app, out); out.Elsewhere != nil {
 		return nil //nolint:nilerr // A source elsewhere is a result, not a fault.
 	}
-	if _, err := argocd.Confine(r.Root, out.Dir); errors.Is(err, fs.ErrNotExist) {
+	if _, err := render.Confine(r.Root, out.Dir); errors.Is(err, fs.ErrNotExist) {
 		out.Elsewhere = fmt.Errorf("its path %s is not in the repository at %s", out.Source.Path(), r.Root)
 		return nil
 	} else if err != nil {
 		return err
 	}
-	environment := argocd.Environment{AppName: app.GetName(), Namespace: app.Destination()}
-	if out.Source, out.Overrides, err = out.Source.WithOverrides(out.Dir, environment.AppName); err != nil {
+	request := render.Request{Dir: out.Dir, Root: r.Root, Environment: app.Environment(out.Dir), Settings: r.Settings, Edits: edits, Store: r.store}
+	if out.Source, out.Overrides, err = out.Source.WithOverrides(r.Root, out.Dir, request.AppName); err != nil {
 		return err
 	}
+	request.Source = out.Source.WithLocalValues()
 	if out.Source.UsesPlugin() {
-		return r.renderThroughPlugin(ctx, out, environment)
+		return r.renderThroughPlugin(ctx, out, request)
 	}
 	if out.Source.Has(manifest.At("plugin")) {
 		out.Elsewhere = fmt.Errorf("another plugin (%s) renders it", cmp.Or(out.Source.Text(manifest.At("plugin", "name")), "found by discovery"))
 		return nil
 	}
-	request := argocd.Request{Dir: out.Dir, Root: r.Root, Source: withLocalValues(out.Source), Environment: environment, Edits: r.Edits}
-	if out.Rendering, err = argocd.Render(ctx, request); err != nil {
+	if out.Rendering, err = render.Render(ctx, request); err != nil {
 		return err
 	}
-	out.Applied = out.Objects
-	return normalize.Validate(out.Objects, environment.Namespace)
+	out.Applied, out.Malformed = wellFormed(out.Objects, request.Namespace)
+	out.Objects = out.Applied
+	return nil
 }
 
-func (r *Repo) renderThroughPlugin(ctx context.Context, out *Rendered, environment argocd.Environment) error {
-	for _, block := range argocd.TypeBlocks {
+func (r *Repo) renderThroughPlugin(ctx context.Context, out *Rendered, request render.Request) error {
+	for _, block := range render.TypeBlocks {
 		if !manifest.IsEmpty(out.Source.Get(manifest.At(block))) {
 			return fmt.Errorf("the source has both plugin and %s, which Argo CD refuses", block)
 		}
 	}
-	values, err := params.FromPluginBlock(out.Source)
+	values, err := params.FromPluginBlock(out.Source, func(text string) string { return request.Substitute(text, out.Source, r.Version) })
 	if err == nil {
 		err = values.ConfineSnapshot(r.Root, out.Dir)
 	}
@@ -117,20 +162,24 @@ func (r *Repo) renderThroughPlugin(ctx context.Context, out *Rendered, environme
 	if err != nil {
 		return err
 	}
-	source := PathSource{Path: out.Dir, Root: r.Root, Base: out.Source, Values: values, Environment: environment, Edits: r.Edits}
-	if out.Rendering, err = RenderPath(ctx, source); err != nil {
+	if request, err = values.Request(request); err != nil {
+		return err
+	}
+	if out.Rendering, err = render.Path(ctx, request, nil); err != nil {
 		return err
 	}
 	if out.Unreached != nil {
 		return out.Unreached
 	}
-	options.Namespace = environment.Namespace
+	options.Namespace = request.Namespace
 	normalized, err := normalize.Objects(out.Objects, options)
-	out.Applied, out.Warnings = normalized.Objects, normalized.Warnings
+	out.Applied = normalized.Objects
 	return err
 }
 
 func (r *Repo) loadSnapshot(path string) (_ *snapshot.Snapshot, err error) {
+	r.turn.Lock()
+	defer r.turn.Unlock()
 	if r.snapshots == nil {
 		r.snapshots = map[string]*snapshot.Snapshot{}
 	}
@@ -140,41 +189,72 @@ func (r *Repo) loadSnapshot(path string) (_ *snapshot.Snapshot, err error) {
 	return r.snapshots[path], err
 }
 
+// Foreign is why a source is not looked for in the work tree: it is another repository's, or has to be downloaded.
+type Foreign struct{ cause string }
+
+func (f *Foreign) Error() string { return f.cause }
+
 // locate sets the source's directory, or says why it has none here.
 func (r *Repo) locate(ctx context.Context, app argocd.Application, out *Rendered) error {
-	url := out.Source.Text(manifest.At("repoURL"))
+	url := out.Source.RepoURL()
 	switch {
 	case out.Source.Text(manifest.At("chart")) != "":
-		return fmt.Errorf("its chart %s comes from a Helm repository", out.Source.Text(manifest.At("chart")))
+		return &Foreign{"its chart " + out.Source.Text(manifest.At("chart")) + " comes from a Helm repository"}
+	case strings.HasPrefix(url, "oci://"):
+		return &Foreign{"it is an OCI source, " + cluster.RedactText(url)}
 	case r.Root == "":
 		return errors.New("its file is in no Git repository; name the repository with --repo")
-	case r.isAnotherRepository(ctx, app, url):
-		return fmt.Errorf("it is in another repository, %s", cluster.RedactText(url))
+	case !r.holds(ctx, url, app):
+		return &Foreign{"it is in another repository, " + cluster.RedactText(url)}
 	}
 	out.Dir = filepath.Join(r.Root, filepath.FromSlash(out.Source.Path()))
+	if entries, err := os.ReadDir(out.Dir); len(entries) == 0 && err == nil && r.submoduleAt(ctx, out.Source.Path()) {
+		return fmt.Errorf("its path %s is a submodule that is not checked out", out.Source.Path())
+	}
+	if render.IsPackage(out.Dir) && r.evidenceFor(out.Source).onlyDownloads() {
+		return &Foreign{"it only builds on what must be downloaded, and nothing in it speaks of Clusters"}
+	}
 	return nil
 }
 
-// isAnotherRepository tells an Application's several repositories apart by the work tree's remotes.
-func (r *Repo) isAnotherRepository(ctx context.Context, app argocd.Application, url string) bool {
-	var others []string
-	for _, source := range app.Sources() {
-		if other := repositoryName(source.Text(manifest.At("repoURL"))); other != repositoryName(url) {
-			others = append(others, other)
+func (r *Repo) submoduleAt(ctx context.Context, path string) bool {
+	listing, _ := git(ctx, r.Root, nil, "ls-files", "--stage", "--", path)
+	return strings.HasPrefix(listing, gitLink)
+}
+
+var repoURLField = regexp.MustCompile(`repoURL["']?:\s*["']?([^\s"',}]+)`)
+
+// holds reports whether an address may be that of the work tree. One whose remotes no Application
+// names is a fork or a mirror, and stands for any repository. app's Object may be nil.
+func (r *Repo) holds(ctx context.Context, url string, app argocd.Application) bool {
+	r.turn.Lock()
+	defer r.turn.Unlock()
+	isOwn := func(url string) bool { return slices.Contains(r.remotes(ctx), repositoryName(url)) }
+	switch {
+	case isOwn(url) || len(r.remotes(ctx)) == 0 || url == "" || manifest.Placeholder.MatchString(url):
+		return true
+	case app.Object != nil && slices.ContainsFunc(app.Sources(), func(source render.Source) bool { return isOwn(source.RepoURL()) }):
+		return false
+	case r.isGiven:
+		return true
+	case r.isNamed == nil:
+		r.isNamed = new(bool)
+		*r.isNamed = len(r.scope.Project.Repositories) > 0
+		for input := range r.scope.Files([]string{r.Root}, nil, "repoURL") {
+			text, _ := manifest.DecodeText(input.Name, input.Data)
+			*r.isNamed = *r.isNamed || slices.ContainsFunc(repoURLField.FindAllStringSubmatch(text, -1), func(match []string) bool { return isOwn(match[1]) })
 		}
 	}
-	if len(others) == 0 {
-		return false
-	}
-	remotes := r.remotes(ctx)
-	return !slices.Contains(remotes, repositoryName(url)) &&
-		slices.ContainsFunc(others, func(other string) bool { return slices.Contains(remotes, other) })
+	return !*r.isNamed
 }
 
 func (r *Repo) remotes(ctx context.Context) []string {
 	if r.remoteNames == nil {
 		listing, _ := git(ctx, r.Root, nil, "config", "--local", "--get-regexp", `^remote\..*\.url$`)
 		r.remoteNames = []string{}
+		if own := r.scope.Project.Repositories; len(own) > 0 {
+			listing = "- " + strings.Join(own, "\n- ")
+		}
 		for line := range strings.Lines(listing) {
 			_, url, _ := strings.Cut(strings.TrimSpace(line), " ")
 			r.remoteNames = append(r.remoteNames, repositoryName(url))
@@ -186,8 +266,8 @@ func (r *Repo) remotes(ctx context.Context) []string {
 // IsForeign reports whether the work tree has remotes, and none is a repository of the Application.
 func (r *Repo) IsForeign(ctx context.Context, app argocd.Application) bool {
 	remotes := r.remotes(ctx)
-	return len(remotes) > 0 && !slices.ContainsFunc(app.Sources(), func(source argocd.Source) bool {
-		return slices.Contains(remotes, repositoryName(source.Text(manifest.At("repoURL"))))
+	return len(remotes) > 0 && !slices.ContainsFunc(app.Sources(), func(source render.Source) bool {
+		return slices.Contains(remotes, repositoryName(source.RepoURL()))
 	})
 }
 
@@ -198,24 +278,15 @@ func repositoryName(url string) string {
 	return strings.ToLower(strings.Replace(urlDecoration.ReplaceAllString(url, ""), ":", "/", 1))
 }
 
-var valuesReference = regexp.MustCompile(`^\$([a-z][\w-]*)/`)
-
-// BorrowsValues reports whether a values file comes from another source, as $values/… does.
-func BorrowsValues(source argocd.Source) bool {
-	return slices.ContainsFunc(source.ValueFiles(), valuesReference.MatchString)
-}
-
-// withLocalValues looks for borrowed values files in this repository.
-func withLocalValues(source argocd.Source) argocd.Source {
-	if !BorrowsValues(source) {
-		return source
+// wellFormed leaves out the objects that have a fault, so that the others can still be judged.
+func wellFormed(objects []*manifest.Object, namespace string) ([]*manifest.Object, error) {
+	err := normalize.Validate(objects, namespace)
+	if err == nil {
+		return objects, nil
 	}
-	local := source.Copy()
-	files := local.List(manifest.At("helm", "valueFiles"))
-	for i, file := range files {
-		if name, _ := file.(string); valuesReference.MatchString(name) {
-			files[i] = path.Clean(valuesReference.ReplaceAllString(name, "/"))
-		}
+	rest := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return normalize.Validate([]*manifest.Object{o}, namespace) != nil })
+	if normalize.Validate(rest, namespace) != nil || slices.ContainsFunc(objects, snapshot.IsRecord) {
+		return nil, err
 	}
-	return local
+	return rest, err
 }

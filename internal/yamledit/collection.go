@@ -15,6 +15,8 @@ type member struct {
 	drop     bool
 	// added goes after this member: mappings of one key, or items.
 	added []manifest.Value
+	// comments are those of a dropped member, which move to where its values go.
+	comments []comment
 }
 
 func (e *editor) editMapping(at slot, old, intended map[string]any) {
@@ -36,6 +38,7 @@ func (e *editor) editMapping(at slot, old, intended map[string]any) {
 				e.edit(place, old[name], wanted)
 			} else {
 				entry.drop = true
+				entry.comments = commentsIn(string(e.text[e.headStart(entry.from):e.lineEnd(entry.to)]), key, value, nil)
 			}
 		} else if key.Tag == kyaml.MergeTag {
 			e.noteShared(key)
@@ -49,10 +52,25 @@ func (e *editor) editMapping(at slot, old, intended map[string]any) {
 	}
 	for _, name := range orderedKeys(intended) {
 		if _, had := old[name]; !had && !written[name] {
-			members[last].added = append(members[last].added, map[string]any{name: intended[name]})
+			after := last
+			if kin := kinOf(name, node); kin >= 0 {
+				after = kin
+			}
+			members[after].added = append(members[after].added, map[string]any{name: intended[name]})
 		}
 	}
 	e.editMembers(at, members, nil)
+}
+
+// kinOf finds the entry that a new key extends or shortens, as classRef does class, or is -1.
+func kinOf(name string, mapping *kyaml.Node) int {
+	for i := 0; i < len(mapping.Content); i += 2 {
+		key := mapping.Content[i].Value
+		if key != "" && strings.HasPrefix(name, key) || strings.HasSuffix(strings.ToLower(key), strings.ToLower(name)) {
+			return i / 2
+		}
+	}
+	return -1
 }
 
 func (e *editor) editSequence(at slot, old, intended []any) {
@@ -78,6 +96,9 @@ func (e *editor) editSequence(at slot, old, intended []any) {
 		match := counterpart(old[i], old[i+1:], intended[next:])
 		if match < 0 {
 			members[i].drop = true
+			if nameOf(old[i]) != "" && !flow {
+				members[i].comments = commentsIn(string(e.text[e.headStart(members[i].from):e.lineEnd(members[i].to)]), nil, node.Content[i], nil)
+			}
 			continue
 		}
 		if inserted := intended[next : next+match]; i == 0 {
@@ -95,6 +116,11 @@ func (e *editor) editSequence(at slot, old, intended []any) {
 // counterpart finds what an item has become among the candidates, or -1. An item
 // that is edited, not replaced, keeps its comments.
 func counterpart(item manifest.Value, later, candidates []any) int {
+	name := nameOf(item)
+	isNamesake := func(other any) bool { return nameOf(other) == name }
+	if name != "" && len(candidates) > 0 && isNamesake(candidates[0]) && !slices.ContainsFunc(later, isNamesake) {
+		return 0
+	}
 	for i, candidate := range candidates {
 		if manifest.Equal(item, candidate) {
 			return i
@@ -106,6 +132,9 @@ func counterpart(item manifest.Value, later, candidates []any) int {
 			break
 		}
 	}
+	if subject := subjectOf(item); subject != "" && name != "" {
+		return slices.IndexFunc(candidates, func(candidate any) bool { return subjectOf(candidate) == subject })
+	}
 	if len(candidates) == 0 {
 		return -1
 	}
@@ -116,10 +145,27 @@ func counterpart(item manifest.Value, later, candidates []any) int {
 	return 0
 }
 
+func nameOf(item manifest.Value) string { return manifest.New(item, "").Text(manifest.At("name")) }
+
+// subjectOf is what a variable or a Key=value item is about. Another key makes it another item, which takes over no comment.
+func subjectOf(item manifest.Value) string {
+	if _, isVariable := manifest.At("value").Lookup(item); isVariable {
+		return nameOf(item)
+	}
+	text, _ := item.(string)
+	key, _, isAssignment := strings.Cut(text, "=")
+	if !isAssignment {
+		return ""
+	} else if strings.Contains(key, " ") {
+		return text
+	}
+	return key
+}
+
 func likeness(a, b manifest.Value) int {
 	first, isMapping := a.(map[string]any)
 	second, bothMappings := b.(map[string]any)
-	if isMapping != bothMappings {
+	if isMapping != bothMappings || subjectOf(a) != subjectOf(b) {
 		return 0
 	}
 	score := 1
@@ -138,6 +184,12 @@ func (e *editor) editMembers(at slot, members []member, leading []manifest.Value
 	}
 	indent := e.column(members[0].from)
 	pad := strings.Repeat(" ", indent)
+	for _, m := range members {
+		for _, c := range m.comments {
+			c.collection = at.node
+			e.moving = append(e.moving, c)
+		}
+	}
 	spell := func(value manifest.Value) string {
 		if at.node.Kind == kyaml.SequenceNode {
 			return e.blockItem(value, indent, e.gapAfterDash(at.node, members[0]), quotingOf(at.node))
@@ -156,18 +208,19 @@ func (e *editor) editMembers(at slot, members []member, leading []manifest.Value
 		case !m.drop:
 			vacant = false
 		case len(added) > 0:
-			e.splice(m.from, end, spell(added[0]))
+			e.splice(e.headStart(m.from), e.lineStart(m.from), "")
+			e.addBlock(m.from, end, "", spell(added[0]), pad, at.node)
 			added, vacant = added[1:], false
 		case vacant && i+1 < len(members):
 			e.splice(m.from, members[i+1].from, "")
 		default:
-			e.splice(e.lineEnd(e.lineStart(max(e.lineStart(m.from)-1, 0))), end, "")
+			e.splice(e.lineEnd(e.lineAbove(e.headStart(m.from))), end, "")
 			if e.lineStart(m.from) == 0 {
 				e.splice(0, e.nextLine(end), "")
 			}
 		}
 		for _, value := range added {
-			e.splice(end, end, "\n"+pad+spell(value))
+			e.addBlock(end, end, "\n"+pad, spell(value), pad, at.node)
 		}
 	}
 }
@@ -177,98 +230,4 @@ func (e *editor) gapAfterDash(sequence *kyaml.Node, first member) int {
 		return gap
 	}
 	return 2
-}
-
-func (e *editor) editFlowMembers(node *kyaml.Node, members []member, leading []manifest.Value) {
-	first := members[0].from
-	separator, indent := ", ", ""
-	multiline := e.startsLine(first)
-	if multiline {
-		indent = e.indentation(first)
-		separator = ",\n" + indent
-	}
-	spell := func(values []manifest.Value) string {
-		spelled := make([]string, len(values))
-		for i, value := range values {
-			if node.Kind == kyaml.MappingNode {
-				spelled[i] = e.flowEntries(value, indent, multiline)
-			} else {
-				spelled[i] = e.flowValue(value, indent, multiline, quotingOf(node))
-			}
-		}
-		return strings.Join(spelled, separator)
-	}
-	if len(leading) > 0 {
-		e.splice(first, first, spell(leading)+separator)
-	}
-	kept := false
-	for i, m := range members {
-		switch {
-		case len(m.added) > 0 && m.drop:
-			e.splice(m.from, m.to, spell(m.added))
-		case len(m.added) > 0:
-			e.splice(m.to, m.to, separator+spell(m.added))
-		case m.drop && kept:
-			e.splice(members[i-1].to, m.to, "")
-		case m.drop && i+1 < len(members):
-			e.splice(m.from, members[i+1].from, "")
-		}
-		kept = kept || !m.drop || len(m.added) > 0
-	}
-}
-
-// replace spells a node anew.
-func (e *editor) replace(at slot, intended manifest.Value) {
-	node := at.node
-	from, to := e.content(node), e.end(node)
-	_, isScalar := manifest.Scalar(intended)
-	text, isText := intended.(string)
-	wasBlock := node.Kind != kyaml.ScalarNode && !isFlow(node)
-	switch {
-	case at.flow:
-		gap := ""
-		if isVoid(node) && e.at(from-1) == ':' {
-			gap = " "
-		}
-		pretty := e.file.JSON && len(e.lineStarts) > 2
-		e.splice(from, to, gap+e.flowValue(intended, e.indentation(from), pretty, node.Style))
-	case isText && isBlockScalar(node) && e.replaceBlockScalar(node, text):
-	case isScalar || manifest.IsEmpty(intended):
-		spelled := e.flowValue(intended, "", false, node.Style)
-		if isText {
-			spelled = e.scalar(text, node.Style, false)
-		}
-		if isVoid(node) || wasBlock {
-			from, spelled = at.after, " "+spelled
-		}
-		e.splice(from, max(from, to), spelled)
-	case at.item:
-		e.splice(at.after, max(at.after, to), e.blockItem(intended, at.indent, 2, 0)[1:])
-	default:
-		// The rest of the key's line may be a comment, which stays there.
-		e.splice(at.after, max(at.after, to), "")
-		end := e.lineEnd(max(at.after, to))
-		e.splice(end, end, e.blockValue(intended, at.indent))
-	}
-}
-
-// replaceBlockScalar rewrites the lines under a | or > and reports whether that can spell text.
-func (e *editor) replaceBlockScalar(node *kyaml.Node, text string) bool {
-	body := strings.TrimRight(text, "\n")
-	sameEnding := len(text)-len(body) == len(node.Value)-len(strings.TrimRight(node.Value, "\n"))
-	if !sameEnding || body == "" || strings.TrimSpace(node.Value) == "" || node.Style&kyaml.FoldedStyle != 0 && strings.Contains(body, "\n") {
-		return false
-	}
-	header := e.lineEnd(e.content(node))
-	firstPrinted := e.skipPrinted(header, "x") - 1
-	ownIndent := len(strings.TrimLeft(node.Value, "\n")) - len(strings.TrimLeft(node.Value, "\n "))
-	pad := strings.Repeat(" ", max(e.column(firstPrinted)-ownIndent, 0))
-	var out strings.Builder
-	for line := range strings.SplitSeq(body, "\n") {
-		if out.WriteString("\n"); line != "" {
-			out.WriteString(pad + line)
-		}
-	}
-	e.splice(header, e.end(node), out.String())
-	return true
 }

@@ -18,13 +18,12 @@ import (
 )
 
 // Refusal says that a file's layout does not allow an edit. Nothing was changed.
-type Refusal struct {
-	File  string
-	Line  int
-	Cause string
-}
+type Refusal struct{ Placed *manifest.Error }
 
-func (r *Refusal) Error() string { return manifest.Place(r.File, r.Line) + ": " + r.Cause }
+func (r *Refusal) Error() string { return r.Placed.Error() }
+
+// Unwrap returns the refusal as a fault of the file.
+func (r *Refusal) Unwrap() error { return r.Placed }
 
 // Edit returns the file changed so that its documents have the intended values,
 // one for each. Any error is a *Refusal.
@@ -33,6 +32,7 @@ func Edit(file *manifest.File, intended []manifest.Value) (*manifest.File, error
 	for i, document := range file.Documents {
 		e.learnStyle(document.Node)
 		e.edit(slot{node: document.Node, indent: -1, flow: file.JSON}, document.Value, intended[i])
+		e.settleComments()
 	}
 	if e.refusal != nil {
 		return nil, e.refusal
@@ -105,6 +105,9 @@ type editor struct {
 	style
 	file    *manifest.File
 	splices []splice
+	// blocks were added to the document at hand, and the moving comments removed from it.
+	blocks []*block
+	moving []comment
 	// shared is the first line at which a change was left to an anchor's own edit.
 	shared  int
 	refusal *Refusal
@@ -157,13 +160,13 @@ func (e *editor) noteShared(node *kyaml.Node) {
 
 func (e *editor) unverified() *Refusal {
 	if e.shared != 0 {
-		return &Refusal{File: e.file.Name, Line: e.shared, Cause: "the field is shared through a YAML anchor, alias or merge key"}
+		return &Refusal{&manifest.Error{File: e.file.Name, Line: e.shared, Message: "the field is shared through a YAML anchor, alias or merge key"}}
 	}
 	line := 0
 	if len(e.splices) > 0 {
 		line = sort.SearchInts(e.lineStarts, e.splices[0].from+1)
 	}
-	return &Refusal{File: e.file.Name, Line: line, Cause: "this layout cannot be edited without changing its meaning"}
+	return &Refusal{&manifest.Error{File: e.file.Name, Line: line, Message: "this layout cannot be edited without changing its meaning"}}
 }
 
 func (e *editor) splice(from, to int, text string) {
@@ -189,6 +192,6 @@ func (e *editor) result() string {
 
 func (e *editor) refuse(node *kyaml.Node, format string, args ...any) {
 	if e.refusal == nil {
-		e.refusal = &Refusal{File: e.file.Name, Line: node.Line, Cause: fmt.Sprintf(format, args...)}
+		e.refusal = &Refusal{&manifest.Error{File: e.file.Name, Line: node.Line, Message: fmt.Sprintf(format, args...)}}
 	}
 }

@@ -185,3 +185,31 @@ func FuzzEdit(f *testing.F) {
 		}
 	})
 }
+
+func TestCommentsStayWithTheirItems(t *testing.T) {
+	t.Parallel()
+	const flow = "l: [\n  A=1, # a\n  # above b\n  B=1, # b\n  C=1 # c\n]\n"
+	const helm = "s:\n  # the chart\n  helm: # prod\n    releaseName: mine # short\n    valueFiles:\n      # first\n      - a.yaml\n      - b.yaml # wins\n    skipCrds: true # managed\n  path: p\n"
+	const plugin = "s:\n  path: p\n  # the chart\n  plugin: # prod\n    parameters:\n      - name: helm-release-name\n        string: mine # short\n" +
+		"      - name: helm-value-files\n        array:\n          # first\n          - a.yaml\n          - b.yaml # wins\n      - name: helm-skip-crds # managed\n        string: 'true'\n"
+	for name, test := range map[string]struct{ before, after string }{
+		"flow, one goes":              {flow, "l: [\n  A=1, # a\n  C=1 # c\n]\n"},
+		"flow, the last goes":         {flow, "l: [\n  A=1, # a\n  # above b\n  B=1, # b\n]\n"},
+		"flow, one comes":             {flow, "l: [\n  A=1, # a\n  # above b\n  B=1, # b\n  C=1, # c\n  D=1\n]\n"},
+		"flow, another in its place":  {flow, "l: [\n  A=1, # a\n  # above b\n  B=1, # b\n  D=1\n]\n"},
+		"flow, another value":         {flow, "l: [\n  A=2, # a\n  # above b\n  B=1, # b\n  C=1 # c\n]\n"},
+		"flow, on the bracket's line": {"l: [A=1, # a\n    B=1]\n", "l: [A=1, # a\n    C=1,\n    B=1]\n"},
+		"block, another in its place": {"l:\n  - A=1 # a\n  # above b\n  - B=1 # b\n", "l:\n  - A=1 # a\n  - C=1\n"},
+		"block, one goes":             {"l:\r\n  # above a\r\n  - A=1\r\n  - B=1 # b\r\n", "l:\r\n  - B=1 # b\r\n"},
+		"a block that moves":          {helm, plugin},
+		"and moves back":              {plugin, "s:\n  path: p\n  # the chart\n  helm: # prod\n    releaseName: mine # short\n    skipCrds: true # managed\n    valueFiles:\n      # first\n      - a.yaml\n      - b.yaml # wins\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			file, err := manifest.Parse("f", []byte(test.before))
+			Must(t, err)
+			edited, err := Edit(file, []manifest.Value{Value(t, test.after)})
+			Must(t, err)
+			Equal(t, string(edited.Data), test.after)
+		})
+	}
+}

@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -192,4 +193,10 @@ func (s *source) collectionEnd(node *kyaml.Node, opening int) int {
 		offset = s.nextToken(offset + 1)
 	}
 	return min(offset+1, len(s.text))
+}
+
+// lineAbove is the start of the line before the one that starts at the offset, or 0.
+func (s *source) lineAbove(start int) int {
+	index, _ := slices.BinarySearch(s.lineStarts, start)
+	return s.lineStarts[max(index-1, 0)]
 }

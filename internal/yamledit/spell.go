@@ -159,7 +159,7 @@ func quotingOf(sequence *kyaml.Node) kyaml.Style {
 	return sequence.Content[len(sequence.Content)-1].Style
 }
 
-var plainText = regexp.MustCompile(`^[A-Za-z_/][\w./=+@,-]*( [\w./=+@,-]+)*$`)
+var plainText = regexp.MustCompile(`^([A-Za-z_/][\w./=+@,-]*( [\w./=+@,-]+)*|\d+([KMGT]i|%))$`)
 
 // scalar spells text in the wanted quoting, or in the nearest that keeps it text.
 func (s style) scalar(text string, quoting kyaml.Style, flow bool) string {

@@ -25,10 +25,31 @@ func Overwrite(path string, old, content []byte) error {
 	if err != nil {
 		return manifest.FileError(path, err)
 	}
-	if current, err := os.ReadFile(target); err != nil || !bytes.Equal(current, old) {
-		return manifest.FileError(path, errors.New("it changed while vks-cmp was working on it; run again"))
+	defer lock(filepath.Dir(target))()
+	if err := Holds(path, old); err != nil {
+		return err
 	}
 	return manifest.FileError(path, Save(target, content, info.Mode()))
+}
+
+// ErrChanged is the refusal to write over another's edit.
+var ErrChanged = errors.New("it changed while vks-cmp was working on it; run again")
+
+// Holds is an error unless the file has this content.
+func Holds(path string, content []byte) error {
+	if current, err := os.ReadFile(path); err != nil || !bytes.Equal(current, content) {
+		return manifest.FileError(path, ErrChanged)
+	}
+	return nil
+}
+
+// Create makes a file, unless one with other content has appeared.
+func Create(path string, content []byte) error {
+	defer lock(filepath.Dir(path))()
+	if _, err := os.Lstat(path); err == nil {
+		return Holds(path, content)
+	}
+	return manifest.FileError(path, Save(path, content, 0o644))
 }
 
 // Save makes the file hold all of content, or leaves it as it was.

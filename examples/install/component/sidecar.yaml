@@ -6,8 +6,10 @@ spec:
   template:
     spec:
       containers:
+        # Named first so that it stays container 0, which `kubectl logs` and patches by index mean.
+        - name: argocd-repo-server
         - name: vks-cmp
-          # The image that you built from the Dockerfile and pushed.
+          # The image that you built with `docker build --target sidecar` and pushed.
           image: vks-cmp:dev
           command: [/var/run/argocd/argocd-cmp-server]
           resources:

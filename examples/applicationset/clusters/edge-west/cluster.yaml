@@ -5,6 +5,9 @@ metadata:
   annotations:
     kubernetes.vmware.com/skip-auto-cc-rebase: ""
 spec:
+  clusterNetwork:
+    services:
+      cidrBlocks: [10.96.0.0/16]
   topology:
     class: builtin-generic-v3.1.0
     version: v1.31.4+vmware.1-fips

@@ -1,0 +1,173 @@
+package argocd
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+)
+
+// RunPatch is the cure of an Issue that has an Edit.
+const RunPatch = "run `vks-cmp patch --write` on the Application"
+
+// Issue is one thing that is wrong with how Argo CD treats a Cluster. check reports it, and patch acts on it.
+type Issue struct {
+	// Rule and Severity are unset for a precaution: nothing is wrong yet, and patch still makes the Edit.
+	Rule     report.Rule
+	Severity report.Severity
+	// About is the object that holds Path. It is nil for the Application.
+	About        *manifest.Object
+	Path         manifest.Path
+	Message, Fix string
+	// Cluster is the title of the one Cluster that the Application's issue concerns, or "".
+	Cluster string
+	// Edit cures it, and may be made twice. It is nil where only a person can.
+	Edit func(Application) error
+	// Edited tells the user of something that the Edit removes.
+	Edited string
+	// Unmasks is set where the Edit can release edits that were held back.
+	Unmasks bool
+	// Blocks is set where patch must leave the Application alone.
+	Blocks bool
+}
+
+// Place returns the written object and field that the issue is about. owner is the Application or its ApplicationSet.
+func (i Issue) Place(owner *manifest.Object) (*manifest.Object, manifest.Path) {
+	if i.About != nil {
+		return i.About, i.Path
+	}
+	return owner, PathIn(owner, i.Path)
+}
+
+// Target is an object that an Application delivers, with the namespace that it would get.
+type Target struct {
+	*manifest.Object
+	// Live and Class are a Cluster's, where they are known.
+	Live  *cluster.Cluster
+	Class *cluster.Class
+	// Digested is set where it comes through the plugin.
+	Digested bool
+	// Unnamed is set where its name is a guess, and Neighboured where unseen Clusters may share its Application.
+	Unnamed, Neighboured bool
+}
+
+// IsAudited reports whether an audit has use for the object.
+func IsAudited(o *manifest.Object) bool {
+	return o.Group() == cluster.APIGroup || cluster.IsTKC(o) || o.Is("", "Secret")
+}
+
+// NewTarget looks an object up in state, which may be nil.
+func NewTarget(o *manifest.Object, state *snapshot.Snapshot, digested bool) Target {
+	t := Target{Object: o, Digested: digested}
+	if c, isCluster := cluster.From(o); isCluster {
+		t.Live, _ = state.Cluster(o.GetNamespace(), o.GetName())
+		t.Class = state.Class(c)
+	}
+	return t
+}
+
+func (t Target) cluster() *cluster.Cluster { return &cluster.Cluster{Object: t.Object} }
+
+// Audit judges the settings of an Application, or of one layer of an ApplicationSet.
+type Audit struct {
+	// Instances are the Applications that the settings end up in.
+	Instances []Application
+	// Set is their ApplicationSet, or nil.
+	Set     *manifest.Object
+	Targets []Target
+	// LocalDiff is set where the user's Argo CD may not use server-side diff.
+	LocalDiff bool
+	// JoinsPlugin is set where the sources are being switched to the plugin.
+	JoinsPlugin bool
+}
+
+type auditor struct {
+	Audit
+	app Application
+	// clusters are the Targets that are VKS Clusters.
+	clusters []Target
+	// keepsRespect is set where the user's other rules need RespectIgnoreDifferences.
+	keepsRespect bool
+	issues       []Issue
+}
+
+// Issues lists what is wrong with app, in the order in which the edits are to be made.
+// An app without an Object stands for one that is not known: only the Targets are judged then.
+func (a Audit) Issues(app Application) []Issue {
+	j := &auditor{Audit: a}
+	j.app.Install = app.Install
+	if app.Object != nil {
+		// The edits are made to the caller's object, and each must see the settings as they were.
+		j.app = app.Copy()
+	}
+	for _, t := range a.Targets {
+		isCluster := cluster.IsVKSCluster(t.Object)
+		if isCluster {
+			j.clusters = append(j.clusters, t)
+		}
+		if isCluster || cluster.IsTKC(t.Object) {
+			j.auditObject(t)
+		}
+		if app.Object != nil && (isCluster || cluster.IsTKC(t.Object)) {
+			j.auditProtection(t)
+		}
+	}
+	if app.Object == nil || len(j.clusters) == 0 {
+		return j.issues
+	}
+	j.keepsRespect = slices.ContainsFunc(a.Instances, j.needsRespect)
+	j.auditDestructiveOptions()
+	j.auditSyncOptions()
+	j.auditRespect()
+	j.auditDiff()
+	j.auditRules()
+	j.add(Issue{Edit: j.addClusterRules})
+	j.add(Issue{Edit: j.addDeploymentRules})
+	if a.Set != nil {
+		j.auditSet()
+	}
+	return j.issues
+}
+
+func (j *auditor) add(issue Issue) { j.issues = append(j.issues, issue) }
+
+// auditObject judges what a Cluster or a TKC itself tells Argo CD, in Git and live.
+func (j *auditor) auditObject(t Target) {
+	if path := cluster.HookPath(t.Object); path != nil {
+		j.add(Issue{Rule: report.ClusterIsHook, Severity: report.Error, About: t.Object, Path: path, Blocks: true,
+			Message: "the annotation " + path[len(path)-1].Field + " " + syncoption.HookHazard, Fix: "remove it"})
+	} else if _, skipped := t.Annotation(cluster.AnnotationHook); skipped {
+		j.add(Issue{Rule: report.ClusterIsHook, Severity: report.Warning, About: t.Object, Path: cluster.Annotations.Field(cluster.AnnotationHook),
+			Message: "with the hook Skip, Argo CD applies no edit to it", Fix: "remove the annotation"})
+	}
+	if cluster.IsTKC(t.Object) {
+		return
+	}
+	own := cluster.SyncOptions(t.Object)
+	for _, option := range own {
+		rule := report.DestructiveOption
+		if option == syncoption.NoServerSideApply {
+			rule = report.ClientSideApply
+		}
+		if hazard := syncoption.Hazard(option); hazard != "" {
+			j.add(Issue{Rule: rule, Severity: report.Error, About: t.Object, Path: cluster.SyncOptionsPath, Blocks: true,
+				Message: "the sync option " + option + " " + hazard, Fix: "remove it"})
+		}
+	}
+	if t.Live == nil || !j.app.Install.Version.Has(argoversion.LiveOptions) {
+		return
+	}
+	for _, option := range without([]string{syncoption.Replace, syncoption.Force}, own...) {
+		if slices.Contains(cluster.SyncOptions(t.Live.Object), option) {
+			j.add(Issue{Rule: report.DestructiveOption, Severity: report.Error, About: t.Object,
+				Message: "the live Cluster has the sync option " + option + ", which from Argo CD 3.3 " + syncoption.Hazard(option),
+				Fix: "before the next sync, run `" + report.Command("kubectl", "annotate", "-n", t.Live.GetNamespace(), "cluster", t.GetName(), "--overwrite",
+					cluster.AnnotationSyncOptions+"="+strings.Join(without(cluster.SyncOptions(t.Live.Object), syncoption.Replace, syncoption.Force), ",")) + "`"})
+		}
+	}
+}

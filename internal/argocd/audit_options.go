@@ -1,0 +1,155 @@
+package argocd
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+)
+
+func (j *auditor) auditDestructiveOptions() {
+	for _, option := range []string{syncoption.Replace, syncoption.Force} {
+		if j.app.HasSyncOption(option) {
+			j.add(Issue{Rule: report.DestructiveOption, Severity: report.Error, Path: SyncOptionsPath, Blocks: true,
+				Message: "the sync option " + option + " " + syncoption.Hazard(option), Fix: "remove it"})
+		}
+	}
+}
+
+func (j *auditor) auditSyncOptions() {
+	wanted := syncoption.Set(syncoption.Set(j.app.SyncOptions(), syncoption.ServerSideApply), syncoption.NoMigration)
+	issue := Issue{Path: SyncOptionsPath, Fix: RunPatch, Edited: replaced(j.app.SyncOptions(), wanted)}
+	issue.Edit = func(app Application) error { return app.setSyncOptions(wanted) }
+	j.add(issue)
+	for _, t := range j.clusters {
+		issue.Cluster = t.Title()
+		switch {
+		case slices.Contains(cluster.SyncOptions(t.Object), syncoption.NoServerSideApply):
+		case !j.app.AppliesOnServer(t.Object):
+			j.add(issue.as(report.Error, report.ClientSideApply, "a sync of "+t.Title()+" "+syncoption.Hazard(syncoption.NoServerSideApply)))
+		case !j.app.HasSyncOption(syncoption.NoMigration):
+			j.add(issue.as(report.Warning, report.ClientSideMigrates,
+				"without "+syncoption.NoMigration+", Argo CD 3.1 and later can drop variables of "+t.Title()+" that kubectl once applied"))
+		}
+	}
+}
+
+// as makes a finding of a precaution.
+func (i Issue) as(severity report.Severity, rule report.Rule, message string) Issue {
+	i.Severity, i.Rule, i.Message = severity, rule, message
+	return i
+}
+
+func (a Application) setSyncOptions(options []string) error {
+	var items manifest.Value
+	err := manifest.Convert(options, &items)
+	a.Set(SyncOptionsPath, items)
+	return err
+}
+
+// replaced tells of the options that an edit takes away, or is "".
+func replaced(before, after []string) string {
+	lost := slices.DeleteFunc(slices.Clone(before), func(option string) bool { return slices.Contains(after, option) })
+	if len(lost) == 0 {
+		return ""
+	}
+	return "removed " + strings.Join(lost, " and ") + ", which does not go with the other settings"
+}
+
+func without(options []string, unwanted ...string) []string {
+	return slices.DeleteFunc(slices.Clone(options), func(option string) bool { return slices.Contains(unwanted, option) })
+}
+
+func (j *auditor) auditRespect() {
+	if !j.app.HasSyncOption(syncoption.RespectIgnores) {
+		return
+	}
+	issue := Issue{Path: SyncOptionsPath, Fix: "it stays, since your other ignore rules may need it; move the Clusters to an Application of their own"}
+	if !j.keepsRespect {
+		issue.Fix, issue.Unmasks = RunPatch, true
+		issue.Edited = "removed " + syncoption.RespectIgnores + ": it keeps edits to variables from applying"
+		issue.Edit = func(app Application) error {
+			return app.setSyncOptions(without(app.SyncOptions(), syncoption.RespectIgnores))
+		}
+	}
+	for _, t := range j.clusters {
+		severity := report.Warning
+		entersList := func(rule Rule) bool { return rule.enters(t.cluster(), cluster.Variables, cluster.Pools) }
+		if slices.ContainsFunc(j.app.AllIgnores(), func(entry Ignore) bool {
+			return entry.Covers(t.Object) && slices.ContainsFunc(entry.Rules(), entersList)
+		}) {
+			severity = report.Error
+		}
+		j.add(issue.as(severity, report.RespectIgnores,
+			"with "+syncoption.RespectIgnores+", a rule for one variable or pool of "+t.Title()+" keeps edits to all of them from applying"))
+	}
+}
+
+// needsRespect reports whether the Application respects rules for anything but Clusters' variables and our annotations.
+func (j *auditor) needsRespect(app Application) bool {
+	c := j.clusters[0].cluster()
+	return app.HasSyncOption(syncoption.RespectIgnores) && slices.ContainsFunc(app.Ignores(), func(entry Ignore) bool {
+		return len(entry.Managers) > 0 || slices.ContainsFunc(entry.Rules(), func(rule Rule) bool {
+			isOurs := entry.Kind == "Cluster" && rule.enters(c, c.VariableLists()...) || entry.Kind == "MachineDeployment" && rule.hidesClonedFrom()
+			return !isOurs
+		})
+	})
+}
+
+func (j *auditor) wantedCompareOptions() []string {
+	own := j.app.CompareOptions()
+	digested := !slices.ContainsFunc(j.Targets, func(t Target) bool { return cluster.IsVKSCluster(t.Object) && !t.Digested })
+	switch {
+	case j.LocalDiff:
+		// Spelled out, since argocd-cmd-params-cm or a later Argo CD can switch server-side diff on.
+		return syncoption.Set(without(own, syncoption.IncludeWebhooks), syncoption.NoServerSideDiff)
+	case digested && j.JoinsPlugin:
+		return syncoption.Set(without(own, syncoption.IncludeWebhooks), syncoption.ServerSideDiff)
+	case digested:
+		return syncoption.Set(own, syncoption.ServerSideDiff)
+	}
+	// Without the plugin's digest, only this shows a newer release of the same Kubernetes version.
+	return syncoption.Set(syncoption.Set(own, syncoption.ServerSideDiff), syncoption.IncludeWebhooks)
+}
+
+func (j *auditor) auditDiff() {
+	wanted := j.wantedCompareOptions()
+	j.auditExposure(wanted)
+	issue := Issue{Path: CompareOptionsPath, Fix: RunPatch, Edited: replaced(j.app.CompareOptions(), wanted)}
+	issue.Edit = func(app Application) error {
+		if !slices.Equal(app.CompareOptions(), wanted) {
+			app.Set(CompareOptionsPath, strings.Join(wanted, ","))
+		}
+		return nil
+	}
+	j.add(issue)
+	for _, t := range j.clusters {
+		if !j.app.DiffsOnServer() {
+			j.auditLocalDiff(t, issue)
+		} else if !t.Digested && !j.app.hasCompareOption(syncoption.IncludeWebhooks) {
+			j.add(issue.as(report.Warning, report.DiffMissesEdits,
+				"without the plugin or "+syncoption.IncludeWebhooks+", a newer release of the same Kubernetes version is never synced to "+t.Title()))
+		}
+	}
+}
+
+// auditLocalDiff finds what the Supervisor stores otherwise than Git spells it.
+func (j *auditor) auditLocalDiff(t Target, issue Issue) {
+	const stays = ", so without server-side diff the Application stays OutOfSync"
+	issue.About, issue.Edited = t.Object, ""
+	if j.app.hasCompareOption(syncoption.NoServerSideDiff) {
+		issue.Fix = "write the live value into Git, or " + RunPatch + " without --diff local"
+	}
+	if spelled := t.Text(cluster.VersionPath); !release.SurvivesAdmission(spelled) {
+		issue.Path = cluster.VersionPath
+		j.add(issue.as(report.Warning, report.StaysOutOfSync, "the Supervisor stores "+spelled+" in another spelling"+stays))
+	}
+	if t.Live != nil && cluster.IsRebased(t.Live, t.cluster()) {
+		issue.Path, _ = t.cluster().ClassPaths()
+		j.add(issue.as(report.Warning, report.StaysOutOfSync, "the live class is "+t.Live.Class().Name+stays))
+	}
+}

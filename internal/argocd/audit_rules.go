@@ -1,0 +1,82 @@
+package argocd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+)
+
+// auditRules evaluates each ignore rule on the Clusters that it covers.
+func (j *auditor) auditRules() {
+	for _, entry := range j.app.AllIgnores() {
+		first := len(j.issues)
+		covered := slices.DeleteFunc(slices.Clone(j.clusters), func(t Target) bool { return !entry.Covers(t.Object) })
+		for _, t := range covered {
+			if len(entry.Managers) > 0 {
+				j.add(Issue{Rule: report.RuleHidesField, Severity: report.Warning, Path: IgnorePath, Fix: "remove it",
+					Message: "managedFieldsManagers hides edits to every field of " + t.Title() + " that " + strings.Join(entry.Managers, " or ") + " owns"})
+			}
+		}
+		for _, rule := range entry.Rules() {
+			j.auditRule(entry, rule, covered)
+		}
+		for i := first; entry.configMap != nil && i < len(j.issues); i++ {
+			j.issues[i] = entry.inConfigMap(j.issues[i])
+		}
+	}
+}
+
+func (j *auditor) auditRule(entry Ignore, rule Rule, covered []Target) {
+	// harmless are the Clusters that keep the rule, under their names, if it has to go.
+	harmless := map[*manifest.Object][]string{}
+	remove := func(cause string) Issue {
+		if entry.Kind != "Cluster" {
+			return Issue{Path: IgnorePath, Blocks: true, Message: "the ignore rule " + rule.Text + " " + cause,
+				Fix: fmt.Sprintf("its entry covers other kinds too (kind %q); narrow it by hand", entry.Kind)}
+		}
+		issue := Issue{Path: IgnorePath, Unmasks: true, Fix: "see what is pending with `vks-cmp plan`, then " + RunPatch}
+		issue.Edited = "removed the ignore rule " + rule.Text + ": it " + cause
+		issue.Edit = func(app Application) error {
+			app.removeRule(entry, rule)
+			j.addScoped(app, harmless)
+			return nil
+		}
+		return issue
+	}
+	for _, t := range covered {
+		hides := func(issue Issue, what string) {
+			j.add(issue.as(report.Error, report.RuleHidesField, fmt.Sprintf("the ignore rule %s hides edits to %s of %s", rule.Text, what, t.Title())))
+		}
+		switch masking, err := rule.Masks(t.Object); {
+		case err != nil:
+			j.add(Issue{Rule: report.RuleInvalid, Severity: report.Error, Path: IgnorePath, Blocks: true, Message: err.Error(), Fix: "correct or remove the rule"})
+			return
+		case masking.AllVariables:
+			hides(remove("hides every edit to a Cluster's variables"), "every variable")
+		case masking.HidesVariables():
+			names := strings.Join(masking.Variables, ", ")
+			hides(remove("hides "+names+", which Git declares for "+t.Title()), names)
+		case len(masking.Fields) > 0:
+			hides(Issue{Path: IgnorePath, Fix: "remove the rule, or remove the field from Git"}, masking.Fields[0].String())
+		case j.keepsRespect && rule.enters(t.cluster(), t.cluster().VariableLists()...):
+			j.add(remove("keeps every variable edit from applying while " + syncoption.RespectIgnores + " is set"))
+		case rule.Text == cluster.PoolRule && !j.LocalDiff:
+			issue := remove("makes server-side diff falsely OutOfSync")
+			issue.Unmasks = false
+			j.add(issue)
+		case !rule.Pointer:
+			harmless[t.Object] = []string{rule.Text}
+		}
+	}
+}
+
+// inConfigMap places an issue of a rule in argocd-cm, which serves every Application and which patch does not edit.
+func (i Ignore) inConfigMap(issue Issue) Issue {
+	return Issue{Rule: issue.Rule, Severity: issue.Severity, About: i.configMap, Path: i.place, Message: issue.Message,
+		Fix: "see what is pending with `vks-cmp plan`, then correct or remove the rule in argocd-cm; `vks-cmp patch` gives each Application exact ones"}
+}

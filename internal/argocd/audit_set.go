@@ -1,0 +1,73 @@
+package argocd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+)
+
+// auditSet finds what keeps the template's settings from Applications that exist already.
+func (j *auditor) auditSet() {
+	warn := func(path manifest.Path, cause, fix string) {
+		j.add(Issue{Rule: report.TemplateNotApplied, Severity: report.Warning, About: j.Set, Path: path, Message: cause,
+			Fix: fix + "; or patch the existing Applications by hand"})
+	}
+	policy := manifest.At("spec", "syncPolicy", "applicationsSync")
+	if mode := j.Set.Text(policy); mode == "create-only" || mode == "create-delete" {
+		warn(policy, "with applicationsSync: "+mode+", existing Applications never get the template's settings", "set it to create-update until they have them")
+	}
+	preserved, annotation := manifest.At("spec", "preservedFields", "annotations"), CompareOptionsPath[len(CompareOptionsPath)-1].Field
+	if slices.Contains(j.Set.Texts(preserved), annotation) {
+		warn(preserved, "with preservedFields, an existing Application keeps its own "+annotation, "take that annotation out of the list")
+	}
+	ignored := manifest.At("spec", "ignoreApplicationDifferences")
+	var entries []Ignore
+	if err := manifest.Convert(j.Set.Get(ignored), &entries); err != nil {
+		j.add(Issue{Rule: report.RuleInvalid, Severity: report.Error, About: j.Set, Path: ignored, Blocks: true,
+			Message: "ignoreApplicationDifferences must be a list of entries, each with lists of text as its rules", Fix: "correct it"})
+	}
+	for _, entry := range entries {
+		for _, rule := range entry.Rules() {
+			switch held, err := j.heldBack(entry, rule); {
+			case err != nil:
+				j.add(Issue{Rule: report.RuleInvalid, Severity: report.Error, About: j.Set, Path: ignored, Message: err.Error(), Fix: "correct or remove the rule"})
+			case held != nil:
+				warn(ignored, fmt.Sprintf("with %s in ignoreApplicationDifferences, existing Applications never get the template's %s", rule.Text, held),
+					"narrow the rule, such as to /spec/syncPolicy/automated or /spec/source/targetRevision")
+			}
+		}
+	}
+}
+
+// heldBack evaluates a rule on a patched Application, and returns the first setting that it hides, or nil.
+func (j *auditor) heldBack(entry Ignore, rule Rule) (manifest.Path, error) {
+	at := slices.IndexFunc(j.Instances, func(app Application) bool {
+		return entry.Name == "" || entry.Name == app.GetName() || strings.Contains(app.GetName(), unknownWord)
+	})
+	if at < 0 {
+		return nil, nil
+	}
+	patched := j.Instances[at].Copy()
+	patched.Set(SyncOptionsPath, []any{syncoption.ServerSideApply, syncoption.NoMigration})
+	patched.Set(CompareOptionsPath, syncoption.ServerSideDiff)
+	patched.AddRules(Ignore{Group: cluster.APIGroup, Kind: "Cluster"}, probeVariable.JQ())
+	compared, err := rule.Apply(patched.Object)
+	if err != nil {
+		return nil, err
+	}
+	for _, setting := range []manifest.Path{SyncOptionsPath, CompareOptionsPath, IgnorePath} {
+		if !manifest.Equal(compared.Get(setting), patched.Get(setting)) {
+			return setting, nil
+		}
+	}
+	if slices.ContainsFunc(patched.Sources(), render.Source.UsesPlugin) && !slices.ContainsFunc(Application{Object: compared}.Sources(), render.Source.UsesPlugin) {
+		return SourcePath.Field("plugin"), nil
+	}
+	return nil, nil
+}

@@ -1,0 +1,135 @@
+package argocd_test
+
+import (
+	"cmp"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/check"
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/patch"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
+)
+
+func audited(t *testing.T, files Files, version string) report.Findings {
+	t.Helper()
+	collection := repokit.Collect(t, files, version)
+	Must(t, errors.Join(collection.Faults...))
+	return slices.DeleteFunc(check.Run(nil, repokit.Sync(t, collection, nil)).Findings, func(f report.Finding) bool { return f.Rule == report.NotChecked })
+}
+
+// setOf makes an ApplicationSet of an Application, with more fields in its spec.
+func setOf(t *testing.T, application, fields string) string {
+	set := manifest.New(Value(t, "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: fleet}, spec: {"+fields+"}}"), "")
+	set.Set(argocd.GeneratorsPath, Value(t, "[{list: {elements: [{}]}}]"))
+	set.Set(argocd.TemplatePath, Objects(t, application)[0].Object)
+	return manifest.Compact(set.Object)
+}
+
+func TestAudit(t *testing.T) {
+	type example struct{ cluster, application, version, want, text string }
+	options := func(more string) string {
+		return Replace(t, SafeApplication, "Migration=false", "Migration=false, "+more)
+	}
+	own := func(options string) string {
+		return Annotated(Cluster, "argocd.argoproj.io/sync-options: '"+options+"'")
+	}
+	cascading := func(application string) string {
+		return Replace(t, application, "  namespace: argocd\n", "  namespace: argocd\n  finalizers: [resources-finalizer.argocd.argoproj.io/background]\n")
+	}
+	const prunes, keeps = "    automated: {prune: true}\n", "syncPolicy: {preserveResourcesOnDeletion: true}"
+	ignoring := func(rules string) string {
+		return setOf(t, SafeApplication, keeps+", ignoreApplicationDifferences: [{"+rules+"}]")
+	}
+	respecting := func(rule string) string { return options("RespectIgnoreDifferences=true") + JQRule(rule) }
+	withSecret := Cluster + "---\n{apiVersion: v1, kind: Secret, metadata: {name: ca}}"
+	Table(t, map[string]example{
+		"the finalizer":                  {application: cascading(SafeApplication), want: "warning:unprotected-delete", text: "deleting the Application deletes"},
+		"and Delete on the Cluster":      {cluster: own("Delete=confirm"), application: cascading(SafeApplication)},
+		"and Helm's policy":              {cluster: Annotated(Cluster, "helm.sh/resource-policy: keep"), application: cascading(SafeApplication)},
+		"and Delete on the Application":  {application: cascading(options("Delete=false")), version: "3.4"},
+		"which 3.3 does not read":        {application: cascading(options("Delete=false")), version: "3.3", want: "warning:unprotected-delete"},
+		"a TKC":                          {cluster: TKC, application: cascading(Application) + AutoSync[:14] + prunes, want: "warning:unprotected-delete warning:unprotected-prune", text: "TanzuKubernetesCluster"},
+		"Prune on the Application":       {application: options("Prune=false") + prunes},
+		"which the Cluster weakens":      {cluster: own("Prune=confirm"), application: options("Prune=false") + prunes, want: "warning:protection-weakened"},
+		"an ApplicationSet":              {application: setOf(t, SafeApplication, ""), want: "warning:unprotected-delete", text: "loses that element"},
+		"that preserves":                 {application: setOf(t, SafeApplication, keeps)},
+		"but has the finalizer":          {application: setOf(t, cascading(SafeApplication), keeps), want: "warning:unprotected-delete"},
+		"create-only":                    {application: setOf(t, SafeApplication, "syncPolicy: {preserveResourcesOnDeletion: true, applicationsSync: create-only}"), want: "warning:template-not-applied", text: "create-update"},
+		"a preserved annotation":         {application: setOf(t, SafeApplication, keeps+", preservedFields: {annotations: [argocd.argoproj.io/compare-options]}"), want: "warning:template-not-applied"},
+		"ignored sync options":           {application: ignoring("jsonPointers: [/spec/syncPolicy]"), want: "warning:template-not-applied", text: "spec.syncPolicy.syncOptions"},
+		"ignored rules, by jq":           {application: ignoring(`jqPathExpressions: ['.spec | .["ignore" + "Differences"]']`), want: "warning:template-not-applied"},
+		"ignored auto-sync":              {application: ignoring("jsonPointers: [/spec/syncPolicy/automated, /spec/source/targetRevision]")},
+		"another Application's":          {application: ignoring("name: other, jsonPointers: [/spec]")},
+		"a Secret":                       {cluster: withSecret, want: "warning:secrets-exposed", text: "Secret prod/ca (CVE-2026-42880)"},
+		"a Secret on a mended version":   {cluster: withSecret, version: "3.3.9"},
+		"a respected rule in a list":     {application: respecting(`.spec.topology | .["vari" + "ables"][] | select(.name == "other")`), want: "error:respect-ignore-differences"},
+		"a respected rule that names it": {application: respecting(`.metadata.annotations["example.com/variables"]`), want: "warning:respect-ignore-differences", text: "it stays"},
+	}, func(t *testing.T, test example) {
+		findings := audited(t, repokit.Layout(cmp.Or(test.cluster, Cluster), cmp.Or(test.application, SafeApplication)), test.version)
+		Equal(t, repokit.Rules(findings), test.want)
+		Contains(t, findings.Text(report.Style{}), test.text)
+	})
+}
+
+// Whatever check sends to patch, patch cures or refuses.
+func TestPatchCuresWhatCheckSendsToIt(t *testing.T) {
+	t.Parallel()
+	rules := []string{`.spec.topology.variables[] | select(.name == "user")`, `.spec.topology.variables[0]`, `.spec.topology.variables`, `.metadata.labels`, cluster.PoolRule}
+	for seed := range uint64(60) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		some := func(choices ...string) string {
+			return strings.Join(slices.DeleteFunc(choices, func(string) bool { return random.IntN(2) == 0 }), ",")
+		}
+		application := Annotated(Application, "argocd.argoproj.io/compare-options: '"+some("ServerSideDiff=true", "ServerSideDiff=false", "IncludeMutationWebhook=true")+"'") +
+			"  syncPolicy: {syncOptions: [" + some("ServerSideApply=true", "ServerSideApply=false", "RespectIgnoreDifferences=true", "ClientSideApplyMigration=false") + "]}\n" +
+			JQRule(rules[random.IntN(len(rules))])
+		files := repokit.Layout(Replace(t, Cluster, Version, "v1.31")+[]string{"", Variable("user", "{}")}[random.IntN(2)], application)
+		patcher, err := patch.New(t.Context(), patch.Options{Repo: RepoAt(t, files)})
+		Must(t, err)
+		result, err := patcher.File(t.Context(), "app.yaml", []byte(application))
+		Must(t, err)
+		Lacks(t, audited(t, files.With("app.yaml", string(result.Data)), "").Text(report.Style{}), argocd.RunPatch)
+		again, err := patcher.File(t.Context(), "app.yaml", result.Data)
+		Must(t, err)
+		Equal(t, string(again.Data), string(result.Data))
+	}
+}
+
+func TestTracking(t *testing.T) {
+	type example struct{ version, config, metadata, want string }
+	const annotation, label = "annotations: {argocd.argoproj.io/tracking-id: 'team_a:cluster.x-k8s.io/Cluster:prod/payments'}", "labels: {app.kubernetes.io/instance: l}"
+	Table(t, map[string]example{
+		"any method":           {"", "", label, "l"},
+		"2.14 by label":        {"2.14", "", annotation + ", " + label, "l"},
+		"3.0 by annotation":    {"3.0", "", annotation + ", " + label, "a"},
+		"3.0 not by label":     {"3.0", "", label, ""},
+		"a copied annotation":  {"3.0", "", Replace(t, annotation, "/payments", "/other"), ""},
+		"the configured label": {"3.4", "application.resourceTrackingMethod: label, application.instanceLabelKey: mine", "labels: {mine: m, app.kubernetes.io/instance: l}", "m"},
+	}, func(t *testing.T, test example) {
+		version, err := argoversion.Parse(test.version)
+		Must(t, err)
+		install, err := argocd.Install{Version: version}.With(Objects(t, ArgoConfig(test.config))[0])
+		Must(t, err)
+		live := Objects(t, "{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, metadata: {name: payments, namespace: prod, "+test.metadata+"}}")[0]
+		Equal(t, install.TrackedBy(live), test.want)
+	})
+}
+
+func TestATimeOutIsNotRemembered(t *testing.T) {
+	t.Parallel()
+	rule := argocd.Rule{Text: `if .metadata.name == "slow" then last(repeat(.)) else .spec end`}
+	_, err := rule.Hides(Objects(t, Replace(t, Cluster, "payments", "slow"))[0])
+	Fails(t, err, "timed out")
+	hidden, err := rule.Hides(Objects(t, Cluster)[0])
+	Must(t, err)
+	Equal(t, hidden[0].Within(cluster.Spec), true)
+}

@@ -1,0 +1,110 @@
+package argocd
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/argoproj/argo-cd/v2/util/glob"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// Ignore is one entry of ignoreDifferences.
+type Ignore struct {
+	Group     string   `json:"group,omitempty"`
+	Kind      string   `json:"kind"`
+	Name      string   `json:"name,omitempty"`
+	Namespace string   `json:"namespace,omitempty"`
+	Pointers  []string `json:"jsonPointers,omitempty"`
+	JQ        []string `json:"jqPathExpressions,omitempty"`
+	Managers  []string `json:"managedFieldsManagers,omitempty"`
+	// configMap and place are set for an entry of argocd-cm.
+	configMap *manifest.Object
+	place     manifest.Path
+}
+
+// AllIgnores are the Application's entries and those of argocd-cm, which add up.
+func (a Application) AllIgnores() []Ignore { return append(a.Ignores(), a.Install.ignores...) }
+
+// Ignores returns the Application's entries. Validate reports those that cannot be read.
+func (a Application) Ignores() []Ignore {
+	var entries []Ignore
+	_ = manifest.Convert(a.Get(IgnorePath), &entries)
+	return entries
+}
+
+// AddRules puts jq expressions into the entry with this scope, or into a new one at the end.
+func (a Application) AddRules(scope Ignore, expressions ...string) {
+	if len(expressions) == 0 {
+		return
+	}
+	entries := a.List(IgnorePath)
+	index := slices.IndexFunc(a.Ignores(), scope.hasScopeOf)
+	if index < 0 {
+		var entry manifest.Value
+		_ = manifest.Convert(scope, &entry)
+		index, entries = len(entries), append(entries, entry)
+		a.Set(IgnorePath, entries)
+	}
+	entry, field := manifest.New(entries[index], a.File), manifest.At("jqPathExpressions")
+	for _, expression := range expressions {
+		if !slices.Contains(entry.Texts(field), expression) {
+			entry.Set(field, append(entry.List(field), expression))
+		}
+	}
+}
+
+// removeRule takes a rule out of the entries with this scope, and drops those that it leaves empty.
+func (a Application) removeRule(scope Ignore, rule Rule) {
+	field := manifest.At("jqPathExpressions")
+	if rule.Pointer {
+		field = manifest.At("jsonPointers")
+	}
+	var kept []manifest.Value
+	for i, typed := range a.Ignores() {
+		entry := manifest.New(a.List(IgnorePath)[i], a.File)
+		if scope.hasScopeOf(typed) && slices.Contains(typed.Rules(), rule) {
+			if len(slices.Compact(typed.Rules())) == 1 && len(typed.Managers) == 0 {
+				continue
+			}
+			entry.Set(field, slices.DeleteFunc(entry.List(field), func(text any) bool { return text == rule.Text }))
+			if len(entry.List(field)) == 0 {
+				entry.Remove(field)
+			}
+		}
+		kept = append(kept, entry.Object)
+	}
+	a.Set(IgnorePath, kept)
+	if len(kept) == 0 {
+		a.Remove(IgnorePath)
+	}
+}
+
+func (i Ignore) hasScopeOf(other Ignore) bool {
+	return i.Group == other.Group && i.Kind == other.Kind && i.Name == other.Name && i.Namespace == other.Namespace
+}
+
+// AddRulesToLayers puts a jq expression into an Application, or into each layer of an ApplicationSet that has a list.
+func AddRulesToLayers(owner *manifest.Object, scope Ignore, expression string) error {
+	if strings.Contains(owner.Text(TemplatePatchPath), "ignoreDifferences") {
+		return owner.Errorf(TemplatePatchPath, "its templatePatch replaces the ignore rules; add them there by hand")
+	}
+	Template(owner).AddRules(scope, expression)
+	for _, generator := range owner.List(GeneratorsPath) {
+		if own := GeneratorTemplate(generator); own != nil && own.Has(IgnorePath) {
+			Application{Object: own}.AddRules(scope, expression)
+		}
+	}
+	return nil
+}
+
+// Covers reports whether the entry applies to the object. A placeholder or an
+// object's unknown namespace may be anything.
+func (i Ignore) Covers(o *manifest.Object) bool {
+	matches := func(wanted, actual string) bool {
+		return wanted == "" || actual == "" || wanted == actual || manifest.Placeholder.MatchString(wanted)
+	}
+	matchesGlob := func(pattern, actual string) bool { return pattern == actual || glob.Match(pattern, actual) }
+	return matches(i.Name, o.GetName()) && matches(i.Namespace, o.GetNamespace()) &&
+		matchesGlob(i.Kind, o.GetKind()) && matchesGlob(i.Group, o.Group())
+}

@@ -1,0 +1,124 @@
+//go:build unix && renderers
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+// writeOverlays gives each Cluster an overlay that names it and pins its image, and returns the peer's commands.
+func writeOverlays(b *testing.B, count int) (peers []string) {
+	Write(b, Files{"base/cluster.yaml": Cluster, "base/kustomization.yaml": "resources: [cluster.yaml]\n"})
+	for i := range count {
+		dir := fmt.Sprint("overlays/c", i)
+		Write(b, Files{
+			dir + "/kustomization.yaml": fmt.Sprintf("resources: [../../base]\nnameSuffix: -c%d\npatches: [{path: image.yaml, target: {kind: Cluster}}]\n", i),
+			dir + "/image.yaml":         "- {op: replace, path: /spec/topology/workers/machineDeployments/1/metadata/annotations/run.tanzu.vmware.com~1resolve-os-image, value: " + Pin + "}\n",
+		})
+		peers = append(peers, "kustomize build "+dir)
+	}
+	return peers
+}
+
+// writeReleases is writeOverlays for Applications of one chart, each with a values file.
+func writeReleases(b *testing.B, count int) (peers []string) {
+	Write(b, Files{
+		"chart/Chart.yaml":             "{apiVersion: v2, name: cluster, version: 1.0.0}\n",
+		"chart/templates/cluster.yaml": Replace(b, Cluster, "payments", "{{ .Release.Name }}", Ubuntu, "{{ .Values.image }}"),
+	})
+	for i := range count {
+		name := fmt.Sprint("c", i)
+		Write(b, Files{
+			"values/" + name + ".yaml": "image: " + Pin + "\n",
+			"apps/" + name + ".yaml":   Replace(b, SafeApplication, "payments", name, "path: clusters", "path: chart\n    helm: {valueFiles: [../values/"+name+".yaml]}"),
+		})
+		peers = append(peers, "helm template "+name+" chart --values values/"+name+".yaml")
+	}
+	return peers
+}
+
+// compare times a command against others that run in turn.
+func compare(b *testing.B, line string, peers ...string) {
+	var ours, theirs runs
+	for b.Loop() {
+		ours.add(b, line)
+		var each runs
+		var total time.Duration
+		for i, peer := range peers {
+			each.add(b, peer)
+			total += each.times[i]
+		}
+		theirs.times = append(theirs.times, total)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ours.median(), "s")
+	b.ReportMetric(theirs.median(), "peer-s")
+	b.ReportMetric(ours.median()/theirs.median(), "ratio")
+	b.ReportMetric(ours.peakMiB, "MiB")
+}
+
+// BenchmarkWholeRepositories times whole repositories against their renderers.
+func BenchmarkWholeRepositories(b *testing.B) {
+	for _, layout := range []struct {
+		name  string
+		count int
+		write func(*testing.B, int) []string
+	}{{"overlays", 100, writeOverlays}, {"helm", 50, writeReleases}} {
+		for _, job := range []string{"check .", "fix . --check"} {
+			b.Run(layout.name+"-"+strings.Fields(job)[0], func(b *testing.B) {
+				Repo(b, Files{"s.snapshot": NewSupervisor(b).String()})
+				compare(b, "vks-cmp "+job+" --snapshot s.snapshot", layout.write(b, layout.count)...)
+			})
+		}
+	}
+}
+
+// liveFleet is a snapshot in which each of the Clusters c0, c1 and so on is live.
+func liveFleet(b *testing.B, count int) string {
+	s := NewSupervisor(b).Synced(false)
+	one := &Supervisor{}
+	for _, name := range []string{"Cluster payments", "KubeadmControlPlane payments", "MachineDeployment payments-general", "MachineDeployment payments-batch"} {
+		kind, name, _ := strings.Cut(name, " ")
+		one.Objects = append(one.Objects, s.Get(kind, name))
+	}
+	own, err := manifest.Encode(one.Objects)
+	Must(b, err)
+	var text strings.Builder
+	text.WriteString(s.Drop("Cluster", "KubeadmControlPlane", "MachineDeployment").String())
+	for i := range count {
+		text.WriteString("---\n" + strings.ReplaceAll(strings.TrimPrefix(string(own), "---\n"), "payments", fmt.Sprint("c", i)))
+	}
+	return text.String()
+}
+
+// BenchmarkStatus times status against check, on 1,000 live Clusters.
+func BenchmarkStatus(b *testing.B) {
+	Repo(b, Files{"s.snapshot": liveFleet(b, 1000)})
+	writeFleet(b, "fleet", 1000)
+	compare(b, "vks-cmp status fleet/clusters --snapshot s.snapshot", "vks-cmp check fleet/clusters --snapshot s.snapshot")
+}
+
+// BenchmarkSnapshotMemory gives the memory that reading a snapshot takes, as a multiple of its size.
+func BenchmarkSnapshotMemory(b *testing.B) {
+	Repo(b, Files{"s.snapshot": liveFleet(b, 10000), "cluster.yaml": Cluster})
+	file, err := os.Stat("s.snapshot")
+	Must(b, err)
+	// This process's memory is the floor of its children's.
+	debug.FreeOSMemory()
+	var loaded runs
+	for b.Loop() {
+		loaded.add(b, "vks-cmp check cluster.yaml --snapshot s.snapshot")
+	}
+	size := float64(file.Size()) / (1 << 20)
+	b.ReportMetric(size, "snapshot-MiB")
+	b.ReportMetric(loaded.peakMiB, "MiB")
+	b.ReportMetric(loaded.peakMiB/size, "times-its-size")
+}

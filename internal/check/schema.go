@@ -1,0 +1,66 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/schema"
+)
+
+// checkSchema holds what Git sends against the Cluster's CRD.
+func (s subject) checkSchema() {
+	version := s.Declared.GroupVersionKind().Version
+	if served := s.State.ServedVersions(); len(served) > 0 && !slices.Contains(served, version) {
+		s.add(report.Error, report.FieldInvalid, manifest.At("apiVersion"), "the Supervisor does not serve Clusters in "+version, "write it in "+strings.Join(served, " or "))
+		return
+	}
+	sent := s.Declared.Copy()
+	cluster.Strip(sent.Object, cluster.IsByServer)
+	crd := schema.OfCluster(s.State, version)
+	found := len(*s.findings)
+	crd.DropNulls(sent.Object.Object)
+	for _, fault := range crd.Validate(sent.Object.Object, nil) {
+		if !s.liveCures(fault) && !s.classCures(fault) && !conversionCures(sent, fault) {
+			s.addFault(report.FieldInvalid, fault.Path, strings.TrimPrefix(fault.Field, "."), fault, "correct it; `kubectl explain cluster --recursive` lists the fields")
+		}
+	}
+	if s.Applied.Class().Name == "" && found == len(*s.findings) {
+		s.add(report.Error, report.FieldInvalid, cluster.Topology, "the Cluster names no class", "name one")
+	}
+	if s.Malformed != nil && found == len(*s.findings) {
+		s.findings.AddFault(report.Error, report.FieldInvalid, s.Malformed, "correct its shape; `kubectl explain cluster --recursive` lists the fields")
+	}
+	if found == len(*s.findings) {
+		s.checkEmptied()
+	}
+}
+
+// liveCures reports whether the live Cluster supplies what Git leaves out, or has the same value already, which the API server lets stand.
+func (s subject) liveCures(fault schema.Fault) bool {
+	if s.Live == nil || s.Malformed != nil || fault.Kind == schema.UnknownKey {
+		return false
+	}
+	declared, merged := s.Declared.Get(fault.Path), s.Applied.Get(fault.Path)
+	if s.FromGit {
+		merged = s.Live.Get(fault.Path)
+	}
+	return manifest.IsEmpty(declared) && !manifest.IsEmpty(merged) || declared != nil && manifest.Equal(declared, s.Live.Get(fault.Path))
+}
+
+func (s subject) addFault(rule report.Rule, path manifest.Path, field string, fault schema.Fault, fix string) {
+	if fault.Kind == schema.Undecided {
+		s.add(report.Unknown, report.NotChecked, path, field+" "+fault.Cause, "give --live, which asks the Supervisor")
+	} else {
+		s.add(report.Error, rule, path, field+" "+fault.Cause, cmp.Or(fault.Hint, fix))
+	}
+}
+
+// classCures reports a variable without a value, for which the class has a default.
+func (s subject) classCures(fault schema.Fault) bool {
+	name, inner, isVariable := cluster.SplitVariable(fault.Path)
+	return fault.Kind == schema.Missing && isVariable && len(inner) == 0 && schema.Defaulted(s.Class, name, nil) != nil
+}

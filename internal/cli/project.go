@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vks-cmp/vks-cmp/internal/command"
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/project"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+	"github.com/vks-cmp/vks-cmp/internal/workspace"
+)
+
+func addExclude(cmd *cobra.Command, scope *workspace.Scope) {
+	cmd.Flags().StringArrayVar(&scope.Exclude, "exclude", nil, "`glob` of files to leave out, from the repository's root")
+}
+
+// loadProject reads the project file of the repository around the first path. Flags win over it.
+func loadProject(scope *workspace.Scope, settings *render.Settings, repo string, paths []string) (err error) {
+	if err := project.CheckGlobs(scope.Exclude); err != nil {
+		return fmt.Errorf("--exclude: %w", err)
+	}
+	if scope.Project, err = project.Load(cmp.Or(repo, render.GitRoot(append(slices.Clone(paths), ".")[0]))); err == nil {
+		settings.Version = settings.Version.Or(scope.Project.Version())
+	}
+	return err
+}
+
+// orProject gives a command without paths the repository, if that has a project file.
+func orProject(cmd *cobra.Command, paths []string) ([]string, error) {
+	if root := render.GitRoot("."); len(paths) == 0 && project.Exists(root) {
+		return []string{root}, nil
+	}
+	return paths, command.Takes(1, -1)(cmd, paths)
+}
+
+// eachSupervisor opens each state once, with the deliveries that go to it.
+func (a *app) eachSupervisor(ctx context.Context, flags *stateFlags, p project.Project, deliveries []delivery.Delivery, visit func(state, []delivery.Delivery) error) error {
+	byEntry := map[project.Supervisor][]delivery.Delivery{}
+	var entries []project.Supervisor
+	usesProject := flags.file == "" && flags.Context == "" && len(p.Supervisors) > 0
+	for _, d := range deliveries {
+		var entry project.Supervisor
+		if usesProject {
+			entry = p.For(d.Server())
+		}
+		if byEntry[entry] == nil {
+			entries = append(entries, entry)
+		}
+		byEntry[entry] = append(byEntry[entry], d)
+	}
+	if len(entries) == 0 && !usesProject {
+		entries = append(entries, project.Supervisor{})
+	}
+	for _, entry := range entries {
+		own := flags
+		if usesProject {
+			own = flags.forEntry(p, entry)
+		}
+		state, err := a.open(ctx, own, byEntry[entry]...)
+		if err == nil {
+			err = visit(state, byEntry[entry])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// forEntry are the flags for one of the project's Supervisors. For a destination that it lacks they give no state.
+func (s *stateFlags) forEntry(p project.Project, entry project.Supervisor) *stateFlags {
+	connection := *s.connection
+	connection.Context = entry.Context
+	own := &stateFlags{connection: &connection, live: s.live && (entry.Context != "" || entry.Destination != "" && len(p.Supervisors) == 1)}
+	if !s.live && entry.Snapshot != "" && p.Has(entry.Snapshot) {
+		own.file = p.Path(entry.Snapshot)
+	}
+	return own
+}
+
+func (a *app) init() *cobra.Command {
+	return &cobra.Command{
+		Use:     "init",
+		Short:   "Write " + project.FileName + " from what the repository holds",
+		Long:    "Lists the Supervisors that the repository's Applications deliver Clusters to, and prints what to do next. It overwrites nothing.",
+		Example: "  vks-cmp init",
+		Args:    command.Takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			path, steps, err := workspace.Init(cmd.Context(), render.GitRoot("."))
+			if err == nil {
+				a.Note("wrote %s", path)
+				a.Print(steps)
+			}
+			return err
+		},
+	}
+}

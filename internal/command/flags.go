@@ -1,0 +1,44 @@
+package command
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/vks-cmp/vks-cmp/internal/params"
+)
+
+// parameterFlag stores a flag of the parameter table as it was typed.
+type parameterFlag struct {
+	params.Parameter
+	values params.Values
+}
+
+func (f parameterFlag) String() string { return "" }
+
+func (f parameterFlag) Set(text string) error {
+	f.values[f.Name] = append(f.values[f.Name], text)
+	return nil
+}
+
+func (f parameterFlag) Type() string {
+	switch {
+	case f.Kind == params.Switch:
+		return "bool"
+	case f.Kind.Repeats():
+		return "stringArray"
+	}
+	return "string"
+}
+
+// AddParameters gives the command a flag for each parameter that wanted accepts.
+func AddParameters(command *cobra.Command, wanted func(params.Parameter) bool) params.Values {
+	values := params.Values{}
+	command.Flags().SortFlags = false
+	for _, parameter := range params.Table {
+		if wanted(parameter) {
+			if flag := command.Flags().VarPF(parameterFlag{parameter, values}, parameter.Name, "", parameter.Help); parameter.Kind == params.Switch {
+				flag.NoOptDefVal = "true"
+			}
+		}
+	}
+	return values
+}

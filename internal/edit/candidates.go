@@ -1,0 +1,129 @@
+package edit
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/yamledit"
+)
+
+// candidate is an edit that may meet a need: to a YAML file's values, or to a template's lines.
+type candidate struct {
+	file string
+	// what tells candidates apart, since one can meet several needs.
+	what     string
+	onValues func(documents []manifest.Value)
+	// onLines keeps the number of elements, so that other candidates' indexes hold.
+	onLines func(lines []string)
+	// rank is lower for a likelier one.
+	rank int
+	// renames is set where it changes an API version.
+	renames bool
+}
+
+// The ranks. A key goes into the object's full definition before it goes into a patch.
+const (
+	holdsValue = iota
+	definesObject
+	patchesObject
+)
+
+func (e *Editor) content(accepted map[string][]byte, name string) ([]byte, error) {
+	if data, isAccepted := accepted[name]; isAccepted {
+		return data, nil
+	}
+	return e.read(name)
+}
+
+// candidates returns the likeliest for each need, and all of them with the likeliest first.
+func (e *Editor) candidates(reads []string, accepted map[string][]byte, needs []Need) (best, all []candidate) {
+	var finders []func(Need) []candidate
+	for _, name := range slices.Backward(reads) {
+		data, err := e.content(accepted, name)
+		if err != nil {
+			continue
+		}
+		if workspace.ChartOf(name) != "" && !strings.HasSuffix(name, "values.yaml") {
+			finders = append(finders, template{name, linesOf(data)}.candidates)
+		} else if file, err := manifest.ParseTemplate(name, data); err == nil {
+			finders = append(finders, document{name, yamledit.Values(file)}.candidates)
+		}
+	}
+	seen := map[string]bool{}
+	for _, n := range slices.DeleteFunc(slices.Clone(needs), func(n Need) bool { return len(n.Path) == 0 || n.Reordered }) {
+		var own []candidate
+		for _, find := range finders {
+			own = append(own, find(n)...)
+		}
+		slices.SortStableFunc(own, func(a, b candidate) int { return a.rank - b.rank })
+		for i, c := range own {
+			if seen[c.file+c.what] {
+				continue
+			}
+			seen[c.file+c.what] = true
+			c.renames = n.Path[0].Field == "apiVersion"
+			all = append(all, c)
+			if i == 0 {
+				best = append(best, c)
+			}
+		}
+	}
+	return best, all
+}
+
+// build returns the accepted contents with the candidates' edits.
+func (e *Editor) build(accepted map[string][]byte, candidates []candidate) (map[string][]byte, error) {
+	byFile := map[string][]candidate{}
+	for _, c := range candidates {
+		byFile[c.file] = append(byFile[c.file], c)
+	}
+	contents := maps.Clone(accepted)
+	for name, edits := range byFile {
+		data, err := e.content(accepted, name)
+		if err == nil && edits[0].onLines != nil {
+			contents[name], err = editLines(data, edits)
+		} else if err == nil {
+			contents[name], err = editValues(name, data, edits)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return contents, nil
+}
+
+// respell replaces the need's old value in text, where it is not part of a longer name.
+func (n Need) respell(text string) (string, bool) {
+	old, wasScalar := manifest.Scalar(n.Old)
+	wanted, isScalar := manifest.Scalar(n.New)
+	old = strings.TrimSpace(old)
+	if n.Path.Within(cluster.VersionPath) {
+		old, wanted = asSpelledIn(text, old, wanted)
+	}
+	if !wasScalar || !isScalar || old == "" || !strings.Contains(text, old) {
+		return text, false
+	}
+	pattern := regexp.MustCompile(`(^|[^\w./-])` + regexp.QuoteMeta(old) + `($|[^\w.+-])`)
+	replaced := pattern.ReplaceAllString(text, "${1}"+strings.ReplaceAll(wanted, "$", "$$")+"${2}")
+	return replaced, replaced != text
+}
+
+// asSpelledIn respells two versions as text has the first, since a template may add the v or swap + and ---.
+func asSpelledIn(text, old, wanted string) (string, string) {
+	for _, swap := range [][2]string{{"", ""}, {"+", "---"}, {"---", "+"}} {
+		for _, prefix := range []string{"", "v"} {
+			respell := func(version string) string {
+				return strings.TrimPrefix(strings.ReplaceAll(version, swap[0], swap[1]), prefix)
+			}
+			if strings.Contains(text, respell(old)) {
+				return respell(old), respell(wanted)
+			}
+		}
+	}
+	return old, wanted
+}

@@ -1,0 +1,120 @@
+package edit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/yamledit"
+)
+
+// document is a YAML file that a source reads: a manifest, a patch, values, an Application or a generator's file.
+type document struct {
+	name   string
+	values []manifest.Value
+}
+
+// place leads from a file's documents to a value, by list indexes and keys.
+type place []any
+
+func (p place) get(root manifest.Value) manifest.Value {
+	for _, step := range p {
+		if index, isIndex := step.(int); isIndex {
+			items, _ := root.([]any)
+			if index >= len(items) {
+				return nil
+			}
+			root = items[index]
+		} else {
+			root, _ = manifest.At(fmt.Sprint(step)).Lookup(root)
+		}
+	}
+	return root
+}
+
+func (p place) set(root, value manifest.Value) {
+	switch parent := p[:len(p)-1].get(root).(type) {
+	case []any:
+		index, _ := p[len(p)-1].(int)
+		parent[index] = value
+	case map[string]any:
+		parent[fmt.Sprint(p[len(p)-1])] = value
+	}
+}
+
+func walk(value manifest.Value, at place, visit func(place, manifest.Value)) {
+	visit(at, value)
+	items, _ := value.([]any)
+	for i, item := range items {
+		walk(item, append(slices.Clip(at), i), visit)
+	}
+	for _, key := range manifest.Keys(value) {
+		walk(place{key}.get(value), append(slices.Clip(at), key), visit)
+	}
+}
+
+func (d document) candidates(n Need) (found []candidate) {
+	add := func(at place, rank int, change func(old manifest.Value) manifest.Value) {
+		c := candidate{file: d.name, what: fmt.Sprint(at, rank, n.Old, n.New), rank: rank}
+		c.onValues = func(root []manifest.Value) { at.set(root, change(at.get(root))) }
+		found = append(found, c)
+	}
+	walk(d.values, nil, func(at place, value manifest.Value) {
+		text, _ := value.(string)
+		if _, isScalar := manifest.Scalar(value); isScalar && n.New != nil && manifest.Equal(value, n.Old) {
+			add(at, holdsValue, func(manifest.Value) manifest.Value { return n.New })
+		} else if replaced, holds := n.respell(text); holds {
+			add(at, holdsValue, func(manifest.Value) manifest.Value { return replaced })
+		} else if inner, rank, fits := n.pathIn(value); fits {
+			add(at, rank, func(old manifest.Value) manifest.Value { return n.meet(manifest.New(old, ""), inner) })
+		}
+	})
+	return found
+}
+
+// pathIn tells whether a mapping stands for the need's object or a part of it, and where in it the field goes.
+func (n Need) pathIn(value manifest.Value) (inner manifest.Path, rank int, fits bool) {
+	mapping := manifest.New(value, "")
+	if len(mapping.Object) == 0 {
+		return nil, 0, false
+	}
+	if mapping.GetKind() == n.Object.GetKind() && strings.Contains(n.Object.GetName(), mapping.GetName()) {
+		rank = patchesObject
+		if (&cluster.Cluster{Object: mapping}).Class().Name != "" || cluster.IsTKC(mapping) {
+			rank = definesObject
+		}
+		return n.Path, rank, manifest.Equal(mapping.Get(n.Path), n.Old)
+	}
+	for depth := len(n.Path) - 1; depth > 0; depth-- {
+		if manifest.Equal(value, n.Object.Get(n.Path[:depth])) && n.Path[depth].By == "" {
+			return n.Path[depth:], definesObject, true
+		}
+	}
+	return nil, 0, false
+}
+
+func (n Need) meet(mapping *manifest.Object, path manifest.Path) manifest.Value {
+	if n.New == nil {
+		mapping.Prune(path)
+	} else {
+		mapping.Set(path, manifest.CopyValue(n.New))
+	}
+	return mapping.Object
+}
+
+func editValues(name string, data []byte, edits []candidate) ([]byte, error) {
+	file, err := manifest.ParseTemplate(name, data)
+	if err != nil {
+		return nil, err
+	}
+	documents := yamledit.Values(file)
+	for _, edit := range edits {
+		edit.onValues(documents)
+	}
+	if file, err = yamledit.Edit(file, documents); err != nil {
+		return nil, err
+	}
+	return file.Data, nil
+}

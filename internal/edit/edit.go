@@ -1,0 +1,203 @@
+// Package edit makes a source render the objects that are wanted of it. It finds where each
+// value is written, splices it there, and proves the edit by rendering every source that reads the file.
+package edit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/yamledit"
+)
+
+// Editor edits the sources of one run.
+type Editor struct {
+	Draft
+	// Want returns what a delivery should render, object for object. It is also asked of the
+	// repository's other deliveries, which an edit may bring nearer to that and change in no other way.
+	Want func(delivery.Delivery) []*manifest.Object
+	// Optional, if set, tells the needs that may stay unmet while the others are written.
+	Optional func(Need) bool
+	// Neighbours are the deliveries that may read an edited file.
+	Neighbours func() []delivery.Delivery
+	readers    map[string][]*goal
+}
+
+// Unmet is what could not be written.
+type Unmet struct {
+	Cause *manifest.Error
+	Needs []Need
+}
+
+// Err tells the user what to set by hand.
+func (u *Unmet) Err(v veil.Veil) error {
+	if len(u.Needs) == 0 {
+		return u.Cause
+	}
+	var snippets []string
+	for i := 0; i < len(u.Needs); {
+		object, fields := u.Needs[i].Object, manifest.New(map[string]any{}, "")
+		for ; i < len(u.Needs) && u.Needs[i].Object == object; i++ {
+			fields.Set(u.Needs[i].Path, v.Value(u.Needs[i].Path, u.Needs[i].New))
+		}
+		snippets = append(snippets, "# in "+object.Title()+"\n"+yamledit.Snippet(fields.Object))
+	}
+	return ByHand(u.Cause, snippets...)
+}
+
+// Make edits the draft until the delivery renders what is wanted. It returns nil if it does.
+func (e *Editor) Make(ctx context.Context, d delivery.Delivery) *Unmet {
+	g := &goal{Delivery: d, want: e.Want(d)}
+	if len(g.want) > 0 && standsInFiles(d) {
+		return e.replace(ctx, g)
+	}
+	return e.search(ctx, g)
+}
+
+func standsInFiles(d delivery.Delivery) bool {
+	return !slices.ContainsFunc(d.Written, func(o *manifest.Object) bool { return !o.InFile() })
+}
+
+// replace is for objects that stand in their files as they are rendered.
+func (e *Editor) replace(ctx context.Context, g *goal) (unmet *Unmet) {
+	type change struct{ written, want *manifest.Object }
+	byFile := map[string]map[string]change{}
+	for i, o := range g.Written {
+		if g.want[i] == o {
+			continue
+		}
+		if byFile[o.File] == nil {
+			byFile[o.File] = map[string]change{}
+		}
+		byFile[o.File][o.Identity()] = change{o, g.want[i]}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byFile)) {
+		var needs []Need
+		var stale error
+		data, err := e.changed(name, func(o *manifest.Object) {
+			if pair, isWanted := byFile[name][o.Identity()]; isWanted {
+				want := pair.want
+				if !manifest.Equal(o.Object, pair.written.Object) && !manifest.Equal(o.Object, want.Object) {
+					stale = yamledit.ErrChanged
+				}
+				needs = append(needs, differences([]*manifest.Object{o.Copy()}, []*manifest.Object{want})...)
+				clear(o.Object)
+				maps.Copy(o.Object, want.Copy().Object)
+			}
+		})
+		if stale != nil {
+			return &Unmet{Cause: placed(name, stale)}
+		}
+		contents := map[string][]byte{name: data}
+		if err == nil && len(needs) > 0 {
+			err = e.spareOthers(ctx, contents)
+		}
+		if err == nil {
+			err = e.store(contents)
+		}
+		if err != nil && unmet == nil {
+			unmet = &Unmet{placed(name, err), needs}
+		}
+	}
+	return unmet
+}
+
+func placed(file string, err error) *manifest.Error {
+	fault := &manifest.Error{File: file, Message: err.Error()}
+	errors.As(err, &fault)
+	return fault
+}
+
+// search tries the places where each value may be written, the nearest first, and keeps what a rendering shows to be right.
+func (e *Editor) search(ctx context.Context, g *goal) *Unmet {
+	cause := errors.New("no edit of a file's text renders the wanted result")
+	left, err := g.remaining(ctx, e.with(nil))
+	if err != nil {
+		return &Unmet{placed(g.Source, err), differences(g.Written, g.want)}
+	}
+	// contents are the edits that this search has accepted, by file name.
+	contents := map[string][]byte{}
+	accepts := func(cures int, candidates ...candidate) bool {
+		trial, err := e.build(contents, candidates)
+		if err != nil {
+			return false
+		}
+		fewer, err := g.remaining(ctx, e.with(trial))
+		if err != nil {
+			return false
+		}
+		unwanted := beyond(fewer, left)
+		if len(fewer)-len(unwanted) > len(left)-cures {
+			return false
+		}
+		if len(unwanted) > 0 {
+			cause = cmp.Or(g.takenAlong(candidates[0].file, unwanted, left), cause)
+			return false
+		}
+		if err := e.spareOthers(ctx, trial); err != nil {
+			cause = err
+			return false
+		}
+		contents, left = trial, fewer
+		return true
+	}
+	for progress := true; progress && len(left) > 0 && ctx.Err() == nil; {
+		best, all := e.candidates(g.Reads, contents, left)
+		// A base and its patches name one API version, and can only change it together.
+		renames := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !c.renames })
+		// All at once is one rendering, and nearly always right.
+		progress = len(best) > 1 && accepts(len(best), best...) ||
+			len(renames) > 1 && accepts(len(best), slices.Concat(best, renames)...) ||
+			slices.ContainsFunc(all, func(c candidate) bool { return accepts(1, c) }) ||
+			len(renames) > 1 && accepts(1, renames...)
+	}
+	if !slices.ContainsFunc(left, func(n Need) bool { return e.Optional == nil || !e.Optional(n) }) {
+		if err := e.store(contents); err != nil {
+			return &Unmet{placed(g.Source, err), left}
+		}
+	}
+	if len(left) == 0 {
+		return nil
+	}
+	return &Unmet{placed(g.Source, cause), left}
+}
+
+// spareOthers refuses contents that would take any delivery where it is not wanted to go.
+func (e *Editor) spareOthers(ctx context.Context, contents map[string][]byte) error {
+	if e.readers == nil {
+		e.readers = map[string][]*goal{}
+		for _, d := range e.Neighbours() {
+			g := &goal{Delivery: d}
+			for _, name := range d.Reads {
+				e.readers[workspace.RealPath(name)] = append(e.readers[workspace.RealPath(name)], g)
+			}
+		}
+	}
+	edits := sync.OnceValue(func() delivery.Edits { return e.with(contents) })
+	for _, name := range slices.Sorted(maps.Keys(contents)) {
+		others := e.readers[workspace.RealPath(name)]
+		for _, other := range others {
+			if other.want == nil {
+				other.want = e.Want(other.Delivery)
+			}
+		}
+		harmed := slices.Concat(manifest.InParallel(others, func(other *goal) []string { return other.harm(ctx, name, contents[name], edits) })...)
+		if len(harmed) > 0 {
+			return sharedValue(name, harmed)
+		}
+	}
+	return nil
+}
+
+func sharedValue(file string, harmed []string) error {
+	slices.Sort(harmed)
+	return &manifest.Error{File: file, Message: strings.Join(slices.Compact(harmed), ", ") + " reads it too, and would change in a way that is not wanted there; give each its own value"}
+}

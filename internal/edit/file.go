@@ -1,0 +1,60 @@
+package edit
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+
+	"github.com/pmezard/go-difflib/difflib"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/veil"
+)
+
+// File is a file's bytes before and after a command.
+type File struct {
+	Name     string
+	Old, New []byte
+}
+
+// Changed reports whether there is anything to write.
+func (f File) Changed() bool { return !bytes.Equal(f.Old, f.New) }
+
+// Diff is the change as a unified diff for a CI log. Each line is masked after it was compared.
+func (f File) Diff(v veil.Veil) string {
+	old, _ := manifest.DecodeText(f.Name, f.Old)
+	current, _ := manifest.DecodeText(f.Name, f.New)
+	name := report.Line(filepath.ToSlash(f.Name))
+	// Writing to a string cannot fail.
+	diff, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: diffLines(old), B: diffLines(current), Context: 3})
+	mask := v.Lines(f.Name, old, current)
+	var out strings.Builder
+	out.WriteString("--- " + name + "\n+++ " + name + "\n")
+	for line := range strings.Lines(diff) {
+		if line[0] != '@' {
+			line = line[:1] + mask(line[1:])
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+func diffLines(text string) []string { return difflib.SplitLines(strings.TrimSuffix(text, "\n")) }
+
+// Result is what a command has to write, and what it has to say.
+type Result struct {
+	Files []File
+	Notes []string
+	// Faults are about files that are left as they are. The others are still written.
+	Faults []error
+}
+
+// ByHand is the error of an edit that the user has to make, with the YAML for it.
+func ByHand(place *manifest.Error, snippets ...string) error {
+	block := strings.Join(snippets, "\n")
+	if strings.Contains(block, veil.Hidden) {
+		block += "# " + veil.Hidden + " stands for a value; " + veil.Hint + "\n"
+	}
+	return &manifest.Error{File: place.File, Line: place.Line, Message: place.Message + "; nothing is edited. Set these fields by hand:", Block: block}
+}

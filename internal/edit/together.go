@@ -1,0 +1,51 @@
+package edit
+
+import (
+	"context"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// TryTogether makes the likeliest edits for all of the deliveries at once, and keeps them only if each
+// then renders what is wanted. That takes one rendering of each, side by side, and leaves Make nothing to search for.
+func (e *Editor) TryTogether(ctx context.Context, deliveries []delivery.Delivery) {
+	var goals []*goal
+	var likeliest []candidate
+	seen := map[string]bool{}
+	for _, d := range deliveries {
+		if standsInFiles(d) {
+			continue
+		}
+		g := &goal{Delivery: d, want: e.Want(d)}
+		needs := differences(g.Written, g.want)
+		if len(needs) == 0 {
+			continue
+		}
+		goals = append(goals, g)
+		best, _ := e.candidates(g.Reads, nil, needs)
+		for _, c := range best {
+			if !seen[c.file+c.what] {
+				seen[c.file+c.what] = true
+				likeliest = append(likeliest, c)
+			}
+		}
+	}
+	if len(goals) < 2 {
+		return
+	}
+	contents, err := e.build(map[string][]byte{}, likeliest)
+	if err != nil {
+		return
+	}
+	edits := e.with(contents)
+	met := manifest.InParallel(goals, func(g *goal) bool {
+		left, err := g.remaining(ctx, edits)
+		return err == nil && len(left) == 0
+	})
+	if !slices.Contains(met, false) && e.spareOthers(ctx, contents) == nil {
+		// Make meets the same error again, and reports it.
+		_ = e.store(contents)
+	}
+}

@@ -1,0 +1,39 @@
+package normalize_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/normalize"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
+)
+
+func TestObjects(t *testing.T) {
+	type example struct {
+		text    string
+		options normalize.Options
+		// want is a part of the output, the warnings or the error.
+		want string
+	}
+	pinned := Replace(t, Cluster, Ubuntu, Pin)
+	Table(t, map[string]example{
+		"the sync option":   {Annotated(Cluster, "argocd.argoproj.io/sync-options: Validate=false"), normalize.Options{}, "Validate=false,ServerSideApply=true"},
+		"own protection":    {Annotated(Cluster, "argocd.argoproj.io/sync-options: Prune=false"), normalize.Options{Protect: true}, "Prune=false,ServerSideApply=true,Delete=confirm"},
+		"a protected TKC":   {TKC, normalize.Options{Protect: true}, "sync-options: Prune=confirm,Delete=confirm"},
+		"a widened pin":     {pinned, normalize.Options{Snapshot: repokit.State(t, false, nil)}, Ubuntu},
+		"a pin that stays":  {pinned, normalize.Options{}, "stays, and will block an upgrade"},
+		"under strict":      {pinned, normalize.Options{Strict: true}, "cannot be widened"},
+		"a hook":            {Annotated(Cluster, "argocd.argoproj.io/hook: Sync"), normalize.Options{}, "test.yaml:4: Cluster prod/payments: the annotation argocd.argoproj.io/hook makes it a hook"},
+		"Helm's CRD marker": {Annotated(Cluster, "helm.sh/hook: crd-install"), normalize.Options{}, "declared-digest"},
+		"twice":             {Cluster + "---\n" + Cluster, normalize.Options{}, "is declared twice"},
+	}, func(t *testing.T, test example) {
+		result, err := normalize.Objects(Objects(t, test.text), test.options)
+		output, _ := manifest.Encode(result.Objects)
+		Contains(t, fmt.Sprint(string(output), result.Warnings, err), test.want)
+		again, _ := normalize.Objects(result.Objects, test.options)
+		twice, _ := manifest.Encode(again.Objects)
+		Equal(t, string(twice), string(output))
+	})
+}

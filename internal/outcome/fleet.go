@@ -1,0 +1,98 @@
+package outcome
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+)
+
+// Fleet is what syncing every delivery does to one Supervisor.
+type Fleet struct {
+	// State is the Supervisor as it is. It may be nil.
+	State      *snapshot.Snapshot
+	Deliveries []delivery.Delivery
+	// Outcomes has one for each VKS Cluster of the Deliveries.
+	Outcomes []*Outcome
+	Absent   []Absent
+}
+
+// Absent is a live Cluster or TKC that an Application tracks and no delivery holds. Pruning deletes it.
+type Absent struct {
+	*manifest.Object
+	Delivery delivery.Delivery
+}
+
+// Sync computes each outcome once.
+func (s Supervisor) Sync(ctx context.Context, deliveries []delivery.Delivery) (Fleet, error) {
+	fleet := Fleet{State: s.Snapshot, Deliveries: deliveries, Absent: s.absent(deliveries)}
+	s.Snapshot = s.WithClasses(delivery.Select(deliveries, cluster.IsClass))
+	var wanted []delivery.Declared
+	for _, one := range delivery.Once(deliveries, nil, cluster.IsVKSCluster) {
+		// A loose file does not save a Cluster from the Application that prunes it.
+		isPruned := func(absent Absent) bool {
+			return absent.GetKind() == "Cluster" && absent.GetName() == one.GetName() && absent.GetNamespace() == cmp.Or(one.GetNamespace(), absent.GetNamespace())
+		}
+		if one.Delivery.App != nil || !slices.ContainsFunc(fleet.Absent, isPruned) {
+			wanted = append(wanted, one)
+		}
+	}
+	type answer struct {
+		*Outcome
+		err error
+	}
+	// A Server gets one request at a time.
+	var turn sync.Mutex
+	answers := manifest.InParallel(wanted, func(one delivery.Declared) answer {
+		if s.Server != nil {
+			turn.Lock()
+			defer turn.Unlock()
+		}
+		o, err := s.Of(ctx, one.Delivery, &cluster.Cluster{Object: one.Object})
+		return answer{o, err}
+	})
+	for i, one := range answers {
+		if one.err != nil {
+			return Fleet{}, one.err
+		}
+		one.Rival = wanted[i].Rival
+		fleet.Outcomes = append(fleet.Outcomes, one.Outcome)
+	}
+	return fleet, nil
+}
+
+func (s Supervisor) absent(deliveries []delivery.Delivery) []Absent {
+	held, apps := map[string]bool{}, map[string]delivery.Delivery{}
+	var install argocd.Install
+	for _, d := range deliveries {
+		if d.App == nil {
+			continue
+		}
+		d.Partial = d.Partial || d.Guessed
+		for _, o := range d.Objects {
+			held[o.GetKind()+" "+cmp.Or(o.GetNamespace(), d.Namespace)+"/"+o.GetName()] = true
+		}
+		if d.App.GetName() != "" {
+			apps[d.App.GetName()], install = d, d.App.Install
+		}
+	}
+	live := slices.Clone(s.TKCs())
+	for _, c := range s.Clusters() {
+		if !s.HasTKC(c) {
+			live = append(live, c.Object)
+		}
+	}
+	var absent []Absent
+	for _, o := range live {
+		if d, tracked := apps[install.TrackedBy(o)]; tracked && !held[o.Title()] && !held[o.GetKind()+" /"+o.GetName()] {
+			absent = append(absent, Absent{o, d})
+		}
+	}
+	return absent
+}

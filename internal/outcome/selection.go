@@ -1,0 +1,50 @@
+package outcome
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// Selection picks Clusters. The zero value takes all.
+type Selection struct {
+	// Names are each a name, or namespace/name.
+	Names []string
+	// Labels may be nil.
+	Labels labels.Selector
+}
+
+func (o *Outcome) isCalled(name string) bool {
+	return name == o.Declared.GetName() || name == o.Declared.Name()
+}
+
+// Takes reports whether the Cluster is selected. Its labels are those that it has after a sync.
+func (s Selection) Takes(o *Outcome) bool {
+	own := labels.Set{}
+	for _, key := range manifest.Keys(o.Applied.Get(cluster.Labels)) {
+		own[key], _ = o.Applied.Label(key)
+	}
+	return (len(s.Names) == 0 || slices.ContainsFunc(s.Names, o.isCalled)) && (s.Labels == nil || s.Labels.Matches(own))
+}
+
+// Check refuses a name that no Cluster has, and a selection of none.
+func (s Selection) Check(fleets []Fleet) error {
+	var all []*Outcome
+	for _, fleet := range fleets {
+		all = append(all, fleet.Outcomes...)
+	}
+	for _, name := range s.Names {
+		if !slices.ContainsFunc(all, func(o *Outcome) bool { return o.isCalled(name) }) {
+			return fmt.Errorf("--cluster: the paths hold no VKS Cluster %s", name)
+		}
+	}
+	if !slices.ContainsFunc(all, s.Takes) {
+		return errors.New("no VKS Cluster among the paths is selected")
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package outcome
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/schema"
+)
+
+// Stuck is a field that a sync does not remove.
+type Stuck struct {
+	Path manifest.Path
+	// Managers hold it; there are none where its owners are gone.
+	Managers []string
+	// Removed is set where Git surely means it to go: Argo CD applied it before, or it is a pool or a pin.
+	Removed bool
+}
+
+// Explain words why a sync leaves the field, and how to remove it.
+func (s Stuck) Explain(live *cluster.Cluster) (cause, cure string) {
+	cause = fmt.Sprintf("Git lacks %s, but a sync will not remove it: ", s.Path)
+	if len(s.Managers) == 0 {
+		return cause + "Argo CD has never applied it", "declare it in Git as it is live, sync, and then remove it"
+	}
+	return cause + fmt.Sprintf("the field manager %q owns it", strings.Join(s.Managers, ", ")),
+		"keep it in Git for one sync, run `" + apply.ReleaseCommand(live.Object) + "`, and then remove it"
+}
+
+func (o *Outcome) findStuck(declared *cluster.Cluster) {
+	class := o.State.Class(o.Live)
+	for _, change := range manifest.Diff(o.Applied.Get(cluster.Topology), declared.Get(cluster.Topology)) {
+		path := append(slices.Clone(cluster.Topology), change.Path...)
+		if change.New != nil || manifest.IsEmpty(change.Old) {
+			continue
+		}
+		claims := o.Owners.Of(path)
+		variable, inner, isVariable := cluster.SplitVariable(path)
+		writer := o.Owners.Writer(path)
+		isUsers := writer == cluster.User || writer == cluster.Either && claims.HasArgo()
+		if !isUsers || isVariable && !claims.HasArgo() && isDefault(class, declared, path, variable, inner, change.Old) {
+			continue
+		}
+		_, inGroup, isGroup := cluster.SplitGroup(path)
+		isPoolOrPin := isGroup && (len(inGroup) == 0 || path[len(path)-1].Field == cluster.AnnotationOSSelector)
+		switch {
+		case len(o.Owners) == 0:
+			o.Unsure = append(o.Unsure, Unsure{path, "Git lacks it, and without managedFields the snapshot does not tell whether a sync removes it; export with --show-managed-fields"})
+		case len(claims) > 0 || isPoolOrPin:
+			o.Stuck = append(o.Stuck, Stuck{Path: path, Managers: claims.Others(), Removed: claims.HasArgo() || isPoolOrPin})
+		}
+	}
+}
+
+// isDefault reports whether a live value that Git lacks is the class's or the Supervisor's default.
+func isDefault(class *cluster.Class, declared *cluster.Cluster, path manifest.Path, variable string, inner manifest.Path, live manifest.Value) bool {
+	if len(inner) > 0 {
+		value, _ := inner.Lookup(schema.Defaulted(class, variable, declared.Get(path[:len(path)-len(inner)])))
+		return manifest.Equal(value, live)
+	}
+	value, _ := manifest.At("value").Lookup(live)
+	for _, key := range manifest.Keys(value) {
+		if cluster.Describe(path.Field("value", key)).Writer == cluster.User {
+			return manifest.Equal(schema.Defaulted(class, variable, nil), value)
+		}
+	}
+	return len(manifest.Keys(value)) > 0 || manifest.Equal(schema.Defaulted(class, variable, nil), value)
+}

@@ -1,0 +1,39 @@
+package patch
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/workspace"
+)
+
+// Paths patches the files that the paths name, and those below them. The result's files are those that were named or hold an Application.
+func (p *Patcher) Paths(ctx context.Context, paths []string, stdin io.Reader) (all edit.Result) {
+	applications := 0
+	for input := range p.repos.Files(paths, stdin, "argoproj.io/v1", "kind: Application") {
+		var result Result
+		err := cmp.Or(ctx.Err(), input.Err)
+		if err == nil {
+			result, err = p.File(ctx, input.Name, input.Data)
+		}
+		applications += result.Applications
+		all.Notes = append(all.Notes, result.Notes...)
+		switch {
+		case ctx.Err() != nil:
+			return edit.Result{}
+		case err != nil:
+			all.Faults = append(all.Faults, err)
+		case input.Named || result.Applications > 0:
+			all.Files = append(all.Files, edit.File{Name: input.Name, Old: input.Data, New: result.Data})
+		}
+	}
+	if applications+len(all.Faults) == 0 {
+		all.Notes = append(all.Notes, "found no Application or ApplicationSet")
+	}
+	return all
+}
+
+// Within gives the patcher a project file and exclusions. Call it before anything is patched.
+func (p *Patcher) Within(scope workspace.Scope) { p.repos.Scope = scope }

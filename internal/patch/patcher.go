@@ -1,0 +1,162 @@
+// Package patch makes the edits that the audit of each Application finds, and moves sources to the plugin and back.
+package patch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/normalize"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/yamledit"
+)
+
+// Options are those of package generators, which explains them.
+type Options struct {
+	Repo                                 string
+	Clusters                             []string
+	Snapshot                             string
+	Plugin, NoPlugin, LocalDiff, Unmask  bool
+	ArgoCDVersion, KustomizeBuildOptions string
+	ShowValues                           bool
+}
+
+// Patcher patches files. It is not safe for concurrent use.
+type Patcher struct {
+	options  Options
+	snapshot *snapshot.Snapshot
+	// given are the objects of Options.Clusters.
+	given  []*manifest.Object
+	repos  workspace.Repos
+	charts map[string]bool
+}
+
+// New reads the files that the options name.
+func New(ctx context.Context, options Options) (*Patcher, error) {
+	if options.Plugin && options.NoPlugin {
+		return nil, errors.New("--plugin and --no-plugin exclude each other")
+	}
+	if options.Repo != "" && !workspace.IsDir(options.Repo) {
+		return nil, fmt.Errorf("--repo %s is not a directory", options.Repo)
+	}
+	p := &Patcher{options: options, charts: map[string]bool{}}
+	version, err := argoversion.Parse(options.ArgoCDVersion)
+	if err != nil {
+		return nil, err
+	}
+	p.repos = workspace.Repos{Root: options.Repo, Settings: render.Settings{Version: version, BuildOptions: options.KustomizeBuildOptions, Veil: veil.Veil{Lifted: options.ShowValues}}}
+	if options.Snapshot != "" {
+		if p.snapshot, err = snapshot.Load(options.Snapshot); err != nil {
+			return nil, err
+		}
+	}
+	if len(options.Clusters) > 0 {
+		p.given, err = p.readClusters(ctx, options.Clusters)
+	}
+	return p, err
+}
+
+// Result is one patched file, as in package generators.
+type Result struct {
+	Data         []byte
+	Applications int
+	Notes        []string
+}
+
+// File patches each Application and ApplicationSet in a file's bytes, and writes
+// nothing.
+func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, error) {
+	if chart := workspace.ChartOf(name); chart != "" && name != manifest.Stdin {
+		return Result{Data: data}, p.helmTemplate(ctx, chart, name, data)
+	}
+	file, err := manifest.ParseTemplate(name, data)
+	if err != nil {
+		return Result{}, err
+	}
+	var result Result
+	var faults []error
+	var snippets []string
+	edited, err := yamledit.EditObjects(file, func(o *manifest.Object) {
+		if !argocd.MakesApplications(o) {
+			faults = append(faults, normalize.CheckApplicationKind(o))
+			return
+		}
+		result.Applications++
+		before := o.Copy()
+		notes, err := p.patch(ctx, o)
+		result.Notes, faults = append(result.Notes, notes...), append(faults, err)
+		if !manifest.Equal(before.Object, o.Object) {
+			snippets = append(snippets, snippet(p.repos.Veil, before, o))
+		}
+	})
+	if fault := errors.Join(faults...); fault != nil {
+		return Result{}, fault
+	}
+	if refusal := new(yamledit.Refusal); errors.As(err, &refusal) {
+		return Result{}, edit.ByHand(refusal.Placed, snippets...)
+	} else if err != nil {
+		return Result{}, err
+	}
+	result.Data = edited.Data
+	return result, nil
+}
+
+// job is the patching of one Application or ApplicationSet, which it changes in place.
+type job struct {
+	*Patcher
+	owner *manifest.Object
+	audit argocd.Audit
+	notes []string
+	// unmasked is set once a setting that hid edits has been removed.
+	unmasked bool
+}
+
+func (p *Patcher) patch(ctx context.Context, o *manifest.Object) ([]string, error) {
+	if argocd.OptsOut(o) {
+		return nil, nil
+	}
+	j := &job{Patcher: p, owner: o}
+	seen, err := j.survey(ctx, o)
+	if err != nil || !j.holdsClusters(seen) {
+		return j.notes, err
+	}
+	if err := j.checkSupervisor(seen); err != nil {
+		return nil, err
+	}
+	switched, err := j.switchSources(ctx, seen)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.settleLayers(switched, !seen.usesPlugin()); err != nil {
+		return nil, err
+	}
+	if j.unmasked && !p.options.Unmask {
+		if err := j.checkUnmask(ctx, switched); err != nil {
+			return nil, err
+		}
+	}
+	return j.notes, nil
+}
+
+func (j *job) note(path manifest.Path, format string, args ...any) {
+	j.say(j.errorf(path, format, args...))
+}
+
+func (j *job) say(note *manifest.Error) {
+	if !slices.Contains(j.notes, note.Error()) {
+		j.notes = append(j.notes, note.Error())
+	}
+}
+
+// errorf takes the path of a field in an Application, also for an ApplicationSet's template.
+func (j *job) errorf(path manifest.Path, format string, args ...any) *manifest.Error {
+	return j.owner.Errorf(argocd.PathIn(j.owner, path), format, args...)
+}

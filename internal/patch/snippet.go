@@ -1,0 +1,95 @@
+package patch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/yamledit"
+)
+
+var errTemplated = errors.New("template actions make up the lists")
+
+// snippet spells the fields that patching changed, each whole and under its parents.
+func snippet(v veil.Veil, before, after *manifest.Object) string {
+	paths := append([]manifest.Path{argocd.SourcePath, argocd.SourcesPath}, settings...)
+	if argocd.IsApplicationSet(after) {
+		for i := range paths {
+			paths[i] = slices.Concat(argocd.TemplatePath, paths[i])
+		}
+		paths = append(paths, argocd.GeneratorsPath, argocd.TemplatePatchPath)
+	}
+	paths = slices.DeleteFunc(paths, func(path manifest.Path) bool { return manifest.Equal(before.Get(path), after.Get(path)) })
+	text := "# in " + after.Title() + "\n" + yamledit.Snippet(only(v.Object(after), paths).Object)
+	for _, path := range paths {
+		if !after.Has(path) {
+			text += "# and remove " + path.String() + "\n"
+		}
+	}
+	return text
+}
+
+// only returns the object's fields at these paths.
+func only(o *manifest.Object, paths []manifest.Path) *manifest.Object {
+	part := manifest.New(map[string]any{}, o.File)
+	for _, path := range paths {
+		if o.Has(path) {
+			part.Set(path, o.Get(path))
+		}
+	}
+	return part
+}
+
+var applicationKind = regexp.MustCompile(`(?m)^\s*kind:\s*["']?Application(Set)?["']?\s*(#.*)?$`)
+
+// helmTemplate reports what the Applications of a chart lack. A template's text is not edited.
+func (p *Patcher) helmTemplate(ctx context.Context, chart, name string, data []byte) error {
+	text, err := manifest.DecodeText(name, data)
+	at := applicationKind.FindStringIndex(text)
+	if at == nil || p.charts[chart] {
+		return err
+	}
+	p.charts[chart] = true
+	place := &manifest.Error{File: name, Line: 1 + strings.Count(text[:at[1]], "\n"), Message: "an Application in a Helm template"}
+	rendering, err := render.Render(ctx, render.Request{Dir: chart, Root: render.GitRoot(chart), Source: render.NewSource(), Settings: p.repos.Settings})
+	var snippets []string
+	found := false
+	for i := 0; err == nil && i < len(rendering.Objects); i++ {
+		if o := rendering.Objects[i]; argocd.MakesApplications(o) {
+			before := o.Copy()
+			_, err = p.patch(ctx, o)
+			if !manifest.Equal(before.Object, o.Object) {
+				snippets = append(snippets, snippet(p.repos.Veil, before, o))
+			}
+			found = true
+		}
+	}
+	if err == nil && !found {
+		err = errors.New("it renders none with its default values")
+	}
+	if err != nil {
+		place.Message += fmt.Sprintf(", whose Clusters are not known (%v)", err)
+		snippets = []string{minimalSnippet()}
+	}
+	if len(snippets) > 0 {
+		return edit.ByHand(place, snippets...)
+	}
+	return nil
+}
+
+// minimalSnippet is the settings that are right for any Cluster.
+func minimalSnippet() string {
+	app := manifest.New(map[string]any{}, "")
+	app.Set(argocd.SyncOptionsPath, []any{syncoption.ServerSideApply, syncoption.NoMigration})
+	app.Set(argocd.CompareOptionsPath, syncoption.ServerSideDiff+","+syncoption.IncludeWebhooks)
+	return "# in each Application that holds VKS Clusters\n" + yamledit.Snippet(app.Object)
+}

@@ -1,0 +1,191 @@
+package patch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/params"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+	"github.com/vks-cmp/vks-cmp/internal/workspace"
+)
+
+var pluginBlock = manifest.At("plugin")
+
+// switchSources moves the sources that hold Clusters to the plugin or back, and
+// returns the survey as it is afterwards. It refuses if the objects would differ.
+func (j *job) switchSources(ctx context.Context, seen survey) (survey, error) {
+	if !j.options.Plugin && !j.options.NoPlugin {
+		return seen, nil
+	}
+	if argocd.Template(j.owner).IsHydrated() {
+		j.note(nil, "the source stays as it is: it is a sourceHydrator's")
+		return seen, nil
+	} else if j.layersSetSourceOptions() {
+		j.note(argocd.SourcePath, "the source stays as it is: a generator's template or the templatePatch sets its options too")
+		return seen, nil
+	}
+	before := j.owner.Copy()
+	for i, source := range argocd.Template(j.owner).Sources() {
+		var renderings []workspace.Rendered
+		guessed := false
+		for _, one := range seen {
+			guessed = guessed || one.Guessed || one.sources == nil
+			if i < len(one.sources) {
+				renderings = append(renderings, one.sources[i])
+			}
+		}
+		var err error
+		if j.options.Plugin {
+			j.toPlugin(source, renderings, guessed)
+		} else if err = j.fromPlugin(source, renderings); err != nil {
+			return nil, err
+		}
+	}
+	if manifest.Equal(before.Object, j.owner.Object) {
+		return seen, nil
+	}
+	switched, err := j.survey(ctx, j.owner)
+	if err != nil {
+		return nil, fmt.Errorf("%w\n(this is with the source switched; the file is unchanged)", err)
+	}
+	native := seen
+	if j.options.NoPlugin {
+		native = switched
+	}
+	if difference := differenceOf(seen, switched); difference != "" {
+		return nil, j.errorf(argocd.SourcePath, "not patched: switching the source would change what it renders: %s%s", difference, j.versionHint(native))
+	}
+	return switched, j.checkVersions(ctx, native)
+}
+
+func (j *job) layersSetSourceOptions() bool {
+	texts := []string{j.owner.Text(argocd.TemplatePatchPath)}
+	for _, generator := range j.owner.List(argocd.GeneratorsPath) {
+		if own := argocd.GeneratorTemplate(generator); own != nil {
+			texts = append(texts, strings.ReplaceAll(manifest.Compact(own.Object), `"`, ""))
+		}
+	}
+	return slices.ContainsFunc(append([]string{"plugin", "sources"}, render.TypeBlocks...), func(block string) bool {
+		return strings.Contains(strings.Join(texts, "\n"), block+":")
+	})
+}
+
+func (j *job) toPlugin(source render.Source, renderings []workspace.Rendered, guessed bool) {
+	holdsClusters := func(r workspace.Rendered) bool { return r.Elsewhere != nil || len(cluster.Select(r.Applied)) > 0 }
+	viaPlugin := func(r workspace.Rendered) bool { return r.Source.UsesPlugin() }
+	if source.UsesPlugin() || slices.ContainsFunc(renderings, viaPlugin) || len(renderings) > 0 && !slices.ContainsFunc(renderings, holdsClusters) {
+		return
+	}
+	if obstacle := obstacleToPlugin(source, renderings, guessed); obstacle != "" {
+		j.note(argocd.SourcePath, "the source stays on its type, not the plugin: %s", obstacle)
+		return
+	}
+	values := params.FromSource(source)
+	j.keepRendering(values, renderings)
+	if slices.ContainsFunc(renderings, func(r workspace.Rendered) bool { return r.Rendering != nil && r.Unreached != nil }) {
+		// Argo CD leaves the subdirectory out, and the plugin wants to be told so.
+		values[params.Recurse] = []string{"false"}
+	}
+	for _, block := range render.TypeBlocks {
+		source.Remove(manifest.At(block))
+	}
+	source.Set(pluginBlock, values.PluginBlock())
+}
+
+// obstacleToPlugin names what a plugin source could not keep, or is "".
+func obstacleToPlugin(source render.Source, renderings []workspace.Rendered, guessed bool) string {
+	switch unknown := source.UnknownFields(); {
+	case source.BorrowsValues():
+		return "a plugin cannot read another source's files ($values)"
+	case source.Has(manifest.At("kustomize", "version")):
+		return "kustomize.version names a program that only the repo-server has"
+	case len(unknown) > 0:
+		return "the plugin does not know " + strings.Join(unknown, ", ")
+	case guessed:
+		return "its options hold placeholders that only a live generator fills, so the rendering cannot be compared"
+	}
+	for _, rendered := range renderings {
+		if rendered.Elsewhere != nil {
+			return "it cannot be read: " + rendered.Elsewhere.Error()
+		}
+		for _, path := range rendered.Overrides {
+			file, err := manifest.Load(path)
+			for _, block := range render.TypeBlocks {
+				if err == nil && len(file.Documents) > 0 && manifest.New(file.Documents[0].Value, path).Has(manifest.At(block)) {
+					return fmt.Sprintf("%s has a %s block, which Argo CD refuses beside a plugin", path, block)
+				}
+			}
+		}
+	}
+	return ""
+}
+
+func (j *job) fromPlugin(source render.Source, renderings []workspace.Rendered) error {
+	if !source.UsesPlugin() {
+		if slices.ContainsFunc(renderings, func(r workspace.Rendered) bool { return r.Source.UsesPlugin() }) {
+			j.note(argocd.SourcePath, "an .argocd-source file selects the plugin; remove its plugin key by hand")
+		}
+		return nil
+	}
+	values, err := params.FromPluginBlock(source, strings.Clone)
+	if err != nil {
+		return j.errorf(argocd.SourcePath, "%v", err)
+	}
+	native, err := values.Source(source)
+	if err != nil {
+		return j.errorf(argocd.SourcePath, "%v", err)
+	}
+	// The comparison afterwards shows whether Argo CD renders the same without these two.
+	own := slices.DeleteFunc(values.Own(), func(name string) bool { return name == params.SkipMarked || name == params.ArgoVersion })
+	if len(own) > 0 {
+		j.note(argocd.SourcePath, "only the plugin has the parameters %s, so they are dropped; `vks-cmp fix` writes widened selectors and protection into the files", strings.Join(own, ", "))
+	}
+	source.Remove(pluginBlock)
+	for _, block := range render.TypeBlocks {
+		if path := manifest.At(block); native.Has(path) {
+			source.Set(path, native.Get(path))
+		}
+	}
+	return nil
+}
+
+// differenceOf compares what two surveys render before the plugin's own changes.
+func differenceOf(before, after survey) string {
+	if len(before) != len(after) {
+		return "the number of Applications differs"
+	}
+	objects := func(one instance) map[string]*manifest.Object {
+		byIdentity := map[string]*manifest.Object{}
+		for _, source := range one.sources {
+			if source.Rendering != nil {
+				for _, o := range source.Objects {
+					byIdentity[o.Identity()] = o
+				}
+			}
+		}
+		return byIdentity
+	}
+	var differences []string
+	for i := range before {
+		old, current := objects(before[i]), objects(after[i])
+		for identity, o := range old {
+			if current[identity] == nil {
+				differences = append(differences, o.Title()+" would be lost")
+			} else if !manifest.Equal(o.Object, current[identity].Object) {
+				differences = append(differences, o.Title()+" would change")
+			}
+		}
+		for identity, o := range current {
+			if old[identity] == nil {
+				differences = append(differences, o.Title()+" would be added")
+			}
+		}
+	}
+	slices.Sort(differences)
+	return strings.Join(differences[:min(len(differences), 3)], "; ")
+}

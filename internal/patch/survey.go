@@ -1,0 +1,206 @@
+package patch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+	"github.com/vks-cmp/vks-cmp/internal/workspace"
+)
+
+// instance is one Application and what its sources hold.
+type instance struct {
+	argocd.Instance
+	sources []workspace.Rendered
+	// objects are those of all sources, as applied, with the namespace that they would get.
+	objects []*manifest.Object
+	// partial is set where a source could not be read, and may hold more Clusters.
+	partial bool
+}
+
+type survey []instance
+
+func (p *Patcher) readClusters(ctx context.Context, paths []string) ([]*manifest.Object, error) {
+	collection, err := workspace.CollectWhole(ctx, workspace.Query{Paths: paths, Stdin: strings.NewReader(""), Settings: p.repos.Settings})
+	if err != nil {
+		return nil, err
+	}
+	var objects []*manifest.Object
+	for _, d := range collection.Deliveries {
+		objects = append(objects, d.Objects...)
+	}
+	if len(cluster.Select(objects)) == 0 {
+		return nil, fmt.Errorf("--clusters %s holds no VKS Cluster", strings.Join(paths, ", "))
+	}
+	return objects, nil
+}
+
+// survey renders every Application that the object stands for.
+func (j *job) survey(ctx context.Context, o *manifest.Object) (survey, error) {
+	repo := j.repos.Of(o.File)
+	instances, err := repo.Instances(o)
+	if err != nil {
+		return nil, err
+	}
+	seen := make(survey, len(instances))
+	var elsewhere []error
+	for i, one := range instances {
+		seen[i].Instance = one
+		// A copy, since the object is changed while its first state is still needed.
+		seen[i].Application = one.Copy()
+		standsIn := j.given != nil && (one.Wildcard || one.Guessed)
+		if seen[i].sources, err = repo.Render(ctx, seen[i].Application, nil); err != nil && !standsIn && repo.MayHoldClusters(seen[i].Application) {
+			return nil, workspace.Unreadable(o, err)
+		}
+		for _, source := range seen[i].sources {
+			if source.Malformed != nil && !standsIn {
+				return nil, workspace.Unreadable(o, source.Malformed)
+			}
+		}
+		elsewhere = append(elsewhere, j.gather(&seen[i])...)
+	}
+	isLocal := func(cause error) bool { return !errors.As(cause, new(*workspace.Foreign)) }
+	if slices.ContainsFunc(elsewhere, isLocal) && len(seen.clusters()) == 0 {
+		return nil, workspace.Unreadable(o, fmt.Errorf(`%w; name its Clusters with --clusters, or annotate it %s: "false" if it has none`, elsewhere[0], cluster.AnnotationManaged))
+	}
+	for _, cause := range elsewhere {
+		j.note(nil, "a source cannot be read and stays as it is: %v; if it holds Clusters, name them with --clusters", cause)
+	}
+	return seen, nil
+}
+
+// gather fills in an instance's objects, and returns why any source could not be read.
+func (j *job) gather(one *instance) (elsewhere []error) {
+	var objects []*manifest.Object
+	for _, source := range one.sources {
+		objects = append(objects, source.Applied...)
+		if source.Elsewhere != nil {
+			elsewhere = append(elsewhere, source.Elsewhere)
+		}
+		if source.Rendering != nil && source.Unreached != nil && !one.Wildcard {
+			j.note(nil, "%v", source.Unreached)
+		}
+		if source.Rendering != nil && source.WrongHelm != nil {
+			j.note(nil, "warning: %v", source.WrongHelm)
+		}
+	}
+	one.partial = len(elsewhere) > 0 && j.given == nil
+	if j.given != nil && (one.Wildcard || one.Guessed) {
+		objects, one.Guessed = j.given, false
+	} else if len(elsewhere) > 0 {
+		objects = append(objects, j.given...)
+	}
+	one.objects = delivery.Delivery{Objects: objects, Namespace: one.Destination()}.Select(argocd.IsAudited)
+	return elsewhere
+}
+
+func (j *job) targets(seen survey) []argocd.Target {
+	var targets []argocd.Target
+	digested := seen.usesPlugin()
+	for _, one := range seen {
+		for _, o := range one.objects {
+			t := argocd.NewTarget(o, j.snapshot, digested)
+			t.Unnamed, t.Neighboured = one.Guessed, one.partial
+			targets = append(targets, t)
+		}
+	}
+	return targets
+}
+
+func (s survey) clusters() []*cluster.Cluster {
+	var clusters []*cluster.Cluster
+	for _, one := range s {
+		clusters = append(clusters, cluster.Select(one.objects)...)
+	}
+	return clusters
+}
+
+func (j *job) holdsClusters(seen survey) bool {
+	holds := len(seen.clusters()) > 0
+	if !holds && slices.ContainsFunc(seen, func(one instance) bool { return one.Wildcard }) {
+		j.note(nil, "left alone: no directory that its path may stand for holds a VKS Cluster; if it has any, name them with --clusters")
+	}
+	return holds
+}
+
+// usesPlugin reports whether every Cluster comes through the plugin, and so has a digest.
+func (s survey) usesPlugin() bool {
+	for _, one := range s {
+		for _, source := range one.sources {
+			standsIn := source.Elsewhere != nil && !one.partial
+			if (standsIn || len(cluster.Select(source.Applied)) > 0) && !source.Source.UsesPlugin() {
+				return false
+			}
+		}
+		if one.sources == nil && slices.ContainsFunc(one.Sources(), func(s render.Source) bool { return !s.UsesPlugin() }) {
+			return false
+		}
+	}
+	return true
+}
+
+// checkSupervisor refuses where the snapshot shows that no setting is safe, and points out old managers.
+func (j *job) checkSupervisor(seen survey) error {
+	for _, declared := range seen.clusters() {
+		live, _ := j.snapshot.Cluster(declared.GetNamespace(), declared.GetName())
+		if j.snapshot.Lists(live) == snapshot.ListsAtomic {
+			return j.errorf(nil, "not patched: this Supervisor's Cluster schema has atomic lists (Cluster API before 1.8), so every sync of %s "+
+				"drops the variables that the Supervisor wrote, or else ignores Git's; upgrade VKS first", declared.Title())
+		}
+		if live == nil {
+			continue
+		}
+		owners, err := apply.OwnersOf(live.Object)
+		if err != nil {
+			return err
+		}
+		if managers := owners.Leftovers(declared); len(managers) > 0 {
+			j.note(nil, "the field manager %q also owns parts of %s, so removing them from Git will not remove them; after the first sync run `%s`",
+				strings.Join(managers, ", "), live.Title(), apply.ReleaseCommand(live.Object))
+		}
+	}
+	return nil
+}
+
+// checkUnmask refuses to release edits that a mask may be holding back, unless a person syncs them.
+func (j *job) checkUnmask(ctx context.Context, seen survey) error {
+	for _, one := range seen {
+		if !one.AutoSyncs() {
+			continue
+		}
+		for _, declared := range cluster.Select(one.objects) {
+			if doubt := j.pending(ctx, declared); doubt != "" {
+				return j.errorf(argocd.IgnorePath, "not patched: its settings hide edits, and it syncs automatically, so removing them can release old edits and replace nodes; %s. "+
+					"See what is pending with `vks-cmp plan`, then pass --unmask", doubt)
+			}
+		}
+	}
+	return nil
+}
+
+// pending says why a sync of the Cluster may change it, or is "".
+func (j *job) pending(ctx context.Context, declared *cluster.Cluster) string {
+	synced, err := outcome.Supervisor{Snapshot: j.snapshot}.Of(ctx, delivery.Delivery{}, declared)
+	if err != nil {
+		return err.Error()
+	} else if synced.Live == nil {
+		return "no snapshot shows the live " + declared.Title()
+	}
+	for _, change := range synced.Changes() {
+		return fmt.Sprintf("a sync would change %s of %s", change.Path, declared.Title())
+	}
+	for _, unsure := range synced.Unsure {
+		return fmt.Sprintf("%s of %s is in doubt: %s", unsure.Path, declared.Title(), unsure.Cause)
+	}
+	return ""
+}

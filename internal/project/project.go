@@ -1,0 +1,196 @@
+// Package project is the optional file at a repository's root that says what the repository holds.
+// A pull request can edit it, so nothing in it runs a program or reads outside the repository.
+package project
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+)
+
+// FileName is the project file's.
+const FileName = ".vks-cmp.yaml"
+
+// Project is the file's content. The zero value is a repository without one.
+type Project struct {
+	// Root is the repository. It is "" outside any.
+	Root   string `json:"-"`
+	ArgoCD ArgoCD `json:"argocd,omitzero"`
+	// Repositories are the addresses of this work tree.
+	Repositories []string     `json:"repositories,omitempty"`
+	Exclude      []string     `json:"exclude,omitempty"`
+	Supervisors  []Supervisor `json:"supervisors,omitempty"`
+}
+
+// ArgoCD describes the user's.
+type ArgoCD struct {
+	Version string `json:"version,omitempty"`
+	// Settings is the file that holds argocd-cm.
+	Settings string `json:"settings,omitempty"`
+}
+
+// Supervisor says where the state of one destination is found.
+type Supervisor struct {
+	// Destination is an Application's destination name or server.
+	Destination string `json:"destination"`
+	Snapshot    string `json:"snapshot,omitempty"`
+	Context     string `json:"context,omitempty"`
+}
+
+// Load reads the project file of a repository, if it has one. root may be "".
+func Load(root string) (Project, error) {
+	p, path := Project{Root: root}, filepath.Join(root, FileName)
+	if _, err := os.Lstat(path); root == "" || errors.Is(err, fs.ErrNotExist) {
+		return p, nil
+	}
+	if _, err := render.Confine(root, path); err != nil {
+		return p, err
+	}
+	file, err := manifest.Load(path)
+	if err != nil || len(file.Documents) == 0 || file.Documents[0].Value == nil {
+		return p, err
+	}
+	fields := file.Documents[0].Object(path)
+	if fields.Object == nil || len(file.Documents) > 1 {
+		return p, &manifest.Error{File: path, Line: 1, Message: "must be one YAML mapping"}
+	}
+	// An unquoted 3.10 is the number 3.1.
+	if version := manifest.At("argocd", "version"); fields.Has(version) {
+		fields.Set(version, fields.Spelling(version))
+	}
+	unknown, err := strictjson.UnmarshalStrict([]byte(manifest.Compact(fields.Object)), &p)
+	if err != nil {
+		return p, &manifest.Error{File: path, Line: 1, Message: "a value has the wrong type: " + strings.TrimPrefix(err.Error(), "json: ")}
+	}
+	for _, fault := range unknown {
+		key := strings.Trim(strings.TrimPrefix(fault.Error(), "unknown field "), `"`)
+		return p, faultAt(fields, key, "there is no key "+key+"; the keys are argocd (version, settings), repositories, exclude and supervisors (destination, snapshot, context)")
+	}
+	return p, p.validate(fields)
+}
+
+func faultAt(fields *manifest.Object, key, message string) error {
+	listed, _, _ := strings.Cut(key, "[")
+	file, line := fields.Place(manifest.At(strings.Split(listed, ".")...))
+	return &manifest.Error{File: file, Line: line, Message: message}
+}
+
+func (p Project) validate(fields *manifest.Object) error {
+	if _, err := argoversion.Parse(p.ArgoCD.Version); err != nil {
+		return faultAt(fields, "argocd.version", err.Error())
+	}
+	if err := CheckGlobs(p.Exclude); err != nil {
+		return faultAt(fields, "exclude", err.Error())
+	}
+	if !p.isInside(p.ArgoCD.Settings) {
+		return faultAt(fields, "argocd.settings", p.ArgoCD.Settings+" leads out of the repository")
+	}
+	for _, s := range p.Supervisors {
+		if first, _ := p.Supervisor(s.Destination); s.Destination == "" || first != s {
+			return faultAt(fields, "supervisors", "each Supervisor needs a destination of its own")
+		} else if s.Snapshot != "" && !strings.HasSuffix(s.Snapshot, ".snapshot") {
+			// `vks-cmp snapshot` overwrites it.
+			return faultAt(fields, "supervisors", s.Snapshot+" must be named *.snapshot")
+		} else if !p.isInside(s.Snapshot) {
+			return faultAt(fields, "supervisors", s.Snapshot+" leads out of the repository")
+		}
+	}
+	return nil
+}
+
+// isInside also holds for a file that is yet to be written.
+func (p Project) isInside(name string) bool {
+	path := p.Path(name)
+	for _, err := os.Lstat(path); err != nil && filepath.Dir(path) != path; _, err = os.Lstat(path) {
+		path = filepath.Dir(path)
+	}
+	_, err := render.Confine(p.Root, path)
+	return name == "" || filepath.IsLocal(name) && err == nil
+}
+
+// Path spells a file that the project names from the working directory.
+func (p Project) Path(name string) string { return filepath.Join(p.Root, filepath.FromSlash(name)) }
+
+// CheckGlobs reports an exclusion that could never match.
+func CheckGlobs(globs []string) error {
+	for _, glob := range globs {
+		if !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf("%q is not a valid glob", glob)
+		}
+	}
+	return nil
+}
+
+// Matches reports whether a glob matches the path, which starts at the root, or a directory above it.
+func Matches(globs []string, relative string) bool {
+	for ; relative != "." && relative != "/" && len(globs) > 0; relative = path.Dir(relative) {
+		if slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(path.Clean(glob), relative) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Supervisor returns the entry of a destination.
+func (p Project) Supervisor(destination string) (Supervisor, bool) {
+	for _, s := range p.Supervisors {
+		if strings.TrimSuffix(s.Destination, "/") == strings.TrimSuffix(destination, "/") {
+			return s, true
+		}
+	}
+	return Supervisor{}, false
+}
+
+// RulesOut reports whether the project shows that a destination is no Supervisor.
+func (p Project) RulesOut(destination string) bool {
+	_, isListed := p.Supervisor(destination)
+	return len(p.Supervisors) > 0 && !isListed && !manifest.Placeholder.MatchString(destination)
+}
+
+// Since returns the project by which a change from old is read. It hides nothing that old showed.
+func (p Project) Since(old Project) Project {
+	p.Exclude = slices.DeleteFunc(slices.Clone(p.Exclude), func(glob string) bool { return !slices.Contains(old.Exclude, glob) })
+	p.Repositories, p.ArgoCD = old.Repositories, old.ArgoCD
+	if len(old.Supervisors) > 0 {
+		p.Supervisors = slices.Concat(old.Supervisors, p.Supervisors)
+	} else {
+		p.Supervisors = nil
+	}
+	return p
+}
+
+// Exists reports whether a repository has a project file. root may be "".
+func Exists(root string) bool { return root != "" && Project{Root: root}.Has(FileName) }
+
+// Has reports whether a file that the project names has been written.
+func (p Project) Has(name string) bool {
+	_, err := os.Lstat(p.Path(name))
+	return err == nil
+}
+
+// Version is the zero Version where the project gives none.
+func (p Project) Version() argoversion.Version {
+	version, _ := argoversion.Parse(p.ArgoCD.Version)
+	return version
+}
+
+// For returns the entry that serves a destination, or the zero value. A loose file has "", and gets the only one.
+func (p Project) For(destination string) Supervisor {
+	if destination == "" && len(p.Supervisors) == 1 {
+		return p.Supervisors[0]
+	}
+	entry, _ := p.Supervisor(destination)
+	return entry
+}

@@ -1,0 +1,55 @@
+package project_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+	"k8s.io/kube-openapi/pkg/validation/validate"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/project"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+func TestFaults(t *testing.T) {
+	Table(t, map[string][2]string{
+		"a misspelled key":    {"exclude: []\nsupervisor: []\n", ".vks-cmp.yaml:2: there is no key supervisor"},
+		"one in a list":       {"supervisors: [{destination: a, snapshots: b}]\n", "there is no key supervisors[0].snapshots"},
+		"a wrong type":        {"exclude: docs\n", "a value has the wrong type"},
+		"an old Argo CD":      {"argocd:\n  version: 2.9\n", ".vks-cmp.yaml:2: vks-cmp supports Argo CD 2.14"},
+		"a broken glob":       {"exclude: ['[a']\n", "is not a valid glob"},
+		"a snapshot outside":  {"supervisors: [{destination: a, snapshot: ../a.snapshot}]\n", "leads out of the repository"},
+		"one through a link":  {"supervisors: [{destination: a, snapshot: link/a.snapshot}]\n", "leads out of the repository"},
+		"another file":        {"supervisors: [{destination: a, snapshot: Makefile}]\n", "must be named *.snapshot"},
+		"settings in .git":    {"argocd: {settings: .git/config}\n", "leads out of the repository"},
+		"a destination twice": {"supervisors: [{destination: a}, {destination: a, context: b}]\n", "a destination of its own"},
+	}, func(t *testing.T, test [2]string) {
+		_, err := project.Load(RepoAt(t, Files{project.FileName: test[0], "link": "-> .."}))
+		Fails(t, err, test[1])
+	})
+}
+
+func TestAnUnquotedVersionKeepsItsZero(t *testing.T) {
+	t.Parallel()
+	p, err := project.Load(RepoAt(t, Files{project.FileName: "\uFEFFargocd:\r\n  version: 3.10\r\n"}))
+	Must(t, err)
+	Equal(t, p.Version().String(), "3.10")
+}
+
+// The manual's example has every key, so it holds the schema and the loader to each other.
+func TestTheManualsExampleOpensAndFitsTheSchema(t *testing.T) {
+	t.Parallel()
+	example := strings.Split(Read(t, Project("docs/project.md")), "```")[1][len("yaml"):]
+	p, err := project.Load(RepoAt(t, Files{project.FileName: example}))
+	Must(t, err)
+	var loaded manifest.Value
+	Must(t, manifest.Convert(p, &loaded))
+	Equal(t, loaded, Value(t, example))
+	schema := &spec.Schema{}
+	Must(t, json.Unmarshal([]byte(Read(t, Project("vks-cmp.schema.json"))), schema))
+	Must(t, validate.AgainstSchema(schema, loaded, strfmt.Default))
+	Fails(t, validate.AgainstSchema(schema, Value(t, "excludes: []"), strfmt.Default), "excludes")
+}

@@ -1,0 +1,98 @@
+package render
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// maxArchiveBytes is Helm's own limit on an unpacked chart.
+const maxArchiveBytes = 100 << 20
+
+// checkDownloaded applies checkSchemas to charts that Helm has put into the scratch space.
+func (j *job) checkDownloaded(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return checkSchemas(j.repo.display(j.repo.dir)+": "+strings.TrimPrefix(path, filepath.Dir(dir)+string(filepath.Separator)), data)
+	})
+}
+
+// checkSchemas refuses a values schema, also one in a packed chart, that makes Helm open a file of this machine.
+func checkSchemas(name string, data []byte) error {
+	budget := int64(maxArchiveBytes)
+	return checkSchemasWithin(name, data, &budget)
+}
+
+func checkSchemasWithin(name string, data []byte, budget *int64) error {
+	if strings.HasSuffix(name, ".tgz") {
+		return checkArchive(name, data, budget)
+	}
+	if !strings.HasSuffix(name, "values.schema.json") {
+		return nil
+	}
+	// Helm reports a schema that is not JSON. Like Helm, this reads only the first value.
+	var schema manifest.Value
+	_ = json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF")))).Decode(&schema)
+	for _, reference := range textsUnder(schema, "$ref", "$dynamicRef", "$recursiveRef", "$schema") {
+		if !notAFile.MatchString(reference) {
+			return &manifest.Error{File: name, Message: "a $ref names a file, which Helm would look for outside the repository; put that schema under $defs"}
+		}
+	}
+	return nil
+}
+
+var notAFile = regexp.MustCompile(`^(#|$|https?://|urn:)`)
+
+func textsUnder(value manifest.Value, keys ...string) []string {
+	var found []string
+	switch typed := value.(type) {
+	case []any:
+		for _, item := range typed {
+			found = append(found, textsUnder(item, keys...)...)
+		}
+	case map[string]any:
+		for key, inner := range typed {
+			if text, isText := inner.(string); isText && slices.Contains(keys, key) {
+				found = append(found, text)
+			}
+			found = append(found, textsUnder(inner, keys...)...)
+		}
+	}
+	return found
+}
+
+// checkArchive leaves it to Helm to report an archive that is broken.
+func checkArchive(name string, data []byte, budget *int64) error {
+	unpacked, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil //nolint:nilerr
+	}
+	var faults []error
+	archive := tar.NewReader(unpacked)
+	for header, err := archive.Next(); err == nil; header, err = archive.Next() {
+		*budget -= header.Size
+		if *budget < 0 {
+			return manifest.TooLarge(name, maxArchiveBytes)
+		}
+		inner, _ := io.ReadAll(archive)
+		faults = append(faults, checkSchemasWithin(name+"/"+filepath.Clean(strings.ReplaceAll(header.Name, `\`, "/")), inner, budget))
+	}
+	return errors.Join(faults...)
+}

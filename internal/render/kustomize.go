@@ -1,0 +1,163 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+)
+
+func (j *job) renderKustomize(ctx context.Context) error {
+	options, err := j.buildOptions()
+	if err != nil {
+		return err
+	}
+	kustomize := lookPath("kustomize")
+	if kustomize == "" {
+		return j.missing("kustomize")
+	}
+	reader := &kustomizationReader{job: j, build: options, seen: map[visit]bool{}, clones: map[string]string{}}
+	if err := reader.readDir(ctx, j.repo.dir, use{}); err != nil {
+		return err
+	}
+	edits, err := j.kustomizeEdits()
+	if err != nil {
+		return err
+	}
+	dir := j.repo.dir
+	if reader.needsCopy || len(edits)+len(j.Edits)+len(j.repo.rewrites) > 0 || options.isOn("--enable-alpha-plugins") {
+		if dir, err = j.scratch.copy(j.repo); err != nil {
+			return err
+		}
+	}
+	build := append([]string{"build", dir}, options...)
+	if len(reader.charts) > 0 {
+		flags, err := reader.prepareCharts(ctx)
+		if err != nil {
+			return err
+		}
+		build = append(build, flags...)
+	}
+	environ, err := j.kustomizeEnviron(len(reader.charts) > 0)
+	if err != nil {
+		return err
+	}
+	var output string
+	for _, args := range append(edits, build) {
+		call := invocation{title: "kustomize " + args[0], program: kustomize, dir: dir, args: args, environ: environ}
+		if output, err = j.run(ctx, call); err != nil {
+			return err
+		}
+	}
+	return j.takeOutput("kustomize", output)
+}
+
+func (j *job) kustomizeEnviron(runsHelm bool) (environ []string, err error) {
+	if runsHelm {
+		if environ, err = j.helmEnviron(); err != nil {
+			return nil, err
+		}
+	}
+	// A function that the operator allows may read these.
+	for name, value := range j.variables(j.Source) {
+		environ = append(environ, name+"="+value)
+	}
+	// Every remote base has been fetched and read by now, so Kustomize has no use for git.
+	return append(environ, "GIT_ALLOW_PROTOCOL=none"), nil
+}
+
+// kustomizeEdits are the runs of `kustomize edit` that make the source's overrides.
+func (j *job) kustomizeEdits() ([][]string, error) {
+	options := j.options.Kustomize
+	var edits [][]string
+	add := func(verb, field string, flags []string, values ...string) {
+		if len(values) > 0 && !slices.Equal(values, []string{""}) {
+			edits = append(edits, slices.Concat([]string{"edit", verb, field}, flags, []string{"--"}, values))
+		}
+	}
+	var images, replicas []string
+	for _, image := range options.Images {
+		images = append(images, j.expand(image))
+	}
+	for _, replica := range options.Replicas {
+		count, err := strconv.Atoi(string(replica.Count))
+		if err != nil {
+			return nil, j.errorf("the count of the replicas of %s is not a whole number", replica.Name)
+		}
+		replicas = append(replicas, fmt.Sprint(replica.Name, "=", count))
+	}
+	labelFlags := flagsFor(map[string]bool{
+		"--force":             options.ForceCommonLabels,
+		"--without-selector":  options.LabelWithoutSelector,
+		"--include-templates": options.LabelIncludeTemplates,
+	})
+	annotationFlags := flagsFor(map[string]bool{"--force": options.ForceCommonAnnotations})
+	add("set", "nameprefix", nil, options.NamePrefix)
+	add("set", "namesuffix", nil, options.NameSuffix)
+	add("set", "image", nil, images...)
+	add("set", "replicas", nil, replicas...)
+	add("add", "label", labelFlags, j.pairs(options.CommonLabels, true)...)
+	add("add", "annotation", annotationFlags, j.pairs(options.CommonAnnotations, options.CommonAnnotationsEnvsubst)...)
+	add("set", "namespace", nil, options.Namespace)
+	return edits, nil
+}
+
+func (j *job) pairs(entries map[string]string, expands bool) []string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		value := entries[key]
+		if expands {
+			value = j.expand(value)
+		}
+		pairs = append(pairs, key+":"+value)
+	}
+	return pairs
+}
+
+// addOverrides gives the source's own kustomization its patches and components, and reports whether it has any.
+// `kustomize edit` cannot add the first, and would fetch a remote component before we have read it.
+func (j *job) addOverrides(k *kustomization) (bool, error) {
+	options := j.options.Kustomize
+	k.Patches = append(k.Patches, options.Patches...)
+	for _, component := range options.Components {
+		matches, err := j.matchComponents(component)
+		if err != nil {
+			return false, err
+		}
+		for _, match := range matches {
+			if !slices.Contains(k.Components, match) {
+				k.Components = append(k.Components, match)
+			}
+		}
+	}
+	return len(options.Patches)+len(options.Components) > 0, nil
+}
+
+// matchComponents expands a component as `kustomize edit add component` does, for which it is a glob.
+func (j *job) matchComponents(component string) ([]string, error) {
+	optional := j.options.Kustomize.IgnoreMissingComponents
+	if isRemote(component) && !optional {
+		return []string{component}, nil
+	}
+	path, err := j.repo.resolve(j.repo.dir, component)
+	switch {
+	case err != nil:
+		return nil, err
+	case exists(path):
+		return []string{component}, nil
+	case optional:
+		return nil, nil
+	}
+	pattern, _ := filepath.Rel(j.repo.root, path)
+	matches, _ := fs.Glob(j.repo.files(), filepath.ToSlash(pattern))
+	if len(matches) == 0 {
+		return nil, j.errorf("the component %s does not exist", component)
+	}
+	for i, match := range matches {
+		matches[i], _ = filepath.Rel(j.repo.dir, filepath.Join(j.repo.root, match))
+	}
+	return matches, nil
+}

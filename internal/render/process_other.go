@@ -1,0 +1,8 @@
+//go:build !unix
+
+package render
+
+import "os/exec"
+
+// killWithChildren leaves the default, which kills the program alone.
+func killWithChildren(*exec.Cmd) {}

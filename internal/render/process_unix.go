@@ -1,0 +1,13 @@
+//go:build unix
+
+package render
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+func killWithChildren(command *exec.Cmd) {
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+}

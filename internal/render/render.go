@@ -1,0 +1,167 @@
+// Package render turns a source into objects as Argo CD's repo-server does: directories,
+// Jsonnet, Kustomize and Helm. It fails wherever Argo CD would silently lose an object.
+// Nothing in a source makes it run a program, write outside scratch space or read outside the repository.
+package render
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/veil"
+)
+
+// Settings come from whoever runs the program, and never from a repository.
+type Settings struct {
+	Version argoversion.Version
+	// BuildOptions go to every kustomize build, as argocd-cm's kustomize.buildOptions do.
+	BuildOptions string
+	// Veil says what messages and reports may show of values.
+	Veil veil.Veil
+}
+
+// Request is one source to render.
+type Request struct {
+	// Dir is the source's directory, as messages should spell it.
+	Dir string
+	// Root is the repository, which no file may leave. It is "" where there is none.
+	Root string
+	// RootPath is Root's own path in the repository, where Argo CD has sent only a part of it.
+	RootPath string
+	Source   Source
+	Environment
+	Settings
+	// Plugin is nil where Argo CD itself renders the source.
+	Plugin *Plugin
+	// Snapshot is a file that must not be among those to render.
+	Snapshot string
+	// Edits are contents to render in the place of the files at these real paths.
+	Edits map[string][]byte
+	// Store may be nil.
+	Store *manifest.Store
+}
+
+// Plugin is what an Application asks of the plugin beyond the options of a source.
+type Plugin struct {
+	// Version is the Argo CD to render as. Without one that is the oldest, so that
+	// upgrading Argo CD or the sidecar changes no object.
+	Version    argoversion.Version
+	SkipMarked bool
+	// BuildOptions must be harmless, or among those of the Settings.
+	BuildOptions string
+}
+
+// Rendering is a source's objects, and what was learned on the way.
+type Rendering struct {
+	Objects []*manifest.Object
+	Type    Type
+	// Inputs are the files of a chart or kustomization that may hold an object's text.
+	Inputs []string
+	// Unreached is set where a Cluster stands in a subdirectory and recurse is unset.
+	Unreached error
+	// Consulted are the traits that made a difference, whether the version has them or not.
+	Consulted []argoversion.Trait
+	// WrongHelm is set where the Helm that the source needs is not installed, and the other stood in.
+	WrongHelm error
+	// HelmSensitive is set for a chart that has something which Helm 3 and 4 are known to render differently.
+	HelmSensitive bool
+	// Warnings each start with a place.
+	Warnings []string
+}
+
+// job is the state of one Render.
+type job struct {
+	Request
+	Rendering
+	// repo is the repository, or the clone of a remote base while that is read.
+	repo    *repository
+	options options
+	scratch *scratch
+	// written are the objects that were parsed from the files to render.
+	written []*manifest.Object
+	// values are the other documents that were read, whose secrets an error must not show.
+	values []*manifest.Object
+}
+
+// Render renders a directory as the source's type. It never changes the user's files.
+func Render(ctx context.Context, request Request) (*Rendering, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	repo, err := openRepository(request)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Request: request, repo: repo, scratch: &scratch{}}
+	defer j.scratch.remove()
+	if err := j.readOptions(); err != nil {
+		return nil, err
+	}
+	switch j.Type {
+	case Helm:
+		err = j.renderHelm(ctx)
+	case Kustomize:
+		err = j.renderKustomize(ctx)
+	default:
+		err = j.renderDirectory(ctx)
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &j.Rendering, nil
+}
+
+func (j *job) readOptions() error {
+	source, _, err := j.Source.WithOverrides(j.Root, j.Dir, j.AppName)
+	if err != nil {
+		return err
+	}
+	if j.options, err = source.options(); err != nil {
+		return manifest.FileError(j.Dir, err)
+	}
+	if k := j.options.Kustomize; k.hasExtras() && j.Plugin == nil && !j.has(argoversion.KustomizeExtras) {
+		// The Application's schema prunes them.
+		k.IgnoreMissingComponents, k.LabelIncludeTemplates = false, false
+	}
+	explicit, err := j.options.settleType(j.repo.dir)
+	if err != nil {
+		return manifest.FileError(j.Dir, err)
+	}
+	j.Type = j.options.sourceType()
+	if j.Plugin == nil && j.Source.Path() != "" && isSymlink(j.Dir) && (!explicit || j.Type == Directory) {
+		return fmt.Errorf("%s: the source's path is a symlink, in which Argo CD finds no file, so it would prune every object; give the real path", j.Dir)
+	}
+	return nil
+}
+
+func isSymlink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&os.ModeSymlink != 0
+}
+
+// version is the Argo CD to render as.
+func (j *job) version() argoversion.Version {
+	if j.Plugin != nil {
+		return j.Plugin.Version.Or(argoversion.Oldest)
+	}
+	return j.Version
+}
+
+// has is asked only where the answer makes a difference, and records that it did.
+func (j *job) has(trait argoversion.Trait) bool {
+	if !slices.Contains(j.Consulted, trait) {
+		j.Consulted = append(j.Consulted, trait)
+	}
+	return j.version().Has(trait)
+}
+
+// errorf is a fault of the source as a whole.
+func (j *job) errorf(format string, args ...any) error {
+	return &manifest.Error{File: j.Dir, Message: fmt.Sprintf(format, args...)}
+}

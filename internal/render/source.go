@@ -1,0 +1,120 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// PluginName is the name by which a source selects vks-cmp.
+const PluginName = "vks-cmp"
+
+// TypeBlocks are the blocks of a source that a plugin block excludes.
+var TypeBlocks = []string{"directory", "helm", "kustomize"}
+
+// Source is one source of an Application, as raw fields.
+type Source struct{ *manifest.Object }
+
+// NewSource returns a source with no options.
+func NewSource() Source { return Source{manifest.New(map[string]any{}, "")} }
+
+// Copy returns a deep copy.
+func (s Source) Copy() Source { return Source{s.Object.Copy()} }
+
+// Path is the source's directory in its repository.
+func (s Source) Path() string { return s.Spelling(manifest.At("path")) }
+
+// RepoURL is the address of the source's repository.
+func (s Source) RepoURL() string { return s.Text(manifest.At("repoURL")) }
+
+// TargetRevision is the source's branch, tag or commit.
+func (s Source) TargetRevision() string { return s.Spelling(manifest.At("targetRevision")) }
+
+// UsesPlugin reports whether the source names vks-cmp.
+func (s Source) UsesPlugin() bool { return s.Text(manifest.At("plugin", "name")) == PluginName }
+
+// ValueFiles returns helm.valueFiles.
+func (s Source) ValueFiles() []string { return s.Texts(manifest.At("helm", "valueFiles")) }
+
+// UnknownFields names the fields that no Argo CD which we know has.
+func (s Source) UnknownFields() []string {
+	faults, _ := strictjson.UnmarshalStrict([]byte(manifest.Compact(s.Object.Object)), &options{})
+	var fields []string
+	for _, fault := range faults {
+		fields = append(fields, strings.Trim(strings.TrimPrefix(fault.Error(), "unknown field "), `"`))
+	}
+	return fields
+}
+
+// IsKnownTo is false where the source has an option that this version of Argo CD lacks.
+func (s Source) IsKnownTo(version argoversion.Version) bool {
+	typed, _ := s.options()
+	if typed.Helm != nil && typed.Helm.Version == "v4" {
+		return version.Has(argoversion.Helm4)
+	}
+	return !typed.Kustomize.hasExtras() || version.Has(argoversion.KustomizeExtras)
+}
+
+func (s Source) options() (options, error) {
+	var typed options
+	if err := decode(s.Object.Object, &typed); err != nil {
+		return typed, fmt.Errorf("the source's %w", err)
+	}
+	return typed, nil
+}
+
+// OverrideFile is the file in a source's directory that overrides its options for one Application.
+func OverrideFile(appName string) string { return ".argocd-source-" + appName + ".yaml" }
+
+// WithOverrides returns the source as Argo CD reads it once dir's .argocd-source
+// files are merged in, and the names of those files. root may be "".
+func (s Source) WithOverrides(root, dir, appName string) (Source, []string, error) {
+	var files []string
+	for _, name := range []string{".argocd-source.yaml", OverrideFile(appName)} {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err != nil || info.IsDir() {
+			continue
+		}
+		if _, err := Confine(cmp.Or(root, dir), path); err != nil {
+			return s, nil, err
+		}
+		file, err := manifest.Load(path)
+		if err != nil {
+			return s, nil, err
+		}
+		files = append(files, path)
+		if len(file.Documents) == 0 || file.Documents[0].Value == nil {
+			continue
+		}
+		override := manifest.New(file.Documents[0].Value, path)
+		if override.Object == nil {
+			return s, nil, &manifest.Error{File: path, Line: 1, Message: "must be a mapping of source options"}
+		}
+		for _, fixed := range []string{"repoURL", "path", "chart", "targetRevision"} {
+			override.Remove(manifest.At(fixed))
+		}
+		if s, err = s.merged(override); err != nil {
+			return s, nil, manifest.FileError(path, err)
+		}
+	}
+	return s, files, nil
+}
+
+func (s Source) merged(override *manifest.Object) (Source, error) {
+	base := s.Copy()
+	for _, block := range TypeBlocks {
+		// Argo CD drops an empty block before it merges.
+		if manifest.IsEmpty(base.Get(manifest.At(block))) {
+			base.Remove(manifest.At(block))
+		}
+	}
+	merged, err := manifest.MergePatch(base.Object, override)
+	return Source{merged}, err
+}

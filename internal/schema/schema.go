@@ -1,0 +1,144 @@
+// Package schema defaults and validates values as the API server and Cluster API's webhook
+// do, with Kubernetes' own code: a Cluster by its CRD, and a variable by its class.
+package schema
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	v1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// wrapper holds the value, since Kubernetes' code takes only mappings.
+const wrapper = "value"
+
+// Schema is a compiled OpenAPI schema. It is safe for use by several goroutines.
+type Schema struct {
+	structure *structural.Structural
+	validator validation.SchemaValidator
+	// rules are compiled on first use, which takes longer than a whole check.
+	rules func() *cel.Validator
+}
+
+// Compile reads an OpenAPI schema.
+func Compile(definition manifest.Value) (*Schema, error) {
+	var published v1.JSONSchemaProps
+	if err := manifest.Convert(definition, &published); err != nil {
+		return nil, err
+	}
+	adjust(&published)
+	var props apiextensions.JSONSchemaProps
+	wrapped := v1.JSONSchemaProps{Type: "object", Properties: map[string]v1.JSONSchemaProps{wrapper: published}}
+	if err := v1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&wrapped, &props, nil); err != nil {
+		return nil, err
+	}
+	structure, structureErr := structural.NewStructural(&props)
+	validator, _, validatorErr := validation.NewSchemaValidator(&props)
+	rules := sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structure, false, celconfig.PerCallLimit) })
+	return &Schema{structure, validator, rules}, cmp.Or(structureErr, validatorErr)
+}
+
+// adjust drops the messages that are computed from a value, which may be secret. It also
+// bounds each int32, since Cluster API cannot decode a larger one.
+func adjust(props *v1.JSONSchemaProps) {
+	for i := range props.XValidations {
+		props.XValidations[i].MessageExpression = ""
+	}
+	if props.Format == "int32" {
+		least, most := float64(math.MinInt32), float64(math.MaxInt32)
+		props.Minimum, props.Maximum = cmp.Or(props.Minimum, &least), cmp.Or(props.Maximum, &most)
+	}
+	for key, inner := range props.Properties {
+		adjust(&inner)
+		props.Properties[key] = inner
+	}
+	if props.Items != nil && props.Items.Schema != nil {
+		adjust(props.Items.Schema)
+	}
+	if props.AdditionalProperties != nil && props.AdditionalProperties.Schema != nil {
+		adjust(props.AdditionalProperties.Schema)
+	}
+}
+
+func wrap(value manifest.Value) map[string]any { return map[string]any{wrapper: value} }
+
+// Defaulted returns a copy of the value with the schema's defaults. A nil value takes the whole default.
+func (s *Schema) Defaulted(value manifest.Value) manifest.Value {
+	wrapped := wrap(manifest.CopyValue(value))
+	defaulting.Default(wrapped, s.structure)
+	return wrapped[wrapper]
+}
+
+// Validate lists what is wrong with a value. old is the value that it replaces, or nil.
+func (s *Schema) Validate(value, old manifest.Value) []Fault {
+	var faults []Fault
+	known := wrap(manifest.CopyValue(value))
+	for _, path := range pruning.PruneWithOptions(known, s.structure, false, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
+		faults = append(faults, s.unknownKey(value, path))
+	}
+	errs := validation.ValidateCustomResource(nil, known, s.validator)
+	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.structure, known)...)
+	if len(errs) == 0 && meetsRule(s.structure, known) {
+		var before manifest.Value
+		if old != nil {
+			before = wrap(old)
+		}
+		errs, _ = s.rules().Validate(context.Background(), nil, s.structure, known, before, celconfig.RuntimeCELCostBudget)
+	}
+	for _, err := range errs {
+		if fault, isOwn := s.faultOf(value, err); isOwn {
+			faults = append(faults, fault)
+		}
+	}
+	return faults
+}
+
+// meetsRule reports whether any CEL rule applies to the value or to something in it.
+func meetsRule(s *structural.Structural, value manifest.Value) bool {
+	if s == nil || len(s.XValidations) > 0 {
+		return s != nil
+	}
+	switch typed := value.(type) {
+	case map[string]any:
+		for key, inner := range typed {
+			if meetsRule(ofKey(s, key), inner) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(typed, func(item any) bool { return meetsRule(s.Items, item) })
+	}
+	return false
+}
+
+// ofKey is the schema of a mapping's key, or nil. s may be nil.
+func ofKey(s *structural.Structural, key string) *structural.Structural {
+	if s == nil {
+		return nil
+	}
+	if inner, isNamed := s.Properties[key]; isNamed {
+		return &inner
+	}
+	if s.AdditionalProperties != nil {
+		return s.AdditionalProperties.Structural
+	}
+	return nil
+}
+
+// DropNulls removes the keys that have no value, as the API server does when it decodes.
+func (s *Schema) DropNulls(value manifest.Value) {
+	defaulting.PruneNonNullableNullsWithoutDefaults(wrap(value), s.structure)
+}

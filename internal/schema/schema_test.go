@@ -1,0 +1,58 @@
+package schema_test
+
+import (
+	"testing"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/schema"
+	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+const definition = `
+type: object
+default: {}
+required: [size]
+properties:
+  size: {type: integer, default: 2, x-kubernetes-validations: [{rule: self >= oldSelf, message: only grows}]}
+  mode: {type: string, enum: [fast, safe]}
+  token: {type: string, pattern: '^t-', x-kubernetes-validations: [{rule: size(self) < 9, messageExpression: '"long: " + self'}]}
+  odd: {type: string, x-kubernetes-validations: [{rule: self.isFromTheFuture()}]}
+  disks: {type: array, items: {type: object, required: [size], properties: {name: {type: string}, size: {type: integer}}}}
+`
+
+func TestValidate(t *testing.T) {
+	compiled, err := schema.Compile(Value(t, definition))
+	Must(t, err)
+	type example struct{ value, old, want string }
+	Table(t, map[string]example{
+		"valid":                    {value: "{mode: fast}"},
+		"a misspelled key":         {value: "{mdoe: fast}", want: ".mdoe is not a known field did you mean mode?"},
+		"not in the list":          {value: "{mode: slow}", want: `.mode must be one of "fast", "safe" `},
+		"an item by its name":      {value: "{disks: [{name: a.b}]}", want: ".disks[a.b].size is required "},
+		"a rule on the old value":  {value: "{}", old: "{size: 3}", want: ".size breaks a rule: only grows "},
+		"no value in a pattern's":  {value: "{token: secret}", want: ".token should match '^t-' "},
+		"nor in a rule's message":  {value: "{token: t-very-secret}", want: ".token breaks a rule: size(self) < 9 "},
+		"a function that is newer": {value: "{odd: a}", want: ".odd has a CEL rule that vks-cmp cannot run "},
+	}, func(t *testing.T, test example) {
+		var old manifest.Value
+		if test.old != "" {
+			old = Value(t, test.old)
+		}
+		got := ""
+		for _, fault := range compiled.Validate(compiled.Defaulted(Value(t, test.value)), old) {
+			got += fault.Field + " " + fault.Cause + " " + fault.Hint
+		}
+		Equal(t, got, test.want)
+	})
+}
+
+func TestTheSupervisorsSchemaWinsOverTheOutline(t *testing.T) {
+	t.Parallel()
+	crd := snapshot.NewClusterCRD(map[string]manifest.Value{"v1beta1": Value(t, "{type: object, properties: {novelty: {type: string}}}")})
+	state, err := snapshot.New("", []*manifest.Object{crd})
+	Must(t, err)
+	novel := Value(t, "{spec: {novelty: x}}")
+	Equal(t, len(schema.OfCluster(state, "v1beta1").Validate(novel, nil)), 0)
+	Equal(t, len(schema.OfCluster((*snapshot.Snapshot)(nil), "v1beta1").Validate(novel, nil)), 1)
+}

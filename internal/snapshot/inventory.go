@@ -1,0 +1,52 @@
+package snapshot
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// The kinds that tell what a namespace may use. Its quota names its storage classes, which its users seldom may list.
+const (
+	KindVMClass = "VirtualMachineClass"
+	KindQuota   = "ResourceQuota"
+	KindZone    = "Zone"
+)
+
+// InventoryGroups maps those kinds to their API groups.
+var InventoryGroups = map[string]string{KindVMClass: "vmoperator.vmware.com", KindQuota: "", KindZone: "topology.tanzu.vmware.com"}
+
+func isInventory(o *manifest.Object) bool {
+	group, listed := InventoryGroups[o.GetKind()]
+	return listed && o.Group() == group
+}
+
+// namesOf lists what an object of the inventory gives its namespace.
+func namesOf(o *manifest.Object) (names []string) {
+	if o.GetKind() != KindQuota {
+		return []string{o.GetName()}
+	}
+	for _, key := range manifest.Keys(o.Get(manifest.At("spec", "hard"))) {
+		if class, _, isStorage := strings.Cut(key, ".storageclass.storage.k8s.io/"); isStorage {
+			names = append(names, class)
+		}
+	}
+	return names
+}
+
+// Inventory lists a namespace's VM classes, storage classes or zones, by the kind that holds
+// them. known is false where the snapshot does not tell.
+func (s *Snapshot) Inventory(kind, namespace string) (names []string, known bool) {
+	if s == nil {
+		return nil, false
+	}
+	if namespace == "" {
+		namespace = s.Record.Namespace
+	}
+	names = slices.Sorted(slices.Values(s.inventory[kind+" "+namespace]))
+	// Some Supervisors keep storage limits in a kind of their own, and zones outside namespaces.
+	isEmpty := kind == KindVMClass && s.Record.HasInventory && s.Record.Covers(kind, namespace) && !strings.ContainsAny(namespace, ",*")
+	// VM classes of the whole Supervisor do not tell which the namespace has.
+	return slices.Compact(names), len(names) > 0 || isEmpty && len(s.inventory[kind+" "]) == 0
+}

@@ -1,0 +1,157 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+)
+
+func (c Cluster) title() string { return manifest.JoinName(c.Namespace, c.Name) }
+
+// condition claims nothing of Git where none was read.
+func (r Result) condition(c Cluster) string {
+	if c.File == "" && r.request.ReadsGit {
+		return string(c.State) + ", not in Git"
+	}
+	return string(c.State)
+}
+
+func (c Cluster) size() string {
+	if c.Nodes == nil {
+		return "?"
+	}
+	return strconv.FormatInt(*c.Nodes, 10)
+}
+
+// short is a release without its build.
+func short(name string) string {
+	core, _, _ := strings.Cut(string(release.ParseVersion(name)), "+")
+	return core
+}
+
+// way spells the path, with each hop's rebase and whether it is blocked.
+func (c Cluster) way() string {
+	var hops []string
+	for _, hop := range c.Hops {
+		text := short(hop.Release)
+		if hop.Rebase != "" {
+			text += " on " + hop.Rebase
+		}
+		if len(hop.Blockers) > 0 {
+			text += " (blocked)"
+		} else if hop.Unchecked {
+			text += " (unknown)"
+		}
+		hops = append(hops, text)
+	}
+	return cmp.Or(strings.Join(hops, " → "), "-")
+}
+
+// table has a heading and a row for each Cluster. The Supervisor has a column only if one is named.
+func (r Result) table() [][]string {
+	last := "NEXT MINOR"
+	if r.request.To != "" {
+		last = "PATH"
+	}
+	rows := [][]string{{"SUPERVISOR", "CLUSTER", "RELEASE", "CLASS", "NODES", "STATE", "NEXT PATCH", last}}
+	for _, c := range r.Clusters {
+		patch := "-"
+		if c.Next.Patch != nil {
+			patch = *c.Next.Patch
+		}
+		rows = append(rows, []string{c.Supervisor, c.title(), c.Release, c.Class, c.size(), r.condition(c), patch, c.way()})
+	}
+	if !slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Supervisor != "" }) {
+		for i := range rows {
+			rows[i] = rows[i][1:]
+		}
+	}
+	return rows
+}
+
+func (r Result) details() (lines []string) {
+	for _, c := range r.Clusters {
+		if c.Detail != "" && c.State != Unknown {
+			lines = append(lines, fmt.Sprintf("Cluster %s is %s: %s", c.title(), c.State, c.Detail))
+		}
+	}
+	return lines
+}
+
+func (r Result) allFindings() report.Findings {
+	all := slices.Clone(r.Findings)
+	for _, c := range r.Clusters {
+		all = append(append(all, c.Blockers...), c.Unknowns...)
+	}
+	return all.Sorted()
+}
+
+// Summary is the fleet in one line.
+func (r Result) Summary() string {
+	counts := map[string]int{}
+	for _, c := range r.Clusters {
+		switch {
+		case len(c.Blockers) > 0:
+			counts["blocked"]++
+		case len(c.Unknowns) > 0:
+			counts["unknown"]++
+		case len(c.Hops) > 0:
+			counts["can go"]++
+		default:
+			counts["with nowhere further to go"]++
+		}
+	}
+	var parts []string
+	for _, word := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprint(counts[word], " ", word))
+	}
+	summary := report.Plural(len(r.Clusters), "Cluster") + ": " + cmp.Or(strings.Join(parts, ", "), "none was found")
+	if r.request.VKS != "" {
+		summary += "; for VKS " + r.request.VKS + ", " + r.Findings.Tally()
+	}
+	return summary
+}
+
+// Text is the status for people.
+func (r Result) Text(style report.Style) string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	for _, row := range r.table() {
+		for i, cell := range row {
+			row[i] = report.Line(cell)
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	_ = table.Flush()
+	for _, line := range r.details() {
+		out.WriteString(report.Line(line) + "\n")
+	}
+	return out.String() + r.allFindings().Text(style) + r.Summary() + "\n" + r.allFindings().CuresText()
+}
+
+// Markdown is the status as a comment or a page.
+func (r Result) Markdown() string {
+	var blocks []string
+	for i, row := range r.table() {
+		for j, cell := range row {
+			row[j] = report.Escape(cell)
+		}
+		blocks = append(blocks, "| "+strings.Join(row, " | ")+" |\n")
+		if i == 0 {
+			blocks[0] += strings.Repeat("|---", len(row)) + "|\n"
+		}
+	}
+	blocks = append(blocks, "\n")
+	for _, line := range r.details() {
+		blocks = append(blocks, "- "+report.Escape(line)+"\n")
+	}
+	return "## vks-cmp status\n\n**" + r.Summary() + "**\n\n" + strings.Join(append(blocks, r.allFindings().Markdown()...), "") + r.allFindings().CuresMarkdown()
+}

@@ -1,0 +1,86 @@
+// Package repokit takes a test's files through the stages before the one that it tests. It never changes directory.
+package repokit
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/rewrite"
+	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/workspace"
+)
+
+// Layout is a Cluster and its Application.
+func Layout(cluster, application string) Files {
+	return Files{"clusters/payments.yaml": cluster, "app.yaml": application}
+}
+
+// Collect reads a new repository of these files, for a version of Argo CD or "".
+func Collect(t testing.TB, files Files, argoVersion string) workspace.Collection {
+	t.Helper()
+	version, err := argoversion.Parse(argoVersion)
+	Must(t, err)
+	collection, err := workspace.Collect(t.Context(), workspace.Query{Paths: []string{RepoAt(t, files)}, Settings: render.Settings{Version: version}})
+	Must(t, err)
+	return collection
+}
+
+// State is the example Supervisor once Argo CD has synced payments, beside its old manager or alone. change may be nil.
+func State(t testing.TB, keepOldManager bool, change func(*Supervisor)) *snapshot.Snapshot {
+	t.Helper()
+	supervisor := NewSupervisor(t).Synced(keepOldManager)
+	if change != nil {
+		change(supervisor)
+	}
+	return Index(t, supervisor)
+}
+
+// Index makes a snapshot of a Supervisor.
+func Index(t testing.TB, supervisor *Supervisor) *snapshot.Snapshot {
+	t.Helper()
+	state, err := snapshot.New("s.snapshot", supervisor.Objects)
+	Must(t, err)
+	return state
+}
+
+// Sync computes the outcomes of a collection.
+func Sync(t testing.TB, collection workspace.Collection, state *snapshot.Snapshot) outcome.Fleet {
+	t.Helper()
+	fleet, err := outcome.Supervisor{Snapshot: state}.Sync(t.Context(), collection.Deliveries)
+	Must(t, err)
+	return fleet
+}
+
+// Rules spells the severities and rules of findings, sorted.
+func Rules(findings report.Findings) string {
+	var rules []string
+	for _, finding := range findings {
+		rules = append(rules, string(finding.Severity)+":"+string(finding.Rule))
+	}
+	slices.Sort(rules)
+	return strings.Join(slices.Compact(rules), " ")
+}
+
+// Rewrite runs upgrade or migrate on a new repository of these files. It returns the files that change, and all that is told.
+func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run func([]outcome.Fleet, func() []delivery.Delivery) (rewrite.Result, error)) (changed Files, told string) {
+	t.Helper()
+	root := RepoAt(t, files)
+	collection, err := workspace.CollectWhole(t.Context(), workspace.Query{Paths: []string{root}})
+	Must(t, err)
+	result, err := run([]outcome.Fleet{Sync(t, collection, state)}, func() []delivery.Delivery { return collection.Deliveries })
+	Must(t, err)
+	changed = Files{}
+	for _, file := range result.Files {
+		name, _ := filepath.Rel(root, file.Name)
+		changed[filepath.ToSlash(name)] = string(file.New)
+	}
+	return changed, strings.Join(slices.Concat(result.Notes, result.Left), "\n") + "\n" + result.Plan.Text(report.Style{})
+}

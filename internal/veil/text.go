@@ -1,0 +1,66 @@
+package veil
+
+import (
+	"cmp"
+	"encoding/base64"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+var (
+	// repeatedValue is how Kubernetes' validation repeats a value.
+	repeatedValue = regexp.MustCompile(`((?:Invalid|Unsupported|Duplicate) value: |, got |valueUnstructured\{Value:)("(?:[^"\\]|\\.)*"|&?\{.*\}|map\[.*\])`)
+	ordinaryWord  = regexp.MustCompile(`^[A-Za-z]?[a-z]{0,11}\W?$`)
+)
+
+// Text hides the values of these objects in a message of another program: a renderer, or the API server.
+func (v Veil) Text(text string, objects ...*manifest.Object) string {
+	k := v.learn(objects)
+	text = k.replace(text)
+	if v.Lifted {
+		return text
+	}
+	return cluster.RedactText(repeatedValue.ReplaceAllStringFunc(text, func(match string) string {
+		parts := repeatedValue.FindStringSubmatch(match)
+		if value := strings.Trim(parts[2], `"`); k.plain[value] || isSelfEvident(value) || value == "" || value == cluster.Marker {
+			return match
+		}
+		return parts[1] + Hidden
+	}))
+}
+
+// replace hides each hidden value wherever it stands in text.
+func (k knowledge) replace(text string) string {
+	const shortest = 4
+	found := map[string]string{}
+	for value := range k.hidden {
+		replacement := Hidden
+		if k.secret[value] {
+			replacement = cluster.Marker
+		}
+		// The program may have folded, split or escaped the value.
+		for _, piece := range slices.Concat([]string{value}, strings.FieldsFunc(value, isSeparator)) {
+			isTelling := piece == value || k.secret[value] || !ordinaryWord.MatchString(piece) && !isSelfEvident(piece)
+			if len(piece) >= shortest && isTelling && !k.plain[piece] && (!k.keys[piece] || k.secret[value]) {
+				for _, spelled := range []string{piece, strings.Trim(manifest.Compact(piece), `"`), base64.StdEncoding.EncodeToString([]byte(piece))} {
+					if strings.Contains(text, spelled) {
+						found[spelled] = replacement
+					}
+				}
+			}
+		}
+	}
+	var pairs []string
+	for _, piece := range slices.SortedFunc(maps.Keys(found), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
+		pairs = append(pairs, piece, found[piece])
+	}
+	return strings.NewReplacer(append([]string{cluster.Marker, cluster.Marker, Hidden, Hidden}, pairs...)...).Replace(text)
+}
+
+func isSeparator(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;:=&?@"'`, r) }

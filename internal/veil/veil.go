@@ -1,0 +1,129 @@
+// Package veil decides what a report, a diff or an error may show of users' values: only those known to be plain.
+package veil
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// Hidden stands for a value that is not known to be plain.
+const Hidden = "<hidden>"
+
+// Hint tells how to see one.
+const Hint = "--show-values prints it"
+
+// Veil hides values. The zero value hides all that is not known to be plain.
+type Veil struct {
+	// Lifted shows all but the fields that the table marks as secret.
+	Lifted bool
+	// Class may be nil. The values that its schemas list are plain.
+	Class *cluster.Class
+}
+
+// Of returns the veil for a Cluster of this class.
+func (v Veil) Of(class *cluster.Class) Veil { return Veil{v.Lifted, class} }
+
+// Value returns a copy of the value at path in a Cluster, with what may not be shown replaced.
+func (v Veil) Value(path manifest.Path, value manifest.Value) manifest.Value {
+	return v.mask(path, value, func(path manifest.Path, text string) bool { return cluster.IsPlain(path) || v.Class.Lists(path, text) })
+}
+
+// Object is Value for any object, or for a document that is none, such as Helm values.
+func (v Veil) Object(o *manifest.Object) *manifest.Object {
+	if o.Group() == cluster.APIGroup {
+		return manifest.New(v.mask(nil, o.Object, func(path manifest.Path, text string) bool { return len(path) == 1 || cluster.IsPlain(path) }), o.File)
+	}
+	return manifest.New(v.mask(nil, o.Object, plainIn(o)), o.File)
+}
+
+type plainness func(path manifest.Path, text string) bool
+
+func (v Veil) mask(path manifest.Path, value manifest.Value, isPlain plainness) manifest.Value {
+	if !v.Lifted {
+		value = cluster.Redact(path, value)
+	}
+	return replaceTexts(path, value, func(path manifest.Path, text string) string {
+		switch {
+		case text == "" || text == cluster.Marker:
+		case cluster.Describe(path).Secret || len(path) > 0 && path[len(path)-1].Field == cluster.EncryptionConfig:
+			return cluster.Marker
+		case !v.Lifted && !isSelfEvident(text) && !isPlain(path, text):
+			return Hidden
+		}
+		return text
+	})
+}
+
+// replaceTexts returns a copy of a value in which each text is replaced.
+func replaceTexts(path manifest.Path, value manifest.Value, replace func(manifest.Path, string) string) manifest.Value {
+	switch typed := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(typed))
+		for key, inner := range typed {
+			fields[key] = replaceTexts(path.Field(key), inner, replace)
+		}
+		return fields
+	case []any:
+		items := make([]any, len(typed))
+		for i, item := range typed {
+			items[i] = replaceTexts(path.ItemOf(item), item, replace)
+		}
+		return items
+	case string:
+		return replace(path, typed)
+	}
+	return value
+}
+
+// Hides reports whether nothing of the value may be shown.
+func (v Veil) Hides(path manifest.Path, value manifest.Value) bool {
+	masked := v.Value(path, value)
+	return masked == Hidden || masked == cluster.Marker
+}
+
+// Show spells the value at path for a report. Of a large one it gives the keys, or the number of items.
+func (v Veil) Show(path manifest.Path, value manifest.Value) string {
+	const longest = 100
+	masked := v.Value(path, value)
+	shown := manifest.Compact(masked)
+	switch typed := masked.(type) {
+	case nil:
+		return "(unset)"
+	case string:
+		if typed == Hidden {
+			return Hidden
+		}
+	case map[string]any:
+		if len(shown) > longest && !v.Lifted {
+			return "{" + strings.Join(keysOf(path, typed), ", ") + "}"
+		}
+	case []any:
+		if len(shown) > longest && !v.Lifted {
+			return fmt.Sprintf("(a list of %d)", len(typed))
+		}
+	}
+	return shown
+}
+
+// keysOf passes over the name and value around a variable.
+func keysOf(path manifest.Path, fields map[string]any) []string {
+	if _, inner, isVariable := cluster.SplitVariable(path); isVariable && len(inner) == 0 && len(manifest.Keys(fields["value"])) > 0 {
+		return manifest.Keys(fields["value"])
+	}
+	return manifest.Keys(fields)
+}
+
+// Path returns the path without the values by which it picks list items, unless those are names or plain.
+func (v Veil) Path(path manifest.Path) manifest.Path {
+	shown := slices.Clone(path)
+	for i, step := range path {
+		if step.By != "" && step.By != "name" && v.Hides(path[:i+1].Field(step.By), step.Is) {
+			shown[i].Is = Hidden
+		}
+	}
+	return shown
+}

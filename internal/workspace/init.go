@@ -1,0 +1,53 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/project"
+	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/yamledit"
+)
+
+var notInFileName = regexp.MustCompile(`^\w+://|[^\w.-]+`)
+
+// Init writes a repository's project file, and returns its path and what to do next.
+func Init(ctx context.Context, root string) (path, steps string, err error) {
+	p := project.Project{Root: root}
+	path = p.Path(project.FileName)
+	if root == "" {
+		return "", "", errors.New("run this in a Git repository")
+	} else if project.Exists(root) {
+		return "", "", fmt.Errorf("%s exists already; edit it, or remove it first", path)
+	}
+	collection, err := Collect(ctx, Query{Paths: []string{root}})
+	if err != nil {
+		return "", "", err
+	}
+	for _, one := range delivery.Once(collection.Deliveries, nil, func(o *manifest.Object) bool { return cluster.IsVKSCluster(o) || cluster.IsTKC(o) }) {
+		server := one.Delivery.Server()
+		if _, isListed := p.Supervisor(server); isListed || server == "" || manifest.Placeholder.MatchString(server) {
+			continue
+		}
+		name := strings.Trim(notInFileName.ReplaceAllString(cluster.RedactText(server), "-"), "-.")
+		p.Supervisors = append(p.Supervisors, project.Supervisor{Destination: server, Snapshot: "snapshots/" + name + ".snapshot"})
+	}
+	var fields manifest.Value
+	if err := manifest.Convert(p, &fields); err != nil {
+		return "", "", err
+	}
+	text := "# The keys are in docs/project.md of vks-cmp.\n# argocd: {version: \"" + argoversion.Default.String() + "\"}\n" + yamledit.Snippet(fields)
+	steps = fmt.Sprintf("It lists %s. Next:\n", report.Plural(len(p.Supervisors), "Supervisor")) +
+		"  1. Set argocd.version, and give each Supervisor the context of your kubeconfig that reaches it.\n" +
+		"  2. Add any Supervisor whose Clusters come from another repository, or from a live generator.\n" +
+		"  3. Run `vks-cmp snapshot`, and commit what it writes.\n" +
+		"  4. Run `vks-cmp check`, then `vks-cmp patch . --write`.\n"
+	return path, steps, manifest.FileError(path, yamledit.Save(path, []byte(text), 0o644))
+}

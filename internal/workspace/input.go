@@ -1,0 +1,88 @@
+package workspace
+
+import (
+	"cmp"
+	"io"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+)
+
+// Input is a file that the user named, or that was found below a directory.
+type Input struct {
+	Name  string
+	Data  []byte
+	Named bool
+	// Err says why the file may not be read, or could not be.
+	Err error
+}
+
+// Mentions reports whether a file's text holds any of the words, without parsing it.
+func Mentions(data []byte, words ...string) bool {
+	text, _ := manifest.DecodeText("", data)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// reader reads each file once. Of those that the user did not name, it takes only the ones that mention one of its words.
+type reader struct {
+	stdin io.Reader
+	words []string
+	seen  map[string]bool
+}
+
+// read takes a file that may not lead out of boundary. One that the user named has none but its repository.
+func (r *reader) read(path, boundary string) (Input, bool) {
+	if !r.isFirst(RealPath(path)) {
+		return Input{}, false
+	}
+	return r.load(path, boundary)
+}
+
+func (r *reader) isFirst(realPath string) bool {
+	wasSeen := r.seen[realPath]
+	r.seen[realPath] = true
+	return !wasSeen
+}
+
+// load is read for a file that may have been read already. It may run side by side.
+func (r *reader) load(path, boundary string) (Input, bool) {
+	input := Input{Name: path, Named: boundary == ""}
+	if boundary == "" && path != "-" {
+		boundary = render.GitRoot(filepath.Dir(path))
+	}
+	if boundary != "" {
+		_, input.Err = render.Confine(boundary, path)
+	}
+	if input.Err == nil {
+		input.Name, input.Data, input.Err = manifest.ReadInput(path, r.stdin)
+	}
+	return input, input.Named || input.Err != nil || Mentions(input.Data, r.words...)
+}
+
+func boundaryOf(dir string) string { return cmp.Or(render.GitRoot(dir), dir) }
+
+// Files yields the files that the paths name, and those below them that mention one of the words.
+func (s Scope) Files(paths []string, stdin io.Reader, words ...string) iter.Seq[Input] {
+	r := &reader{stdin, words, map[string]bool{}}
+	return func(yield func(Input) bool) {
+		for _, path := range paths {
+			files, boundary := []string{path}, ""
+			if IsDir(path) {
+				tree, err := s.walk(path)
+				if err != nil && !yield(Input{Err: err}) {
+					return
+				}
+				files, boundary = slices.Concat(tree.Files, tree.Packaged), boundaryOf(path)
+			}
+			for _, file := range files {
+				if input, wanted := r.read(file, boundary); wanted && !yield(input) {
+					return
+				}
+			}
+		}
+	}
+}

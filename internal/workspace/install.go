@@ -1,0 +1,54 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+)
+
+// configure tells each Application of argocd-cm: those among the paths, or else those that are written in its repository.
+func (c *collector) configure() {
+	collected := delivery.Select(c.Deliveries, argocd.IsConfigMap)
+	installs := map[*Repo]argocd.Install{}
+	for _, d := range c.Deliveries {
+		if d.App == nil {
+			continue
+		}
+		repo := c.repoOf[d.Owner]
+		if _, known := installs[repo]; !known {
+			installs[repo] = c.readInstall(repo, collected)
+		}
+		d.App.Install = installs[repo]
+	}
+}
+
+func (c *collector) readInstall(repo *Repo, configMaps []*manifest.Object) argocd.Install {
+	if name := c.Project.ArgoCD.Settings; name != "" {
+		data, err := manifest.ReadFile(c.Project.Path(name), manifest.MaxManifestBytes)
+		objects, parseErr := parseObjects(nil, c.Project.Path(name), data)
+		configMaps = slices.DeleteFunc(objects, func(o *manifest.Object) bool { return !argocd.IsConfigMap(o) })
+		if len(configMaps) == 0 {
+			c.Faults = append(c.Faults, cmp.Or(err, parseErr, fmt.Errorf("%s: holds no ConfigMap argocd-cm", c.Project.Path(name))))
+		}
+	}
+	hasWalked := slices.ContainsFunc(c.Paths, func(path string) bool { return RealPath(path) == RealPath(repo.Root) })
+	if len(configMaps) == 0 && repo.Root != "" && !hasWalked {
+		for input := range c.Files([]string{repo.Root}, nil, "argocd-cm") {
+			// What does not parse is a template, or no manifest.
+			objects, _ := parseObjects(nil, input.Name, input.Data)
+			configMaps = append(configMaps, slices.DeleteFunc(objects, func(o *manifest.Object) bool { return !argocd.IsConfigMap(o) })...)
+		}
+	}
+	install := argocd.Install{Version: c.Version}
+	for _, configMap := range configMaps {
+		var err error
+		if install, err = install.With(configMap); err != nil {
+			c.Doubts = append(c.Doubts, err)
+		}
+	}
+	return install
+}

@@ -1,0 +1,76 @@
+package workspace
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/params"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+)
+
+// addPackages renders charts and kustomizations side by side.
+func (c *collector) addPackages(ctx context.Context, dirs []string, named bool) {
+	var requests []render.Request
+	for _, dir := range dirs {
+		if !c.seen[RealPath(dir)] {
+			c.seen[RealPath(dir)] = true
+			request := render.Request{Dir: dir, Root: c.repos.Of(dir).Root, Settings: c.Settings, Snapshot: c.Values.Text(params.Snapshot), Store: c.repos.Store}
+			request.Namespace = c.Namespace
+			requests = append(requests, request)
+		}
+	}
+	for _, one := range manifest.InParallel(requests, func(request render.Request) candidate { return c.renderPackage(ctx, request) }) {
+		if one.fault == nil {
+			c.cover(one.rendering, one.Source)
+		}
+		one.named = named
+		c.add(one)
+	}
+	c.renderWaiting(ctx)
+}
+
+func (c *collector) renderPackage(ctx context.Context, request render.Request) candidate {
+	c.tell("rendering " + request.Dir)
+	one := candidate{Delivery: delivery.Delivery{Source: request.Dir}}
+	if request.Source, one.fault = c.Values.Source(render.NewSource()); one.fault == nil {
+		one.rendering, one.fault = render.Render(ctx, request)
+	}
+	if one.fault == nil {
+		one.Objects, one.Reads = one.rendering.Objects, readsOf(one.rendering)
+	}
+	one.Render = remembering(one.Reads, one.Objects, func(ctx context.Context, edits delivery.Edits) ([]*manifest.Object, error) {
+		request.Edits = edits
+		edited, err := render.Render(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		return edited.Objects, nil
+	})
+	return one
+}
+
+// worth is what a package's text promises.
+type worth int
+
+const (
+	nothing worth = iota
+	holdsOurs
+	makesApplications
+)
+
+// worthOf passes over components, which do not build alone, and over what shows nothing of ours.
+func worthOf(dir string) worth {
+	data, _ := manifest.ReadFile(filepath.Join(dir, "kustomization.yaml"), manifest.MaxManifestBytes)
+	if Mentions(data, "kind: Component") {
+		return nothing
+	}
+	switch shown := evidenceOf(dir); {
+	case shown.application:
+		return makesApplications
+	case shown.ours || !shown.remote && Mentions(data, "argocd-cm"):
+		return holdsOurs
+	}
+	return nothing
+}

@@ -1,0 +1,59 @@
+package workspace
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/render"
+)
+
+// Instances returns an Application itself, or the Applications of an ApplicationSet.
+func (r *Repo) Instances(owner *manifest.Object) ([]argocd.Instance, error) {
+	return argocd.Instances(owner, &workTree{Repo: r})
+}
+
+// workTree is a Repo as one ApplicationSet's generators read it.
+type workTree struct {
+	*Repo
+	edits  delivery.Edits
+	loaded []string
+}
+
+func (t *workTree) List() (dirs, files []string, err error) {
+	if t.dirs == nil && t.Root != "" {
+		tree, err := Walk(t.Root)
+		if err != nil {
+			return nil, nil, err
+		}
+		t.dirs, t.files = t.fromRoot(tree.Dirs), t.fromRoot(tree.All)
+	}
+	return t.dirs, t.files, nil
+}
+
+func (t *workTree) fromRoot(paths []string) []string {
+	for i, path := range paths {
+		relative, _ := filepath.Rel(t.Root, path)
+		paths[i] = filepath.ToSlash(relative)
+	}
+	return paths
+}
+
+func (t *workTree) Load(name string) (*manifest.File, error) {
+	path := filepath.Join(t.Root, filepath.FromSlash(name))
+	target, err := render.Confine(t.Root, path)
+	if err != nil {
+		return nil, err
+	}
+	t.loaded = append(t.loaded, path)
+	if edited, isEdited := t.edits[target]; isEdited {
+		return manifest.Parse(path, edited)
+	}
+	return manifest.Load(path)
+}
+
+func (t *workTree) Holds(url string) bool {
+	return t.holds(context.Background(), url, argocd.Application{})
+}
