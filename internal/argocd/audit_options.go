@@ -53,7 +53,7 @@ func (a Application) setSyncOptions(options []string) error {
 
 // replaced tells of the options that an edit takes away, or is "".
 func replaced(before, after []string) string {
-	lost := slices.DeleteFunc(slices.Clone(before), func(option string) bool { return slices.Contains(after, option) })
+	lost := without(before, after...)
 	if len(lost) == 0 {
 		return ""
 	}

@@ -22,11 +22,7 @@ func (s subject) checkVariables(class *cluster.Class) {
 	if s.Predicted.Class().Name != class.GetName() {
 		judged = s.Declared
 	}
-	lists := []manifest.Path{cluster.Variables}
-	for _, group := range judged.AllGroups() {
-		lists = append(lists, group.Overrides())
-	}
-	for _, list := range lists {
+	for _, list := range judged.AllVariableLists() {
 		for _, name := range judged.VariableNames(list) {
 			s.checkVariable(class, judged, name, list.Named(name))
 		}

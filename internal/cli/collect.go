@@ -41,7 +41,7 @@ func (a *app) complete(ctx context.Context, query *workspace.Query, paths []stri
 		return err
 	}
 	query.Namespace = flags.Namespace
-	if len(query.Project.Supervisors) == 0 || flags.Context != "" || flags.file != "" {
+	if !flags.defersTo(query.Project) {
 		query.Namespace, err = flags.namespace(ctx)
 	}
 	return cmp.Or(query.Values.Validate(), err)

@@ -42,7 +42,7 @@ func orProject(cmd *cobra.Command, paths []string) ([]string, error) {
 func (a *app) eachSupervisor(ctx context.Context, flags *stateFlags, p project.Project, deliveries []delivery.Delivery, visit func(state, []delivery.Delivery) error) error {
 	byEntry := map[project.Supervisor][]delivery.Delivery{}
 	var entries []project.Supervisor
-	usesProject := flags.file == "" && flags.Context == "" && len(p.Supervisors) > 0
+	usesProject := flags.defersTo(p)
 	for _, d := range deliveries {
 		var entry project.Supervisor
 		if usesProject {
@@ -70,6 +70,11 @@ func (a *app) eachSupervisor(ctx context.Context, flags *stateFlags, p project.P
 		}
 	}
 	return nil
+}
+
+// defersTo reports whether the project's Supervisors say where the state is, since no flag does.
+func (s *stateFlags) defersTo(p project.Project) bool {
+	return s.file == "" && s.Context == "" && len(p.Supervisors) > 0
 }
 
 // forEntry are the flags for one of the project's Supervisors. For a destination that it lacks they give no state.

@@ -79,7 +79,7 @@ func (a *app) sites(ctx context.Context, flags *stateFlags, query workspace.Quer
 		}
 		sites = append(sites, site)
 	}
-	if flags.file != "" || flags.Context != "" {
+	if !flags.defersTo(query.Project) {
 		idle = nil
 	}
 	for _, entry := range idle {

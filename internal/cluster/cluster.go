@@ -204,9 +204,14 @@ func (c *Cluster) ClassPaths() (name, namespace manifest.Path) {
 func (c *Cluster) VariableNames(path manifest.Path) []string { return itemNames(c.List(path)) }
 
 // VariableLists are the paths of the top-level variables, and of each group's overrides.
-func (c *Cluster) VariableLists() []manifest.Path {
+func (c *Cluster) VariableLists() []manifest.Path { return variableLists(c.Groups()) }
+
+// AllVariableLists is VariableLists for AllGroups.
+func (c *Cluster) AllVariableLists() []manifest.Path { return variableLists(c.AllGroups()) }
+
+func variableLists(groups []Group) []manifest.Path {
 	lists := []manifest.Path{Variables}
-	for _, group := range c.Groups() {
+	for _, group := range groups {
 		lists = append(lists, group.Overrides())
 	}
 	return lists

@@ -16,7 +16,7 @@ type Tuning struct {
 
 // Tuning locates the group's settings in its Cluster's API version.
 func (g Group) Tuning() Tuning {
-	at := func(words string) manifest.Path { return g.Path.Field(strings.Fields(words)...) }
+	at := func(words string) manifest.Path { return wordsAt(g.Path, words) }
 	if g.cluster.IsV1Beta2() {
 		return Tuning{
 			HealthCheck: at("healthCheck"), HealthCheckEnabled: at("healthCheck enabled"),

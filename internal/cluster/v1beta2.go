@@ -51,12 +51,10 @@ func (c *Cluster) ToV1Beta2() (dropped []manifest.Path) {
 		c.Set(ref.Field("apiGroup"), group)
 		c.keepOnly(ref, "apiGroup", "kind", "name")
 	}
-	lists := []manifest.Path{Variables}
 	for _, group := range c.AllGroups() {
 		c.respellGroup(group.Path)
-		lists = append(lists, group.Overrides())
 	}
-	for _, list := range lists {
+	for _, list := range c.AllVariableLists() {
 		for _, name := range c.VariableNames(list) {
 			drop(list.Named(name).Field("definitionFrom"))
 		}

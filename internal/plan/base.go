@@ -24,8 +24,8 @@ type comparison struct {
 	*planner
 	workspace.Comparison
 	olds, news []delivery.Declared
-	// classes are those that the head declares.
-	classes []*manifest.Object
+	// synced are the states once the head's classes are synced.
+	synced States
 }
 
 // isPlanned takes not only VKS's Clusters: an edit may take away the evidence.
@@ -37,10 +37,13 @@ func isPlanned(o *manifest.Object) bool {
 // AgainstBase plans the step from base to head, taking base for synced. A state supplies
 // releases, classes, node counts and what the Supervisor has written.
 func AgainstBase(both workspace.Comparison, states States) Result {
-	c := &comparison{planner: newPlanner(nil), Comparison: both}
+	c := &comparison{planner: newPlanner(nil), Comparison: both, synced: States{}}
 	c.olds = delivery.Once(both.Base.Deliveries, both.Head.Deliveries, isPlanned)
 	c.news = delivery.Once(both.Head.Deliveries, both.Base.Deliveries, isPlanned)
-	c.classes = delivery.Select(both.Head.Deliveries, cluster.IsClass)
+	classes := delivery.Select(both.Head.Deliveries, cluster.IsClass)
+	for server, state := range states {
+		c.synced[server] = state.WithClasses(classes)
+	}
 	c.account()
 	for _, d := range both.Head.Deliveries {
 		c.Findings = append(c.Findings, check.Beside(states[d.Server()], []delivery.Delivery{d})...)
@@ -86,7 +89,7 @@ func (c *comparison) match() (before map[int]int, matched map[int]bool) {
 }
 
 func (c *comparison) outcome(old *cluster.Cluster, current delivery.Declared) *outcome.Outcome {
-	return outcome.Between(c.state.WithClasses(c.classes), old, current)
+	return outcome.Between(c.synced[current.Delivery.Server()], old, current)
 }
 
 func (c *comparison) planKept(old, current delivery.Declared) {

@@ -124,7 +124,7 @@ func (c *change) reportHidden() {
 }
 
 func (p *planner) newGroup(live *cluster.Cluster, of cluster.Group, reasons ...reason) Group {
-	group := Group{Name: of.Name, Effect: cluster.None, Reasons: []string{}, Nodes: p.nodeCount(live, of), Bounds: boundsOf(of)}
+	group := Group{Name: of.Name, Effect: cluster.None, Reasons: []string{}, Nodes: p.state.NodeCount(live, of), Bounds: boundsOf(of)}
 	slices.SortStableFunc(reasons, func(a, b reason) int {
 		return slices.Index(cluster.Effects, b.effect) - slices.Index(cluster.Effects, a.effect)
 	})

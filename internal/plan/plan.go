@@ -207,15 +207,3 @@ func (p *planner) deleted(o delivery.Declared, file, why string) {
 		Message: "leaves Git or its Application; a prune or a cascade DELETES THE CLUSTER with all its nodes", Fix: "if that is not meant, put it back",
 	})
 }
-
-func (p *planner) nodeCount(live *cluster.Cluster, group cluster.Group) *int64 {
-	if live != nil {
-		if nodes, _ := p.state.Nodes(live, group); nodes.HasCount {
-			return &nodes.Count
-		}
-	}
-	if replicas, set := group.Replicas(); set {
-		return &replicas
-	}
-	return nil
-}

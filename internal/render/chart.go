@@ -84,10 +84,7 @@ func (c *chartReader) readFile(path string, isTemplate bool) error {
 	if !isTemplate && !slices.Contains([]string{".yaml", ".yml", ".json", ".tgz"}, filepath.Ext(path)) {
 		return nil
 	}
-	if _, err := c.repo.stat(path); err != nil {
-		return err
-	}
-	data, err := c.repo.read(path)
+	data, err := c.repo.readRegular(path)
 	if err != nil {
 		return err
 	}

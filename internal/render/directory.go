@@ -168,10 +168,7 @@ func (j *job) clusterIn(path string) *cluster.Cluster {
 	if _, err := j.repo.confine(path); err != nil {
 		return nil
 	}
-	if _, err := j.repo.stat(path); err != nil {
-		return nil
-	}
-	data, _ := j.repo.read(path)
+	data, _ := j.repo.readRegular(path)
 	if text, _ := manifest.DecodeText(path, data); !strings.Contains(text, cluster.APIGroup) {
 		return nil
 	}

@@ -65,10 +65,7 @@ func (j *job) copyFileParameter(name, reference string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := j.repo.stat(path); err != nil {
-		return "", err
-	}
-	data, err := j.repo.read(path)
+	data, err := j.repo.readRegular(path)
 	if err != nil {
 		return "", err
 	}

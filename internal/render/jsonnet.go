@@ -144,10 +144,7 @@ func (i *importer) open(path string) (jsonnet.Contents, string, error) {
 	if _, err := i.repo.confine(path); err != nil {
 		return jsonnet.Contents{}, "", err
 	}
-	if _, err := i.repo.stat(path); err != nil {
-		return jsonnet.Contents{}, "", err
-	}
-	data, err := i.repo.read(path)
+	data, err := i.repo.readRegular(path)
 	if err != nil {
 		return jsonnet.Contents{}, "", err
 	}

@@ -312,11 +312,8 @@ func (r *kustomizationReader) readFile(dir, reference string) error {
 	if err != nil || !exists(path) {
 		return err
 	}
-	if _, err := r.repo.stat(path); err != nil {
-		return err
-	}
 	name := r.repo.display(filepath.Join(dir, reference))
-	data, err := r.repo.read(path)
+	data, err := r.repo.readRegular(path)
 	if err != nil {
 		return err
 	}

@@ -122,12 +122,17 @@ func (r *repository) read(path string) ([]byte, error) {
 	return data, errors.Join(err, manifest.CheckNotLFS(r.display(path), data))
 }
 
-// load parses a confined file, as edited.
-func (r *repository) load(path string) (*manifest.File, error) {
+// readRegular is read for a path that stat has not seen. Opening a pipe would never return.
+func (r *repository) readRegular(path string) ([]byte, error) {
 	if _, err := r.stat(path); err != nil {
 		return nil, err
 	}
-	data, err := r.read(path)
+	return r.read(path)
+}
+
+// load parses a confined file, as edited.
+func (r *repository) load(path string) (*manifest.File, error) {
+	data, err := r.readRegular(path)
 	if err != nil {
 		return nil, err
 	}

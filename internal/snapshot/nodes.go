@@ -119,3 +119,16 @@ func (s *Snapshot) Upgrading(live *cluster.Cluster) (behind []string, known bool
 	}
 	return behind, known || len(behind) > 0
 }
+
+// NodeCount is a group's live size, else its declared one, else nil. live may be nil.
+func (s *Snapshot) NodeCount(live *cluster.Cluster, group cluster.Group) *int64 {
+	if live != nil {
+		if nodes, _ := s.Nodes(live, group); nodes.HasCount {
+			return &nodes.Count
+		}
+	}
+	if replicas, set := group.Replicas(); set {
+		return &replicas
+	}
+	return nil
+}

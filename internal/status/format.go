@@ -134,7 +134,8 @@ func (r Result) Text(style report.Style) string {
 	for _, line := range r.details() {
 		out.WriteString(report.Line(line) + "\n")
 	}
-	return out.String() + r.allFindings().Text(style) + r.Summary() + "\n" + r.allFindings().CuresText()
+	findings := r.allFindings()
+	return out.String() + findings.Text(style) + r.Summary() + "\n" + findings.CuresText()
 }
 
 // Markdown is the status as a comment or a page.
@@ -153,5 +154,6 @@ func (r Result) Markdown() string {
 	for _, line := range r.details() {
 		blocks = append(blocks, "- "+report.Escape(line)+"\n")
 	}
-	return "## vks-cmp status\n\n**" + r.Summary() + "**\n\n" + strings.Join(append(blocks, r.allFindings().Markdown()...), "") + r.allFindings().CuresMarkdown()
+	findings := r.allFindings()
+	return "## vks-cmp status\n\n**" + r.Summary() + "**\n\n" + strings.Join(append(blocks, findings.Markdown()...), "") + findings.CuresMarkdown()
 }

@@ -61,16 +61,11 @@ func nameOf(r *release.Release) *string {
 func nodesOf(start route.Start, c *cluster.Cluster) *int64 {
 	var total int64
 	for _, group := range c.Groups() {
-		count, known := group.Replicas()
-		if start.Live != nil {
-			if nodes, _ := start.State.Nodes(c, group); nodes.HasCount {
-				count, known = nodes.Count, true
-			}
-		}
-		if !known {
+		count := start.State.NodeCount(start.Live, group)
+		if count == nil {
 			return nil
 		}
-		total += count
+		total += *count
 	}
 	return &total
 }
