@@ -5,7 +5,7 @@ package generators
 import (
 	"context"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/patch"
 )
 

@@ -13,14 +13,14 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/patch"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
-	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // prepare adds each Cluster's files.
@@ -84,7 +84,7 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(repo) }()
-	files := []edit.File{{Name: filepath.Join(target.Path, live.GetName()+".yaml"), New: []byte(yamledit.Snippet(clean.Object))}}
+	files := []edit.File{{Name: filepath.Join(target.Path, live.GetName()+".yaml"), New: []byte(yamlsplice.Snippet(clean.Object))}}
 	if err := writeBelow(repo, files[0]); err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func (r *adoption) patched(ctx context.Context, repo string, application *manife
 	if err != nil {
 		return nil, err
 	}
-	result, err := patcher.File(ctx, application.GetName()+".yaml", []byte(yamledit.Snippet(application.Object)))
+	result, err := patcher.File(ctx, application.GetName()+".yaml", []byte(yamlsplice.Snippet(application.Object)))
 	return result.Data, err
 }
 
@@ -140,7 +140,7 @@ func writeBelow(root string, file edit.File) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return manifest.FileError(target, err)
 	}
-	return yamledit.Create(target, file.New)
+	return yamlsplice.Create(target, file.New)
 }
 
 // Write puts the files below root. It overwrites nothing, and writes nothing if it would have to. It returns the paths written.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // maxInstances limits the Applications of one ApplicationSet, since a matrix multiplies.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/argoproj/argo-cd/v2/util/glob"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // Ignore is one entry of ignoreDifferences.

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // Install is what is known of the user's Argo CD. The zero value knows nothing, and stands for the newest.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
 const probeName = "vks-cmp-probe"

@@ -11,7 +11,7 @@ import (
 	"github.com/argoproj/gitops-engine/pkg/diff"
 	"github.com/itchyny/gojq"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // ruleTimeout is Argo CD's default limit on one jq expression.

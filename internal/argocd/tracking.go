@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
 var trackingAnnotation = cluster.Annotations.Field(cluster.AnnotationTracking)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // editMode is what patch and fix do with their result. The default is to print it.
@@ -76,7 +76,7 @@ func (a *app) deliver(ctx context.Context, mode editMode, result edit.Result) {
 func (a *app) write(ctx context.Context, files []edit.File) {
 	files = slices.DeleteFunc(slices.Clone(files), func(file edit.File) bool { return !file.Changed() })
 	for _, file := range files {
-		if err := yamledit.Holds(file.Name, file.Old); err != nil {
+		if err := yamlsplice.Holds(file.Name, file.Old); err != nil {
 			a.Fail(err)
 			return
 		}
@@ -84,7 +84,7 @@ func (a *app) write(ctx context.Context, files []edit.File) {
 	for _, file := range files {
 		if ctx.Err() != nil {
 			return
-		} else if err := yamledit.Overwrite(file.Name, file.Old, file.New); err != nil {
+		} else if err := yamlsplice.Overwrite(file.Name, file.Old, file.New); err != nil {
 			a.Fail(err)
 		} else {
 			a.Note("wrote %s", file.Name)

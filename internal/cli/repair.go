@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/command"
 	"github.com/vks-cmp/vks-cmp/internal/repair"
-	"github.com/vks-cmp/vks-cmp/internal/report"
 )
 
 func (a *app) repair() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 	jsonpatch "github.com/evanphx/json-patch"
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/repair"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )

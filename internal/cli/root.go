@@ -14,8 +14,8 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	_ "github.com/vks-cmp/vks-cmp/internal/argocd/untranslated"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/command"
-	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/supervisor"
 	"github.com/vks-cmp/vks-cmp/internal/veil"
 )

@@ -10,15 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/command"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/project"
 	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/supervisor"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 func (a *app) snapshot() *cobra.Command {
@@ -88,7 +88,7 @@ func (a *app) takeSnapshot(ctx context.Context, connection *connection, scope su
 	}
 	data, err := manifest.Encode(exported)
 	if err == nil && out != "" {
-		return manifest.FileError(out, yamledit.Save(out, data, 0o644))
+		return manifest.FileError(out, yamlsplice.Save(out, data, 0o644))
 	}
 	a.Print(string(data))
 	return err

@@ -15,8 +15,8 @@ import (
 	"github.com/argoproj/argo-cd/v2/util/git"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 

@@ -3,7 +3,7 @@ package cluster
 import (
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // Tuning is where one API version keeps a group's health check and rollout.

@@ -3,7 +3,7 @@ package cluster
 import (
 	"path"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // Resource is a kind of thing that an administrator gives a namespace.

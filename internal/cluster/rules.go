@@ -1,7 +1,7 @@
 package cluster
 
 import (
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // VariableRules are the jq expressions for the whole variables that the Supervisor

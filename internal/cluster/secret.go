@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // Marker stands for a secret in a snapshot or a report.

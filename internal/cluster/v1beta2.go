@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // groupRespellings are where a group's fields of v1beta1 stand in v1beta2. A new name that ends in Seconds takes a number.

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
 )
 
 const clearLine = "\r\x1b[K"

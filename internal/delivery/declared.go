@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
 // Declared is a Cluster or a TKC, with the namespace that it would get, and what delivers it.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/schema"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // rebaseChange spells the class and variables that Git needs once the Supervisor has rebased the Cluster.
@@ -40,5 +40,5 @@ func (c *comparer) rebaseChange() string {
 			}
 		}
 	}
-	return yamledit.Snippet(change.Object) + removals.String()
+	return yamlsplice.Snippet(change.Object) + removals.String()
 }

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // candidate is an edit that may meet a need: to a YAML file's values, or to a template's lines.
@@ -51,7 +51,7 @@ func (e *Editor) candidates(reads []string, accepted map[string][]byte, needs []
 		if workspace.ChartOf(name) != "" && !strings.HasSuffix(name, "values.yaml") {
 			finders = append(finders, template{name, linesOf(data)}.candidates)
 		} else if file, err := manifest.ParseTemplate(name, data); err == nil {
-			finders = append(finders, document{name, yamledit.Values(file)}.candidates)
+			finders = append(finders, document{name, yamlsplice.Values(file)}.candidates)
 		}
 	}
 	seen := map[string]bool{}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // document is a YAML file that a source reads: a manifest, a patch, values, an Application or a generator's file.
@@ -109,11 +109,11 @@ func editValues(name string, data []byte, edits []candidate) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	documents := yamledit.Values(file)
+	documents := yamlsplice.Values(file)
 	for _, edit := range edits {
 		edit.onValues(documents)
 	}
-	if file, err = yamledit.Edit(file, documents); err != nil {
+	if file, err = yamlsplice.Edit(file, documents); err != nil {
 		return nil, err
 	}
 	return file.Data, nil

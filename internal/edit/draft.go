@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // Draft is files with the edits so far. It writes nothing. The zero value has no file.
@@ -90,7 +90,7 @@ func (d *Draft) changed(name string, change func(*manifest.Object)) ([]byte, err
 	}
 	file, err := manifest.ParseTemplate(name, data)
 	if err == nil {
-		file, err = yamledit.EditObjects(file, change)
+		file, err = yamlsplice.EditObjects(file, change)
 	}
 	if err != nil {
 		return nil, err

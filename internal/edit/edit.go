@@ -11,11 +11,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/veil"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // Editor edits the sources of one run.
@@ -48,7 +48,7 @@ func (u *Unmet) Err(v veil.Veil) error {
 		for ; i < len(u.Needs) && u.Needs[i].Object == object; i++ {
 			fields.Set(u.Needs[i].Path, v.Value(u.Needs[i].Path, u.Needs[i].New))
 		}
-		snippets = append(snippets, "# in "+object.Title()+"\n"+yamledit.Snippet(fields.Object))
+		snippets = append(snippets, "# in "+object.Title()+"\n"+yamlsplice.Snippet(fields.Object))
 	}
 	return ByHand(u.Cause, snippets...)
 }
@@ -86,7 +86,7 @@ func (e *Editor) replace(ctx context.Context, g *goal) (unmet *Unmet) {
 			if pair, isWanted := byFile[name][o.Identity()]; isWanted {
 				want := pair.want
 				if !manifest.Equal(o.Object, pair.written.Object) && !manifest.Equal(o.Object, want.Object) {
-					stale = yamledit.ErrChanged
+					stale = yamlsplice.ErrChanged
 				}
 				needs = append(needs, differences([]*manifest.Object{o.Copy()}, []*manifest.Object{want})...)
 				clear(o.Object)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 )
 
 // template is a Helm template. It is not YAML, so it is edited as lines, and only a rendering shows whether that was right.
@@ -27,7 +27,7 @@ func editLines(data []byte, edits []candidate) ([]byte, error) {
 	for _, edit := range edits {
 		edit.onLines(lines)
 	}
-	return yamledit.Reencode(data, strings.Join(lines, ""))
+	return yamlsplice.Reencode(data, strings.Join(lines, ""))
 }
 
 var keyLine = regexp.MustCompile(`^( *)(- +)?["']?([\w./-]+)["']?:(?:\s+["']?(.*?)["']?)?(?:\s+#.*)?\s*$`)
@@ -142,7 +142,7 @@ func (t template) insertion(n Need, after, column int, path manifest.Path) candi
 	}
 	lineEnd := cmp.Or(t.lines[after][len(strings.TrimRight(t.lines[after], "\r\n")):], "\n")
 	text := ""
-	for _, line := range strings.Split(strings.TrimSpace(yamledit.Snippet(holder.Object)), "\n")[1:] {
+	for _, line := range strings.Split(strings.TrimSpace(yamlsplice.Snippet(holder.Object)), "\n")[1:] {
 		text += strings.Repeat(" ", indent) + strings.TrimPrefix(line, "  ") + lineEnd
 	}
 	return candidate{file: t.name, what: fmt.Sprint(after, text), rank: definesObject, onLines: func(lines []string) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/render"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 func (p Parameter) path() manifest.Path { return manifest.At(strings.Split(p.Field, ".")...) }
@@ -156,7 +156,7 @@ func (p Parameter) encode(value manifest.Value) []string {
 	switch typed := value.(type) {
 	case map[string]any:
 		if p.Kind == Document {
-			return []string{yamledit.Snippet(typed)}
+			return []string{yamlsplice.Snippet(typed)}
 		}
 		for _, key := range manifest.Keys(typed) {
 			text, _ := manifest.Scalar(typed[key])

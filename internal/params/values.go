@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 

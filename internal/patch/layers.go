@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/syncoption"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // settings are the fields that a later layer of an ApplicationSet replaces whole.
@@ -102,7 +102,7 @@ func (j *job) settleTemplatePatch(template *manifest.Object, seen survey) error 
 			return nil
 		}
 		return edit.ByHand(j.errorf(argocd.TemplatePatchPath, "its templatePatch replaces the template's settings and cannot be edited (%v); "+
-			"each list in the templatePatch must hold these too", cause), yamledit.Snippet(only(wanted, settings).Object))
+			"each list in the templatePatch must hold these too", cause), yamlsplice.Snippet(only(wanted, settings).Object))
 	}
 	file, patch, err := argocd.ParseTemplatePatch(text)
 	if err != nil {
@@ -118,7 +118,7 @@ func (j *job) settleTemplatePatch(template *manifest.Object, seen survey) error 
 	if err := j.settleLayer(patch, merged, seen); err != nil {
 		return err
 	}
-	if file, err = yamledit.Edit(file, []manifest.Value{patch.Object}); err != nil {
+	if file, err = yamlsplice.Edit(file, []manifest.Value{patch.Object}); err != nil {
 		return refuse(err)
 	}
 	j.owner.Set(argocd.TemplatePatchPath, file.Text)

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
 // Change is the patch of a live Application. Before has its resourceVersion.

@@ -9,14 +9,14 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/veil"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // Options are those of package generators, which explains them.
@@ -84,7 +84,7 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 	var result Result
 	var faults []error
 	var snippets []string
-	edited, err := yamledit.EditObjects(file, func(o *manifest.Object) {
+	edited, err := yamlsplice.EditObjects(file, func(o *manifest.Object) {
 		if !argocd.MakesApplications(o) {
 			faults = append(faults, normalize.CheckApplicationKind(o))
 			return
@@ -100,7 +100,7 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 	if fault := errors.Join(faults...); fault != nil {
 		return Result{}, fault
 	}
-	if refusal := new(yamledit.Refusal); errors.As(err, &refusal) {
+	if refusal := new(yamlsplice.Refusal); errors.As(err, &refusal) {
 		return Result{}, edit.ByHand(refusal.Placed, snippets...)
 	} else if err != nil {
 		return Result{}, err

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/syncoption"
 	"github.com/vks-cmp/vks-cmp/internal/veil"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 var errTemplated = errors.New("template actions make up the lists")
@@ -29,7 +29,7 @@ func snippet(v veil.Veil, before, after *manifest.Object) string {
 		paths = append(paths, argocd.GeneratorsPath, argocd.TemplatePatchPath)
 	}
 	paths = slices.DeleteFunc(paths, func(path manifest.Path) bool { return manifest.Equal(before.Get(path), after.Get(path)) })
-	text := "# in " + after.Title() + "\n" + yamledit.Snippet(only(v.Object(after), paths).Object)
+	text := "# in " + after.Title() + "\n" + yamlsplice.Snippet(only(v.Object(after), paths).Object)
 	for _, path := range paths {
 		if !after.Has(path) {
 			text += "# and remove " + path.String() + "\n"
@@ -91,5 +91,5 @@ func minimalSnippet() string {
 	app := manifest.New(map[string]any{}, "")
 	app.Set(argocd.SyncOptionsPath, []any{syncoption.ServerSideApply, syncoption.NoMigration})
 	app.Set(argocd.CompareOptionsPath, syncoption.ServerSideDiff+","+syncoption.IncludeWebhooks)
-	return "# in each Application that holds VKS Clusters\n" + yamledit.Snippet(app.Object)
+	return "# in each Application that holds VKS Clusters\n" + yamlsplice.Snippet(app.Object)
 }

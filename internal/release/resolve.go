@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/report"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
 )
 
 // Query is what the Supervisor resolves for one Cluster.

@@ -13,8 +13,8 @@ import (
 	"github.com/gobwas/glob"
 
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
 func isManifestName(name string) bool {

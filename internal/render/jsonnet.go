@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-jsonnet"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 func (j *job) evaluateJsonnet(ctx context.Context, path string) ([]*manifest.Object, error) {

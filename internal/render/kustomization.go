@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // kustomization is the fields of a kustomization that name a file, a directory or a chart.

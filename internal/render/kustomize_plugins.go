@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // builtinConfig is the fields that name a file or a chart in the configuration of any built-in plugin.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 const skipMarker = "+argocd:skip-file-rendering"

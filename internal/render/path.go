@@ -10,7 +10,7 @@ import (
 
 	"github.com/gobwas/glob"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // Path is Render for a Dir that may also be a file, or "-" for stdin.

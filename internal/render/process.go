@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // timeLimit bounds each program and each Jsonnet file, with Argo CD's own variable and default.

@@ -14,8 +14,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
 // maxClones limits the remote bases of one source, since each may name more.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/render"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )

@@ -10,7 +10,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // PluginName is the name by which a source selects vks-cmp.

@@ -5,8 +5,8 @@ package repair
 import (
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
 // Operation is one step of a JSON Patch.

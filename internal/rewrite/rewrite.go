@@ -6,15 +6,15 @@ import (
 	"context"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
-	"github.com/vks-cmp/vks-cmp/internal/report"
 	"github.com/vks-cmp/vks-cmp/internal/veil"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 // Change is what is to become of one Cluster.
@@ -92,5 +92,5 @@ func byHand(wanted *cluster.Cluster, v veil.Veil, unmet *edit.Unmet) error {
 	if file, line := wanted.Place(nil); line > 0 && file != unmet.Cause.File {
 		unmet.Cause.Message += " (it is written in " + manifest.Place(file, line) + ")"
 	}
-	return edit.ByHand(unmet.Cause, "# all of "+wanted.Title()+"\n"+yamledit.Snippet(v.Object(shown).Object))
+	return edit.ByHand(unmet.Cause, "# all of "+wanted.Title()+"\n"+yamlsplice.Snippet(v.Object(shown).Object))
 }

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // The kinds that tell what a namespace may use. Its quota names its storage classes, which its users seldom may list.

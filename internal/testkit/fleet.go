@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // Cluster is prod/payments as Git declares it, and as the example snapshot has it live.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 )
 
 var (

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/project"
-	"github.com/vks-cmp/vks-cmp/internal/report"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 var notInFileName = regexp.MustCompile(`^\w+://|[^\w.-]+`)
@@ -43,11 +43,11 @@ func Init(ctx context.Context, root string) (path, steps string, err error) {
 	if err := manifest.Convert(p, &fields); err != nil {
 		return "", "", err
 	}
-	text := "# The keys are in docs/project.md of vks-cmp.\n# argocd: {version: \"" + argoversion.Default.String() + "\"}\n" + yamledit.Snippet(fields)
+	text := "# The keys are in docs/project.md of vks-cmp.\n# argocd: {version: \"" + argoversion.Default.String() + "\"}\n" + yamlsplice.Snippet(fields)
 	steps = fmt.Sprintf("It lists %s. Next:\n", report.Plural(len(p.Supervisors), "Supervisor")) +
 		"  1. Set argocd.version, and give each Supervisor the context of your kubeconfig that reaches it.\n" +
 		"  2. Add any Supervisor whose Clusters come from another repository, or from a live generator.\n" +
 		"  3. Run `vks-cmp snapshot`, and commit what it writes.\n" +
 		"  4. Run `vks-cmp check`, then `vks-cmp patch . --write`.\n"
-	return path, steps, manifest.FileError(path, yamledit.Save(path, []byte(text), 0o644))
+	return path, steps, manifest.FileError(path, yamlsplice.Save(path, []byte(text), 0o644))
 }

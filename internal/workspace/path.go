@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 

@@ -1,4 +1,4 @@
-package yamledit
+package yamlsplice
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // member is one entry of a mapping or one item of a sequence.

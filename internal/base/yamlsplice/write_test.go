@@ -1,4 +1,4 @@
-package yamledit_test
+package yamlsplice_test
 
 import (
 	"fmt"
@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
-	"github.com/vks-cmp/vks-cmp/internal/yamledit"
 )
 
 func TestOfRunsAtOnceOnlyOneWrites(t *testing.T) {
@@ -19,7 +19,7 @@ func TestOfRunsAtOnceOnlyOneWrites(t *testing.T) {
 		writers.Add(1)
 		go func() {
 			defer writers.Done()
-			if content := fmt.Sprint(i); yamledit.Overwrite(path, []byte("old"), []byte(content)) == nil {
+			if content := fmt.Sprint(i); yamlsplice.Overwrite(path, []byte("old"), []byte(content)) == nil {
 				winners.Store(content, true)
 			}
 		}()
@@ -31,5 +31,5 @@ func TestOfRunsAtOnceOnlyOneWrites(t *testing.T) {
 		return true
 	})
 	Equal(t, written, []any{Read(t, path)})
-	Fails(t, yamledit.Create(path, []byte("other")), "changed while")
+	Fails(t, yamlsplice.Create(path, []byte("other")), "changed while")
 }

@@ -1,4 +1,4 @@
-package yamledit
+package yamlsplice
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	goyaml "sigs.k8s.io/yaml/goyaml.v2"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // style is how a document indents.

@@ -1,5 +1,5 @@
 //go:build !unix
 
-package yamledit
+package yamlsplice
 
 func lock(string) (unlock func()) { return func() {} }

@@ -1,7 +1,7 @@
-// Package yamledit changes YAML and JSON files by splicing their bytes, so that
+// Package yamlsplice changes YAML and JSON files by splicing their bytes, so that
 // comments, blank lines, indentation, quoting and line ends stay. Every result is
 // parsed again and compared with what was intended.
-package yamledit
+package yamlsplice
 
 import (
 	"bytes"
@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // Refusal says that a file's layout does not allow an edit. Nothing was changed.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // CommentLimit is the most that GitHub takes in a pull-request comment. It counts

@@ -1,4 +1,4 @@
-package yamledit
+package yamlsplice
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 func (e *editor) editFlowMembers(node *kyaml.Node, members []member, leading []manifest.Value) {

@@ -1,6 +1,6 @@
 //go:build unix
 
-package yamledit
+package yamlsplice
 
 import (
 	"os"

@@ -1,11 +1,11 @@
-package yamledit
+package yamlsplice
 
 import (
 	"strings"
 
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // replace spells a node anew.

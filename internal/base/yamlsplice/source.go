@@ -1,4 +1,4 @@
-package yamledit
+package yamlsplice
 
 import (
 	"slices"
@@ -7,7 +7,7 @@ import (
 
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // source finds where nodes start and end. The parser gives only starts, in characters.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // ciText is a finding's whole text. Neither format has a level for unknown, so the text says it.

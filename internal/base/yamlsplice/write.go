@@ -1,4 +1,4 @@
-package yamledit
+package yamlsplice
 
 import (
 	"bytes"
@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/vks-cmp/vks-cmp/internal/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // Reencode returns text in the encoding that data was saved in.
