@@ -10,10 +10,10 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/normalize"
-	"github.com/vks-cmp/vks-cmp/internal/schema"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // Clean returns the Cluster as Git should declare it, and notes on what it left out.

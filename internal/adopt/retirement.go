@@ -10,9 +10,9 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/release"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // Retirement is the state of a TanzuKubernetesCluster that still exists.

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 func TestWhatAnApplyLeaves(t *testing.T) {

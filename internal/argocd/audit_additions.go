@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/schema"
-	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
 // isAdopted reports whether patch has been here before. It then adds no variable rule:

@@ -7,8 +7,8 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
 // auditRules evaluates each ignore rule on the Clusters that it covers.

@@ -8,7 +8,7 @@ import (
 	"github.com/itchyny/gojq"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 const probeName = "vks-cmp-probe"

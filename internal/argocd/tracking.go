@@ -6,7 +6,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 var trackingAnnotation = cluster.Annotations.Field(cluster.AnnotationTracking)

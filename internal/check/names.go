@@ -12,7 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // checkNames covers the Cluster's name, and its own and its groups' labels and annotations.

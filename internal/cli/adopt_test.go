@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 const adoptFlags = " --snapshot s.snapshot --repo-url https://git.example.com/fleet.git"

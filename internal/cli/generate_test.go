@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 const configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {big: '9007199254740993', on: 'yes'}\n"

@@ -17,7 +17,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/command"
 	"github.com/vks-cmp/vks-cmp/internal/supervisor"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
 // Invocation is what a run reads from and writes to.
@@ -39,7 +39,7 @@ func Run(ctx context.Context, invocation Invocation) int {
 type app struct {
 	*command.Session
 	verbose bool
-	veil    veil.Veil
+	veil    redact.Veil
 }
 
 func addCommands(session *command.Session, root *cobra.Command) {

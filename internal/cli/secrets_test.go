@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // recognised are the forms in which snapshots and adopt, which must keep custom values, still find a secret. Each % is one.

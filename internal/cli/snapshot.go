@@ -16,8 +16,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/project"
 	"github.com/vks-cmp/vks-cmp/internal/render"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/supervisor"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // Declared is a Cluster or a TKC, with the namespace that it would get, and what delivers it.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
 // Edits are contents to read in the place of the files at these real paths.
@@ -30,7 +30,7 @@ type Delivery struct {
 	Owner  *manifest.Object
 	Plugin bool
 	// Veil says what a report may show of the objects' values.
-	Veil veil.Veil
+	Veil redact.Veil
 	// Partial is set where App has another source that could not be read.
 	Partial bool
 	// Guessed is set where the objects depend on a live generator. Only App's settings can be judged then.

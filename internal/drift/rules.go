@@ -6,10 +6,10 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/schema"
-	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
 // Rule is an ignore rule for one field of one object.

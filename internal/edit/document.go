@@ -7,7 +7,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // document is a YAML file that a source reads: a manifest, a patch, values, an Application or a generator's file.

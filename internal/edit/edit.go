@@ -14,7 +14,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
@@ -38,7 +38,7 @@ type Unmet struct {
 }
 
 // Err tells the user what to set by hand.
-func (u *Unmet) Err(v veil.Veil) error {
+func (u *Unmet) Err(v redact.Veil) error {
 	if len(u.Needs) == 0 {
 		return u.Cause
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/edit"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
 func chartOf(template, values string) Files {
@@ -69,7 +69,7 @@ func TestFindsWhereAValueIsWritten(t *testing.T) {
 		var faults []error
 		for _, d := range deliveries {
 			if unmet := editor.Make(t.Context(), d); unmet != nil {
-				faults = append(faults, unmet.Err(veil.Veil{}))
+				faults = append(faults, unmet.Err(redact.Veil{}))
 			}
 		}
 		changed := slices.DeleteFunc(editor.Files(), func(file edit.File) bool { return !file.Changed() })

@@ -9,7 +9,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
 // File is a file's bytes before and after a command.
@@ -22,7 +22,7 @@ type File struct {
 func (f File) Changed() bool { return !bytes.Equal(f.Old, f.New) }
 
 // Diff is the change as a unified diff for a CI log. Each line is masked after it was compared.
-func (f File) Diff(v veil.Veil) string {
+func (f File) Diff(v redact.Veil) string {
 	old, _ := manifest.DecodeText(f.Name, f.Old)
 	current, _ := manifest.DecodeText(f.Name, f.New)
 	name := report.Line(filepath.ToSlash(f.Name))
@@ -53,8 +53,8 @@ type Result struct {
 // ByHand is the error of an edit that the user has to make, with the YAML for it.
 func ByHand(place *manifest.Error, snippets ...string) error {
 	block := strings.Join(snippets, "\n")
-	if strings.Contains(block, veil.Hidden) {
-		block += "# " + veil.Hidden + " stands for a value; " + veil.Hint + "\n"
+	if strings.Contains(block, redact.Hidden) {
+		block += "# " + redact.Hidden + " stands for a value; " + redact.Hint + "\n"
 	}
 	return &manifest.Error{File: place.File, Line: place.Line, Message: place.Message + "; nothing is edited. Set these fields by hand:", Block: block}
 }

@@ -11,14 +11,14 @@ import (
 	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/params"
 	"github.com/vks-cmp/vks-cmp/internal/render"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
-	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 

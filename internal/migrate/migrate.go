@@ -9,11 +9,11 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/check"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // Live is the class that the Supervisor has rebased a Cluster to.

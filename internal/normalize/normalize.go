@@ -12,12 +12,12 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/params"
-	"github.com/vks-cmp/vks-cmp/internal/release"
 	"github.com/vks-cmp/vks-cmp/internal/render"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
-	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
 // Options are generate's own flags.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // Instead is the outcome of syncing another manifest of the same Cluster. Where the

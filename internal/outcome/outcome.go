@@ -9,12 +9,12 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/release"
-	"github.com/vks-cmp/vks-cmp/internal/schema"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // Outcome is one Cluster before and after a sync. Its Clusters are all in Git's API version.
@@ -218,4 +218,4 @@ func (o *Outcome) Changes() []manifest.Change {
 }
 
 // Veil says what a report may show of the Cluster's values.
-func (o *Outcome) Veil() veil.Veil { return o.Delivery.Veil.Of(o.Class) }
+func (o *Outcome) Veil() redact.Veil { return o.Delivery.Veil.Of(o.Class) }

@@ -3,8 +3,8 @@ package outcome
 import (
 	"cmp"
 
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 // Resolved is the release and the images on both sides of a sync.

@@ -14,8 +14,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/render"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
@@ -52,7 +52,7 @@ func New(ctx context.Context, options Options) (*Patcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.repos = workspace.Repos{Root: options.Repo, Settings: render.Settings{Version: version, BuildOptions: options.KustomizeBuildOptions, Veil: veil.Veil{Lifted: options.ShowValues}}}
+	p.repos = workspace.Repos{Root: options.Repo, Settings: render.Settings{Version: version, BuildOptions: options.KustomizeBuildOptions, Veil: redact.Veil{Lifted: options.ShowValues}}}
 	if options.Snapshot != "" {
 		if p.snapshot, err = snapshot.Load(options.Snapshot); err != nil {
 			return nil, err

@@ -13,14 +13,14 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/render"
-	"github.com/vks-cmp/vks-cmp/internal/syncoption"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
 var errTemplated = errors.New("template actions make up the lists")
 
 // snippet spells the fields that patching changed, each whole and under its parents.
-func snippet(v veil.Veil, before, after *manifest.Object) string {
+func snippet(v redact.Veil, before, after *manifest.Object) string {
 	paths := append([]manifest.Path{argocd.SourcePath, argocd.SourcesPath}, settings...)
 	if argocd.IsApplicationSet(after) {
 		for i := range paths {

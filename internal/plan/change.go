@@ -9,10 +9,10 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/outcome"
-	"github.com/vks-cmp/vks-cmp/internal/syncoption"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
 // change is the planning of one Cluster that exists before and after.
@@ -217,9 +217,9 @@ func (c *change) describe(edit manifest.Change, field cluster.Field) string {
 	case edit.Reordered:
 		text = name + " changes its order"
 	case old == current && !v.Lifted:
-		text = name + " changed; " + veil.Hint
-	case strings.Contains(old+current, veil.Hidden):
-		text += "; " + veil.Hint
+		text = name + " changed; " + redact.Hint
+	case strings.Contains(old+current, redact.Hidden):
+		text += "; " + redact.Hint
 	}
 	if field.Unverified() {
 		text += " (effect unverified)"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 func isManifestName(name string) bool {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
 // Settings come from whoever runs the program, and never from a repository.
@@ -20,7 +20,7 @@ type Settings struct {
 	// BuildOptions go to every kustomize build, as argocd-cm's kustomize.buildOptions do.
 	BuildOptions string
 	// Veil says what messages and reports may show of values.
-	Veil veil.Veil
+	Veil redact.Veil
 }
 
 // Request is one source to render.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/supervisor"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // Send dry-runs the patch, saves the live Cluster below backups, and applies. It tells note of each step.

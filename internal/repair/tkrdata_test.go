@@ -7,10 +7,10 @@ import (
 	jsonpatch "github.com/evanphx/json-patch"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/repair"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 func TestRepairRestoresEachGroupsImage(t *testing.T) {

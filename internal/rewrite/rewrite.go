@@ -9,12 +9,12 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
 // Change is what is to become of one Cluster.
@@ -82,7 +82,7 @@ func (r *Result) accept(files []edit.File, changes []Change) {
 }
 
 // byHand prints the fields to set, or the whole topology if something must also go.
-func byHand(wanted *cluster.Cluster, v veil.Veil, unmet *edit.Unmet) error {
+func byHand(wanted *cluster.Cluster, v redact.Veil, unmet *edit.Unmet) error {
 	if len(unmet.Needs) > 0 && !slices.ContainsFunc(unmet.Needs, func(n edit.Need) bool { return n.New == nil }) {
 		return unmet.Err(v)
 	}

@@ -3,7 +3,7 @@ package route
 import (
 	"fmt"
 
-	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 // Target is where an upgrade goes: Patch, Minor, or a version.

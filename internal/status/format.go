@@ -11,7 +11,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 func (c Cluster) title() string { return manifest.JoinName(c.Namespace, c.Name) }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 //go:embed page.html

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/release"
 	"github.com/vks-cmp/vks-cmp/internal/route"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 // requirement is what a release of VKS asks of every Cluster before it is installed.

@@ -24,9 +24,9 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // Silence keeps client-go's logs from the user. It affects the whole process.
@@ -35,7 +35,7 @@ func Silence() { klog.SetLogger(logr.Discard()) }
 // Options are kubectl's flags.
 type Options struct {
 	// Veil says what an error may show of the values in a reply.
-	Veil                           veil.Veil
+	Veil                           redact.Veil
 	Kubeconfig, Context, Namespace string
 	// Timeout bounds each request.
 	Timeout time.Duration
@@ -43,7 +43,7 @@ type Options struct {
 
 // Client talks to one API server.
 type Client struct {
-	veil veil.Veil
+	veil redact.Veil
 	// isThrottled is set while the last answer was a 429, which the retries may hide behind a time-out.
 	isThrottled atomic.Bool
 	// Host is the server's address, and Namespace the flag's or the context's.

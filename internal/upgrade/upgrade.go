@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"
 	"github.com/vks-cmp/vks-cmp/internal/route"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // Request is one run of `vks-cmp upgrade`.

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"
@@ -17,6 +16,7 @@ import (
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 	"github.com/vks-cmp/vks-cmp/internal/upgrade"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 func run(t *testing.T, files Files, request upgrade.Request, change func(*Supervisor)) (changed Files, told string) {

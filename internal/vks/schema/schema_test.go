@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/schema"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 const definition = `

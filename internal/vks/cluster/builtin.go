@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 // Builtin is the part of Cluster API's builtin variables that the Cluster's spec tells, at a version.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 // Variables that the code has to know by name.

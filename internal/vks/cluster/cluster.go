@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/release"
-	"github.com/vks-cmp/vks-cmp/internal/syncoption"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
 // APIGroup is Cluster API's group.

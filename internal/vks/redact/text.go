@@ -1,4 +1,4 @@
-package veil
+package redact
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"unicode"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 var (

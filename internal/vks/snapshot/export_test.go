@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/snapshot"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 func exported(t *testing.T, s *Supervisor) string {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/release"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 // catalog reads lines of a release's version and its images, each as name/os/version/library.

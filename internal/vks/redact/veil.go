@@ -1,5 +1,5 @@
-// Package veil decides what a report, a diff or an error may show of users' values: only those known to be plain.
-package veil
+// Package redact decides what a report, a diff or an error may show of users' values: only those known to be plain.
+package redact
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // Hidden stands for a value that is not known to be plain.

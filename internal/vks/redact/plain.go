@@ -1,4 +1,4 @@
-package veil
+package redact
 
 import (
 	"regexp"
@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 var (

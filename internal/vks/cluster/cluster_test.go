@@ -3,9 +3,9 @@ package cluster_test
 import (
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/cluster"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
-	"github.com/vks-cmp/vks-cmp/internal/veil"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
 func parse(t *testing.T, text string) *cluster.Cluster {
@@ -49,7 +49,7 @@ func TestInVersionOf(t *testing.T) {
 
 func TestShowHidesSecrets(t *testing.T) {
 	t.Parallel()
-	shown := veil.Veil{}.Show(Path("spec topology variables [registry] value"), Value(t, "{host: 'https://bob:hunter2@r', password: hunter2, port: 443}"))
+	shown := redact.Veil{}.Show(Path("spec topology variables [registry] value"), Value(t, "{host: 'https://bob:hunter2@r', password: hunter2, port: 443}"))
 	Lacks(t, shown, "hunter2")
 	Contains(t, shown, `"port":443`)
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 var unexpanded = regexp.MustCompile(`\$\{[^}]*\}?|\$\(?[A-Z_]+\)?|\{\{.*?\}\}`)
