@@ -8,7 +8,7 @@ spec:
   generate:
     command: [vks-cmp, generate]
   parameters:
-    # Written from internal/params/table.go by `go test ./internal/params -update`.
+    # Written from internal/argocd/pluginspec/table.go by `go test ./internal/argocd/pluginspec -update`.
     static:
       - name: snapshot
         tooltip: "snapshot file that tells the OS of pinned images and the generation of custom classes"

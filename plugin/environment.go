@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/params"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 // readEnvironment joins the flags with what Argo CD says through the environment.
-func readEnvironment(request Request) (render.Request, params.Values, error) {
+func readEnvironment(request Request) (render.Request, pluginspec.Values, error) {
 	variables := map[string]string{}
 	for _, entry := range request.Environ {
 		name, value, _ := strings.Cut(entry, "=")
@@ -33,18 +33,18 @@ func readEnvironment(request Request) (render.Request, params.Values, error) {
 		base.Source.Set(manifest.At(field), variables["ARGOCD_APP_SOURCE_"+name])
 	}
 	// A flag and this variable are the operator's. A parameter is the Application's.
-	base.BuildOptions = variables[render.BuildOptionsVariable] + " " + params.Values(request.Flags).Text(params.BuildOptions)
+	base.BuildOptions = variables[render.BuildOptionsVariable] + " " + pluginspec.Values(request.Flags).Text(pluginspec.BuildOptions)
 	dir := base.Dir
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		dir = filepath.Dir(dir)
 	}
 	base.Root, base.RootPath = repositoryRoot(dir, base.Source.Path())
 
-	values, err := params.FromEnvironment(request.Environ)
+	values, err := pluginspec.FromEnvironment(request.Environ)
 	if err != nil {
 		return base, nil, err
 	}
-	if _, overridden := request.Flags[params.Snapshot]; !overridden {
+	if _, overridden := request.Flags[pluginspec.Snapshot]; !overridden {
 		if err := values.ConfineSnapshot(cmp.Or(base.Root, dir), dir); err != nil {
 			return base, nil, err
 		}

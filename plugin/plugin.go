@@ -7,9 +7,9 @@ import (
 	"context"
 	"io"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/normalize"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 

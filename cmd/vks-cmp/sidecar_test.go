@@ -24,7 +24,7 @@ func TestVersionNamesArgoCD(t *testing.T) {
 
 func TestTheSidecarLinksNoArgoCDAndNoClientGo(t *testing.T) {
 	packages := output(t, "go", "list", "-deps", Project("cmd/vks-cmp-sidecar"))
-	Contains(t, packages, "internal/render")
+	Contains(t, packages, "internal/argocd/render")
 	Lacks(t, packages, "github.com/argoproj/", "k8s.io/client-go")
 }
 

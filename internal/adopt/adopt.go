@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"

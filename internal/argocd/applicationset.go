@@ -8,8 +8,8 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 // Where an ApplicationSet keeps its layers.

@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 

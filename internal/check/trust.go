@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 )
 
 // checkTrust holds each trusted CA against its Secret, where Git has that too.

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/command"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/outcome"
-	"github.com/vks-cmp/vks-cmp/internal/params"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
@@ -25,7 +25,7 @@ func addQuery(cmd *cobra.Command) *workspace.Query {
 	cmd.Flags().StringVar(&query.Repo, "repo", "", "work tree that holds Applications' sources (default: each file's Git root)")
 	addSettings(cmd, &query.Settings)
 	addExclude(cmd, &query.Scope)
-	query.Values = command.AddParameters(cmd, func(p params.Parameter) bool {
+	query.Values = command.AddParameters(cmd, func(p pluginspec.Parameter) bool {
 		return p.Name == "helm-value-files" || p.Name == "helm-parameters" || p.Name == "helm-release-name"
 	})
 	return query

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/command"
 	"github.com/vks-cmp/vks-cmp/internal/fix"
-	"github.com/vks-cmp/vks-cmp/internal/params"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
@@ -24,7 +24,7 @@ func (a *app) fix() *cobra.Command {
 	mode := addEditMode(cmd)
 	var settings render.Settings
 	addSettings(cmd, &settings)
-	values := command.AddParameters(cmd, func(p params.Parameter) bool { return cmd.Flags().Lookup(p.Name) == nil })
+	values := command.AddParameters(cmd, func(p pluginspec.Parameter) bool { return cmd.Flags().Lookup(p.Name) == nil })
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if err := errors.Join(mode.validate(paths), values.Validate()); err != nil {
 			return err

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/command"
 	"github.com/vks-cmp/vks-cmp/internal/patch"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 

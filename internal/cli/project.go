@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/command"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/project"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 

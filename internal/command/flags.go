@@ -3,13 +3,13 @@ package command
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/params"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 )
 
 // parameterFlag stores a flag of the parameter table as it was typed.
 type parameterFlag struct {
-	params.Parameter
-	values params.Values
+	pluginspec.Parameter
+	values pluginspec.Values
 }
 
 func (f parameterFlag) String() string { return "" }
@@ -21,7 +21,7 @@ func (f parameterFlag) Set(text string) error {
 
 func (f parameterFlag) Type() string {
 	switch {
-	case f.Kind == params.Switch:
+	case f.Kind == pluginspec.Switch:
 		return "bool"
 	case f.Kind.Repeats():
 		return "stringArray"
@@ -30,12 +30,12 @@ func (f parameterFlag) Type() string {
 }
 
 // AddParameters gives the command a flag for each parameter that wanted accepts.
-func AddParameters(command *cobra.Command, wanted func(params.Parameter) bool) params.Values {
-	values := params.Values{}
+func AddParameters(command *cobra.Command, wanted func(pluginspec.Parameter) bool) pluginspec.Values {
+	values := pluginspec.Values{}
 	command.Flags().SortFlags = false
-	for _, parameter := range params.Table {
+	for _, parameter := range pluginspec.Table {
 		if wanted(parameter) {
-			if flag := command.Flags().VarPF(parameterFlag{parameter, values}, parameter.Name, "", parameter.Help); parameter.Kind == params.Switch {
+			if flag := command.Flags().VarPF(parameterFlag{parameter, values}, parameter.Name, "", parameter.Help); parameter.Kind == pluginspec.Switch {
 				flag.NoOptDefVal = "true"
 			}
 		}

@@ -3,7 +3,7 @@ package command
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/params"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/plugin"
 )
 
@@ -17,7 +17,7 @@ func (s *Session) generate() *cobra.Command {
 		Example: "  vks-cmp generate clusters/payments --snapshot supervisor.snapshot",
 		Args:    Takes(0, 1),
 	}
-	values := AddParameters(command, func(params.Parameter) bool { return true })
+	values := AddParameters(command, func(pluginspec.Parameter) bool { return true })
 	command.RunE = func(command *cobra.Command, args []string) error {
 		result, err := plugin.Generate(command.Context(), plugin.Request{Path: append(args, "")[0], Stdin: s.Stdin, Flags: values, Environ: s.Environ})
 		for _, warning := range result.Warnings {

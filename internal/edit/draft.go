@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )

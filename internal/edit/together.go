@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 )
 
 // TryTogether makes the likeliest edits for all of the deliveries at once, and keeps them only if each

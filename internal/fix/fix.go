@@ -10,12 +10,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/normalize"
-	"github.com/vks-cmp/vks-cmp/internal/params"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
@@ -26,7 +26,7 @@ import (
 type Request struct {
 	Paths  []string
 	Stdin  io.Reader
-	Values params.Values
+	Values pluginspec.Values
 	render.Settings
 	workspace.Scope
 }
@@ -79,13 +79,13 @@ func Run(ctx context.Context, request Request) (result edit.Result, err error) {
 // skipped applies recurse, include and exclude. Unlike a source, a directory is read whole by default.
 func skipped(request Request) (func(dir, path string) bool, error) {
 	selects, err := render.Selection(request.Values.Text("include"), request.Values.Text("exclude"))
-	_, recurseSet := request.Values[params.Recurse]
+	_, recurseSet := request.Values[pluginspec.Recurse]
 	if !recurseSet && request.Values.Text("include")+request.Values.Text("exclude") == "" {
 		return nil, nil
 	}
 	return func(dir, path string) bool {
 		relative, _ := filepath.Rel(dir, path)
-		return !selects(relative) || recurseSet && !request.Values.On(params.Recurse) && filepath.Dir(relative) != "."
+		return !selects(relative) || recurseSet && !request.Values.On(pluginspec.Recurse) && filepath.Dir(relative) != "."
 	}, err
 }
 

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/fix"
-	"github.com/vks-cmp/vks-cmp/internal/params"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 )
@@ -26,7 +26,7 @@ func TestFix(t *testing.T) {
 		"a TKC":                             {files: repokit.Layout(TKC, never), protect: true, has: "'Prune=false,Delete=confirm'"},
 		"a hook":                            {files: repokit.Layout(Annotated(Cluster, "helm.sh/hook: post-install"), ""), says: "makes it a hook"},
 	}, func(t *testing.T, test example) {
-		request := fix.Request{Paths: []string{filepath.Join(RepoAt(t, test.files), "clusters")}, Values: params.Values{params.Protect: {fmt.Sprint(test.protect)}}}
+		request := fix.Request{Paths: []string{filepath.Join(RepoAt(t, test.files), "clusters")}, Values: pluginspec.Values{pluginspec.Protect: {fmt.Sprint(test.protect)}}}
 		result, err := fix.Run(t.Context(), request)
 		Must(t, err)
 		Contains(t, fmt.Sprint(result.Notes, result.Faults), test.says)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/migrate"
 	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )

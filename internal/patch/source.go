@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/params"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
@@ -85,11 +85,11 @@ func (j *job) toPlugin(source render.Source, renderings []workspace.Rendered, gu
 		j.note(argocd.SourcePath, "the source stays on its type, not the plugin: %s", obstacle)
 		return
 	}
-	values := params.FromSource(source)
+	values := pluginspec.FromSource(source)
 	j.keepRendering(values, renderings)
 	if slices.ContainsFunc(renderings, func(r workspace.Rendered) bool { return r.Rendering != nil && r.Unreached != nil }) {
 		// Argo CD leaves the subdirectory out, and the plugin wants to be told so.
-		values[params.Recurse] = []string{"false"}
+		values[pluginspec.Recurse] = []string{"false"}
 	}
 	for _, block := range render.TypeBlocks {
 		source.Remove(manifest.At(block))
@@ -132,7 +132,7 @@ func (j *job) fromPlugin(source render.Source, renderings []workspace.Rendered) 
 		}
 		return nil
 	}
-	values, err := params.FromPluginBlock(source, strings.Clone)
+	values, err := pluginspec.FromPluginBlock(source, strings.Clone)
 	if err != nil {
 		return j.errorf(argocd.SourcePath, "%v", err)
 	}
@@ -141,7 +141,7 @@ func (j *job) fromPlugin(source render.Source, renderings []workspace.Rendered) 
 		return j.errorf(argocd.SourcePath, "%v", err)
 	}
 	// The comparison afterwards shows whether Argo CD renders the same without these two.
-	own := slices.DeleteFunc(values.Own(), func(name string) bool { return name == params.SkipMarked || name == params.ArgoVersion })
+	own := slices.DeleteFunc(values.Own(), func(name string) bool { return name == pluginspec.SkipMarked || name == pluginspec.ArgoVersion })
 	if len(own) > 0 {
 		j.note(argocd.SourcePath, "only the plugin has the parameters %s, so they are dropped; `vks-cmp fix` writes widened selectors and protection into the files", strings.Join(own, ", "))
 	}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/outcome"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"

@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
-	"github.com/vks-cmp/vks-cmp/internal/argoversion"
-	"github.com/vks-cmp/vks-cmp/internal/params"
-	"github.com/vks-cmp/vks-cmp/internal/render"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // keepRendering adds the parameters with which the plugin renders a source as the user's Argo CD has.
-func (j *job) keepRendering(values params.Values, renderings []workspace.Rendered) {
+func (j *job) keepRendering(values pluginspec.Values, renderings []workspace.Rendered) {
 	version := j.repos.Version
 	for _, rendered := range renderings {
 		if rendered.Rendering == nil {
@@ -21,7 +21,7 @@ func (j *job) keepRendering(values params.Values, renderings []workspace.Rendere
 		}
 		// With a known version this also holds for a file that is marked later.
 		if rendered.Type == render.Directory && version.IsGiven() && version.Has(argoversion.SkipMarker) {
-			values[params.SkipMarked] = []string{"true"}
+			values[pluginspec.SkipMarked] = []string{"true"}
 		}
 		for _, trait := range rendered.Consulted {
 			j.keepTrait(values, rendered.Type, trait)
@@ -32,26 +32,26 @@ func (j *job) keepRendering(values params.Values, renderings []workspace.Rendere
 	}
 }
 
-func (j *job) keepTrait(values params.Values, sourceType render.Type, trait argoversion.Trait) {
+func (j *job) keepTrait(values pluginspec.Values, sourceType render.Type, trait argoversion.Trait) {
 	version := j.repos.Version
 	switch {
 	case !version.Has(trait) || trait == argoversion.KustomizeExtras:
 	case trait == argoversion.Helm4 && !version.IsGiven():
 		// checkVersions shows that Helm 3 does as well.
 	case trait == argoversion.Helm4 && sourceType == render.Helm:
-		values[params.HelmVersion] = []string{"v4"}
+		values[pluginspec.HelmVersion] = []string{"v4"}
 	case trait == argoversion.SkipMarker:
-		values[params.SkipMarked] = []string{"true"}
+		values[pluginspec.SkipMarked] = []string{"true"}
 	default:
 		// Without a version: the newest that still has Helm 3.
-		values[params.ArgoVersion] = []string{version.Or(argoversion.ValuesGlobs.Since()).String()}
+		values[pluginspec.ArgoVersion] = []string{version.Or(argoversion.ValuesGlobs.Since()).String()}
 	}
 }
 
-func (j *job) keepBuildOptions(values params.Values) {
+func (j *job) keepBuildOptions(values pluginspec.Values) {
 	allowed, restricted := render.SplitBuildOptions(j.repos.BuildOptions)
 	if allowed != "" {
-		values[params.BuildOptions] = []string{allowed}
+		values[pluginspec.BuildOptions] = []string{allowed}
 	}
 	if restricted != "" {
 		j.note(argocd.SourcePath, "an Application may not give the build options %s; set them in the sidecar's variable %s before you merge", restricted, render.BuildOptionsVariable)

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/supervisor"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )

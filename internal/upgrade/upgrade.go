@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"
 	"github.com/vks-cmp/vks-cmp/internal/route"

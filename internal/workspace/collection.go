@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/params"
 	"github.com/vks-cmp/vks-cmp/internal/project"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 // Query says what to collect.
@@ -24,7 +24,7 @@ type Query struct {
 	// Repo holds Applications' sources; the default is each file's Git root.
 	Repo string
 	// Values apply to charts and kustomizations that no Application renders.
-	Values params.Values
+	Values pluginspec.Values
 	render.Settings
 	// Namespace is that of objects which get none from an Application.
 	Namespace string

@@ -7,11 +7,11 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/project"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 // Input is a file that the user named, or that was found below a directory.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
 )
 
 // configure tells each Application of argocd-cm: those among the paths, or else those that are written in its repository.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"path/filepath"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/params"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 // addPackages renders charts and kustomizations side by side.
@@ -16,7 +16,7 @@ func (c *collector) addPackages(ctx context.Context, dirs []string, named bool) 
 	for _, dir := range dirs {
 		if !c.seen[RealPath(dir)] {
 			c.seen[RealPath(dir)] = true
-			request := render.Request{Dir: dir, Root: c.repos.Of(dir).Root, Settings: c.Settings, Snapshot: c.Values.Text(params.Snapshot), Store: c.repos.Store}
+			request := render.Request{Dir: dir, Root: c.repos.Of(dir).Root, Settings: c.Settings, Snapshot: c.Values.Text(pluginspec.Snapshot), Store: c.repos.Store}
 			request.Namespace = c.Namespace
 			requests = append(requests, request)
 		}

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 // IsDir reports whether path is a directory.

@@ -14,11 +14,11 @@ import (
 	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/normalize"
-	"github.com/vks-cmp/vks-cmp/internal/params"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -151,7 +151,7 @@ func (r *Repo) renderThroughPlugin(ctx context.Context, out *Rendered, request r
 			return fmt.Errorf("the source has both plugin and %s, which Argo CD refuses", block)
 		}
 	}
-	values, err := params.FromPluginBlock(out.Source, func(text string) string { return request.Substitute(text, out.Source, r.Version) })
+	values, err := pluginspec.FromPluginBlock(out.Source, func(text string) string { return request.Substitute(text, out.Source, r.Version) })
 	if err == nil {
 		err = values.ConfineSnapshot(r.Root, out.Dir)
 	}

@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/project"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 func git(ctx context.Context, dir string, environ []string, args ...string) (string, error) {

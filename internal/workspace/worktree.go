@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 // Instances returns an Application itself, or the Applications of an ApplicationSet.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 

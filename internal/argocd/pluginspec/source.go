@@ -1,4 +1,4 @@
-package params
+package pluginspec
 
 import (
 	"errors"
@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 func (p Parameter) path() manifest.Path { return manifest.At(strings.Split(p.Field, ".")...) }

@@ -1,4 +1,4 @@
-package params
+package pluginspec
 
 import (
 	"flag"
@@ -27,7 +27,7 @@ func generated(t *testing.T, path, marker, want string) {
 			t.Fatal(err)
 		}
 	} else if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s is stale; run go test ./internal/params -update:\n%s", path, diff)
+		t.Errorf("%s is stale; run go test ./internal/argocd/pluginspec -update:\n%s", path, diff)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/render"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
-	"github.com/vks-cmp/vks-cmp/internal/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	strictjson "sigs.k8s.io/json"
 
-	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 

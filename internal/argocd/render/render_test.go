@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 

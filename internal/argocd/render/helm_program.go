@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 )
 
 // helmMajors remembers the major version of each program, since asking takes as long as a rendering.

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/params"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -36,14 +36,14 @@ type Options struct {
 }
 
 // NewOptions reads the options from parameters, with load for the snapshot.
-func NewOptions(values params.Values, load func(path string) (*snapshot.Snapshot, error)) (options Options, err error) {
-	options = Options{Protect: values.On(params.Protect), Strict: values.On(params.Strict)}
-	if text := values.Text(params.OS); text != "" {
+func NewOptions(values pluginspec.Values, load func(path string) (*snapshot.Snapshot, error)) (options Options, err error) {
+	options = Options{Protect: values.On(pluginspec.Protect), Strict: values.On(pluginspec.Strict)}
+	if text := values.Text(pluginspec.OS); text != "" {
 		if options.OS, err = release.ParseOS(text); err != nil {
 			return options, fmt.Errorf("--os: %w", err)
 		}
 	}
-	if path := values.Text(params.Snapshot); path != "" {
+	if path := values.Text(pluginspec.Snapshot); path != "" {
 		options.Snapshot, err = load(path)
 	}
 	return options, err

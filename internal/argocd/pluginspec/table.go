@@ -1,6 +1,6 @@
-// Package params is the one table of generate's flags, which are also the plugin's
+// Package pluginspec is the one table of generate's flags, which are also the plugin's
 // parameters, and their translation to and from an Application's source.
-package params
+package pluginspec
 
 import "strings"
 

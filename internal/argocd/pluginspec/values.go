@@ -1,4 +1,4 @@
-package params
+package pluginspec
 
 import (
 	"encoding/json"
@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/render"
 )
 
 // Values are the parameters that were given, by name, spelled as on a command line.
