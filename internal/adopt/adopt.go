@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -21,7 +21,7 @@ func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*mani
 	if state.Lists(live) == snapshot.ListsAtomic {
 		return nil, nil, live.Errorf(nil, "not adopted: this Supervisor's Cluster schema has atomic lists (Cluster API before 1.8), so every sync drops the variables that it wrote; upgrade VKS first")
 	}
-	owners, err := apply.OwnersOf(live.Object)
+	owners, err := merge.OwnersOf(live.Object)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -53,11 +53,11 @@ func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*mani
 	return normalized.Objects[0], slices.Concat(foreign, notes, normalized.Warnings), nil
 }
 
-func dropInjected(c, live *cluster.Cluster, owners apply.Owners, class *cluster.Class) {
+func dropInjected(c, live *cluster.Cluster, owners merge.Owners, class *cluster.Class) {
 	applied := cluster.LastApplied(live.Object)
 	// A field that a person or Argo CD has applied is the user's, even if the Supervisor could have written it.
 	isUsers := func(path manifest.Path) bool {
-		return applied != nil && applied.Has(path) || slices.ContainsFunc(owners.Of(path), func(claim apply.Claim) bool { return claim.Manager == apply.Argo || claim.IsPerson() })
+		return applied != nil && applied.Has(path) || slices.ContainsFunc(owners.Of(path), func(claim merge.Claim) bool { return claim.Manager == merge.Argo || claim.IsPerson() })
 	}
 	for _, list := range c.VariableLists() {
 		for _, name := range c.VariableNames(list) {
@@ -77,7 +77,7 @@ func dropInjected(c, live *cluster.Cluster, owners apply.Owners, class *cluster.
 }
 
 // dropForeign leaves out what the table does not know and managedFields show to be a controller's.
-func dropForeign(c *cluster.Cluster, owners apply.Owners) (notes []string) {
+func dropForeign(c *cluster.Cluster, owners merge.Owners) (notes []string) {
 	var paths []manifest.Path
 	for _, parent := range []manifest.Path{cluster.Annotations, cluster.Labels} {
 		for _, key := range manifest.Keys(c.Get(parent)) {
@@ -97,7 +97,7 @@ func dropForeign(c *cluster.Cluster, owners apply.Owners) (notes []string) {
 }
 
 // dropSecrets leaves out each secret, with as little around it as an apply merges by itself. Server-side apply keeps the live value.
-func dropSecrets(c *cluster.Cluster, owners apply.Owners) (notes []string, err error) {
+func dropSecrets(c *cluster.Cluster, owners merge.Owners) (notes []string, err error) {
 	for {
 		path := cluster.MarkerPath(cluster.Redact(nil, c.Object.Object))
 		if path == nil {
@@ -119,7 +119,7 @@ func dropSecrets(c *cluster.Cluster, owners apply.Owners) (notes []string, err e
 }
 
 // mergedPart is the smallest part of a variable that holds inner and that Git can leave out. An apply replaces a list whole.
-func mergedPart(value, inner manifest.Path, owners apply.Owners) manifest.Path {
+func mergedPart(value, inner manifest.Path, owners merge.Owners) manifest.Path {
 	if list := slices.IndexFunc(inner, func(step manifest.Step) bool { return step.By != "" }); list >= 0 {
 		inner = inner[:list]
 	}

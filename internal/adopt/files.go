@@ -12,13 +12,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/patch"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
@@ -119,7 +119,7 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 	if names := (&cluster.Cluster{Object: clean}).CustomVariables(); len(names) > 0 {
 		r.note("%s keeps these custom variables; read them for secrets before you commit it: %s", live.Title(), strings.Join(names, ", "))
 	}
-	r.note("%s: plan shows that no node is replaced. After the first sync, run `%s`", live.Title(), apply.ReleaseCommand(live.Object))
+	r.note("%s: plan shows that no node is replaced. After the first sync, run `%s`", live.Title(), merge.ReleaseCommand(live.Object))
 	return files, nil
 }
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -95,5 +95,5 @@ func (r Retirement) steps(dir string) [][]string {
 		[]string{"Wait until it is gone. Its Cluster stays.", report.Command("kubectl", "wait", "-n", namespace, tkc, "--for=delete", "--timeout=30m")},
 		[]string{"Swap the files in one commit: remove the TKC's manifest, and add what this writes.", report.CommandOn("adopt", r.named(), "--live", "--out", dir)},
 		[]string{"Sync without pruning.", report.Command("argocd", "app", "sync", app)},
-		[]string{"Let Git's removals reach the Cluster; then turn auto-sync on again.", apply.ReleaseCommand(r.named())})
+		[]string{"Let Git's removals reach the Cluster; then turn auto-sync on again.", merge.ReleaseCommand(r.named())})
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -52,7 +52,7 @@ type Result struct {
 type adoption struct {
 	Request
 	Result
-	state outcome.Supervisor
+	state predict.Supervisor
 }
 
 func (r *adoption) note(format string, args ...any) {
@@ -60,7 +60,7 @@ func (r *adoption) note(format string, args ...any) {
 }
 
 // Run writes nothing. It returns nil if the Supervisor has no such Cluster or TKC.
-func Run(ctx context.Context, state outcome.Supervisor, request Request) (*Result, error) {
+func Run(ctx context.Context, state predict.Supervisor, request Request) (*Result, error) {
 	r := &adoption{Request: request, state: state}
 	wanted := func(o *manifest.Object) bool {
 		return o.GetName() == cmp.Or(r.Name, o.GetName()) && o.GetNamespace() == cmp.Or(r.Namespace, o.GetNamespace())

@@ -8,7 +8,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 )
 
 // Result is also the output of `check -o json`.
@@ -36,13 +36,13 @@ type Resolved struct {
 
 // checker collects the findings that concern more than one Cluster.
 type checker struct {
-	outcome.Fleet
+	predict.Fleet
 	findings report.Findings
 }
 
 // subject is the checking of one Cluster.
 type subject struct {
-	*outcome.Outcome
+	*predict.Outcome
 	findings *report.Findings
 	// overruled is set for the checks that a dry run has answered better.
 	overruled     bool
@@ -51,7 +51,7 @@ type subject struct {
 }
 
 // Run checks every VKS Cluster and TanzuKubernetesCluster. gaps tell of what could not be read.
-func Run(gaps report.Findings, fleets ...outcome.Fleet) Result {
+func Run(gaps report.Findings, fleets ...predict.Fleet) Result {
 	c := &checker{findings: gaps}
 	result := Result{Clusters: []Cluster{}}
 	for _, c.Fleet = range fleets {
@@ -74,13 +74,13 @@ func Run(gaps report.Findings, fleets ...outcome.Fleet) Result {
 }
 
 // One returns the findings that rest on one outcome alone.
-func One(o *outcome.Outcome) (findings report.Findings) {
+func One(o *predict.Outcome) (findings report.Findings) {
 	subject{Outcome: o, findings: &findings}.check()
 	return findings
 }
 
 // Admission returns the denials and rebases among the findings of each outcome.
-func Admission(outcomes []*outcome.Outcome) (findings report.Findings) {
+func Admission(outcomes []*predict.Outcome) (findings report.Findings) {
 	for _, o := range outcomes {
 		subject{Outcome: o, findings: &findings, admissionOnly: true}.checkAdmission()
 	}

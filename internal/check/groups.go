@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -47,7 +47,7 @@ func (s subject) replicasCure(group cluster.Group) string {
 	if s.Live == nil || s.Declared.Has(group.ReplicasPath()) {
 		return "remove replicas"
 	}
-	return "the live Cluster keeps its replicas; run `" + apply.ReleaseCommand(s.Live.Object) + "` first"
+	return "the live Cluster keeps its replicas; run `" + merge.ReleaseCommand(s.Live.Object) + "` first"
 }
 
 // lacksWorkerClass returns the worker classes on offer, if the group's is known not to be among them.

@@ -9,9 +9,9 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -79,7 +79,7 @@ func (s subject) checkReferences() {
 		s.checkNamespaceOf(ref)
 		if s.Before != nil && !s.FromGit && s.Before.Has(ref) && !s.Applied.Has(ref) {
 			s.add(report.Error, report.ReferenceInvalid, ref, "the sync removes "+ref.String()+", which Cluster API forbids",
-				"before merging, run `"+apply.ReleaseCommand(s.Live.Object)+"`")
+				"before merging, run `"+merge.ReleaseCommand(s.Live.Object)+"`")
 		}
 	}
 }

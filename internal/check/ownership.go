@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -69,7 +69,7 @@ func (s subject) reportDeletion(path manifest.Path) {
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote", argocd.RunPatch)
 	case supervisors:
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote",
-			"before merging, run `"+apply.ReleaseCommand(s.Live.Object)+"`")
+			"before merging, run `"+merge.ReleaseCommand(s.Live.Object)+"`")
 	case s.Owners.Of(path).HasArgo():
 		s.add(report.Warning, report.SyncDeletes, path, message+", which left Git", "if that is meant, `vks-cmp plan` shows which nodes it replaces")
 	default:

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
@@ -86,7 +86,7 @@ func (s subject) checkNextRelease(group cluster.Group, selector release.Selector
 }
 
 // resolvedOf prefers the Supervisor's own answer.
-func resolvedOf(o *outcome.Outcome) *Resolved {
+func resolvedOf(o *predict.Outcome) *Resolved {
 	resolved := &Resolved{Images: map[string]string{}}
 	switch {
 	case o.Verdict.Admitted && o.After.RecordedRelease() != "":

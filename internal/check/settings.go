@@ -7,11 +7,11 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 )
 
 // Settings reports the audit of each Application, and under nil that of the Clusters which have none.
-func Settings(fleet outcome.Fleet) map[*argocd.Application]report.Findings {
+func Settings(fleet predict.Fleet) map[*argocd.Application]report.Findings {
 	audits, owners := map[*argocd.Application]*argocd.Audit{}, map[*argocd.Application]*manifest.Object{}
 	for _, d := range fleet.Deliveries {
 		if audits[d.App] == nil {

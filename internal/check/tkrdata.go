@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -31,14 +31,14 @@ func (s subject) checkTKRData() {
 		if !already && gap.Version != s.After.Version() {
 			s.following(report.ClientSideApply, s.Delivery.ClientSide(s.Declared.Object)).add(report.Error, report.TKRDataMissing, gap.Group.Path,
 				fmt.Sprintf("this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall", gap.Version, gap.Group.Title()),
-				"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+apply.ReleaseCommand(s.Live.Object)+"`")
+				"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+merge.ReleaseCommand(s.Live.Object)+"`")
 		}
 	}
 }
 
 func (s subject) checkSupervisorFields() {
 	// Removing a variable that Argo CD has applied deletes it.
-	fix := "run `" + apply.ReleaseCommand(s.Declared.Object) + "`, and only then remove it from Git"
+	fix := "run `" + merge.ReleaseCommand(s.Declared.Object) + "`, and only then remove it from Git"
 	for _, key := range manifest.Keys(s.Declared.Get(cluster.Annotations)) {
 		if path := cluster.Annotations.Field(key); s.Owners.Writer(path) == cluster.Supervisor {
 			s.add(report.Warning, report.SupervisorVariable, path, "Git declares "+path.String()+", which the Supervisor writes; each puts its own value back", "remove it from Git")

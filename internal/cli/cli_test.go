@@ -10,13 +10,13 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
-	"github.com/vks-cmp/vks-cmp/internal/supervisor"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
 	argocd.Silence()
-	supervisor.Silence()
+	kubeclient.Silence()
 	os.Exit(m.Run())
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/command"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
@@ -64,7 +64,7 @@ func (a *app) admit(collection workspace.Collection) error {
 }
 
 // sync collects the query, and computes the outcome of each Cluster on its own Supervisor.
-func (a *app) sync(ctx context.Context, flags *stateFlags, query workspace.Query) (collection workspace.Collection, fleets []outcome.Fleet, err error) {
+func (a *app) sync(ctx context.Context, flags *stateFlags, query workspace.Query) (collection workspace.Collection, fleets []predict.Fleet, err error) {
 	if collection, err = workspace.Collect(ctx, query); err != nil {
 		return collection, nil, err
 	}

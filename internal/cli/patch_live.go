@@ -7,7 +7,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/patch"
-	"github.com/vks-cmp/vks-cmp/internal/supervisor"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 )
 
 type livePatch struct {
@@ -45,7 +45,7 @@ func (a *app) patchLive(ctx context.Context, request livePatch, names []string) 
 	return nil
 }
 
-func (a *app) patchOne(ctx context.Context, request livePatch, client *supervisor.Client, live *manifest.Object, apps []*manifest.Object) error {
+func (a *app) patchOne(ctx context.Context, request livePatch, client *kubeclient.Client, live *manifest.Object, apps []*manifest.Object) error {
 	change, err := request.patcher.Live(ctx, live, apps)
 	a.Notes(change.Notes)
 	if err != nil || !change.Changed() {

@@ -6,8 +6,8 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/repair"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -59,14 +59,14 @@ func TestReleasingOwnershipChangesNoValue(t *testing.T) {
 	Repo(t, Files{"s.snapshot": state.String()})
 	refused(t, "repair payments --snapshot s.snapshot --release-ownership", "has not applied it server-side yet")
 
-	argo := manifest.New(state.Synced(true).Get("Cluster", "payments").List(apply.ManagedFields)[0], "")
+	argo := manifest.New(state.Synced(true).Get("Cluster", "payments").List(merge.ManagedFields)[0], "")
 	argo.Set(Path(`fieldsV1 f:spec f:topology f:variables k:{"name":"TKR_DATA"}`), Value(t, `{.: {}, "f:name": {}}`))
 	spec := manifest.CopyValue(state.Get("Cluster", "payments").Get(Path("spec")))
 	live := repaired(t, state, "payments", "--release-ownership")
 	Equal(t, live.Get(Path("spec")), spec)
-	owners, err := apply.OwnersOf(live.Object)
+	owners, err := merge.OwnersOf(live.Object)
 	Must(t, err)
-	for path, want := range map[string]string{"workers machineDeployments [batch]": apply.Argo, "variables [vmClass]": apply.Argo, "variables [ntp]": "manager", "variables [TKR_DATA]": ""} {
+	for path, want := range map[string]string{"workers machineDeployments [batch]": merge.Argo, "variables [vmClass]": merge.Argo, "variables [ntp]": "manager", "variables [TKR_DATA]": ""} {
 		var managers []string
 		for _, claim := range owners.Of(Path("spec topology " + path)) {
 			managers = append(managers, claim.Manager)

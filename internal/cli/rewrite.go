@@ -12,7 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/migrate"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"
 	"github.com/vks-cmp/vks-cmp/internal/route"
 	"github.com/vks-cmp/vks-cmp/internal/upgrade"
@@ -36,7 +36,7 @@ func addRewrite(cmd *cobra.Command) *rewriteFlags {
 	return f
 }
 
-type rewriter func(outcome.Selection, []outcome.Fleet, func() []delivery.Delivery) (rewrite.Result, error)
+type rewriter func(predict.Selection, []predict.Fleet, func() []delivery.Delivery) (rewrite.Result, error)
 
 // rewrite runs a command that changes Clusters in Git. Without --write it prints the diff.
 func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needsState bool, run rewriter) error {
@@ -62,7 +62,7 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 		a.Note("%s: %s", manifest.Place(gap.File, gap.Line), gap.Message)
 	}
 	a.Stage("editing, and rendering again")
-	result, err := run(outcome.Selection{Names: f.names, Labels: selector}, fleets, sync.OnceValue(func() []delivery.Delivery { return collection.Neighbours(ctx, *f.query) }))
+	result, err := run(predict.Selection{Names: f.names, Labels: selector}, fleets, sync.OnceValue(func() []delivery.Delivery { return collection.Neighbours(ctx, *f.query) }))
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (a *app) upgrade() *cobra.Command {
 		if request.To, err = route.ParseTarget(*to); err != nil {
 			return err
 		}
-		return a.rewrite(cmd, paths, flags, true, func(selection outcome.Selection, fleets []outcome.Fleet, neighbours func() []delivery.Delivery) (rewrite.Result, error) {
+		return a.rewrite(cmd, paths, flags, true, func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (rewrite.Result, error) {
 			request.Selection = selection
 			return upgrade.Run(cmd.Context(), request, fleets, neighbours)
 		})
@@ -125,7 +125,7 @@ func (a *app) migrate() *cobra.Command {
 		if request.Class == "" && !request.ToV1Beta2 {
 			return errors.New("say what to migrate: --class NAME, --class live or --api v1beta2")
 		}
-		return a.rewrite(cmd, paths, flags, request.Class != "", func(selection outcome.Selection, fleets []outcome.Fleet, neighbours func() []delivery.Delivery) (rewrite.Result, error) {
+		return a.rewrite(cmd, paths, flags, request.Class != "", func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (rewrite.Result, error) {
 			request.Selection = selection
 			return migrate.Run(cmd.Context(), request, fleets, neighbours)
 		})

@@ -16,7 +16,7 @@ import (
 	_ "github.com/vks-cmp/vks-cmp/internal/argocd/untranslated"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/command"
-	"github.com/vks-cmp/vks-cmp/internal/supervisor"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
@@ -26,7 +26,7 @@ type Invocation = command.Invocation
 // Main runs the process's own command line.
 func Main() int {
 	argocd.Silence()
-	supervisor.Silence()
+	kubeclient.Silence()
 	return command.Main(addCommands)
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/command"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/project"
-	"github.com/vks-cmp/vks-cmp/internal/supervisor"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
@@ -30,7 +30,7 @@ func (a *app) snapshot() *cobra.Command {
 		Example: "  vks-cmp snapshot -n prod --out supervisor.snapshot",
 		Args:    command.Takes(0, 0),
 	}
-	var scope supervisor.Scope
+	var scope kubeclient.Scope
 	var out string
 	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVar(&scope.CatalogOnly, "catalog", false, "keep only releases, images and classes")
@@ -49,7 +49,7 @@ func (a *app) snapshot() *cobra.Command {
 }
 
 // snapshotEach writes the snapshot of each of the project's Supervisors, for the namespaces that Git delivers to.
-func (a *app) snapshotEach(ctx context.Context, p project.Project, connection connection, scope supervisor.Scope) error {
+func (a *app) snapshotEach(ctx context.Context, p project.Project, connection connection, scope kubeclient.Scope) error {
 	collection, err := workspace.Collect(ctx, workspace.Query{Paths: []string{p.Root}, Scope: workspace.Scope{Project: p}, Settings: render.Settings{Version: p.Version()}})
 	for _, entry := range p.Supervisors {
 		if err != nil {
@@ -73,7 +73,7 @@ func (a *app) snapshotEach(ctx context.Context, p project.Project, connection co
 	return nil
 }
 
-func (a *app) takeSnapshot(ctx context.Context, connection *connection, scope supervisor.Scope, out string) error {
+func (a *app) takeSnapshot(ctx context.Context, connection *connection, scope kubeclient.Scope, out string) error {
 	client, err := connection.connect(ctx)
 	if err != nil {
 		return err

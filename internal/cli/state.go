@@ -12,14 +12,14 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
-	"github.com/vks-cmp/vks-cmp/internal/supervisor"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // connection is kubectl's flags.
 type connection struct {
-	supervisor.Options
+	kubeclient.Options
 	all bool
 }
 
@@ -33,12 +33,12 @@ func addConnection(cmd *cobra.Command) *connection {
 	return c
 }
 
-func (c *connection) connect(ctx context.Context) (*supervisor.Client, error) {
-	return supervisor.Connect(ctx, c.Options)
+func (c *connection) connect(ctx context.Context) (*kubeclient.Client, error) {
+	return kubeclient.Connect(ctx, c.Options)
 }
 
 // namespaceOf is "" for all.
-func (c *connection) namespaceOf(client *supervisor.Client) string {
+func (c *connection) namespaceOf(client *kubeclient.Client) string {
 	if c.all {
 		return ""
 	}
@@ -51,7 +51,7 @@ type stateFlags struct {
 	file string
 	live bool
 	// client is set once connected.
-	client *supervisor.Client
+	client *kubeclient.Client
 }
 
 func addState(cmd *cobra.Command) *stateFlags {
@@ -87,8 +87,8 @@ func (s *stateFlags) namespace(ctx context.Context) (_ string, err error) {
 
 // state is a Supervisor. client is nil without --live.
 type state struct {
-	outcome.Supervisor
-	client *supervisor.Client
+	predict.Supervisor
+	client *kubeclient.Client
 }
 
 // open gets the state. A live one covers the deliveries' namespaces.
@@ -105,7 +105,7 @@ func (a *app) open(ctx context.Context, flags *stateFlags, deliveries ...deliver
 		return s, err
 	}
 	s.client, s.Server = flags.client, flags.client
-	reading, err := a.read(ctx, s.client, flags.connection, supervisor.Scope{Namespaces: delivery.Namespaces(deliveries)})
+	reading, err := a.read(ctx, s.client, flags.connection, kubeclient.Scope{Namespaces: delivery.Namespaces(deliveries)})
 	if err == nil {
 		s.Snapshot, err = snapshot.New("", append(reading.Objects, reading.Record.Object()))
 	}
@@ -113,7 +113,7 @@ func (a *app) open(ctx context.Context, flags *stateFlags, deliveries ...deliver
 }
 
 // read names the kinds that it could not read.
-func (a *app) read(ctx context.Context, client *supervisor.Client, flags *connection, scope supervisor.Scope) (supervisor.Reading, error) {
+func (a *app) read(ctx context.Context, client *kubeclient.Client, flags *connection, scope kubeclient.Scope) (kubeclient.Reading, error) {
 	if flags.all {
 		scope.Namespaces = nil
 	} else if len(scope.Namespaces) == 0 {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/project"
 	"github.com/vks-cmp/vks-cmp/internal/route"
 	"github.com/vks-cmp/vks-cmp/internal/status"
@@ -87,7 +87,7 @@ func (a *app) sites(ctx context.Context, flags *stateFlags, query workspace.Quer
 		if err != nil {
 			return nil, nil, err
 		}
-		sites = append(sites, status.Site{Name: entry.Destination, Fleet: outcome.Fleet{State: state.Snapshot}})
+		sites = append(sites, status.Site{Name: entry.Destination, Fleet: predict.Fleet{State: state.Snapshot}})
 	}
 	return collection.Gaps(), sites, nil
 }

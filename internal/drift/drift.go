@@ -8,11 +8,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -67,27 +67,27 @@ type Difference struct {
 // comparer is the comparing of one object.
 type comparer struct {
 	delivery.Delivery
-	supervisor outcome.Supervisor
+	supervisor predict.Supervisor
 	// others are all the deliveries.
 	others         []delivery.Delivery
 	live, declared *manifest.Object
-	owners         apply.Owners
+	owners         merge.Owners
 	lists          snapshot.Lists
 	// stuck are the fields of a Cluster that no sync removes.
-	stuck []outcome.Stuck
+	stuck []predict.Stuck
 	// synced is live after a server-side sync and the webhooks, with no rule in the way.
 	synced *manifest.Object
 	dryRun argocd.DryRun
 }
 
 // Add compares each Cluster API object of the deliveries, which all have an Application.
-func (r *Result) Add(ctx context.Context, supervisor outcome.Supervisor, deliveries []delivery.Delivery) error {
+func (r *Result) Add(ctx context.Context, supervisor predict.Supervisor, deliveries []delivery.Delivery) error {
 	// Argo CD's diff sends its own dry runs.
-	fleet, err := outcome.Supervisor{Snapshot: supervisor.Snapshot}.Sync(ctx, deliveries)
+	fleet, err := predict.Supervisor{Snapshot: supervisor.Snapshot}.Sync(ctx, deliveries)
 	if err != nil {
 		return err
 	}
-	stuck := map[string][]outcome.Stuck{}
+	stuck := map[string][]predict.Stuck{}
 	for _, o := range fleet.Outcomes {
 		stuck[o.Delivery.Source+o.Declared.Title()] = o.Stuck
 	}
@@ -128,7 +128,7 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 	if hidden := cluster.MaskSecrets(c.live, c.declared); len(hidden) > 0 {
 		object.Notes = append(object.Notes, hidden[0].String()+" is not compared: the snapshot hides its value")
 	}
-	if c.owners, err = apply.OwnersOf(c.live); err != nil {
+	if c.owners, err = merge.OwnersOf(c.live); err != nil {
 		return object, err
 	}
 	if len(c.owners) == 0 {
@@ -184,7 +184,7 @@ func (c *comparer) findLive(ctx context.Context) (err error) {
 	if live, declared, ok := c.clusters(); ok {
 		c.live, c.lists = live.InVersionOf(declared).Object, c.supervisor.Lists(live)
 	}
-	apply.Relabel(c.live, c.declared.GetAPIVersion())
+	merge.Relabel(c.live, c.declared.GetAPIVersion())
 	for _, path := range append(argocd.Install{}.TrackingPaths(), c.App.Install.TrackingPaths()...) {
 		if c.live.Has(path) {
 			c.declared.Set(path, c.live.Get(path))
@@ -201,7 +201,7 @@ func (c *comparer) clusters() (live, declared *cluster.Cluster, ok bool) {
 
 // diff lists the fields that Argo CD shows under an Application's settings.
 func (c *comparer) diff(app argocd.Application) (changes []manifest.Change, outOfSync bool, err error) {
-	parser, err := apply.Parser(c.declared.GroupVersionKind(), c.lists)
+	parser, err := merge.Parser(c.declared.GroupVersionKind(), c.lists)
 	if err != nil {
 		return nil, false, err
 	}

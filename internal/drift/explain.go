@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -44,7 +44,7 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 	path := change.Path
 	claims := c.owners.Of(path)
 	others := strings.Join(claims.Others(), ", ")
-	byPerson := slices.ContainsFunc(claims, apply.Claim.IsPerson) && !claims.HasArgo() && c.owners.HasArgo()
+	byPerson := slices.ContainsFunc(claims, merge.Claim.IsPerson) && !claims.HasArgo() && c.owners.HasArgo()
 	editedLive := func() Difference {
 		why := "edited live"
 		if others != "" {
@@ -59,7 +59,7 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 		switch {
 		case c.wasApplied(path):
 			return c.difference(path, Git, "removed in Git and not yet synced", planSync), nil
-		case slices.ContainsFunc(claims, apply.Claim.IsPerson) && cluster.Describe(path).Writer != cluster.Supervisor:
+		case slices.ContainsFunc(claims, merge.Claim.IsPerson) && cluster.Describe(path).Writer != cluster.Supervisor:
 			return editedLive(), nil
 		}
 		return c.supervisors(path)

@@ -10,8 +10,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/check"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -21,7 +21,7 @@ const Live = "live"
 
 // Request is one run of `vks-cmp migrate`.
 type Request struct {
-	outcome.Selection
+	predict.Selection
 	// Class is a class's name, Live, or "".
 	Class string
 	// ToV1Beta2 respells the Clusters.
@@ -29,7 +29,7 @@ type Request struct {
 }
 
 // Run computes the edits, and writes nothing.
-func Run(ctx context.Context, request Request, fleets []outcome.Fleet, neighbours func() []delivery.Delivery) (result rewrite.Result, err error) {
+func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (result rewrite.Result, err error) {
 	if err := request.Check(fleets); err != nil {
 		return result, err
 	}
@@ -60,7 +60,7 @@ func Run(ctx context.Context, request Request, fleets []outcome.Fleet, neighbour
 
 // migration is the work on one Cluster.
 type migration struct {
-	*outcome.Outcome
+	*predict.Outcome
 	Request
 	notes []string
 	// mayRoll is set where the Cluster goes to a class that it does not have yet.
@@ -126,7 +126,7 @@ func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
 	case name != m.Declared.Class().Name && (class.GetNamespace() != m.Declared.GetNamespace() || trial.Class().Namespace != ""):
 		trial.SetClass(class.Ref())
 	}
-	if m.Verdict != (outcome.Verdict{}) {
+	if m.Verdict != (predict.Verdict{}) {
 		answer, err := m.Instead(ctx, trial)
 		if err != nil {
 			return nil, err
@@ -166,8 +166,8 @@ func takeClass(c, from *cluster.Cluster) {
 }
 
 // objections are the errors that the result has, and any node that it would replace where it must replace none.
-func (m *migration) objections(wanted *outcome.Outcome) report.Findings {
-	objections := check.Admission([]*outcome.Outcome{wanted})
+func (m *migration) objections(wanted *predict.Outcome) report.Findings {
+	objections := check.Admission([]*predict.Outcome{wanted})
 	wanted.ReportVerdict(&objections)
 	objections = objections.Of(report.Error)
 	if m.mayRoll || wanted.Before == nil {

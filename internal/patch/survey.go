@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/workspace"
@@ -160,13 +160,13 @@ func (j *job) checkSupervisor(seen survey) error {
 		if live == nil {
 			continue
 		}
-		owners, err := apply.OwnersOf(live.Object)
+		owners, err := merge.OwnersOf(live.Object)
 		if err != nil {
 			return err
 		}
 		if managers := owners.Leftovers(declared); len(managers) > 0 {
 			j.note(nil, "the field manager %q also owns parts of %s, so removing them from Git will not remove them; after the first sync run `%s`",
-				strings.Join(managers, ", "), live.Title(), apply.ReleaseCommand(live.Object))
+				strings.Join(managers, ", "), live.Title(), merge.ReleaseCommand(live.Object))
 		}
 	}
 	return nil
@@ -190,7 +190,7 @@ func (j *job) checkUnmask(ctx context.Context, seen survey) error {
 
 // pending says why a sync of the Cluster may change it, or is "".
 func (j *job) pending(ctx context.Context, declared *cluster.Cluster) string {
-	synced, err := outcome.Supervisor{Snapshot: j.snapshot}.Of(ctx, delivery.Delivery{}, declared)
+	synced, err := predict.Supervisor{Snapshot: j.snapshot}.Of(ctx, delivery.Delivery{}, declared)
 	if err != nil {
 		return err.Error()
 	} else if synced.Live == nil {

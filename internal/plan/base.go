@@ -9,7 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/check"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
@@ -88,8 +88,8 @@ func (c *comparison) match() (before map[int]int, matched map[int]bool) {
 	return before, matched
 }
 
-func (c *comparison) outcome(old *cluster.Cluster, current delivery.Declared) *outcome.Outcome {
-	return outcome.Between(c.synced[current.Delivery.Server()], old, current)
+func (c *comparison) outcome(old *cluster.Cluster, current delivery.Declared) *predict.Outcome {
+	return predict.Between(c.synced[current.Delivery.Server()], old, current)
 }
 
 func (c *comparison) planKept(old, current delivery.Declared) {

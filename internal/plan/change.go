@@ -9,7 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
@@ -18,7 +18,7 @@ import (
 // change is the planning of one Cluster that exists before and after.
 type change struct {
 	*planner
-	*outcome.Outcome
+	*predict.Outcome
 	edits []manifest.Change
 	// doubts make every group unknown.
 	doubts []string
@@ -33,7 +33,7 @@ type reason struct {
 }
 
 // planChange takes the doubts that bear on every group.
-func (p *planner) planChange(o *outcome.Outcome, doubts ...string) {
+func (p *planner) planChange(o *predict.Outcome, doubts ...string) {
 	c := &change{planner: p, Outcome: o, class: p.state.Class(o.After)}
 	if o.FromGit {
 		// The base revision counts as synced, and its classes with it.

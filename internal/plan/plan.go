@@ -10,7 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/check"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -93,7 +93,7 @@ type planner struct {
 	// changedClasses are the names of the classes that the change edits too.
 	changedClasses []string
 	// sent are the outcomes in which the webhooks get something new.
-	sent []*outcome.Outcome
+	sent []*predict.Outcome
 }
 
 func newPlanner(gaps report.Findings) *planner {
@@ -115,7 +115,7 @@ func (p *planner) finish() Result {
 }
 
 // AgainstLive plans a sync of each fleet. gaps tell of what could not be read.
-func AgainstLive(gaps report.Findings, fleets ...outcome.Fleet) Result {
+func AgainstLive(gaps report.Findings, fleets ...predict.Fleet) Result {
 	p := newPlanner(gaps)
 	for _, fleet := range fleets {
 		p.planFleet(fleet)
@@ -124,7 +124,7 @@ func AgainstLive(gaps report.Findings, fleets ...outcome.Fleet) Result {
 }
 
 // Of plans outcomes that a command has made.
-func Of(outcomes ...*outcome.Outcome) Result {
+func Of(outcomes ...*predict.Outcome) Result {
 	p := newPlanner(nil)
 	for _, o := range outcomes {
 		p.state = o.State
@@ -133,7 +133,7 @@ func Of(outcomes ...*outcome.Outcome) Result {
 	return p.finish()
 }
 
-func (p *planner) planFleet(fleet outcome.Fleet) {
+func (p *planner) planFleet(fleet predict.Fleet) {
 	p.state = fleet.State
 	p.Findings = append(p.Findings, check.Beside(fleet.State, fleet.Deliveries)...)
 	p.noteClasses(delivery.Select(fleet.Deliveries, isClassPart), func(o *manifest.Object) bool {
@@ -161,7 +161,7 @@ func (p *planner) planFleet(fleet outcome.Fleet) {
 
 const tkcChanges = "the TanzuKubernetesCluster changes, and only Clusters are planned"
 
-func (p *planner) planSync(o *outcome.Outcome) {
+func (p *planner) planSync(o *predict.Outcome) {
 	o.ReportVerdict(&p.Findings)
 	for _, stuck := range o.Stuck {
 		cause, cure := stuck.Explain(o.Live)

@@ -6,9 +6,9 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -16,23 +16,23 @@ import (
 // in Git arrive, and Argo CD's off what the Supervisor wrote, so that it outlives its
 // removal from Git. No value changes.
 func Ownership(live *cluster.Cluster) (*Patch, error) {
-	owners, err := apply.OwnersOf(live.Object)
+	owners, err := merge.OwnersOf(live.Object)
 	if err != nil {
 		return nil, err
 	}
 	if len(owners) == 0 {
 		return nil, live.Errorf(nil, "has no managedFields; use --live, or export with --show-managed-fields")
 	}
-	argo := slices.IndexFunc(owners, apply.Claim.IsArgoApply)
+	argo := slices.IndexFunc(owners, merge.Claim.IsArgoApply)
 	if argo < 0 {
 		return nil, live.Errorf(nil, "Argo CD has not applied it server-side yet, so nothing can be released to it; run `vks-cmp patch`, sync once, and repair then")
 	}
 	patch := newPatch(live)
-	entries := patch.Result.List(apply.ManagedFields)
+	entries := patch.Result.List(merge.ManagedFields)
 	for _, claim := range owners {
 		releases := func(path fieldpath.Path) bool { return isApplied(owners[argo].Fields, path) }
 		what := "that Argo CD applies"
-		if claim.Manager == apply.Argo || claim.Absorbed() {
+		if claim.Manager == merge.Argo || claim.Absorbed() {
 			// Argo CD inherits a client-side apply's claims.
 			what = "of the Supervisor's variables"
 			releases = func(path fieldpath.Path) bool { return isSupervisors(live, path) }
@@ -48,7 +48,7 @@ func Ownership(live *cluster.Cluster) (*Patch, error) {
 		}
 		patch.Steps = append(patch.Steps, fmt.Sprintf("the field manager %q lets go of %s %s", claim.Manager, report.Plural(released.Size(), "field"), what))
 		kept := claim.Fields.Difference(released)
-		fields, err := apply.FieldsValue(kept)
+		fields, err := merge.FieldsValue(kept)
 		if err != nil {
 			return nil, err
 		}
@@ -81,6 +81,6 @@ func isApplied(argo *fieldpath.Set, path fieldpath.Path) bool {
 }
 
 func isSupervisors(live *cluster.Cluster, path fieldpath.Path) bool {
-	name, _, isVariable := cluster.SplitVariable(apply.PathOf(path))
+	name, _, isVariable := cluster.SplitVariable(merge.PathOf(path))
 	return isVariable && live.WrittenBySupervisor(name)
 }

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/supervisor"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // Send dry-runs the patch, saves the live Cluster below backups, and applies. It tells note of each step.
-func (p *Patch) Send(ctx context.Context, client *supervisor.Client, live *cluster.Cluster, backups string, note func(string, ...any)) error {
+func (p *Patch) Send(ctx context.Context, client *kubeclient.Client, live *cluster.Cluster, backups string, note func(string, ...any)) error {
 	stored, err := client.JSONPatch(ctx, live.Object, p.Operations, true)
 	if err != nil {
 		return fmt.Errorf("%s is not changed: the dry run failed: %w", live.Title(), err)

@@ -11,8 +11,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
@@ -20,7 +20,7 @@ import (
 // Change is what is to become of one Cluster.
 type Change struct {
 	// Outcome is that of syncing the changed Cluster.
-	Outcome *outcome.Outcome
+	Outcome *predict.Outcome
 	// Write makes the change in the Cluster as its source has it.
 	Write func(*cluster.Cluster)
 	// Notes are told if it is written.
@@ -37,12 +37,12 @@ type Result struct {
 }
 
 // Leave gives a Cluster up, for these findings.
-func (r *Result) Leave(o *outcome.Outcome, reasons report.Findings) {
+func (r *Result) Leave(o *predict.Outcome, reasons report.Findings) {
 	r.Left = append(r.Left, report.Line(o.Declared.Title())+" is left as it is:\n"+reasons.Sorted().Items(o.Declared.Title(), false))
 }
 
 // Refuse gives a Cluster up, for an error.
-func (r *Result) Refuse(o *outcome.Outcome, reason error) {
+func (r *Result) Refuse(o *predict.Outcome, reason error) {
 	r.Left = append(r.Left, report.Line(o.Declared.Title())+" is left as it is:\n"+report.Fault(reason))
 }
 
@@ -73,7 +73,7 @@ func (r *Result) Write(ctx context.Context, changes []Change, room int, neighbou
 }
 
 func (r *Result) accept(files []edit.File, changes []Change) {
-	var outcomes []*outcome.Outcome
+	var outcomes []*predict.Outcome
 	for _, change := range changes {
 		outcomes = append(outcomes, change.Outcome)
 		r.Notes = append(r.Notes, change.Notes...)

@@ -13,7 +13,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/check"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
@@ -24,7 +24,7 @@ type Step struct {
 	Version release.Version
 	Release *release.Release
 	// Outcome is that of syncing the step. It is nil without a Release.
-	Outcome *outcome.Outcome
+	Outcome *predict.Outcome
 	// Rebase is the class to which the Supervisor moves the Cluster, or "".
 	Rebase string
 	// Findings are check's. Its errors block the step.
@@ -40,7 +40,7 @@ func (s Step) Blockers() report.Findings { return s.Findings.Of(report.Error) }
 
 // Start is a Cluster as it stands.
 type Start struct {
-	*outcome.Outcome
+	*predict.Outcome
 	// Rebase removes skip-auto-cc-rebase.
 	Rebase bool
 	// settings are the errors of its Application.
@@ -48,7 +48,7 @@ type Start struct {
 }
 
 // Starts has one for each of the fleet's outcomes.
-func Starts(fleet outcome.Fleet) []Start {
+func Starts(fleet predict.Fleet) []Start {
 	settings := check.Settings(fleet)
 	type subject struct {
 		app   *argocd.Application
@@ -161,7 +161,7 @@ func (s Start) Steps(ctx context.Context, to Target, limit int) (steps []Step, e
 	return steps, nil
 }
 
-func (p position) after(o *outcome.Outcome) position {
+func (p position) after(o *predict.Outcome) position {
 	next := position{o.Declared, o.To.Version, maps.Clone(p.images)}
 	for _, group := range o.Declared.Groups() {
 		key := group.Path.String()

@@ -8,7 +8,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/check"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
@@ -60,7 +60,7 @@ func (s Start) take(ctx context.Context, at position, r *release.Release, isFirs
 	step = Step{Version: r.Version, Release: r, Write: s.writer(at, r)}
 	wanted := at.declared.Copy()
 	step.Write(wanted)
-	var o *outcome.Outcome
+	var o *predict.Outcome
 	if isFirst {
 		o, err = s.Instead(ctx, wanted)
 	} else {
@@ -76,7 +76,7 @@ func (s Start) take(ctx context.Context, at position, r *release.Release, isFirs
 	if isFirst {
 		step = s.judged(step, o)
 	} else {
-		step.Outcome, step.Rebase, step.Findings = o, rebaseOf(o), check.Admission([]*outcome.Outcome{o})
+		step.Outcome, step.Rebase, step.Findings = o, rebaseOf(o), check.Admission([]*predict.Outcome{o})
 	}
 	for _, group := range at.declared.Groups() {
 		if s.losesOS(r, at, group) {
@@ -89,7 +89,7 @@ func (s Start) take(ctx context.Context, at position, r *release.Release, isFirs
 }
 
 // judged completes the step that the next sync would make.
-func (s Start) judged(step Step, o *outcome.Outcome) Step {
+func (s Start) judged(step Step, o *predict.Outcome) Step {
 	step.Outcome, step.Rebase, step.Findings = o, rebaseOf(o), slices.Concat(check.One(o), s.settings)
 	if s.HasTKC() {
 		step.Findings = append(step.Findings, NotRetired(o.Declared.Object)...)
@@ -104,7 +104,7 @@ func NotRetired(o *manifest.Object) (findings report.Findings) {
 	return findings
 }
 
-func rebaseOf(o *outcome.Outcome) string {
+func rebaseOf(o *predict.Outcome) string {
 	if class := o.NewerClass(); class != nil && !o.SkipsRebase() {
 		return class.GetName()
 	}

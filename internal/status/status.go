@@ -10,7 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/check"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/route"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -29,7 +29,7 @@ type Request struct {
 // Site is one Supervisor. Name may be "".
 type Site struct {
 	Name string
-	outcome.Fleet
+	predict.Fleet
 }
 
 // Result is also the output of `status -o json`.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/upgrade"
 )
@@ -45,7 +45,7 @@ func TestWhereTheVersionIsWritten(t *testing.T) {
 			nil, "chart/values.yaml", "roll 3 groups"},
 		"an overlay before its base": {overlays, []string{"payments"}, "a/kustomization.yaml", "roll 3 groups"},
 	}, func(t *testing.T, test example) {
-		changed, told := run(t, test.files, upgrade.Request{Selection: outcome.Selection{Names: test.names}}, nil)
+		changed, told := run(t, test.files, upgrade.Request{Selection: predict.Selection{Names: test.names}}, nil)
 		Equal(t, strings.Join(slices.Sorted(maps.Keys(changed)), " "), test.want)
 		Contains(t, told, test.told)
 	})

@@ -9,7 +9,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"
 	"github.com/vks-cmp/vks-cmp/internal/route"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -17,7 +17,7 @@ import (
 
 // Request is one run of `vks-cmp upgrade`.
 type Request struct {
-	outcome.Selection
+	predict.Selection
 	To route.Target
 	// Max is how many Clusters may be under way at once, or 0 for all.
 	Max int
@@ -32,7 +32,7 @@ type candidate struct {
 }
 
 // Run computes the edits, and writes nothing.
-func Run(ctx context.Context, request Request, fleets []outcome.Fleet, neighbours func() []delivery.Delivery) (result rewrite.Result, err error) {
+func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (result rewrite.Result, err error) {
 	if err := request.Check(fleets); err != nil {
 		return result, err
 	}

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"
 	"github.com/vks-cmp/vks-cmp/internal/route"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
@@ -22,7 +22,7 @@ import (
 func run(t *testing.T, files Files, request upgrade.Request, change func(*Supervisor)) (changed Files, told string) {
 	t.Helper()
 	request.To = cmp.Or(request.To, route.Minor)
-	return repokit.Rewrite(t, files, repokit.State(t, false, change), func(fleets []outcome.Fleet, neighbours func() []delivery.Delivery) (rewrite.Result, error) {
+	return repokit.Rewrite(t, files, repokit.State(t, false, change), func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (rewrite.Result, error) {
 		return upgrade.Run(t.Context(), request, fleets, neighbours)
 	})
 }
@@ -92,8 +92,8 @@ func TestWaves(t *testing.T) {
 		"room for one":            {files, upgrade.Request{Max: 2}, "payments.yaml"},
 		"a rerun before the sync": {pending, upgrade.Request{Max: 2}, ""},
 		"with more room":          {pending, upgrade.Request{Max: 3}, "search.yaml"},
-		"by name":                 {files, upgrade.Request{Selection: outcome.Selection{Names: []string{"prod/search"}}}, "search.yaml"},
-		"by label":                {files, upgrade.Request{Selection: outcome.Selection{Labels: labels.SelectorFromSet(labels.Set{"env": "test"})}}, "search.yaml"},
+		"by name":                 {files, upgrade.Request{Selection: predict.Selection{Names: []string{"prod/search"}}}, "search.yaml"},
+		"by label":                {files, upgrade.Request{Selection: predict.Selection{Labels: labels.SelectorFromSet(labels.Set{"env": "test"})}}, "search.yaml"},
 	}, func(t *testing.T, test example) {
 		changed, _ := run(t, test.files, test.request, nil)
 		Equal(t, strings.Join(slices.Sorted(maps.Keys(changed)), " "), test.want)

@@ -11,7 +11,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -52,9 +52,9 @@ func Index(t testing.TB, supervisor *Supervisor) *snapshot.Snapshot {
 }
 
 // Sync computes the outcomes of a collection.
-func Sync(t testing.TB, collection workspace.Collection, state *snapshot.Snapshot) outcome.Fleet {
+func Sync(t testing.TB, collection workspace.Collection, state *snapshot.Snapshot) predict.Fleet {
 	t.Helper()
-	fleet, err := outcome.Supervisor{Snapshot: state}.Sync(t.Context(), collection.Deliveries)
+	fleet, err := predict.Supervisor{Snapshot: state}.Sync(t.Context(), collection.Deliveries)
 	Must(t, err)
 	return fleet
 }
@@ -70,12 +70,12 @@ func Rules(findings report.Findings) string {
 }
 
 // Rewrite runs upgrade or migrate on a new repository of these files. It returns the files that change, and all that is told.
-func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run func([]outcome.Fleet, func() []delivery.Delivery) (rewrite.Result, error)) (changed Files, told string) {
+func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run func([]predict.Fleet, func() []delivery.Delivery) (rewrite.Result, error)) (changed Files, told string) {
 	t.Helper()
 	root := RepoAt(t, files)
 	collection, err := workspace.CollectWhole(t.Context(), workspace.Query{Paths: []string{root}})
 	Must(t, err)
-	result, err := run([]outcome.Fleet{Sync(t, collection, state)}, func() []delivery.Delivery { return collection.Deliveries })
+	result, err := run([]predict.Fleet{Sync(t, collection, state)}, func() []delivery.Delivery { return collection.Deliveries })
 	Must(t, err)
 	changed = Files{}
 	for _, file := range result.Files {

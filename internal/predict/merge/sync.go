@@ -1,4 +1,4 @@
-package apply
+package merge
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package supervisor_test
+package kubeclient_test
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/supervisor"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
@@ -38,7 +38,7 @@ func TestADryRunTellsADenialFromAFailure(t *testing.T) {
 		}))
 		defer server.Close()
 		root := RepoAt(t, Files{"kubeconfig": "{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: '" + server.URL + "'}}]}"})
-		client, err := supervisor.Connect(t.Context(), supervisor.Options{Kubeconfig: filepath.Join(root, "kubeconfig")})
+		client, err := kubeclient.Connect(t.Context(), kubeclient.Options{Kubeconfig: filepath.Join(root, "kubeconfig")})
 		Must(t, err)
 		_, err = client.DryRun(t.Context(), Objects(t, Cluster+Variable("clusterEncryptionConfigYaml", SecretValue))[0])
 		Fails(t, err, test.says)

@@ -1,4 +1,4 @@
-package outcome_test
+package predict_test
 
 import (
 	"cmp"
@@ -8,14 +8,14 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/outcome"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 )
 
 // server admits every dry run as stored, or answers with err.
 type server struct {
-	outcome.Server
+	predict.Server
 	stored *manifest.Object
 	err    error
 }
@@ -24,7 +24,7 @@ func (s server) DryRun(context.Context, *manifest.Object) (*manifest.Object, err
 	return s.stored, s.err
 }
 
-func summary(o *outcome.Outcome) string {
+func summary(o *predict.Outcome) string {
 	words := []string{string(o.To.Version)}
 	for _, change := range o.Changes() {
 		words = append(words, change.Path.String())
@@ -43,7 +43,7 @@ func TestOutcomes(t *testing.T) {
 		cluster, application string
 		oldManager           bool
 		change               func(*Supervisor)
-		server               outcome.Server
+		server               predict.Server
 		want                 string
 	}
 	const running, label = Version + "-vkr.3", `metadata.labels["run.tanzu.vmware.com/tkr"]`
@@ -65,7 +65,7 @@ func TestOutcomes(t *testing.T) {
 			return manifest.Compact([]any{deliveries[0].Objects[0].Object, state.Clusters()[1].Object.Object})
 		}
 		before := inputs()
-		fleet, err := outcome.Supervisor{Snapshot: state, Server: test.server}.Sync(t.Context(), deliveries)
+		fleet, err := predict.Supervisor{Snapshot: state, Server: test.server}.Sync(t.Context(), deliveries)
 		Must(t, err)
 		Equal(t, summary(fleet.Outcomes[0]), test.want)
 		Equal(t, inputs(), before)

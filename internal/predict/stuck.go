@@ -1,12 +1,12 @@
-package outcome
+package predict
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
 )
@@ -27,7 +27,7 @@ func (s Stuck) Explain(live *cluster.Cluster) (cause, cure string) {
 		return cause + "Argo CD has never applied it", "declare it in Git as it is live, sync, and then remove it"
 	}
 	return cause + fmt.Sprintf("the field manager %q owns it", strings.Join(s.Managers, ", ")),
-		"keep it in Git for one sync, run `" + apply.ReleaseCommand(live.Object) + "`, and then remove it"
+		"keep it in Git for one sync, run `" + merge.ReleaseCommand(live.Object) + "`, and then remove it"
 }
 
 func (o *Outcome) findStuck(declared *cluster.Cluster) {

@@ -1,4 +1,4 @@
-package outcome
+package predict
 
 import (
 	"context"

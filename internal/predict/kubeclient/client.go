@@ -1,6 +1,6 @@
-// Package supervisor is the only user of client-go: it takes snapshots, sends dry
+// Package kubeclient is the only user of client-go: it takes snapshots, sends dry
 // runs, and applies guarded patches.
-package supervisor
+package kubeclient
 
 import (
 	"cmp"

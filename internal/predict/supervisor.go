@@ -1,13 +1,13 @@
-package outcome
+package predict
 
 import (
 	"context"
 	"errors"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -70,7 +70,7 @@ func (s Supervisor) send(ctx context.Context, declared *manifest.Object, clientS
 	}
 	sent := declared.Copy()
 	cluster.Strip(sent, cluster.IsByServer)
-	applied, err := apply.ClientSide(live, sent)
+	applied, err := merge.ClientSide(live, sent)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (s Supervisor) DryRun(ctx context.Context, live, declared *manifest.Object,
 	if s.Server != nil {
 		return s.Server.DryRun(ctx, declared)
 	}
-	applied, err := apply.ServerSide(live, declared, lists, false)
+	applied, err := merge.ServerSide(live, declared, lists, false)
 	before, isCluster := cluster.From(live)
 	if err != nil || !isCluster {
 		return applied, err

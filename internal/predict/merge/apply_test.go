@@ -1,10 +1,10 @@
-package apply_test
+package merge_test
 
 import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -28,9 +28,9 @@ func TestWhatAnApplyLeaves(t *testing.T) {
 		"client-side":            {declared: Cluster, clientSide: true, want: "vmClass storageClass"},
 	}, func(t *testing.T, test example) {
 		live, declared := NewSupervisor(t).Synced(test.oldManager).Get("Cluster", "payments"), Objects(t, test.declared)[0]
-		after, err := apply.ServerSide(live, declared, test.lists, true)
+		after, err := merge.ServerSide(live, declared, test.lists, true)
 		if test.clientSide {
-			after, err = apply.ClientSide(live, declared)
+			after, err = merge.ClientSide(live, declared)
 		}
 		Must(t, err)
 		Equal(t, strings.Join((&cluster.Cluster{Object: after}).VariableNames(cluster.Variables), " "), test.want)
@@ -39,7 +39,7 @@ func TestWhatAnApplyLeaves(t *testing.T) {
 
 func TestOwners(t *testing.T) {
 	t.Parallel()
-	owners, err := apply.OwnersOf(NewSupervisor(t).Synced(true).Get("Cluster", "payments"))
+	owners, err := merge.OwnersOf(NewSupervisor(t).Synced(true).Get("Cluster", "payments"))
 	Must(t, err)
 	ntp, vmClass := owners.Of(cluster.Variables.Named("ntp")), owners.Of(cluster.Variables.Named("vmClass"))
 	Equal(t, []any{ntp.HasArgo(), ntp.Others(), vmClass.HasArgo()}, []any{false, []string{"manager"}, true})

@@ -1,6 +1,6 @@
-// Package apply computes what a sync would leave on the Supervisor, and who owns
+// Package merge computes what a sync would leave on the Supervisor, and who owns
 // which field, with Kubernetes' own structured-merge-diff.
-package apply
+package merge
 
 import (
 	"fmt"

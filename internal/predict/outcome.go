@@ -1,15 +1,15 @@
-// Package outcome is the one model of what a sync does to a Cluster: the apply, the
+// Package predict is the one model of what a sync does to a Cluster: the apply, the
 // Supervisor's webhooks, and the release that they resolve. Commands only read it.
-package outcome
+package predict
 
 import (
 	"cmp"
 	"context"
 	"slices"
 
-	"github.com/vks-cmp/vks-cmp/internal/apply"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
@@ -46,7 +46,7 @@ type Outcome struct {
 
 // Ownership is what the field managers make of an apply.
 type Ownership struct {
-	Owners apply.Owners
+	Owners merge.Owners
 	// Stuck are the user's fields that Git lacks and that the sync leaves in place.
 	Stuck []Stuck
 	// Unsure are the fields whose fate cannot be told: the snapshot hides their value or their owners.
@@ -73,7 +73,7 @@ func (s Supervisor) onto(ctx context.Context, live *cluster.Cluster, d delivery.
 	var absorbed []manifest.Path
 	if live != nil {
 		o.Before = live.InVersionOf(declared)
-		if o.Owners, err = apply.OwnersOf(live.Object); err != nil {
+		if o.Owners, err = merge.OwnersOf(live.Object); err != nil {
 			return nil, err
 		}
 		if absorbed, o.Malformed = o.apply(); o.Malformed != nil {
@@ -137,19 +137,19 @@ func (o *Outcome) apply() (absorbed []manifest.Path, err error) {
 	}
 	o.Applied = &cluster.Cluster{}
 	if o.Delivery.ClientSide(sent.Object) {
-		o.Applied.Object, err = apply.ClientSide(o.Before.Object, sent.Object)
+		o.Applied.Object, err = merge.ClientSide(o.Before.Object, sent.Object)
 		return nil, err
 	}
 	lists := o.State.Lists(o.Live)
-	if o.Applied.Object, err = apply.ServerSide(o.Before.Object, sent.Object, lists, true); err != nil {
+	if o.Applied.Object, err = merge.ServerSide(o.Before.Object, sent.Object, lists, true); err != nil {
 		return nil, err
 	}
 	o.keepRequired()
 	o.findStuck(sent)
-	if !slices.ContainsFunc(o.Owners, apply.Claim.Absorbed) {
+	if !slices.ContainsFunc(o.Owners, merge.Claim.Absorbed) {
 		return nil, nil
 	}
-	unmigrated, err := apply.ServerSide(o.Before.Object, sent.Object, lists, false)
+	unmigrated, err := merge.ServerSide(o.Before.Object, sent.Object, lists, false)
 	if err != nil {
 		return nil, err
 	}
