@@ -15,12 +15,12 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/patch"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // prepare adds each Cluster's files.
@@ -73,35 +73,35 @@ func applicationNames(clusters []*cluster.Cluster) []string {
 }
 
 // prove writes a Cluster's files into a scratch repository, and returns them if a plan of that shows no change.
-func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Target) ([]edit.File, error) {
+func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Target) ([]sourceedit.File, error) {
 	clean, notes, err := Clean(r.state.Snapshot, live, r.Protect)
 	r.Notes = append(r.Notes, notes...)
 	if err != nil {
 		return nil, err
 	}
-	repo, err := os.MkdirTemp("", "vks-cmp-")
+	scratch, err := os.MkdirTemp("", "vks-cmp-")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(repo) }()
-	files := []edit.File{{Name: filepath.Join(target.Path, live.GetName()+".yaml"), New: []byte(yamlsplice.Snippet(clean.Object))}}
-	if err := writeBelow(repo, files[0]); err != nil {
+	defer func() { _ = os.RemoveAll(scratch) }()
+	files := []sourceedit.File{{Name: filepath.Join(target.Path, live.GetName()+".yaml"), New: []byte(yamlsplice.Snippet(clean.Object))}}
+	if err := writeBelow(scratch, files[0]); err != nil {
 		return nil, err
 	}
 	if target.RepoURL != "" {
-		app := edit.File{Name: filepath.Join("apps", target.Name+".yaml")}
+		app := sourceedit.File{Name: filepath.Join("apps", target.Name+".yaml")}
 		if app.Name == files[0].Name {
 			return nil, errors.New("--path cannot be apps, where the Application goes")
 		}
-		if app.New, err = r.patched(ctx, repo, Application(clean, target)); err == nil {
-			err = writeBelow(repo, app)
+		if app.New, err = r.patched(ctx, scratch, Application(clean, target)); err == nil {
+			err = writeBelow(scratch, app)
 		}
 		if err != nil {
 			return nil, err
 		}
 		files = append(files, app)
 	}
-	collection, err := workspace.CollectWhole(ctx, workspace.Query{Paths: []string{repo}, Repo: repo, Settings: r.Settings})
+	collection, err := repo.CollectWhole(ctx, repo.Query{Paths: []string{scratch}, Repo: scratch, Settings: r.Settings})
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func (r *adoption) patched(ctx context.Context, repo string, application *manife
 	return result.Data, err
 }
 
-func writeBelow(root string, file edit.File) error {
+func writeBelow(root string, file sourceedit.File) error {
 	target := filepath.Join(root, file.Name)
 	if !filepath.IsLocal(file.Name) {
 		return fmt.Errorf("%s: leads out of the repository", file.Name)
@@ -144,8 +144,8 @@ func writeBelow(root string, file edit.File) error {
 }
 
 // Write puts the files below root. It overwrites nothing, and writes nothing if it would have to. It returns the paths written.
-func Write(root string, files []edit.File) (written []string, err error) {
-	var missing []edit.File
+func Write(root string, files []sourceedit.File) (written []string, err error) {
+	var missing []sourceedit.File
 	for _, file := range files {
 		target := filepath.Join(root, file.Name)
 		if old, err := os.ReadFile(target); err != nil {

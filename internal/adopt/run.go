@@ -10,8 +10,8 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -44,7 +44,7 @@ func (r Request) Validate() error {
 
 // Result's files are named from the repository's root.
 type Result struct {
-	edit.Result
+	sourceedit.Result
 	// LeftOut explains, in several lines each, why a Cluster is not adopted.
 	LeftOut []string
 }

@@ -16,12 +16,12 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/command"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 // addQuery gives a command the flags that say how to render its paths.
-func addQuery(cmd *cobra.Command) *workspace.Query {
-	query := &workspace.Query{}
+func addQuery(cmd *cobra.Command) *repo.Query {
+	query := &repo.Query{}
 	cmd.Flags().StringVar(&query.Repo, "repo", "", "work tree that holds Applications' sources (default: each file's Git root)")
 	addSettings(cmd, &query.Settings)
 	addExclude(cmd, &query.Scope)
@@ -31,10 +31,10 @@ func addQuery(cmd *cobra.Command) *workspace.Query {
 	return query
 }
 
-func (a *app) complete(ctx context.Context, query *workspace.Query, paths []string, flags *stateFlags) (err error) {
+func (a *app) complete(ctx context.Context, query *repo.Query, paths []string, flags *stateFlags) (err error) {
 	query.Paths, query.Stdin, query.Progress = paths, a.Stdin, a.Stage
 	query.Veil, flags.Veil = a.veil, a.veil
-	if query.Repo != "" && !workspace.IsDir(query.Repo) {
+	if query.Repo != "" && !repo.IsDir(query.Repo) {
 		return fmt.Errorf("--repo %s is not a directory", query.Repo)
 	}
 	if err := loadProject(&query.Scope, &query.Settings, query.Repo, paths); err != nil {
@@ -48,7 +48,7 @@ func (a *app) complete(ctx context.Context, query *workspace.Query, paths []stri
 }
 
 // admit reports what could not be read. With nothing read at all there is no report.
-func (a *app) admit(collection workspace.Collection) error {
+func (a *app) admit(collection repo.Collection) error {
 	if len(collection.Deliveries) == 0 {
 		return errors.Join(collection.Faults...)
 	}
@@ -64,8 +64,8 @@ func (a *app) admit(collection workspace.Collection) error {
 }
 
 // sync collects the query, and computes the outcome of each Cluster on its own Supervisor.
-func (a *app) sync(ctx context.Context, flags *stateFlags, query workspace.Query) (collection workspace.Collection, fleets []predict.Fleet, err error) {
-	if collection, err = workspace.Collect(ctx, query); err != nil {
+func (a *app) sync(ctx context.Context, flags *stateFlags, query repo.Query) (collection repo.Collection, fleets []predict.Fleet, err error) {
+	if collection, err = repo.Collect(ctx, query); err != nil {
 		return collection, nil, err
 	}
 	if err := a.admit(collection); err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/command"
 	"github.com/vks-cmp/vks-cmp/internal/drift"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 func (a *app) drift() *cobra.Command {
@@ -22,7 +22,7 @@ func (a *app) drift() *cobra.Command {
 		Args:    command.Takes(1, -1),
 	}
 	var write bool
-	query := &workspace.Query{}
+	query := &repo.Query{}
 	cmd.Flags().BoolVarP(&write, "write", "w", false, "add the derived ignore rules to the Application's file")
 	cmd.Flags().StringVar(&query.Repo, "repo", "", "work tree that holds the sources (default: the file's Git root)")
 	addSettings(cmd, &query.Settings)
@@ -37,7 +37,7 @@ func (a *app) drift() *cobra.Command {
 		if err := flags.required(); err != nil && len(query.Project.Supervisors) == 0 {
 			return err
 		}
-		deliveries, err := workspace.CollectApplications(ctx, *query)
+		deliveries, err := repo.CollectApplications(ctx, *query)
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 )
 
 // editMode is what patch and fix do with their result. The default is to print it.
@@ -38,14 +38,14 @@ func (m editMode) validate(paths []string) error {
 }
 
 // tell prints a result's notes and faults.
-func (a *app) tell(result edit.Result) {
+func (a *app) tell(result sourceedit.Result) {
 	a.Notes(result.Notes)
 	for _, fault := range result.Faults {
 		a.Fail(fault)
 	}
 }
 
-func (a *app) deliver(ctx context.Context, mode editMode, result edit.Result) {
+func (a *app) deliver(ctx context.Context, mode editMode, result sourceedit.Result) {
 	a.tell(result)
 	if mode.write {
 		a.write(ctx, result.Files)
@@ -73,8 +73,8 @@ func (a *app) deliver(ctx context.Context, mode editMode, result edit.Result) {
 }
 
 // write writes no file if one has changed since it was read: an edit may span several.
-func (a *app) write(ctx context.Context, files []edit.File) {
-	files = slices.DeleteFunc(slices.Clone(files), func(file edit.File) bool { return !file.Changed() })
+func (a *app) write(ctx context.Context, files []sourceedit.File) {
+	files = slices.DeleteFunc(slices.Clone(files), func(file sourceedit.File) bool { return !file.Changed() })
 	for _, file := range files {
 		if err := yamlsplice.Holds(file.Name, file.Old); err != nil {
 			a.Fail(err)

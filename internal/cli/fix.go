@@ -9,7 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/command"
 	"github.com/vks-cmp/vks-cmp/internal/fix"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 func (a *app) fix() *cobra.Command {
@@ -30,7 +30,7 @@ func (a *app) fix() *cobra.Command {
 			return err
 		}
 		settings.Veil = a.veil
-		scope := workspace.Scope{Progress: a.Stage}
+		scope := repo.Scope{Progress: a.Stage}
 		if err := loadProject(&scope, &settings, "", paths); err != nil {
 			return err
 		}

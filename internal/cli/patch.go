@@ -8,7 +8,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/command"
 	"github.com/vks-cmp/vks-cmp/internal/patch"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 func (a *app) patch() *cobra.Command {
@@ -30,7 +30,7 @@ func (a *app) patch() *cobra.Command {
 	flags.BoolVar(&options.Plugin, "plugin", false, "switch sources to the plugin")
 	flags.BoolVar(&options.NoPlugin, "no-plugin", false, "switch sources back from the plugin")
 	addSettings(cmd, &settings)
-	var scope workspace.Scope
+	var scope repo.Scope
 	addExclude(cmd, &scope)
 	diff := addChoice(cmd, "diff", "", "where Argo CD computes its diff", "server", "server", "local")
 	flags.BoolVar(&options.Unmask, "unmask", false, "remove settings that hide edits even where the Application syncs automatically")

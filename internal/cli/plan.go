@@ -10,8 +10,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 func (a *app) plan() *cobra.Command {
@@ -65,12 +65,12 @@ func (a *app) plan() *cobra.Command {
 	return cmd
 }
 
-func (a *app) makePlan(ctx context.Context, query workspace.Query, flags *stateFlags, base string) (plan.Result, error) {
+func (a *app) makePlan(ctx context.Context, query repo.Query, flags *stateFlags, base string) (plan.Result, error) {
 	if base == "" {
 		collection, fleets, err := a.sync(ctx, flags, query)
 		return plan.AgainstLive(collection.Gaps(), fleets...), err
 	}
-	both, err := workspace.Compare(ctx, base, query)
+	both, err := repo.Compare(ctx, base, query)
 	if err == nil {
 		err = a.admit(both.Head)
 	}

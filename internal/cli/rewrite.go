@@ -10,20 +10,20 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/migrate"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"
 	"github.com/vks-cmp/vks-cmp/internal/route"
 	"github.com/vks-cmp/vks-cmp/internal/upgrade"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // rewriteFlags are what upgrade and migrate share.
 type rewriteFlags struct {
 	mode     *editMode
 	state    *stateFlags
-	query    *workspace.Query
+	query    *repo.Query
 	names    []string
 	selector string
 }
@@ -66,7 +66,7 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 	if err != nil {
 		return err
 	}
-	a.deliver(ctx, editMode{write: f.mode.write, check: f.mode.check, diff: true}, edit.Result{Files: result.Files, Notes: result.Notes})
+	a.deliver(ctx, editMode{write: f.mode.write, check: f.mode.check, diff: true}, sourceedit.Result{Files: result.Files, Notes: result.Notes})
 	if len(result.Plan.Clusters) > 0 {
 		a.Print(result.Plan.Text(a.style()))
 	}

@@ -16,9 +16,9 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/command"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
-	"github.com/vks-cmp/vks-cmp/internal/project"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 func (a *app) snapshot() *cobra.Command {
@@ -37,7 +37,7 @@ func (a *app) snapshot() *cobra.Command {
 	cmd.Flags().StringVar(&out, "out", "", "write this `file`, only once the snapshot is complete (default: stdout)")
 	connection := addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		p, err := project.Load(render.GitRoot("."))
+		p, err := config.Load(render.GitRoot("."))
 		if err != nil {
 			return err
 		} else if len(p.Supervisors) == 0 || out != "" || connection.Context != "" || connection.Namespace != "" {
@@ -49,13 +49,13 @@ func (a *app) snapshot() *cobra.Command {
 }
 
 // snapshotEach writes the snapshot of each of the project's Supervisors, for the namespaces that Git delivers to.
-func (a *app) snapshotEach(ctx context.Context, p project.Project, connection connection, scope kubeclient.Scope) error {
-	collection, err := workspace.Collect(ctx, workspace.Query{Paths: []string{p.Root}, Scope: workspace.Scope{Project: p}, Settings: render.Settings{Version: p.Version()}})
+func (a *app) snapshotEach(ctx context.Context, p config.Project, connection connection, scope kubeclient.Scope) error {
+	collection, err := repo.Collect(ctx, repo.Query{Paths: []string{p.Root}, Scope: repo.Scope{Project: p}, Settings: render.Settings{Version: p.Version()}})
 	for _, entry := range p.Supervisors {
 		if err != nil {
 			return err
 		} else if entry.Snapshot == "" || entry.Context == "" && len(p.Supervisors) > 1 {
-			a.Fail(fmt.Errorf("%s: the Supervisor %s needs a snapshot and a context", p.Path(project.FileName), entry.Destination))
+			a.Fail(fmt.Errorf("%s: the Supervisor %s needs a snapshot and a context", p.Path(config.FileName), entry.Destination))
 			continue
 		}
 		own := slices.DeleteFunc(slices.Clone(collection.Deliveries), func(d delivery.Delivery) bool { return p.For(d.Server()) != entry })

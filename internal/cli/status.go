@@ -10,10 +10,10 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
-	"github.com/vks-cmp/vks-cmp/internal/project"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	"github.com/vks-cmp/vks-cmp/internal/route"
 	"github.com/vks-cmp/vks-cmp/internal/status"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 func (a *app) status() *cobra.Command {
@@ -63,7 +63,7 @@ func (a *app) status() *cobra.Command {
 }
 
 // sites is sync, with the project's Supervisors to which nothing is delivered.
-func (a *app) sites(ctx context.Context, flags *stateFlags, query workspace.Query) (report.Findings, []status.Site, error) {
+func (a *app) sites(ctx context.Context, flags *stateFlags, query repo.Query) (report.Findings, []status.Site, error) {
 	collection, fleets, err := a.sync(ctx, flags, query)
 	if err != nil {
 		return nil, nil, err
@@ -74,7 +74,7 @@ func (a *app) sites(ctx context.Context, flags *stateFlags, query workspace.Quer
 		site := status.Site{Fleet: fleet}
 		for _, d := range fleet.Deliveries {
 			entry := query.Project.For(d.Server())
-			idle = slices.DeleteFunc(idle, func(other project.Supervisor) bool { return other == entry })
+			idle = slices.DeleteFunc(idle, func(other config.Supervisor) bool { return other == entry })
 			site.Name = cmp.Or(site.Name, entry.Destination)
 		}
 		sites = append(sites, site)

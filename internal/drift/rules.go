@@ -6,7 +6,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
@@ -88,9 +88,9 @@ func (c *comparer) patchCures(path manifest.Path) (bool, error) {
 }
 
 // WithRules returns the files of the Applications with the derived rules added.
-func (r Result) WithRules() edit.Result {
-	var draft edit.Draft
-	var result edit.Result
+func (r Result) WithRules() sourceedit.Result {
+	var draft sourceedit.Draft
+	var result sourceedit.Result
 	for _, o := range r.Objects {
 		for _, difference := range o.Differences {
 			rule := difference.Rule

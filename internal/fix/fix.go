@@ -15,11 +15,11 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // Request is one run of `vks-cmp fix`.
@@ -28,22 +28,22 @@ type Request struct {
 	Stdin  io.Reader
 	Values pluginspec.Values
 	render.Settings
-	workspace.Scope
+	repo.Scope
 }
 
 // Run computes the edits, and writes nothing. A fault in one file leaves the others fixed.
 // The result's files are those that change, and those that hold a Cluster or were named.
-func Run(ctx context.Context, request Request) (result edit.Result, err error) {
+func Run(ctx context.Context, request Request) (result sourceedit.Result, err error) {
 	options, err := normalize.NewOptions(request.Values, snapshot.Load)
 	if err != nil {
 		return result, err
 	}
 	options.ForFiles = true
-	query := workspace.Query{Paths: request.Paths, Stdin: request.Stdin, Values: request.Values, Settings: request.Settings, Scope: request.Scope}
+	query := repo.Query{Paths: request.Paths, Stdin: request.Stdin, Values: request.Values, Settings: request.Settings, Scope: request.Scope}
 	if query.Skip, err = skipped(request); err != nil {
 		return result, err
 	}
-	collection, err := workspace.Collect(ctx, query)
+	collection, err := repo.Collect(ctx, query)
 	if err != nil {
 		return result, err
 	}
@@ -54,11 +54,11 @@ func Run(ctx context.Context, request Request) (result edit.Result, err error) {
 	if err := options.CheckOS(clusters); err != nil {
 		return result, err
 	}
-	f := &fixer{options: options, Result: edit.Result{Faults: collection.Faults}}
+	f := &fixer{options: options, Result: sourceedit.Result{Faults: collection.Faults}}
 	for _, gap := range slices.Concat(collection.Unread, collection.Doubts) {
 		f.Notes = append(f.Notes, gap.Error())
 	}
-	f.editor = edit.Editor{Want: f.want, Optional: f.isOptional, Neighbours: sync.OnceValue(func() []delivery.Delivery { return collection.Neighbours(ctx, query) })}
+	f.editor = sourceedit.Editor{Want: f.want, Optional: f.isOptional, Neighbours: sync.OnceValue(func() []delivery.Delivery { return collection.Neighbours(ctx, query) })}
 	if options.Protect {
 		f.options.NeverBy = forbiddenActions(f.editor.Neighbours())
 	}
@@ -70,7 +70,7 @@ func Run(ctx context.Context, request Request) (result edit.Result, err error) {
 		f.fix(ctx, d)
 	}
 	// A named file that has a fault is not printed as if it were fine.
-	f.Files = slices.DeleteFunc(f.editor.Files(), func(file edit.File) bool {
+	f.Files = slices.DeleteFunc(f.editor.Files(), func(file sourceedit.File) bool {
 		return !file.Changed() && slices.ContainsFunc(f.Faults, func(fault error) bool { return strings.HasPrefix(fault.Error(), file.Name+":") })
 	})
 	return f.Result, ctx.Err()
@@ -106,9 +106,9 @@ func forbiddenActions(deliveries []delivery.Delivery) map[string][]string {
 }
 
 type fixer struct {
-	edit.Result
+	sourceedit.Result
 	options normalize.Options
-	editor  edit.Editor
+	editor  sourceedit.Editor
 }
 
 func (f *fixer) normalized(d delivery.Delivery) (normalize.Result, error) {
@@ -125,7 +125,7 @@ func (f *fixer) want(d delivery.Delivery) []*manifest.Object {
 }
 
 // isOptional holds for the sync option, since the Application's own does as well.
-func (f *fixer) isOptional(need edit.Need) bool {
+func (f *fixer) isOptional(need sourceedit.Need) bool {
 	return !f.options.Protect && need.Path.Within(cluster.SyncOptionsPath)
 }
 
@@ -140,7 +140,7 @@ func (f *fixer) fix(ctx context.Context, d delivery.Delivery) {
 	switch {
 	case unmet == nil:
 		f.noteStripped(d)
-	case len(unmet.Needs) == 0 || unmet.Needs[0].Object.InFile() || slices.ContainsFunc(unmet.Needs, func(n edit.Need) bool { return !f.isOptional(n) }):
+	case len(unmet.Needs) == 0 || unmet.Needs[0].Object.InFile() || slices.ContainsFunc(unmet.Needs, func(n sourceedit.Need) bool { return !f.isOptional(n) }):
 		f.Faults = append(f.Faults, unmet.Err(d.Veil))
 	default:
 		f.Notes = append(f.Notes, unmet.Needs[0].Object.Errorf(nil, "the sync option has no place in the source's files; `vks-cmp patch` sets it on the Application").Error())

@@ -5,12 +5,12 @@ import (
 	"context"
 	"io"
 
-	"github.com/vks-cmp/vks-cmp/internal/edit"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 )
 
 // Paths patches the files that the paths name, and those below them. The result's files are those that were named or hold an Application.
-func (p *Patcher) Paths(ctx context.Context, paths []string, stdin io.Reader) (all edit.Result) {
+func (p *Patcher) Paths(ctx context.Context, paths []string, stdin io.Reader) (all sourceedit.Result) {
 	applications := 0
 	for input := range p.repos.Files(paths, stdin, "argoproj.io/v1", "kind: Application") {
 		var result Result
@@ -22,11 +22,11 @@ func (p *Patcher) Paths(ctx context.Context, paths []string, stdin io.Reader) (a
 		all.Notes = append(all.Notes, result.Notes...)
 		switch {
 		case ctx.Err() != nil:
-			return edit.Result{}
+			return sourceedit.Result{}
 		case err != nil:
 			all.Faults = append(all.Faults, err)
 		case input.Named || result.Applications > 0:
-			all.Files = append(all.Files, edit.File{Name: input.Name, Old: input.Data, New: result.Data})
+			all.Files = append(all.Files, sourceedit.File{Name: input.Name, Old: input.Data, New: result.Data})
 		}
 	}
 	if applications+len(all.Faults) == 0 {
@@ -36,4 +36,4 @@ func (p *Patcher) Paths(ctx context.Context, paths []string, stdin io.Reader) (a
 }
 
 // Within gives the patcher a project file and exclusions. Call it before anything is patched.
-func (p *Patcher) Within(scope workspace.Scope) { p.repos.Scope = scope }
+func (p *Patcher) Within(scope repo.Scope) { p.repos.Scope = scope }

@@ -8,7 +8,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
@@ -101,7 +101,7 @@ func (j *job) settleTemplatePatch(template *manifest.Object, seen survey) error 
 		if holdsEveryLine(text, wanted) {
 			return nil
 		}
-		return edit.ByHand(j.errorf(argocd.TemplatePatchPath, "its templatePatch replaces the template's settings and cannot be edited (%v); "+
+		return sourceedit.ByHand(j.errorf(argocd.TemplatePatchPath, "its templatePatch replaces the template's settings and cannot be edited (%v); "+
 			"each list in the templatePatch must hold these too", cause), yamlsplice.Snippet(only(wanted, settings).Object))
 	}
 	file, patch, err := argocd.ParseTemplatePatch(text)

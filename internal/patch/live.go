@@ -7,12 +7,12 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 )
 
 // Change is the patch of a live Application. Before has its resourceVersion.
 type Change struct {
-	edit.File
+	sourceedit.File
 	Before, After *manifest.Object
 	Notes         []string
 }

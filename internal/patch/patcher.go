@@ -13,10 +13,10 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // Options are those of package generators, which explains them.
@@ -35,7 +35,7 @@ type Patcher struct {
 	snapshot *snapshot.Snapshot
 	// given are the objects of Options.Clusters.
 	given  []*manifest.Object
-	repos  workspace.Repos
+	repos  repo.Repos
 	charts map[string]bool
 }
 
@@ -44,7 +44,7 @@ func New(ctx context.Context, options Options) (*Patcher, error) {
 	if options.Plugin && options.NoPlugin {
 		return nil, errors.New("--plugin and --no-plugin exclude each other")
 	}
-	if options.Repo != "" && !workspace.IsDir(options.Repo) {
+	if options.Repo != "" && !repo.IsDir(options.Repo) {
 		return nil, fmt.Errorf("--repo %s is not a directory", options.Repo)
 	}
 	p := &Patcher{options: options, charts: map[string]bool{}}
@@ -52,7 +52,7 @@ func New(ctx context.Context, options Options) (*Patcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.repos = workspace.Repos{Root: options.Repo, Settings: render.Settings{Version: version, BuildOptions: options.KustomizeBuildOptions, Veil: redact.Veil{Lifted: options.ShowValues}}}
+	p.repos = repo.Repos{Root: options.Repo, Settings: render.Settings{Version: version, BuildOptions: options.KustomizeBuildOptions, Veil: redact.Veil{Lifted: options.ShowValues}}}
 	if options.Snapshot != "" {
 		if p.snapshot, err = snapshot.Load(options.Snapshot); err != nil {
 			return nil, err
@@ -74,7 +74,7 @@ type Result struct {
 // File patches each Application and ApplicationSet in a file's bytes, and writes
 // nothing.
 func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, error) {
-	if chart := workspace.ChartOf(name); chart != "" && name != manifest.Stdin {
+	if chart := repo.ChartOf(name); chart != "" && name != manifest.Stdin {
 		return Result{Data: data}, p.helmTemplate(ctx, chart, name, data)
 	}
 	file, err := manifest.ParseTemplate(name, data)
@@ -101,7 +101,7 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 		return Result{}, fault
 	}
 	if refusal := new(yamlsplice.Refusal); errors.As(err, &refusal) {
-		return Result{}, edit.ByHand(refusal.Placed, snippets...)
+		return Result{}, sourceedit.ByHand(refusal.Placed, snippets...)
 	} else if err != nil {
 		return Result{}, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
@@ -81,7 +81,7 @@ func (p *Patcher) helmTemplate(ctx context.Context, chart, name string, data []b
 		snippets = []string{minimalSnippet()}
 	}
 	if len(snippets) > 0 {
-		return edit.ByHand(place, snippets...)
+		return sourceedit.ByHand(place, snippets...)
 	}
 	return nil
 }

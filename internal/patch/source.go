@@ -10,8 +10,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 var pluginBlock = manifest.At("plugin")
@@ -31,7 +31,7 @@ func (j *job) switchSources(ctx context.Context, seen survey) (survey, error) {
 	}
 	before := j.owner.Copy()
 	for i, source := range argocd.Template(j.owner).Sources() {
-		var renderings []workspace.Rendered
+		var renderings []repo.Rendered
 		guessed := false
 		for _, one := range seen {
 			guessed = guessed || one.Guessed || one.sources == nil
@@ -75,9 +75,9 @@ func (j *job) layersSetSourceOptions() bool {
 	})
 }
 
-func (j *job) toPlugin(source render.Source, renderings []workspace.Rendered, guessed bool) {
-	holdsClusters := func(r workspace.Rendered) bool { return r.Elsewhere != nil || len(cluster.Select(r.Applied)) > 0 }
-	viaPlugin := func(r workspace.Rendered) bool { return r.Source.UsesPlugin() }
+func (j *job) toPlugin(source render.Source, renderings []repo.Rendered, guessed bool) {
+	holdsClusters := func(r repo.Rendered) bool { return r.Elsewhere != nil || len(cluster.Select(r.Applied)) > 0 }
+	viaPlugin := func(r repo.Rendered) bool { return r.Source.UsesPlugin() }
 	if source.UsesPlugin() || slices.ContainsFunc(renderings, viaPlugin) || len(renderings) > 0 && !slices.ContainsFunc(renderings, holdsClusters) {
 		return
 	}
@@ -87,7 +87,7 @@ func (j *job) toPlugin(source render.Source, renderings []workspace.Rendered, gu
 	}
 	values := pluginspec.FromSource(source)
 	j.keepRendering(values, renderings)
-	if slices.ContainsFunc(renderings, func(r workspace.Rendered) bool { return r.Rendering != nil && r.Unreached != nil }) {
+	if slices.ContainsFunc(renderings, func(r repo.Rendered) bool { return r.Rendering != nil && r.Unreached != nil }) {
 		// Argo CD leaves the subdirectory out, and the plugin wants to be told so.
 		values[pluginspec.Recurse] = []string{"false"}
 	}
@@ -98,7 +98,7 @@ func (j *job) toPlugin(source render.Source, renderings []workspace.Rendered, gu
 }
 
 // obstacleToPlugin names what a plugin source could not keep, or is "".
-func obstacleToPlugin(source render.Source, renderings []workspace.Rendered, guessed bool) string {
+func obstacleToPlugin(source render.Source, renderings []repo.Rendered, guessed bool) string {
 	switch unknown := source.UnknownFields(); {
 	case source.BorrowsValues():
 		return "a plugin cannot read another source's files ($values)"
@@ -125,9 +125,9 @@ func obstacleToPlugin(source render.Source, renderings []workspace.Rendered, gue
 	return ""
 }
 
-func (j *job) fromPlugin(source render.Source, renderings []workspace.Rendered) error {
+func (j *job) fromPlugin(source render.Source, renderings []repo.Rendered) error {
 	if !source.UsesPlugin() {
-		if slices.ContainsFunc(renderings, func(r workspace.Rendered) bool { return r.Source.UsesPlugin() }) {
+		if slices.ContainsFunc(renderings, func(r repo.Rendered) bool { return r.Source.UsesPlugin() }) {
 			j.note(argocd.SourcePath, "an .argocd-source file selects the plugin; remove its plugin key by hand")
 		}
 		return nil

@@ -13,15 +13,15 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // instance is one Application and what its sources hold.
 type instance struct {
 	argocd.Instance
-	sources []workspace.Rendered
+	sources []repo.Rendered
 	// objects are those of all sources, as applied, with the namespace that they would get.
 	objects []*manifest.Object
 	// partial is set where a source could not be read, and may hold more Clusters.
@@ -31,7 +31,7 @@ type instance struct {
 type survey []instance
 
 func (p *Patcher) readClusters(ctx context.Context, paths []string) ([]*manifest.Object, error) {
-	collection, err := workspace.CollectWhole(ctx, workspace.Query{Paths: paths, Stdin: strings.NewReader(""), Settings: p.repos.Settings})
+	collection, err := repo.CollectWhole(ctx, repo.Query{Paths: paths, Stdin: strings.NewReader(""), Settings: p.repos.Settings})
 	if err != nil {
 		return nil, err
 	}
@@ -47,8 +47,8 @@ func (p *Patcher) readClusters(ctx context.Context, paths []string) ([]*manifest
 
 // survey renders every Application that the object stands for.
 func (j *job) survey(ctx context.Context, o *manifest.Object) (survey, error) {
-	repo := j.repos.Of(o.File)
-	instances, err := repo.Instances(o)
+	workTree := j.repos.Of(o.File)
+	instances, err := workTree.Instances(o)
 	if err != nil {
 		return nil, err
 	}
@@ -59,19 +59,19 @@ func (j *job) survey(ctx context.Context, o *manifest.Object) (survey, error) {
 		// A copy, since the object is changed while its first state is still needed.
 		seen[i].Application = one.Copy()
 		standsIn := j.given != nil && (one.Wildcard || one.Guessed)
-		if seen[i].sources, err = repo.Render(ctx, seen[i].Application, nil); err != nil && !standsIn && repo.MayHoldClusters(seen[i].Application) {
-			return nil, workspace.Unreadable(o, err)
+		if seen[i].sources, err = workTree.Render(ctx, seen[i].Application, nil); err != nil && !standsIn && workTree.MayHoldClusters(seen[i].Application) {
+			return nil, repo.Unreadable(o, err)
 		}
 		for _, source := range seen[i].sources {
 			if source.Malformed != nil && !standsIn {
-				return nil, workspace.Unreadable(o, source.Malformed)
+				return nil, repo.Unreadable(o, source.Malformed)
 			}
 		}
 		elsewhere = append(elsewhere, j.gather(&seen[i])...)
 	}
-	isLocal := func(cause error) bool { return !errors.As(cause, new(*workspace.Foreign)) }
+	isLocal := func(cause error) bool { return !errors.As(cause, new(*repo.Foreign)) }
 	if slices.ContainsFunc(elsewhere, isLocal) && len(seen.clusters()) == 0 {
-		return nil, workspace.Unreadable(o, fmt.Errorf(`%w; name its Clusters with --clusters, or annotate it %s: "false" if it has none`, elsewhere[0], cluster.AnnotationManaged))
+		return nil, repo.Unreadable(o, fmt.Errorf(`%w; name its Clusters with --clusters, or annotate it %s: "false" if it has none`, elsewhere[0], cluster.AnnotationManaged))
 	}
 	for _, cause := range elsewhere {
 		j.note(nil, "a source cannot be read and stays as it is: %v; if it holds Clusters, name them with --clusters", cause)

@@ -9,11 +9,11 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 // keepRendering adds the parameters with which the plugin renders a source as the user's Argo CD has.
-func (j *job) keepRendering(values pluginspec.Values, renderings []workspace.Rendered) {
+func (j *job) keepRendering(values pluginspec.Values, renderings []repo.Rendered) {
 	version := j.repos.Version
 	for _, rendered := range renderings {
 		if rendered.Rendering == nil {
@@ -59,8 +59,8 @@ func (j *job) keepBuildOptions(values pluginspec.Values) {
 }
 
 // nativeRenderings are those of the sources that Argo CD itself renders.
-func (s survey) nativeRenderings() []workspace.Rendered {
-	var renderings []workspace.Rendered
+func (s survey) nativeRenderings() []repo.Rendered {
+	var renderings []repo.Rendered
 	for _, one := range s {
 		for _, source := range one.sources {
 			if source.Rendering != nil && !source.Source.UsesPlugin() {
@@ -109,7 +109,7 @@ func (j *job) checkVersions(ctx context.Context, native survey) error {
 
 // differenceUnder says how that version would render the surveyed Applications otherwise, or is "".
 func (j *job) differenceUnder(ctx context.Context, native survey, version argoversion.Version) string {
-	repo := &workspace.Repo{Root: j.repos.Of(j.owner.File).Root, Settings: render.Settings{Version: version, BuildOptions: j.repos.BuildOptions}}
+	repo := &repo.Repo{Root: j.repos.Of(j.owner.File).Root, Settings: render.Settings{Version: version, BuildOptions: j.repos.BuildOptions}}
 	under := slices.Clone(native)
 	for i, one := range native {
 		sources, err := repo.Render(ctx, one.Application, nil)

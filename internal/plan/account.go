@@ -9,8 +9,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // account reports, by name, each change that is neither planned nor known to be harmless.
@@ -29,9 +29,9 @@ func (c *comparison) unknown(o *manifest.Object, message string) {
 }
 
 func (c *comparison) accountForSources() {
-	for _, sides := range [][2][]workspace.ForeignSource{{c.Head.Foreign, c.Base.Foreign}, {c.Base.Foreign, c.Head.Foreign}} {
+	for _, sides := range [][2][]repo.ForeignSource{{c.Head.Foreign, c.Base.Foreign}, {c.Base.Foreign, c.Head.Foreign}} {
 		for _, source := range sides[0] {
-			isSame := func(other workspace.ForeignSource) bool {
+			isSame := func(other repo.ForeignSource) bool {
 				return other.Application == source.Application && other.Held == source.Held
 			}
 			if !slices.ContainsFunc(sides[1], isSame) {
@@ -59,7 +59,7 @@ func (c *comparison) inHead(owner *manifest.Object) *manifest.Object {
 // accountForGenerators compares, for each ApplicationSet with a live generator, all that Git says of it.
 func (c *comparison) accountForGenerators() {
 	held, owners := [2]map[string]string{{}, {}}, map[string]*manifest.Object{}
-	for i, side := range []workspace.Collection{c.Base, c.Head} {
+	for i, side := range []repo.Collection{c.Base, c.Head} {
 		for _, app := range side.Applications {
 			if name := app.Owner.Identity(); (app.Live || app.Guessed) && held[i][name] == "" {
 				held[i][name] = manifest.Compact(app.Owner.Get(argocd.GeneratorsPath))

@@ -10,10 +10,10 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/check"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // States has the state of each Application's destination that is known, and under "" that of loose files.
@@ -22,7 +22,7 @@ type States map[string]*snapshot.Snapshot
 // comparison is the planning of the step between two revisions.
 type comparison struct {
 	*planner
-	workspace.Comparison
+	repo.Comparison
 	olds, news []delivery.Declared
 	// synced are the states once the head's classes are synced.
 	synced States
@@ -36,7 +36,7 @@ func isPlanned(o *manifest.Object) bool {
 
 // AgainstBase plans the step from base to head, taking base for synced. A state supplies
 // releases, classes, node counts and what the Supervisor has written.
-func AgainstBase(both workspace.Comparison, states States) Result {
+func AgainstBase(both repo.Comparison, states States) Result {
 	c := &comparison{planner: newPlanner(nil), Comparison: both, synced: States{}}
 	c.olds = delivery.Once(both.Base.Deliveries, both.Head.Deliveries, isPlanned)
 	c.news = delivery.Once(both.Head.Deliveries, both.Base.Deliveries, isPlanned)
@@ -127,7 +127,7 @@ func (c *comparison) applicationDoubts(old, current delivery.Declared) (doubts [
 }
 
 // successor is the head's Application of the same name, or nil.
-func (c *comparison) successor(app *argocd.Application) *workspace.Application {
+func (c *comparison) successor(app *argocd.Application) *repo.Application {
 	for i, one := range c.Head.Applications {
 		if one.Name() == app.Name() {
 			return &c.Head.Applications[i]
@@ -163,7 +163,7 @@ func (c *comparison) planArrived(current delivery.Declared) {
 func (c *comparison) planGone(old delivery.Declared) {
 	live, _ := c.state.Cluster(old.GetNamespace(), old.GetName())
 	app := old.Delivery.App
-	var stays *workspace.Application
+	var stays *repo.Application
 	if app != nil {
 		stays = c.successor(app)
 	}
@@ -189,8 +189,8 @@ func (c *comparison) planGone(old delivery.Declared) {
 	}
 }
 
-func (c *comparison) isUnread(app *workspace.Application) bool {
-	return app.Unread || app.Guessed || slices.ContainsFunc(c.Head.Foreign, func(source workspace.ForeignSource) bool { return source.Application == app.GetName() })
+func (c *comparison) isUnread(app *repo.Application) bool {
+	return app.Unread || app.Guessed || slices.ContainsFunc(c.Head.Foreign, func(source repo.ForeignSource) bool { return source.Application == app.GetName() })
 }
 
 func (c *comparison) orphaned(old delivery.Declared, why string) {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
-	"github.com/vks-cmp/vks-cmp/internal/project"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 func applicationSet(generators, more string) string {
@@ -88,9 +88,9 @@ func committed(t *testing.T, files Files) (root string) {
 }
 
 func planSince(t *testing.T, root string) plan.Result {
-	p, err := project.Load(root)
+	p, err := config.Load(root)
 	Must(t, err)
-	both, err := workspace.Compare(t.Context(), "HEAD", workspace.Query{Paths: []string{root}, Scope: workspace.Scope{Project: p}})
+	both, err := repo.Compare(t.Context(), "HEAD", repo.Query{Paths: []string{root}, Scope: repo.Scope{Project: p}})
 	Must(t, err)
 	return plan.AgainstBase(both, nil)
 }

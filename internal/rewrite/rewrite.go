@@ -10,9 +10,9 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
 	"github.com/vks-cmp/vks-cmp/internal/plan"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
@@ -29,7 +29,7 @@ type Change struct {
 
 // Result is the files to write, and the plan of that.
 type Result struct {
-	Files []edit.File
+	Files []sourceedit.File
 	Plan  plan.Result
 	Notes []string
 	// Left has a paragraph for each Cluster that was to change and does not.
@@ -50,11 +50,11 @@ func (r *Result) Refuse(o *predict.Outcome, reason error) {
 func (r *Result) Write(ctx context.Context, changes []Change, room int, neighbours func() []delivery.Delivery) (waiting int) {
 	for {
 		taken := changes[:min(room, len(changes))]
-		wishes := make([]edit.Wish, len(taken))
+		wishes := make([]sourceedit.Wish, len(taken))
 		for i, change := range taken {
-			wishes[i] = edit.Wish{Delivery: change.Outcome.Delivery, Cluster: change.Outcome.Declared, Change: change.Write}
+			wishes[i] = sourceedit.Wish{Delivery: change.Outcome.Delivery, Cluster: change.Outcome.Declared, Change: change.Write}
 		}
-		files, unmet := edit.Clusters(ctx, wishes, neighbours)
+		files, unmet := sourceedit.Clusters(ctx, wishes, neighbours)
 		if len(unmet) == 0 {
 			r.accept(files, taken)
 			return len(changes) - len(taken)
@@ -72,7 +72,7 @@ func (r *Result) Write(ctx context.Context, changes []Change, room int, neighbou
 	}
 }
 
-func (r *Result) accept(files []edit.File, changes []Change) {
+func (r *Result) accept(files []sourceedit.File, changes []Change) {
 	var outcomes []*predict.Outcome
 	for _, change := range changes {
 		outcomes = append(outcomes, change.Outcome)
@@ -82,8 +82,8 @@ func (r *Result) accept(files []edit.File, changes []Change) {
 }
 
 // byHand prints the fields to set, or the whole topology if something must also go.
-func byHand(wanted *cluster.Cluster, v redact.Veil, unmet *edit.Unmet) error {
-	if len(unmet.Needs) > 0 && !slices.ContainsFunc(unmet.Needs, func(n edit.Need) bool { return n.New == nil }) {
+func byHand(wanted *cluster.Cluster, v redact.Veil, unmet *sourceedit.Unmet) error {
+	if len(unmet.Needs) > 0 && !slices.ContainsFunc(unmet.Needs, func(n sourceedit.Need) bool { return n.New == nil }) {
 		return unmet.Err(v)
 	}
 	shown := manifest.New(nil, "")
@@ -92,5 +92,5 @@ func byHand(wanted *cluster.Cluster, v redact.Veil, unmet *edit.Unmet) error {
 	if file, line := wanted.Place(nil); line > 0 && file != unmet.Cause.File {
 		unmet.Cause.Message += " (it is written in " + manifest.Place(file, line) + ")"
 	}
-	return edit.ByHand(unmet.Cause, "# all of "+wanted.Title()+"\n"+yamlsplice.Snippet(v.Object(shown).Object))
+	return sourceedit.ByHand(unmet.Cause, "# all of "+wanted.Title()+"\n"+yamlsplice.Snippet(v.Object(shown).Object))
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/rewrite"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // Layout is a Cluster and its Application.
@@ -24,11 +24,11 @@ func Layout(cluster, application string) Files {
 }
 
 // Collect reads a new repository of these files, for a version of Argo CD or "".
-func Collect(t testing.TB, files Files, argoVersion string) workspace.Collection {
+func Collect(t testing.TB, files Files, argoVersion string) repo.Collection {
 	t.Helper()
 	version, err := argoversion.Parse(argoVersion)
 	Must(t, err)
-	collection, err := workspace.Collect(t.Context(), workspace.Query{Paths: []string{RepoAt(t, files)}, Settings: render.Settings{Version: version}})
+	collection, err := repo.Collect(t.Context(), repo.Query{Paths: []string{RepoAt(t, files)}, Settings: render.Settings{Version: version}})
 	Must(t, err)
 	return collection
 }
@@ -52,7 +52,7 @@ func Index(t testing.TB, supervisor *Supervisor) *snapshot.Snapshot {
 }
 
 // Sync computes the outcomes of a collection.
-func Sync(t testing.TB, collection workspace.Collection, state *snapshot.Snapshot) predict.Fleet {
+func Sync(t testing.TB, collection repo.Collection, state *snapshot.Snapshot) predict.Fleet {
 	t.Helper()
 	fleet, err := predict.Supervisor{Snapshot: state}.Sync(t.Context(), collection.Deliveries)
 	Must(t, err)
@@ -73,7 +73,7 @@ func Rules(findings report.Findings) string {
 func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run func([]predict.Fleet, func() []delivery.Delivery) (rewrite.Result, error)) (changed Files, told string) {
 	t.Helper()
 	root := RepoAt(t, files)
-	collection, err := workspace.CollectWhole(t.Context(), workspace.Query{Paths: []string{root}})
+	collection, err := repo.CollectWhole(t.Context(), repo.Query{Paths: []string{root}})
 	Must(t, err)
 	result, err := run([]predict.Fleet{Sync(t, collection, state)}, func() []delivery.Delivery { return collection.Deliveries })
 	Must(t, err)

@@ -1,4 +1,4 @@
-package edit
+package sourceedit
 
 import (
 	"context"
@@ -8,8 +8,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // Need is one field of one object that is not yet as it should be. A lost or added object is a Need with no path.
@@ -35,9 +35,9 @@ func (g *goal) remaining(ctx context.Context, edits delivery.Edits) ([]Need, err
 // harm names the objects in which, with a file's new content, a field is neither as it was nor as it is wanted.
 func (g *goal) harm(ctx context.Context, name string, content []byte, edits func() delivery.Edits) []string {
 	var written, want []*manifest.Object
-	path := workspace.RealPath(name)
+	path := repo.RealPath(name)
 	for i, o := range g.Written {
-		if o.InFile() && filepath.Base(o.File) == filepath.Base(name) && workspace.RealPath(o.File) == path {
+		if o.InFile() && filepath.Base(o.File) == filepath.Base(name) && repo.RealPath(o.File) == path {
 			written, want = append(written, o), append(want, g.want[i])
 		}
 	}

@@ -1,4 +1,4 @@
-package workspace
+package repo
 
 import (
 	"context"
@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/project"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
 // Scope says which files count, and what repository they are.
 type Scope struct {
-	Project project.Project
+	Project config.Project
 	// Exclude are globs beyond the project's.
 	Exclude []string
 	// Progress, if set, is told what is being done, from any goroutine.
@@ -44,7 +44,7 @@ func (s Scope) skips(dir string) func(path string) bool {
 	globs := slices.Concat(s.Project.Exclude, s.Exclude)
 	return func(name string) bool {
 		relative := fromRoot(name)
-		return heedsGit && isIgnored(relative) || project.Matches(globs, relative)
+		return heedsGit && isIgnored(relative) || config.Matches(globs, relative)
 	}
 }
 

@@ -1,19 +1,19 @@
 //go:build renderers
 
-package workspace_test
+package repo_test
 
 import (
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // found spells each Cluster with its Application, and then what was not read.
-func found(collection workspace.Collection) string {
+func found(collection repo.Collection) string {
 	var words []string
 	for _, d := range collection.Deliveries {
 		for _, c := range d.Clusters() {
@@ -61,7 +61,7 @@ func TestArgoCDsConfigMapIsFoundBesideThePaths(t *testing.T) {
 	t.Parallel()
 	config := ArgoConfig("resource.customizations.ignoreDifferences.all: 'jsonPointers: [/spec]'")
 	root := RepoAt(t, repokit.Layout(Cluster, Application).With("platform/cm.yaml", config))
-	deliveries, err := workspace.CollectApplications(t.Context(), workspace.Query{Paths: []string{filepath.Join(root, "app.yaml")}})
+	deliveries, err := repo.CollectApplications(t.Context(), repo.Query{Paths: []string{filepath.Join(root, "app.yaml")}})
 	Must(t, err)
 	Equal(t, deliveries[0].App.AllIgnores()[0].Pointers, []string{"/spec"})
 }

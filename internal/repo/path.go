@@ -1,6 +1,6 @@
-// Package workspace finds and renders what a user's paths stand for: files, source
+// Package repo finds and renders what a user's paths stand for: files, source
 // directories, Applications, ApplicationSets and whole repositories.
-package workspace
+package repo
 
 import (
 	"io/fs"

@@ -1,4 +1,4 @@
-package project_test
+package config_test
 
 import (
 	"encoding/json"
@@ -10,7 +10,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/project"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
@@ -27,14 +27,14 @@ func TestFaults(t *testing.T) {
 		"settings in .git":    {"argocd: {settings: .git/config}\n", "leads out of the repository"},
 		"a destination twice": {"supervisors: [{destination: a}, {destination: a, context: b}]\n", "a destination of its own"},
 	}, func(t *testing.T, test [2]string) {
-		_, err := project.Load(RepoAt(t, Files{project.FileName: test[0], "link": "-> .."}))
+		_, err := config.Load(RepoAt(t, Files{config.FileName: test[0], "link": "-> .."}))
 		Fails(t, err, test[1])
 	})
 }
 
 func TestAnUnquotedVersionKeepsItsZero(t *testing.T) {
 	t.Parallel()
-	p, err := project.Load(RepoAt(t, Files{project.FileName: "\uFEFFargocd:\r\n  version: 3.10\r\n"}))
+	p, err := config.Load(RepoAt(t, Files{config.FileName: "\uFEFFargocd:\r\n  version: 3.10\r\n"}))
 	Must(t, err)
 	Equal(t, p.Version().String(), "3.10")
 }
@@ -43,7 +43,7 @@ func TestAnUnquotedVersionKeepsItsZero(t *testing.T) {
 func TestTheManualsExampleOpensAndFitsTheSchema(t *testing.T) {
 	t.Parallel()
 	example := strings.Split(Read(t, Project("docs/project.md")), "```")[1][len("yaml"):]
-	p, err := project.Load(RepoAt(t, Files{project.FileName: example}))
+	p, err := config.Load(RepoAt(t, Files{config.FileName: example}))
 	Must(t, err)
 	var loaded manifest.Value
 	Must(t, manifest.Convert(p, &loaded))

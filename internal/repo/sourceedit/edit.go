@@ -1,6 +1,6 @@
-// Package edit makes a source render the objects that are wanted of it. It finds where each
+// Package sourceedit makes a source render the objects that are wanted of it. It finds where each
 // value is written, splices it there, and proves the edit by rendering every source that reads the file.
-package edit
+package sourceedit
 
 import (
 	"cmp"
@@ -14,8 +14,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // Editor edits the sources of one run.
@@ -177,13 +177,13 @@ func (e *Editor) spareOthers(ctx context.Context, contents map[string][]byte) er
 		for _, d := range e.Neighbours() {
 			g := &goal{Delivery: d}
 			for _, name := range d.Reads {
-				e.readers[workspace.RealPath(name)] = append(e.readers[workspace.RealPath(name)], g)
+				e.readers[repo.RealPath(name)] = append(e.readers[repo.RealPath(name)], g)
 			}
 		}
 	}
 	edits := sync.OnceValue(func() delivery.Edits { return e.with(contents) })
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
-		others := e.readers[workspace.RealPath(name)]
+		others := e.readers[repo.RealPath(name)]
 		for _, other := range others {
 			if other.want == nil {
 				other.want = e.Want(other.Delivery)

@@ -1,4 +1,4 @@
-package edit
+package sourceedit
 
 import (
 	"bytes"

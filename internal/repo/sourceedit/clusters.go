@@ -1,4 +1,4 @@
-package edit
+package sourceedit
 
 import (
 	"cmp"
@@ -7,8 +7,8 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // Wish is a change to one Cluster, which is to be written into its source.
@@ -25,11 +25,11 @@ func (w Wish) isFor(d delivery.Delivery, o *manifest.Object) bool {
 	if namespace != w.Cluster.GetNamespace() && namespace != "" && w.Cluster.GetNamespace() != "" {
 		return false
 	}
-	isSameSource := workspace.RealPath(d.Source) == workspace.RealPath(w.Delivery.Source)
+	isSameSource := repo.RealPath(d.Source) == repo.RealPath(w.Delivery.Source)
 	if d.App != nil && w.Delivery.App != nil {
 		return isSameSource && d.App.Name() == w.Delivery.App.Name() && d.Server() == w.Delivery.Server()
 	}
-	return isSameSource || o.InFile() && w.Cluster.InFile() && workspace.RealPath(o.File) == workspace.RealPath(w.Cluster.File)
+	return isSameSource || o.InFile() && w.Cluster.InFile() && repo.RealPath(o.File) == repo.RealPath(w.Cluster.File)
 }
 
 // Clusters tries to write all of the wishes. The files count only if no wish is unmet, since one

@@ -1,4 +1,4 @@
-package workspace
+package repo
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/project"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
 // Query says what to collect.
@@ -84,7 +84,7 @@ func (c Collection) Gaps() report.Findings {
 		}
 		findings.Add(report.Unknown, report.NotChecked, c.Foreign[0].Owner, nil,
 			fmt.Sprintf("a source cannot be read: %s (of this sort: %s)", c.Foreign[0].Cause, strings.Join(slices.Compact(names), ", ")),
-			"list the Supervisors in "+project.FileName+`, or annotate an Application vks-cmp/managed: "false" if it has no Cluster`)
+			"list the Supervisors in "+config.FileName+`, or annotate an Application vks-cmp/managed: "false" if it has no Cluster`)
 	}
 	return findings
 }
@@ -121,6 +121,6 @@ func (c Collection) Neighbours(ctx context.Context, query Query) []delivery.Deli
 		}
 	}
 	// What does not render today has nothing that an edit could change.
-	others, _ := Collect(ctx, Query{Paths: roots, Settings: query.Settings, Scope: Scope{Project: project.Project{Repositories: query.Project.Repositories}}})
+	others, _ := Collect(ctx, Query{Paths: roots, Settings: query.Settings, Scope: Scope{Project: config.Project{Repositories: query.Project.Repositories}}})
 	return slices.Concat(c.Deliveries, others.Deliveries)
 }

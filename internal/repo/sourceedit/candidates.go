@@ -1,4 +1,4 @@
-package edit
+package sourceedit
 
 import (
 	"maps"
@@ -8,8 +8,8 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
 )
 
 // candidate is an edit that may meet a need: to a YAML file's values, or to a template's lines.
@@ -48,7 +48,7 @@ func (e *Editor) candidates(reads []string, accepted map[string][]byte, needs []
 		if err != nil {
 			continue
 		}
-		if workspace.ChartOf(name) != "" && !strings.HasSuffix(name, "values.yaml") {
+		if repo.ChartOf(name) != "" && !strings.HasSuffix(name, "values.yaml") {
 			finders = append(finders, template{name, linesOf(data)}.candidates)
 		} else if file, err := manifest.ParseTemplate(name, data); err == nil {
 			finders = append(finders, document{name, yamlsplice.Values(file)}.candidates)

@@ -1,6 +1,6 @@
-// Package project is the optional file at a repository's root that says what the repository holds.
+// Package config is the optional file at a repository's root that says what the repository holds.
 // A pull request can edit it, so nothing in it runs a program or reads outside the repository.
-package project
+package config
 
 import (
 	"errors"

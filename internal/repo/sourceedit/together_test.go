@@ -1,6 +1,6 @@
 //go:build renderers
 
-package edit_test
+package sourceedit_test
 
 import (
 	"slices"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 )
@@ -29,7 +29,7 @@ func TestTryTogetherKeepsAllEditsOrNone(t *testing.T) {
 		"one would be taken too": {map[string]string{"a-payments": "5", "b-payments": "5"}, 0},
 	}, func(t *testing.T, test example) {
 		deliveries := repokit.Collect(t, files, "").Deliveries
-		editor := edit.Editor{Neighbours: func() []delivery.Delivery { return deliveries }}
+		editor := sourceedit.Editor{Neighbours: func() []delivery.Delivery { return deliveries }}
 		editor.Want = func(d delivery.Delivery) []*manifest.Object {
 			want := slices.Clone(d.Written)
 			if replicas, ok := test.replicas[want[0].GetName()]; ok {
@@ -39,7 +39,7 @@ func TestTryTogetherKeepsAllEditsOrNone(t *testing.T) {
 			return want
 		}
 		editor.TryTogether(t.Context(), deliveries)
-		changed := slices.DeleteFunc(editor.Files(), func(file edit.File) bool { return !file.Changed() })
+		changed := slices.DeleteFunc(editor.Files(), func(file sourceedit.File) bool { return !file.Changed() })
 		Equal(t, len(changed), test.changed)
 	})
 }

@@ -1,4 +1,4 @@
-package edit
+package sourceedit
 
 import (
 	"errors"
@@ -8,7 +8,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/workspace"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 // Draft is files with the edits so far. It writes nothing. The zero value has no file.
@@ -20,7 +20,7 @@ type Draft struct {
 
 // Add takes in a file that has been read already.
 func (d *Draft) Add(name string, data []byte) *File {
-	path := workspace.RealPath(name)
+	path := repo.RealPath(name)
 	if d.byPath == nil {
 		d.byPath = map[string]*File{}
 	}
@@ -33,7 +33,7 @@ func (d *Draft) Add(name string, data []byte) *File {
 
 // read returns a file as edited so far, and does not take it in.
 func (d *Draft) read(name string) ([]byte, error) {
-	if file := d.byPath[workspace.RealPath(name)]; file != nil {
+	if file := d.byPath[repo.RealPath(name)]; file != nil {
 		return file.New, nil
 	}
 	return manifest.ReadFile(name, manifest.MaxManifestBytes)
@@ -60,7 +60,7 @@ func (d *Draft) with(more map[string][]byte) delivery.Edits {
 		}
 	}
 	for name, data := range more {
-		edits[workspace.RealPath(name)] = data
+		edits[repo.RealPath(name)] = data
 	}
 	return edits
 }

@@ -1,6 +1,6 @@
 //go:build renderers
 
-package edit_test
+package sourceedit_test
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/edit"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
@@ -54,7 +54,7 @@ func TestFindsWhereAValueIsWritten(t *testing.T) {
 		"text stays text":               {chart.With("app.yaml", Application), batch + "failureDomain", "'{{ 1 }}'", "", "Set these fields by hand"},
 	}, func(t *testing.T, test example) {
 		deliveries := repokit.Collect(t, test.files, "").Deliveries
-		editor := edit.Editor{Neighbours: func() []delivery.Delivery { return deliveries }}
+		editor := sourceedit.Editor{Neighbours: func() []delivery.Delivery { return deliveries }}
 		editor.Want = func(d delivery.Delivery) []*manifest.Object {
 			want := slices.Clone(d.Written)
 			if want[0].GetKind() == "Cluster" && want[0].GetName() == "payments" {
@@ -72,7 +72,7 @@ func TestFindsWhereAValueIsWritten(t *testing.T) {
 				faults = append(faults, unmet.Err(redact.Veil{}))
 			}
 		}
-		changed := slices.DeleteFunc(editor.Files(), func(file edit.File) bool { return !file.Changed() })
+		changed := slices.DeleteFunc(editor.Files(), func(file sourceedit.File) bool { return !file.Changed() })
 		if test.file == "" {
 			Fails(t, errors.Join(faults...), test.holds)
 			Equal(t, len(changed), 0)

@@ -1,4 +1,4 @@
-package workspace
+package repo
 
 import (
 	"cmp"
@@ -15,7 +15,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/project"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
 func git(ctx context.Context, dir string, environ []string, args ...string) (string, error) {
@@ -57,7 +57,7 @@ func Compare(ctx context.Context, ref string, query Query) (both Comparison, err
 		return both, err
 	}
 	// One that cannot be read excludes nothing.
-	old, _ := project.Load(tree)
+	old, _ := config.Load(tree)
 	c.query = query
 	c.query.Project, c.query.Version = query.Project.Since(old), query.Version.Or(old.Version())
 	both, err = c.collect(ctx, tree)
@@ -65,8 +65,8 @@ func Compare(ctx context.Context, ref string, query Query) (both Comparison, err
 		c.query.at = c.checkoutFor
 		both, err = c.collect(ctx, tree)
 	}
-	if project.Exists(tree) && (old.ArgoCD != query.Project.ArgoCD || !slices.Equal(old.Repositories, query.Project.Repositories)) {
-		both.Head.Doubts = append(both.Head.Doubts, &manifest.Error{File: query.Project.Path(project.FileName),
+	if config.Exists(tree) && (old.ArgoCD != query.Project.ArgoCD || !slices.Equal(old.Repositories, query.Project.Repositories)) {
+		both.Head.Doubts = append(both.Head.Doubts, &manifest.Error{File: query.Project.Path(config.FileName),
 			Message: "argocd or repositories changes, and this plan reads both sides as the base revision has them"})
 	}
 	return both, err

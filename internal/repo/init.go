@@ -1,4 +1,4 @@
-package workspace
+package repo
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/project"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -20,11 +20,11 @@ var notInFileName = regexp.MustCompile(`^\w+://|[^\w.-]+`)
 
 // Init writes a repository's project file, and returns its path and what to do next.
 func Init(ctx context.Context, root string) (path, steps string, err error) {
-	p := project.Project{Root: root}
-	path = p.Path(project.FileName)
+	p := config.Project{Root: root}
+	path = p.Path(config.FileName)
 	if root == "" {
 		return "", "", errors.New("run this in a Git repository")
-	} else if project.Exists(root) {
+	} else if config.Exists(root) {
 		return "", "", fmt.Errorf("%s exists already; edit it, or remove it first", path)
 	}
 	collection, err := Collect(ctx, Query{Paths: []string{root}})
@@ -37,7 +37,7 @@ func Init(ctx context.Context, root string) (path, steps string, err error) {
 			continue
 		}
 		name := strings.Trim(notInFileName.ReplaceAllString(cluster.RedactText(server), "-"), "-.")
-		p.Supervisors = append(p.Supervisors, project.Supervisor{Destination: server, Snapshot: "snapshots/" + name + ".snapshot"})
+		p.Supervisors = append(p.Supervisors, config.Supervisor{Destination: server, Snapshot: "snapshots/" + name + ".snapshot"})
 	}
 	var fields manifest.Value
 	if err := manifest.Convert(p, &fields); err != nil {
