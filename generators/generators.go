@@ -6,7 +6,7 @@ import (
 	"context"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/patch"
+	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
 )
 
 // Options are the flags of `vks-cmp patch`.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/adopt"
 	"github.com/vks-cmp/vks-cmp/internal/command"
+	"github.com/vks-cmp/vks-cmp/internal/commands/adopt"
 )
 
 func (a *app) adopt() *cobra.Command {

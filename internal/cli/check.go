@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/check"
 	"github.com/vks-cmp/vks-cmp/internal/command"
+	"github.com/vks-cmp/vks-cmp/internal/commands/check"
 )
 
 func (a *app) check() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/check"
+	"github.com/vks-cmp/vks-cmp/internal/commands/check"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 )

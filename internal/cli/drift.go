@@ -8,7 +8,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/command"
-	"github.com/vks-cmp/vks-cmp/internal/drift"
+	"github.com/vks-cmp/vks-cmp/internal/commands/drift"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 

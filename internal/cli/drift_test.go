@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/drift"
+	"github.com/vks-cmp/vks-cmp/internal/commands/drift"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/command"
-	"github.com/vks-cmp/vks-cmp/internal/fix"
+	"github.com/vks-cmp/vks-cmp/internal/commands/fix"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/command"
-	"github.com/vks-cmp/vks-cmp/internal/patch"
+	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/patch"
+	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 )
 

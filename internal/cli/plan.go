@@ -9,7 +9,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/plan"
+	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )

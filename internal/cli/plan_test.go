@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/plan"
+	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/command"
-	"github.com/vks-cmp/vks-cmp/internal/repair"
+	"github.com/vks-cmp/vks-cmp/internal/commands/repair"
 )
 
 func (a *app) repair() *cobra.Command {

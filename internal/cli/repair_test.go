@@ -7,8 +7,8 @@ import (
 	jsonpatch "github.com/evanphx/json-patch"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/commands/repair"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
-	"github.com/vks-cmp/vks-cmp/internal/repair"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )

@@ -10,13 +10,13 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/migrate"
+	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
+	"github.com/vks-cmp/vks-cmp/internal/commands/migrate"
+	"github.com/vks-cmp/vks-cmp/internal/commands/upgrade"
+	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
-	"github.com/vks-cmp/vks-cmp/internal/rewrite"
-	"github.com/vks-cmp/vks-cmp/internal/route"
-	"github.com/vks-cmp/vks-cmp/internal/upgrade"
 )
 
 // rewriteFlags are what upgrade and migrate share.
@@ -36,7 +36,7 @@ func addRewrite(cmd *cobra.Command) *rewriteFlags {
 	return f
 }
 
-type rewriter func(predict.Selection, []predict.Fleet, func() []delivery.Delivery) (rewrite.Result, error)
+type rewriter func(predict.Selection, []predict.Fleet, func() []delivery.Delivery) (batch.Result, error)
 
 // rewrite runs a command that changes Clusters in Git. Without --write it prints the diff.
 func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needsState bool, run rewriter) error {
@@ -89,7 +89,7 @@ func (a *app) upgrade() *cobra.Command {
 		Example: "  vks-cmp upgrade . --to v1.33 --max 2 --write\n  vks-cmp upgrade . --to patch -l env=test --snapshot supervisor.snapshot",
 	}
 	var request upgrade.Request
-	to := cmd.Flags().String("to", string(route.Minor), "`patch|minor|VERSION` to go toward")
+	to := cmd.Flags().String("to", string(upgradepath.Minor), "`patch|minor|VERSION` to go toward")
 	cmd.Flags().IntVar(&request.Max, "max", 0, "most Clusters under way at once, counting those that upgrade already or have not synced")
 	cmd.Flags().BoolVar(&request.Rebase, "rebase", false, "remove skip-auto-cc-rebase, so that the Supervisor moves the Cluster to a newer class")
 	flags := addRewrite(cmd)
@@ -97,10 +97,10 @@ func (a *app) upgrade() *cobra.Command {
 		if cmd.Flags().Changed("max") && request.Max < 1 {
 			return errors.New("--max must be at least 1")
 		}
-		if request.To, err = route.ParseTarget(*to); err != nil {
+		if request.To, err = upgradepath.ParseTarget(*to); err != nil {
 			return err
 		}
-		return a.rewrite(cmd, paths, flags, true, func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (rewrite.Result, error) {
+		return a.rewrite(cmd, paths, flags, true, func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
 			request.Selection = selection
 			return upgrade.Run(cmd.Context(), request, fleets, neighbours)
 		})
@@ -125,7 +125,7 @@ func (a *app) migrate() *cobra.Command {
 		if request.Class == "" && !request.ToV1Beta2 {
 			return errors.New("say what to migrate: --class NAME, --class live or --api v1beta2")
 		}
-		return a.rewrite(cmd, paths, flags, request.Class != "", func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (rewrite.Result, error) {
+		return a.rewrite(cmd, paths, flags, request.Class != "", func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
 			request.Selection = selection
 			return migrate.Run(cmd.Context(), request, fleets, neighbours)
 		})

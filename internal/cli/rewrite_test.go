@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/status"
+	"github.com/vks-cmp/vks-cmp/internal/commands/status"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 

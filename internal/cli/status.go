@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/status"
+	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
-	"github.com/vks-cmp/vks-cmp/internal/route"
-	"github.com/vks-cmp/vks-cmp/internal/status"
 )
 
 func (a *app) status() *cobra.Command {
@@ -32,7 +32,7 @@ func (a *app) status() *cobra.Command {
 	query := addQuery(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		if *to != "" {
-			if request.To, err = route.ParseTarget(*to); err != nil {
+			if request.To, err = upgradepath.ParseTarget(*to); err != nil {
 				return err
 			}
 		}

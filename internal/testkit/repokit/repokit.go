@@ -11,9 +11,9 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
-	"github.com/vks-cmp/vks-cmp/internal/rewrite"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -70,7 +70,7 @@ func Rules(findings report.Findings) string {
 }
 
 // Rewrite runs upgrade or migrate on a new repository of these files. It returns the files that change, and all that is told.
-func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run func([]predict.Fleet, func() []delivery.Delivery) (rewrite.Result, error)) (changed Files, told string) {
+func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run func([]predict.Fleet, func() []delivery.Delivery) (batch.Result, error)) (changed Files, told string) {
 	t.Helper()
 	root := RepoAt(t, files)
 	collection, err := repo.CollectWhole(t.Context(), repo.Query{Paths: []string{root}})

@@ -1,0 +1,164 @@
+package adopt
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
+	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
+	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+)
+
+// prepare adds each Cluster's files.
+func (r *adoption) prepare(ctx context.Context, clusters []*cluster.Cluster) {
+	if r.Target.RepoURL == "" {
+		r.note("no Application is written; give --repo-url for one, or run `vks-cmp patch` on your own")
+	} else if r.Target.Destination == "" {
+		r.Target.Destination = cmp.Or(r.Host, InCluster)
+		r.note("the Application's destination is %s; give --destination if Argo CD knows the Supervisor by another address", r.Target.Destination)
+	}
+	names := applicationNames(clusters)
+	for i, live := range clusters {
+		target := r.Target
+		target.Path = filepath.ToSlash(target.Path)
+		if r.Name == "" || target.Path == "" {
+			target.Path = path.Join(cmp.Or(target.Path, "clusters"), live.GetNamespace(), live.GetName())
+		}
+		target.Name = names[i]
+		own, err := r.prove(ctx, live, target)
+		if err != nil {
+			r.Faults = append(r.Faults, err)
+		}
+		r.Files = append(r.Files, own...)
+	}
+}
+
+// applicationNames gives each Cluster the shortest of its spellings that no other has.
+func applicationNames(clusters []*cluster.Cluster) []string {
+	spell := func(c *cluster.Cluster, level int) string {
+		sum := sha256.Sum256([]byte(c.Name()))
+		return []string{c.GetName(), c.GetNamespace() + "-" + c.GetName(), fmt.Sprintf("%.50s-%x", c.GetNamespace()+"-"+c.GetName(), sum[:4])}[level]
+	}
+	const longest, lastLevel = 63, 2
+	names, levels := make([]string, len(clusters)), make([]int, len(clusters))
+	for clashes := true; clashes; {
+		uses := map[string]int{}
+		for i, c := range clusters {
+			names[i] = spell(c, levels[i])
+			uses[names[i]]++
+		}
+		clashes = false
+		for i, name := range names {
+			if (uses[name] > 1 || len(name) > longest) && levels[i] < lastLevel {
+				levels[i]++
+				clashes = true
+			}
+		}
+	}
+	return names
+}
+
+// prove writes a Cluster's files into a scratch repository, and returns them if a plan of that shows no change.
+func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Target) ([]sourceedit.File, error) {
+	clean, notes, err := Clean(r.state.Snapshot, live, r.Protect)
+	r.Notes = append(r.Notes, notes...)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "vks-cmp-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	files := []sourceedit.File{{Name: filepath.Join(target.Path, live.GetName()+".yaml"), New: []byte(yamlsplice.Snippet(clean.Object))}}
+	if err := writeBelow(scratch, files[0]); err != nil {
+		return nil, err
+	}
+	if target.RepoURL != "" {
+		app := sourceedit.File{Name: filepath.Join("apps", target.Name+".yaml")}
+		if app.Name == files[0].Name {
+			return nil, errors.New("--path cannot be apps, where the Application goes")
+		}
+		if app.New, err = r.patched(ctx, scratch, Application(clean, target)); err == nil {
+			err = writeBelow(scratch, app)
+		}
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, app)
+	}
+	collection, err := repo.CollectWhole(ctx, repo.Query{Paths: []string{scratch}, Repo: scratch, Settings: r.Settings})
+	if err != nil {
+		return nil, err
+	}
+	fleet, err := r.state.Sync(ctx, collection.Deliveries)
+	if err != nil {
+		return nil, err
+	}
+	// The Supervisor's other Clusters are not this one's concern.
+	fleet.Absent = nil
+	result := plan.AgainstLive(nil, fleet)
+	if len(result.Clusters) != 1 || result.Reaches(cluster.Scale) || result.Findings.Count(report.Error) > 0 {
+		r.LeftOut = append(r.LeftOut, report.Line(live.Title())+" is not adopted: plan cannot show that syncing it changes no node.\n"+result.Text(report.Style{}))
+		return nil, nil
+	}
+	if names := (&cluster.Cluster{Object: clean}).CustomVariables(); len(names) > 0 {
+		r.note("%s keeps these custom variables; read them for secrets before you commit it: %s", live.Title(), strings.Join(names, ", "))
+	}
+	r.note("%s: plan shows that no node is replaced. After the first sync, run `%s`", live.Title(), merge.ReleaseCommand(live.Object))
+	return files, nil
+}
+
+func (r *adoption) patched(ctx context.Context, repo string, application *manifest.Object) ([]byte, error) {
+	patcher, err := patch.New(ctx, patch.Options{Repo: repo, Plugin: r.Plugin, ArgoCDVersion: r.Version.String()})
+	if err != nil {
+		return nil, err
+	}
+	result, err := patcher.File(ctx, application.GetName()+".yaml", []byte(yamlsplice.Snippet(application.Object)))
+	return result.Data, err
+}
+
+func writeBelow(root string, file sourceedit.File) error {
+	target := filepath.Join(root, file.Name)
+	if !filepath.IsLocal(file.Name) {
+		return fmt.Errorf("%s: leads out of the repository", file.Name)
+	}
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return manifest.FileError(target, err)
+	}
+	return yamlsplice.Create(target, file.New)
+}
+
+// Write puts the files below root. It overwrites nothing, and writes nothing if it would have to. It returns the paths written.
+func Write(root string, files []sourceedit.File) (written []string, err error) {
+	var missing []sourceedit.File
+	for _, file := range files {
+		target := filepath.Join(root, file.Name)
+		if old, err := os.ReadFile(target); err != nil {
+			missing = append(missing, file)
+		} else if !bytes.Equal(old, file.New) {
+			return nil, fmt.Errorf("%s exists with other content, so nothing is written; move it away, or give another --out", target)
+		}
+	}
+	for _, file := range missing {
+		if err := writeBelow(root, file); err != nil {
+			return written, err
+		}
+		written = append(written, filepath.Join(root, file.Name))
+	}
+	return written, nil
+}

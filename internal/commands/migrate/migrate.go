@@ -1,0 +1,183 @@
+// Package migrate writes another class or API version of selected Clusters into Git.
+package migrate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
+	"github.com/vks-cmp/vks-cmp/internal/commands/check"
+	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+)
+
+// Live is the class that the Supervisor has rebased a Cluster to.
+const Live = "live"
+
+// Request is one run of `vks-cmp migrate`.
+type Request struct {
+	predict.Selection
+	// Class is a class's name, Live, or "".
+	Class string
+	// ToV1Beta2 respells the Clusters.
+	ToV1Beta2 bool
+}
+
+// Run computes the edits, and writes nothing.
+func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (result batch.Result, err error) {
+	if err := request.Check(fleets); err != nil {
+		return result, err
+	}
+	var changes []batch.Change
+	for _, fleet := range fleets {
+		for _, o := range fleet.Outcomes {
+			if !request.Takes(o) {
+				continue
+			}
+			m := &migration{Outcome: o, Request: request}
+			switch change, err := m.change(ctx); {
+			case err != nil:
+				result.Refuse(o, err)
+			case change.Outcome == nil:
+				result.Notes = append(result.Notes, o.Declared.Title()+" needs no change")
+			default:
+				if objections := m.objections(change.Outcome); len(objections) > 0 {
+					result.Leave(o, objections)
+				} else {
+					changes = append(changes, change)
+				}
+			}
+		}
+	}
+	result.Write(ctx, changes, len(changes), neighbours)
+	return result, ctx.Err()
+}
+
+// migration is the work on one Cluster.
+type migration struct {
+	*predict.Outcome
+	Request
+	notes []string
+	// mayRoll is set where the Cluster goes to a class that it does not have yet.
+	mayRoll bool
+}
+
+func (m *migration) note(format string, args ...any) {
+	m.notes = append(m.notes, m.Declared.Title()+": "+fmt.Sprintf(format, args...))
+}
+
+// change has no Outcome where there is nothing to do.
+func (m *migration) change(ctx context.Context) (change batch.Change, err error) {
+	converted, err := m.converted(ctx)
+	if err != nil {
+		return change, err
+	}
+	var dropped []manifest.Path
+	change.Write = func(c *cluster.Cluster) {
+		if converted != nil {
+			takeClass(c, converted)
+		}
+		if m.ToV1Beta2 {
+			dropped = c.ToV1Beta2()
+		}
+	}
+	wanted := m.Declared.Copy()
+	change.Write(wanted)
+	if manifest.Equal(wanted.Object.Object, m.Declared.Object.Object) {
+		return change, nil
+	}
+	for _, path := range dropped {
+		m.note("%s goes, as in Cluster API's own conversion", path)
+	}
+	change.Notes = m.notes
+	change.Outcome, err = m.Instead(ctx, wanted)
+	return change, err
+}
+
+// converted returns the Cluster with its new class and variables, or nil if it keeps them.
+func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
+	name := m.Request.Class
+	switch {
+	case name == "":
+		return nil, nil
+	case name == Live && m.Live == nil && m.State.CoversClusters(m.Declared.GetNamespace()):
+		return nil, nil
+	case name == Live && m.Live == nil:
+		return nil, m.Declared.Errorf(nil, "its live class is not known: %s", m.State.Lacks("Cluster"))
+	case name == Live && !cluster.IsRebased(m.Live, m.Declared):
+		return nil, nil
+	case name == Live || m.Live != nil && m.Live.Class().Name == name && cluster.IsRebased(m.Live, m.Declared):
+		return m.asStored(m.Before)
+	}
+	m.mayRoll = true
+	trial := m.Declared.Copy()
+	trial.SetClass(cluster.ClassRef{Name: name})
+	class := m.State.Class(trial)
+	switch {
+	case class == nil || !class.HasVariables():
+		return nil, m.Declared.Errorf(nil, "nothing can be held against the class %s, since the snapshot lacks it or its variables", name)
+	case m.Live != nil && cluster.IsRebased(m.Live, trial):
+		return nil, m.Declared.Errorf(nil, "the Supervisor keeps it on the newer class %s; use --class live", m.Live.Class().Name)
+	case name != m.Declared.Class().Name && (class.GetNamespace() != m.Declared.GetNamespace() || trial.Class().Namespace != ""):
+		trial.SetClass(class.Ref())
+	}
+	if m.Verdict != (predict.Verdict{}) {
+		answer, err := m.Instead(ctx, trial)
+		if err != nil {
+			return nil, err
+		}
+		if answer.Verdict.Admitted && answer.After.Class().Name == name && len(undefinedIn(answer.After, class)) == 0 && len(undefinedIn(m.Applied, class)) > 0 {
+			m.note("the Supervisor's dry run supplied the conversion")
+			return m.asStored(answer.After)
+		}
+	}
+	return trial, m.convertByTable(trial, class)
+}
+
+func undefinedIn(c *cluster.Cluster, class *cluster.Class) (paths []manifest.Path) {
+	for _, list := range c.VariableLists() {
+		for _, name := range c.VariableNames(list) {
+			if class.Schema(name) == nil {
+				paths = append(paths, list.Named(name))
+			}
+		}
+	}
+	return paths
+}
+
+// takeClass gives a Cluster the class and the variables of another, and keeps the order of those that stay.
+func takeClass(c, from *cluster.Cluster) {
+	c.SetClass(from.Class())
+	for _, list := range from.VariableLists() {
+		for _, name := range from.VariableNames(list) {
+			c.Set(list.Named(name), manifest.CopyValue(from.Get(list.Named(name))))
+		}
+		for _, name := range c.VariableNames(list) {
+			if !from.Has(list.Named(name)) {
+				c.Prune(list.Named(name))
+			}
+		}
+	}
+}
+
+// objections are the errors that the result has, and any node that it would replace where it must replace none.
+func (m *migration) objections(wanted *predict.Outcome) report.Findings {
+	objections := check.Admission([]*predict.Outcome{wanted})
+	wanted.ReportVerdict(&objections)
+	objections = objections.Of(report.Error)
+	if m.mayRoll || wanted.Before == nil {
+		return objections
+	}
+	for _, group := range plan.Of(wanted).Clusters[0].Groups {
+		if group.Effect.Worse(cluster.Create) {
+			objections.Add(report.Unknown, report.NotChecked, m.Declared.Object, nil,
+				fmt.Sprintf("it cannot be shown that no node of %s changes: %s", group.Name, strings.Join(group.Reasons, "; ")), "sync or undo what is pending (`vks-cmp plan`), and run this again")
+		}
+	}
+	return objections
+}

@@ -1,0 +1,124 @@
+package plan_test
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
+)
+
+func applicationSet(generators, more string) string {
+	return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: fleet}\nspec:\n  goTemplate: true\n  generators: [" + generators + "]\n" + more +
+		"  template:\n    metadata: {name: '{{ .name }}'}\n    spec:\n      syncPolicy: {syncOptions: [ServerSideApply=true]}\n      source: {path: '{{ .dir | default \"clusters\" }}'}\n"
+}
+
+func TestAgainstBase(t *testing.T) {
+	type example struct {
+		// head has the files that differ. An empty one is removed.
+		base, head Files
+		want, text string
+	}
+	const none, unknown, deleted, rolled = "none none none", "unknown unknown unknown", "delete delete delete", "roll roll roll"
+	app := func(pairs ...string) Files { return Files{"app.yaml": Replace(t, SafeApplication, pairs...)} }
+	const cascade = "  namespace: argocd\n  finalizers: [resources-finalizer.argocd.argoproj.io]\n"
+	cascading := app("  namespace: argocd\n", cascade)
+	resized := Replace(t, Cluster, "large", "small")
+	set := func(generators string) Files {
+		return Files{"app.yaml": applicationSet(generators, ""), "other/c.yaml": resized}
+	}
+	const list = "{list: {elements: [{name: a, env: prod}]}}"
+	foreign := Replace(t, Application, "payments", "web", "fleet.git", "web.git")
+	Table(t, map[string]example{
+		"a file moves to an archive":  {nil, Files{"clusters/payments.yaml": "", "clusters/keep.txt": "x", "archive/c.yaml": Cluster}, deleted, "leaves Application payments"},
+		"under Prune=false":           {app("=false]", "=false, Prune=false]"), Files{"clusters/payments.yaml": "# gone"}, none, "[cluster-orphaned]"},
+		"a cascade":                   {cascading, Files{"app.yaml": ""}, deleted, "takes its objects with it"},
+		"no cascade":                  {nil, Files{"app.yaml": ""}, none, "goes without a cascade"},
+		"a renamed Application":       {cascading, app("  namespace: argocd\n", cascade, "name: payments", "name: money"), unknown, "moves from Application payments to money"},
+		"another Supervisor":          {nil, app("supervisor.example", "west.example"), unknown + " create create create", "leaves Cluster prod/payments behind"},
+		"another namespace":           {Files{"clusters/payments.yaml": Replace(t, Cluster, "  namespace: prod\n", "")}, app("namespace: prod", "namespace: test"), deleted + " create create create", "DELETED"},
+		"server-side apply goes":      {nil, app("ServerSideApply=true, ", ""), unknown, "applies client-side"},
+		"a mask goes":                 {Files{"app.yaml": SafeApplication + PointerRule}, app(), unknown, "an ignore rule goes"},
+		"an unknown field":            {nil, Files{"app.yaml": SafeApplication + "  novel: 1\n"}, unknown, "spec.novel changes"},
+		"a revision that is not here": {nil, app("    path:", "    targetRevision: v9\n    path:"), unknown, "the clone lacks v9"},
+		"a broken Application":        {nil, app("  project", "\tproject"), none, "1 unknown"},
+		"an element goes":             {set(list), set("{list: {elements: []}}"), deleted, "DELETED"},
+		"a selector narrows":          {set(list), set(list[:len(list)-1] + ", selector: {matchLabels: {env: test}}}"), deleted, "DELETED"},
+		"a merge overrides":           {set(list), set("{merge: {mergeKeys: [name], generators: [" + list + ", {list: {elements: [{name: a, dir: other}]}}]}}"), rolled, "vmClass"},
+		"a live generator changes":    {set("{clusters: {}}"), set("{clusters: {selector: {matchLabels: {a: b}}}}"), unknown, "depends on a live generator"},
+		"an unchanged foreign source": {Files{"web.yaml": foreign}, nil, none, "no node is replaced"},
+		"a changed one":               {Files{"web.yaml": foreign}, Files{"web.yaml": foreign + "    targetRevision: v2\n"}, none, "in another repository"},
+		"an exclusion that is new":    {nil, Files{".vks-cmp.yaml": "exclude: ['**']", "clusters/payments.yaml": resized}, rolled, "vmClass"},
+		"a Namespace goes":            {Files{"clusters/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: prod}}"}, Files{"clusters/ns.yaml": ""}, none, "Namespace prod\n  ns.yaml: unknown: it leaves Git"},
+		"a skipped minor":             {nil, Files{"clusters/payments.yaml": Replace(t, Cluster, Version, Release33)}, rolled, "[version-skips-minor]"},
+		"a pool shrinks":              {nil, Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 0")}, "none scale none", "shrinks, replicas: 4 → 0"},
+		"a pause of a pool ends":      {Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 4\n        metadata: {annotations: {cluster.x-k8s.io/paused: ''}}")}, Files{"clusters/payments.yaml": Cluster}, "none unknown none", "pause ends"},
+		"rollout.after goes":          {Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 4\n        rollout: {after: '2026-01-01T00:00:00Z'}")}, Files{"clusters/payments.yaml": Cluster}, none, "no node is replaced"},
+		"an empty mapping comes":      {nil, Files{"clusters/payments.yaml": Cluster + Variable("kubernetes", "{}")}, unknown, "can switch defaults on"},
+	}, func(t *testing.T, test example) {
+		files := repokit.Layout(Cluster, SafeApplication)
+		maps.Copy(files, test.base)
+		root := committed(t, files)
+		for name, content := range test.head {
+			WriteIn(t, root, Files{name: content})
+			if content == "" {
+				Must(t, os.Remove(filepath.Join(root, name)))
+			}
+		}
+		result := planSince(t, root)
+		Equal(t, effects(result), strings.TrimSpace(test.want))
+		Contains(t, result.Text(report.Style{}), test.text)
+	})
+}
+
+func committed(t *testing.T, files Files) (root string) {
+	root = RepoAt(t, files)
+	Git(t, "-C", root, "init", "--quiet")
+	Git(t, "-C", root, "remote", "add", "origin", "https://git.example.com/fleet.git")
+	Git(t, "-C", root, "add", "--all")
+	Git(t, "-C", root, "commit", "--quiet", "--message=base")
+	return root
+}
+
+func planSince(t *testing.T, root string) plan.Result {
+	p, err := config.Load(root)
+	Must(t, err)
+	both, err := repo.Compare(t.Context(), "HEAD", repo.Query{Paths: []string{root}, Scope: repo.Scope{Project: p}})
+	Must(t, err)
+	return plan.AgainstBase(both, nil)
+}
+
+func TestARevisionThatMovesIsRenderedFromTheClone(t *testing.T) {
+	t.Parallel()
+	at := func(tag string) string {
+		return Replace(t, SafeApplication, "    path:", "    targetRevision: "+tag+"\n    path:")
+	}
+	root := committed(t, repokit.Layout(Cluster, at("v1")))
+	Git(t, "-C", root, "tag", "v1")
+	WriteIn(t, root, Files{"clusters/payments.yaml": Replace(t, Cluster, "large", "small")})
+	Git(t, "-C", root, "commit", "--quiet", "--all", "--message=resize")
+	Git(t, "-C", root, "tag", "v2")
+	WriteIn(t, root, Files{"app.yaml": at("v2")})
+	Equal(t, effects(planSince(t, root)), "roll roll roll")
+}
+
+func TestASubmoduleIsReadOnBothSides(t *testing.T) {
+	t.Parallel()
+	root := committed(t, Files{"app.yaml": SafeApplication})
+	Git(t, "-C", root, "-c", "protocol.file.allow=always", "submodule", "--quiet", "add", committed(t, Files{"c.yaml": Cluster}), "clusters")
+	Git(t, "-C", root, "commit", "--quiet", "--message=submodule")
+	WriteIn(t, root, Files{"clusters/c.yaml": Replace(t, Cluster, "large", "small")})
+	Equal(t, effects(planSince(t, root)), "roll roll roll")
+}
+
+func TestNoClusterIsNoAssurance(t *testing.T) {
+	t.Parallel()
+	Equal(t, plan.AgainstLive(nil).Fleet(), "0 Clusters: none was found, so nothing is planned")
+}

@@ -1,0 +1,157 @@
+package plan_test
+
+import (
+	"cmp"
+	"strings"
+	"testing"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
+)
+
+const (
+	generalReplicas = "        replicas: 4\n"
+	inlinePatches   = `
+- name: size
+  definitions:
+  - selector: {kind: T, matchResources: {machineDeploymentClass: {names: [node-*]}}}
+    jsonPatches: [{op: add, path: /spec/class, valueFrom: {variable: vmClass}}]
+- name: fast
+  enabledIf: '{{ eq .storageClass "nvme" }}'
+  definitions:
+  - selector: {kind: T, matchResources: {controlPlane: true}}
+    jsonPatches: [{op: add, path: /spec/fast, value: true}]
+- name: big
+  definitions:
+  - selector: {kind: T, matchResources: {machineDeploymentClass: {names: [node-pool]}}}
+    jsonPatches: [{op: add, path: /spec/big, valueFrom: {template: '{{ gt .builtin.machineDeployment.replicas 9.0 }}'}}]
+`
+)
+
+// effects spells the groups' effects, in their order.
+func effects(result plan.Result) string {
+	var words []string
+	for _, c := range result.Clusters {
+		for _, group := range c.Groups {
+			words = append(words, string(group.Effect))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func TestPlanEffects(t *testing.T) {
+	edit := func(pairs ...string) string { return Replace(t, Cluster, pairs...) }
+	general := func(more string) string { return edit(generalReplicas, generalReplicas+"        "+more+"\n") }
+	inline := func(s *Supervisor) { s.Set("ClusterClass", "builtin-generic-v3.1.0", "spec patches", inlinePatches) }
+	custom := func(s *Supervisor) { s.Live("spec topology class", "mine") }
+	// live is against the snapshot, and base against Git alone, where that differs.
+	type example struct {
+		cluster            string
+		change             func(*Supervisor)
+		live, base, reason string
+	}
+	Table(t, map[string]example{
+		"nothing":                 {Cluster, nil, "none none none", "", "no node is replaced"},
+		"vmClass":                 {edit("large", "small"), nil, "roll roll roll", "", "variable vmClass: \"best-effort-large\" → \"best-effort-small\""},
+		"an override shields":     {Replace(t, general("variables: {overrides: [{name: vmClass, value: KEPT}]}"), "large", "small", "KEPT", "best-effort-large"), nil, "roll none roll", "", "variable vmClass"},
+		"a pools' variable":       {Cluster + Variable("nodePoolLabels", "[{key: a, value: b}]"), nil, "none roll roll", "", "variable nodePoolLabels"},
+		"an unknown variable":     {Cluster + Variable("novel", "1"), nil, "unknown unknown unknown", "", "its effect is not documented"},
+		"replicas":                {edit("replicas: 4", "replicas: 10"), nil, "none scale none", "", "replicas: 4 → 10"},
+		"a label":                 {general("metadata: {labels: {a: b}}"), nil, "none in-place none", "", "metadata.labels.a"},
+		"failureDomain":           {general("failureDomain: b"), nil, "none roll none", "", "failureDomain: (unset)"},
+		"an upgrade":              {edit(Version, Release32), nil, "roll roll roll", "", "version: v1.31.4"},
+		"a shorter spelling":      {edit(Version, "v1.31"), nil, "none none none", "", "no node is replaced"},
+		"a longer spelling":       {edit(Version, "v1.31.4---vmware.1-fips-vkr.3"), nil, "none none none", "unknown unknown unknown", "no node is replaced"},
+		"a pin of the same image": {edit(Ubuntu, Pin), nil, "none none none", "none none unknown", "no node is replaced"},
+		"another OS":              {general("metadata: {annotations: {run.tanzu.vmware.com/resolve-os-image: os-name=ubuntu}}"), nil, "none roll none", "", "image: vmi-31a0"},
+		"the control plane's OS":  {edit(Ubuntu, "os-name=photon"), nil, "none none roll", "", "OS selector"},
+		"a renamed pool":          {edit("name: general", "name: main"), nil, "none create none delete", "", "removed or renamed"},
+		"a deferred pool":         {Replace(t, general("metadata: {annotations: {topology.cluster.x-k8s.io/defer-upgrade: ''}}"), Version, Release32), nil, "roll deferred roll", "", "deferred by"},
+		"a held sequence":         {Replace(t, general("metadata: {annotations: {topology.cluster.x-k8s.io/hold-upgrade-sequence: ''}}"), Version, Release32), nil, "roll deferred deferred", "", "held by"},
+		"a newer class":           {edit("v3.1.0", "v3.4.0"), nil, "roll roll roll", "", "class: "},
+		"the other API version":   {edit("v1beta1", "v1beta2", "class: builtin-generic-v3.1.0", "classRef: {name: builtin-generic-v3.1.0}"), nil, "none none none", "", "no node is replaced"},
+		"inline patches decide":   {edit("large", "small"), inline, "none roll roll", "roll roll roll", "variable vmClass"},
+		"a disabled patch":        {edit("gold", "silver"), inline, "none none none", "roll roll roll", "no node is replaced"},
+		"an enabled patch":        {edit("gold", "nvme"), inline, "roll none none", "roll roll roll", "variable storageClass"},
+		"a patch reads replicas":  {edit("replicas: 4", "replicas: 10"), inline, "none roll none", "none scale none", "put its replicas"},
+		"a custom class":          {edit("builtin-generic-v3.1.0", "mine", "large", "small"), custom, "unknown unknown unknown", "", "not in sight"},
+		"a hidden secret":         {Cluster + Variable("clusterEncryptionConfigYaml", SecretValue), nil, "unknown unknown unknown", "roll none none", "hides its live value"},
+		"no catalog":              {edit(Ubuntu, "os-name=ubuntu"), func(s *Supervisor) { s.Drop("OSImage", "KubernetesRelease") }, "none none none", "none none unknown", "no node is replaced"},
+	}, func(t *testing.T, test example) {
+		base, head := repokit.Collect(t, repokit.Layout(Cluster, SafeApplication), ""), repokit.Collect(t, repokit.Layout(test.cluster, SafeApplication), "")
+		live := plan.AgainstLive(nil, repokit.Sync(t, head, repokit.State(t, false, test.change)))
+		Equal(t, effects(live), test.live)
+		Contains(t, live.Text(report.Style{}), test.reason)
+		Equal(t, effects(plan.AgainstBase(repo.Comparison{Base: base, Head: head}, nil)), cmp.Or(test.base, test.live))
+	})
+}
+
+func TestArgoCDsSettingsShowInThePlan(t *testing.T) {
+	type example struct {
+		files      Files
+		change     func(*Supervisor)
+		version    string
+		want, text string
+	}
+	resized := repokit.Layout(Replace(t, Cluster, "large", "small"), SafeApplication)
+	gone := repokit.Layout("", SafeApplication)
+	Table(t, map[string]example{
+		"Replace on the live Cluster": {repokit.Layout(Cluster, SafeApplication), func(s *Supervisor) { s.Live("metadata annotations argocd.argoproj.io/sync-options", "Replace=true") },
+			"", "unknown unknown unknown", "the live Cluster has the sync option Replace=true"},
+		"a hook": {repokit.Layout(Annotated(Cluster, "argocd.argoproj.io/hook: Sync"), SafeApplication), nil, "", "unknown unknown unknown", "makes it a hook"},
+		"an edit that argocd-cm hides": {resized.With("cm.yaml", ArgoConfig("resource.customizations.ignoreDifferences.cluster.x-k8s.io_Cluster: 'jsonPointers: [/spec/topology]'")),
+			nil, "", "roll roll roll", "/spec/topology in argocd-cm hides the edit"},
+		"a label, on any version":          {gone, nil, "", "delete delete delete", "Git no longer holds it"},
+		"a label, where annotations track": {gone, nil, "3.4", "", "0 Clusters"},
+		"a label, where argocd-cm says so": {gone.With("cm.yaml", ArgoConfig("application.resourceTrackingMethod: label")), nil, "3.4", "delete delete delete", "Git no longer holds it"},
+	}, func(t *testing.T, test example) {
+		result := plan.AgainstLive(nil, repokit.Sync(t, repokit.Collect(t, test.files, test.version), repokit.State(t, false, test.change)))
+		Equal(t, effects(result), test.want)
+		Contains(t, result.Text(report.Style{}), test.text)
+	})
+}
+
+func TestWhatClusterAPIWouldDo(t *testing.T) {
+	type example struct {
+		cluster    string
+		change     func(*Supervisor)
+		want, text string
+	}
+	resized := Replace(t, Cluster, "large", "small")
+	patch := func(enabledIf, selector, path string) func(*Supervisor) {
+		return func(s *Supervisor) {
+			s.Set("ClusterClass", "builtin-generic-v3.1.0", "spec patches", `[{name: p, enabledIf: '{{ `+enabledIf+` }}', definitions: [{selector: `+selector+`, jsonPatches: [{op: add, path: `+path+`, valueFrom: {variable: vmClass}}]}]}]`)
+		}
+	}
+	trusting := Replace(t, Cluster, "builtin-generic-v3.1.0", "mine") + Variable("osConfiguration", "{trust: {additionalTrustedCAs: [{caCert: {content: x}}]}}")
+	onStockPatch := func(version string) func(*Supervisor) {
+		return func(s *Supervisor) {
+			s.Live("spec topology class", "mine").Add(OwnClass).Set("ClusterClass", "mine", "spec patches",
+				"[{name: default, external: {generateExtension: generate-patches.runtime-extension, settings: {version: "+version+"}}}]")
+		}
+	}
+	const pools = "{kind: T, matchResources: {machineDeploymentClass: {names: [node-pool]}}}"
+	Table(t, map[string]example{
+		"the IP family":                     {resized, patch(`eq .builtin.cluster.network.ipFamily "IPv4"`, pools, "/a"), "none roll roll", "vmClass"},
+		"the class's metadata":              {resized, patch(`not (empty .builtin.machineDeployment.metadata.annotations)`, pools, "/a"), "none roll roll", "vmClass"},
+		"a builtin that we lack":            {resized, patch(`empty .builtin.cluster.uid`, pools, "/a"), "none unknown unknown", "reads builtin.cluster.uid"},
+		"a field in place":                  {resized, patch("true", "{kind: KubeadmControlPlaneTemplate, matchResources: {controlPlane: true}}", "/spec/template/spec/rolloutStrategy/x"), "none none none", "no node"},
+		"a custom class on the stock patch": {Replace(t, resized, "builtin-generic-v3.1.0", "mine"), onStockPatch("v3.5.0"), "roll roll roll", "vmClass"},
+		"trust before v3.6.0":               {trusting, onStockPatch("v3.5.0"), "roll roll roll", "trust"},
+		"and from then on":                  {trusting, onStockPatch("v3.6.0"), "in-place in-place in-place", "in place on Linux"},
+		"a passing pause":                   {resized, func(s *Supervisor) { s.Live("spec paused", "true") }, "roll roll roll", "vmClass"},
+		"a stalled topology": {Replace(t, Cluster, "replicas: 4", "replicas: 5"), func(s *Supervisor) {
+			s.Live("status conditions", "[{type: TopologyReconciled, status: 'False', reason: ReconcileFailed}]")
+		}, "unknown unknown unknown", "has stalled"},
+		"a key leaves a class": {Replace(t, Cluster, "builtin-generic-v3.1.0", "mine") + "---\n" + OwnClass, func(s *Supervisor) {
+			s.Live("spec topology class", "mine").Add(Replace(t, OwnClass, "class: node-pool,", "class: node-pool, failureDomain: a,"))
+		}, "unknown unknown unknown", "its class mine changes too"},
+	}, func(t *testing.T, test example) {
+		result := plan.AgainstLive(nil, repokit.Sync(t, repokit.Collect(t, repokit.Layout(test.cluster, SafeApplication), ""), repokit.State(t, false, test.change)))
+		Equal(t, effects(result), test.want)
+		Contains(t, result.Text(report.Style{}), test.text)
+	})
+}

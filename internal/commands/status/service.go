@@ -1,0 +1,90 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
+)
+
+// requirement is what a release of VKS asks of every Cluster before it is installed.
+type requirement struct {
+	oldest release.Version
+	// removes is the newest stock class that the release takes away, with all before it, or "".
+	removes release.Version
+	// lacks is what the source does not tell, or "".
+	lacks string
+}
+
+const serviceSource = "a third party's digest of the VKS release notes"
+
+// requirements are advice. All rest on the serviceSource: github.com/kjin17/vks-study.
+var requirements = map[string]requirement{
+	"3.5": {oldest: "v1.31"},
+	"3.6": {oldest: "v1.32"},
+	"3.7": {oldest: "v1.33"},
+	"3.8": {oldest: "v1.33", removes: "v3.3.0", lacks: "its own oldest Kubernetes version, so that of 3.7 is used"},
+}
+
+var serviceVersion = regexp.MustCompile(`^v?(\d+\.\d+)(\.\d+)?$`)
+
+func serviceRelease(text string) string { return serviceVersion.ReplaceAllString(text, "$1") }
+
+// Validate checks --vks.
+func (r Request) Validate() error {
+	if r.VKS != "" && !serviceVersion.MatchString(r.VKS) {
+		return fmt.Errorf("--vks takes a release such as 3.8, not %q", r.VKS)
+	}
+	return nil
+}
+
+// unknownsOf says what the table lacks of a release.
+func unknownsOf(vks string) report.Findings {
+	required, isListed := requirements[serviceRelease(vks)]
+	if !isListed {
+		required.lacks = "anything of it, since it has only " + strings.Join(slices.Sorted(maps.Keys(requirements)), ", ")
+	}
+	if vks == "" || required.lacks == "" {
+		return nil
+	}
+	return report.Findings{{Rule: report.NotChecked, Severity: report.Unknown, Message: "VKS " + vks + ": the table does not tell " + required.lacks, Fix: "read that release's notes"}}
+}
+
+func holdUps(vks string, start upgradepath.Start) (findings report.Findings) {
+	required, isListed := requirements[serviceRelease(vks)]
+	if !isListed {
+		return nil
+	}
+	add := func(message, fix string) {
+		findings.Add(report.Warning, report.ServiceUpgrade, start.Declared.Object, nil, "VKS "+vks+" "+message+" (by "+serviceSource+")", fix)
+	}
+	current, version := cmp.Or(start.Live, start.Declared), start.Current()
+	for _, group := range current.Groups() {
+		if start.Live == nil {
+			break
+		}
+		if running, _ := start.State.Running(current, group); len(running) > 0 && running[0].Compare(version) < 0 {
+			version = running[0]
+		}
+	}
+	if version.Minor() < required.oldest.Minor() {
+		add(fmt.Sprintf("needs Kubernetes %s or later, and it runs %s", required.oldest, release.OfMinor(version.Minor())), "run `vks-cmp upgrade --to "+string(required.oldest)+"`")
+	}
+	isRemoved := func(c *cluster.Cluster) bool {
+		behaviour, isStock := c.Behaviour(start.State.Class(c))
+		return isStock && required.removes != "" && c.Class().Name != "builtin-generic" && behaviour.Compare(required.removes) <= 0
+	}
+	if isRemoved(current) {
+		add("removes the stock classes up to "+string(required.removes)+", and it rests on "+current.Class().Name, "run `vks-cmp upgrade --rebase`, or `vks-cmp migrate --class NAME`")
+	} else if isRemoved(start.Declared) {
+		add("removes the stock classes up to "+string(required.removes)+", and Git still names "+start.Declared.Class().Name, "run `vks-cmp migrate --class live`")
+	}
+	return findings
+}

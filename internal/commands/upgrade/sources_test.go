@@ -1,0 +1,52 @@
+//go:build renderers
+
+package upgrade_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vks-cmp/vks-cmp/internal/commands/upgrade"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+func TestWhereTheVersionIsWritten(t *testing.T) {
+	app := func(name, source string) string {
+		return Replace(t, SafeApplication, "payments", name, "path: clusters", source)
+	}
+	chart := Files{
+		"chart/Chart.yaml":             "{apiVersion: v2, name: c, version: 1.0.0}\n",
+		"chart/values.yaml":            "version: " + Version + "\n",
+		"chart/templates/cluster.yaml": Replace(t, Cluster, "payments", "{{ .Release.Name }}", Version, "{{ .Values.version }}"),
+		"payments.yaml":                app("payments", "path: chart"),
+		"search.yaml":                  app("search", "path: chart"),
+	}
+	overlays := Files{
+		"base/cluster.yaml": Cluster, "base/kustomization.yaml": "resources: [cluster.yaml]\n",
+		"a/kustomization.yaml": "resources: [../base]\npatches:\n- target: {kind: Cluster}\n  patch: '- {op: replace, path: /spec/topology/version, value: " + Version + "}'\n",
+		"b/kustomization.yaml": "resources: [../base]\nnameSuffix: -b\n",
+	}
+	both := Replace(t, Cluster, Version, "{{ .Values.version }}") + "---\n" + Replace(t, Cluster, "payments", "search", Version, "{{ .Values.version }}")
+	type example struct {
+		files      Files
+		names      []string
+		want, told string
+	}
+	Table(t, map[string]example{
+		"an Application's own values": {chart.With("payments.yaml", app("payments", "path: chart\n    helm: {valuesObject: {version: "+Version+"}}")), []string{"payments"}, "payments.yaml", "roll 3 groups"},
+		"defaults that serve both":    {chart, nil, "chart/values.yaml", "roll 6 groups"},
+		"but one is not selected":     {chart, []string{"payments"}, "", "Cluster prod/search ("},
+		"or is blocked":               {chart.With("orders.yaml", app("orders", "path: chart")), nil, "", "Cluster prod/orders ("},
+		"in the same source":          {chart.With("chart/templates/cluster.yaml", both, "search.yaml", ""), []string{"payments"}, "", "Cluster prod/search ("},
+		"without its v": {chart.With("chart/values.yaml", "version: "+Version[1:]+"\n", "chart/templates/cluster.yaml", Replace(t, Cluster, Version, "v{{ .Values.version }}"), "search.yaml", ""),
+			nil, "chart/values.yaml", "roll 3 groups"},
+		"an overlay before its base": {overlays, []string{"payments"}, "a/kustomization.yaml", "roll 3 groups"},
+	}, func(t *testing.T, test example) {
+		changed, told := run(t, test.files, upgrade.Request{Selection: predict.Selection{Names: test.names}}, nil)
+		Equal(t, strings.Join(slices.Sorted(maps.Keys(changed)), " "), test.want)
+		Contains(t, told, test.told)
+	})
+}
