@@ -8,7 +8,7 @@ builds:
     ignore:
       - {goos: windows, goarch: arm64}
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/vks-cmp/vks-cmp/internal/command.releaseVersion=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/vks-cmp/vks-cmp/internal/cli/sidecar.releaseVersion=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 archives:
   - formats: [tar.gz]

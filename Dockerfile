@@ -28,7 +28,7 @@ COPY generators generators
 COPY internal internal
 COPY plugin plugin
 ARG VERSION=dev
-ENV LDFLAGS="-s -w -X github.com/vks-cmp/vks-cmp/internal/command.releaseVersion=${VERSION}"
+ENV LDFLAGS="-s -w -X github.com/vks-cmp/vks-cmp/internal/cli/sidecar.releaseVersion=${VERSION}"
 
 FROM source AS build-sidecar
 RUN go build -ldflags="${LDFLAGS}" -o /vks-cmp ./cmd/vks-cmp-sidecar

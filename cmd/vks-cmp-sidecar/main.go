@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/command"
+	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 )
 
 func main() {
-	os.Exit(command.Main(func(_ *command.Session, root *cobra.Command) {
+	os.Exit(sidecar.Main(func(_ *sidecar.Session, root *cobra.Command) {
 		root.Long += "\n\nThis is the sidecar's build, which has no other commands."
 		root.CompletionOptions.DisableDefaultCmd = true
 	}))

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/vks-cmp/vks-cmp/internal/cli"
+	"github.com/vks-cmp/vks-cmp/internal/cli/full"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() { os.Exit(full.Main()) }

@@ -1,0 +1,69 @@
+package full
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
+	"github.com/vks-cmp/vks-cmp/internal/commands/adopt"
+)
+
+func (a *app) adopt() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "adopt NAME | -A",
+		Short: "Bring a live Cluster, such as a retired TKC's, into Git",
+		Long: "Writes a clean Cluster and, with --repo-url, its patched Application, and proves with plan that syncing them\n" +
+			"replaces no node. While the TKC exists, it prints the steps to retire it instead. It never writes to a Supervisor.",
+		Example: "  vks-cmp adopt payments -n prod --snapshot supervisor.snapshot --repo-url https://git.example.com/fleet.git\n" +
+			"  vks-cmp adopt -A --live --repo-url https://git.example.com/fleet.git --out .",
+		Args: sidecar.Takes(0, 1),
+	}
+	run := &adopt.Request{}
+	set := cmd.Flags()
+	set.StringVar(&run.Out, "out", "", "write files below this `directory`, the repository's root (default: stdout)")
+	set.StringVar(&run.Target.RepoURL, "repo-url", "", "the Application's repository; without it, no Application is written")
+	set.StringVar(&run.Target.Path, "path", "", "the Cluster's directory in the repository; with -A, the parent of each NAMESPACE/NAME (default: clusters/NAMESPACE/NAME)")
+	set.StringVar(&run.Target.Destination, "destination", "", "the Supervisor's address or name in Argo CD (default: the kubeconfig's server, else "+adopt.InCluster+")")
+	set.StringVar(&run.Target.Revision, "revision", "HEAD", "the Application's targetRevision")
+	set.StringVar(&run.Target.Project, "project", "default", "the Application's project")
+	set.StringVar(&run.Target.Namespace, "app-namespace", "argocd", "the Application's namespace")
+	set.BoolVar(&run.Plugin, "plugin", false, "render the source with the plugin")
+	set.BoolVar(&run.Protect, "protect", false, "add Prune=confirm,Delete=confirm to the Cluster")
+	addSettings(cmd, &run.Settings)
+	flags := addState(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		run.Name = flags.split(append(args, "")[0])
+		run.Namespace, run.Veil = flags.Namespace, a.veil
+		if run.Name == "" && !flags.all {
+			return sidecar.Takes(1, 1)(cmd, nil)
+		}
+		if err := cmp.Or(run.Validate(), flags.required()); err != nil {
+			return err
+		}
+		state, err := a.open(cmd.Context(), flags)
+		if err != nil {
+			return err
+		}
+		run.Host = state.host()
+		result, err := adopt.Run(cmd.Context(), state.Supervisor, *run)
+		if result == nil || err != nil {
+			return cmp.Or(err, state.lacks(run.Namespace, run.Name))
+		}
+		for _, text := range result.LeftOut {
+			a.NoteBlock(text)
+			a.Found()
+		}
+		if run.Out == "" {
+			a.deliver(cmd.Context(), editMode{}, result.Result)
+			return nil
+		}
+		a.tell(result.Result)
+		written, err := adopt.Write(run.Out, result.Files)
+		for _, path := range written {
+			a.Note("wrote %s", path)
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,63 @@
+package full
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
+	"github.com/vks-cmp/vks-cmp/internal/commands/drift"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+)
+
+func (a *app) drift() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "drift APP_FILE",
+		Short: "Explain why an Application is OutOfSync, or what it hides, and give the narrowest cure",
+		Long: "Runs Argo CD's own diff with the Application's settings, and sorts each differing field: written by the\n" +
+			"Supervisor, edited in Git, edited live, or hidden. Exits 1 while anything differs.",
+		Example: "  vks-cmp drift apps/payments.yaml --snapshot supervisor.snapshot\n  vks-cmp drift apps/payments.yaml --live --write",
+		Args:    sidecar.Takes(1, -1),
+	}
+	var write bool
+	query := &repo.Query{}
+	cmd.Flags().BoolVarP(&write, "write", "w", false, "add the derived ignore rules to the Application's file")
+	cmd.Flags().StringVar(&query.Repo, "repo", "", "work tree that holds the sources (default: the file's Git root)")
+	addSettings(cmd, &query.Settings)
+	addExclude(cmd, &query.Scope)
+	format := addFormat(cmd, "text", "json")
+	flags := addState(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		ctx := cmd.Context()
+		if err := errors.Join(editMode{write: write}.validate(paths), a.complete(ctx, query, paths, flags)); err != nil {
+			return err
+		}
+		if err := flags.required(); err != nil && len(query.Project.Supervisors) == 0 {
+			return err
+		}
+		deliveries, err := repo.CollectApplications(ctx, *query)
+		if err != nil {
+			return err
+		}
+		result := drift.Result{Objects: []drift.Object{}}
+		err = a.eachSupervisor(ctx, flags, query.Project, deliveries, func(s state, own []delivery.Delivery) error { return result.Add(ctx, s.Supervisor, own) })
+		if err != nil {
+			return err
+		}
+		if format.value == "json" {
+			a.Print(report.JSON(result))
+		} else {
+			a.Print(result.Text(a.style()))
+		}
+		if write {
+			a.deliver(ctx, editMode{write: true}, result.WithRules())
+		}
+		if result.Drifts(write) {
+			a.Found()
+		}
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,73 @@
+package full
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
+	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+)
+
+func (a *app) patch() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "patch PATH...|- | --live [NAME...]",
+		Short: "Give Applications and ApplicationSets the sync options and ignore rules that their Clusters need",
+		Long: "Renders each Application's source from the repository. If it holds VKS Clusters, adds server-side apply,\n" +
+			"server-side diff and exact ignore rules, and removes settings that hide edits. Files keep their form.",
+		Example: "  vks-cmp patch apps/ --check\n  vks-cmp patch apps/payments.yaml --plugin --write\n  vks-cmp patch --live payments -n argocd --apply",
+	}
+	var options patch.Options
+	var settings render.Settings
+	var live, apply bool
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	mode := addEditMode(cmd)
+	flags.StringVar(&options.Repo, "repo", "", "work tree that holds the sources (default: each file's Git root)")
+	flags.StringArrayVar(&options.Clusters, "clusters", nil, "file or directory with the Clusters of a source that cannot be read")
+	flags.BoolVar(&options.Plugin, "plugin", false, "switch sources to the plugin")
+	flags.BoolVar(&options.NoPlugin, "no-plugin", false, "switch sources back from the plugin")
+	addSettings(cmd, &settings)
+	var scope repo.Scope
+	addExclude(cmd, &scope)
+	diff := addChoice(cmd, "diff", "", "where Argo CD computes its diff", "server", "server", "local")
+	flags.BoolVar(&options.Unmask, "unmask", false, "remove settings that hide edits even where the Application syncs automatically")
+	flags.StringVar(&options.Snapshot, "snapshot", "", "snapshot that tells pending edits, old field managers and custom classes")
+	flags.BoolVar(&live, "live", false, "patch Applications that have no file, through the Kubernetes API")
+	flags.BoolVar(&apply, "apply", false, "with --live, send the patches")
+	connection := addConnection(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		paths := args
+		if live {
+			paths = nil
+		}
+		if err := loadProject(&scope, &settings, options.Repo, paths); err != nil {
+			return err
+		}
+		options.ArgoCDVersion, options.KustomizeBuildOptions = settings.Version.String(), settings.BuildOptions
+		options.LocalDiff, options.ShowValues = diff.value == "local", a.veil.Lifted
+		switch {
+		case live && (mode.write || apply && mode.check):
+			return errors.New("--live takes --apply or --check; --write is for files")
+		case apply && !live:
+			return errors.New("--apply is for --live; --write edits files")
+		case !live:
+			if err := errors.Join(sidecar.Takes(1, -1)(cmd, args), mode.validate(args)); err != nil {
+				return err
+			}
+		}
+		patcher, err := patch.New(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		patcher.Within(scope)
+		if live {
+			return a.patchLive(cmd.Context(), livePatch{connection, patcher, apply, mode.check}, args)
+		}
+		a.deliver(cmd.Context(), *mode, patcher.Paths(cmd.Context(), args, a.Stdin))
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,88 @@
+package full
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
+)
+
+func (a *app) plan() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan [PATH...]",
+		Short: "Say which nodes a change replaces",
+		Long: "Compares the Clusters at the paths with the live ones, or with another Git revision, and gives each node\n" +
+			"group's effect: none, in-place, scale, create, deferred, unknown, roll or delete.\n" +
+			"With --base, a snapshot only supplies releases, classes, node counts and what the Supervisor wrote.",
+		Example: "  vks-cmp plan . --snapshot supervisor.snapshot\n  vks-cmp plan . --base origin/main -o markdown --fail-on delete",
+	}
+	var base string
+	cmd.Flags().StringVar(&base, "base", "", "Git `revision` to compare with")
+	format := addFormat(cmd, "text", "json", "markdown")
+	failOn := addFailOn(cmd, "exit 1 for this effect or a worse one: unknown, then roll, then delete; shrink is a group that loses nodes; several with commas", "roll", "delete", "unknown", plan.Shrink)
+	flags := addState(cmd)
+	query := addQuery(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		paths, err := orProject(cmd, paths)
+		if err != nil {
+			return err
+		}
+		given := query.Version
+		if err := a.complete(cmd.Context(), query, paths, flags); err != nil {
+			return err
+		}
+		if base == "" && flags.required() != nil && len(query.Project.Supervisors) == 0 {
+			return errors.New("plan needs something to compare with; give --snapshot FILE, --live or --base REVISION")
+		}
+		if base != "" {
+			// The base revision's project file has a say in it.
+			query.Version = given
+		}
+		result, err := a.makePlan(cmd.Context(), *query, flags, base)
+		if err != nil {
+			return err
+		}
+		switch format.value {
+		case "json":
+			a.Print(report.JSON(result))
+		case "markdown":
+			a.Print(result.Markdown())
+		default:
+			a.Print(result.Text(a.style()))
+		}
+		if result.Fails(failOn.chosen) {
+			a.Found()
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) makePlan(ctx context.Context, query repo.Query, flags *stateFlags, base string) (plan.Result, error) {
+	if base == "" {
+		collection, fleets, err := a.sync(ctx, flags, query)
+		return plan.AgainstLive(collection.Gaps(), fleets...), err
+	}
+	both, err := repo.Compare(ctx, base, query)
+	if err == nil {
+		err = a.admit(both.Head)
+	}
+	if err != nil {
+		return plan.Result{}, err
+	}
+	states := map[string]*snapshot.Snapshot{}
+	err = a.eachSupervisor(ctx, flags, query.Project, slices.Concat(both.Head.Deliveries, both.Base.Deliveries), func(s state, own []delivery.Delivery) error {
+		for _, d := range own {
+			states[d.Server()] = s.Snapshot
+		}
+		return nil
+	})
+	return plan.AgainstBase(both, states), err
+}

@@ -1,0 +1,71 @@
+package full
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
+	"github.com/vks-cmp/vks-cmp/internal/commands/repair"
+)
+
+func (a *app) repair() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "repair NAME",
+		Short: "Restore a Cluster's missing TKR_DATA, or release its old field managers",
+		Long: "Prints a JSON Patch that adds each TKR_DATA entry which a node group needs and lacks. With\n" +
+			"--release-ownership it changes only managedFields instead. Only --apply writes to the Supervisor.",
+		Example: "  vks-cmp repair orders -n prod --snapshot supervisor.snapshot\n  vks-cmp repair payments -n prod --live --release-ownership --apply",
+		Args:    sidecar.Takes(1, 1),
+	}
+	var choices repair.Choices
+	var ownership, apply bool
+	var backups string
+	cmd.Flags().BoolVar(&ownership, "release-ownership", false, "let removals in Git arrive, and let the Supervisor's variables outlive Git")
+	cmd.Flags().StringVar(&choices.Release, "release", "", "the release that the old nodes run, where several fit")
+	cmd.Flags().StringToStringVar(&choices.Images, "image", nil, "the image that a node group runs, as `GROUP=NAME`")
+	cmd.Flags().BoolVar(&apply, "apply", false, "dry-run the patch, save the Cluster, and apply; implies --live")
+	cmd.Flags().StringVar(&backups, "backup-dir", "", "`directory` for the previous Cluster, which holds secrets (default: the user's cache)")
+	flags := addState(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		name := flags.split(args[0])
+		if apply && flags.file != "" {
+			return errors.New("--apply reads the Supervisor itself; give --live in the place of --snapshot")
+		}
+		flags.live = flags.live || apply
+		if err := flags.required(); err != nil {
+			return err
+		}
+		state, err := a.open(cmd.Context(), flags)
+		if err != nil {
+			return err
+		}
+		live, err := state.Cluster(flags.Namespace, name)
+		if live == nil {
+			return cmp.Or(err, state.lacks(flags.Namespace, name))
+		}
+		var patch *repair.Patch
+		if ownership {
+			patch, err = repair.Ownership(live)
+		} else {
+			patch, err = repair.TKRData(state.Snapshot, live, choices)
+		}
+		if err != nil {
+			return err
+		}
+		a.Print(report.JSON(patch.Operations))
+		a.Notes(patch.Steps)
+		switch {
+		case len(patch.Operations) == 0:
+			a.Note("%s: nothing to do", live.Title())
+		case apply:
+			return patch.Send(cmd.Context(), state.client, live, backups, a.Note)
+		default:
+			a.Note("%s is not changed; --live --apply sends this patch", live.Title())
+		}
+		return nil
+	}
+	return cmd
+}

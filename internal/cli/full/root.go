@@ -1,0 +1,71 @@
+// Package full is the commands beyond the sidecar's: their flags, wiring and printing.
+package full
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	_ "github.com/vks-cmp/vks-cmp/internal/argocd/untranslated"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
+)
+
+// Invocation is what a run reads from and writes to.
+type Invocation = sidecar.Invocation
+
+// Main runs the process's own command line.
+func Main() int {
+	argocd.Silence()
+	kubeclient.Silence()
+	return sidecar.Main(addCommands)
+}
+
+// Run runs one command line and returns its exit code.
+func Run(ctx context.Context, invocation Invocation) int {
+	return sidecar.Run(ctx, invocation, addCommands)
+}
+
+// app is the state of one run.
+type app struct {
+	*sidecar.Session
+	verbose bool
+	veil    redact.Veil
+}
+
+func addCommands(session *sidecar.Session, root *cobra.Command) {
+	a := &app{Session: session}
+	root.PersistentFlags().BoolVar(&a.veil.Lifted, "show-values", false, "print the values that are not known to be plain; they may be secret")
+	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "also print routine lines: what resolves, and what does not change")
+	if isTerminal(a.Stderr) {
+		a.ShowProgress(time.Second)
+	}
+	root.Example = "  vks-cmp patch apps/ --write\n  vks-cmp check . --snapshot supervisor.snapshot"
+	root.AddCommand(a.init(), a.patch(), a.fix(), a.snapshot(), a.check(), a.plan(), a.status(), a.upgrade(), a.migrate(), a.drift(), a.adopt(), a.repair())
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = "  source <(vks-cmp completion bash)"
+	}
+}
+
+func isTerminal(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func (a *app) style() report.Style {
+	forbidsColors := slices.ContainsFunc(a.Environ, func(entry string) bool {
+		value, set := strings.CutPrefix(entry, "NO_COLOR=")
+		return set && value != "" || entry == "TERM=dumb"
+	})
+	return report.Style{Colors: isTerminal(a.Stdout) && !forbidsColors, Verbose: a.verbose}
+}

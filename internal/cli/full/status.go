@@ -1,0 +1,93 @@
+package full
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/status"
+	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+)
+
+func (a *app) status() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status [PATH...]",
+		Short: "Say where each Cluster stands, where it can go, and what blocks it",
+		Long: "One row for each Cluster in Git or on a Supervisor. With --snapshot or --live alone it needs no repository.\n" +
+			"The blockers are check's errors on the upgrade as `vks-cmp upgrade` would write it.",
+		Example: "  vks-cmp status --snapshot supervisor.snapshot\n  vks-cmp status . --to v1.33 -o html > fleet.html",
+	}
+	var request status.Request
+	to := cmd.Flags().String("to", "", "`version` to which each Cluster's path is shown (default: the next minor; in html the newest)")
+	cmd.Flags().StringVar(&request.VKS, "vks", "", "`X.Y`: list what holds up that upgrade of the service")
+	format := addFormat(cmd, "text", "json", "markdown", "html")
+	flags := addState(cmd)
+	query := addQuery(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
+		if *to != "" {
+			if request.To, err = upgradepath.ParseTarget(*to); err != nil {
+				return err
+			}
+		}
+		request.ToNewest = *to == "" && format.value == "html"
+		if paths, err = orProject(cmd, paths); err != nil && flags.required() != nil {
+			return errors.New("status needs a path, a project file, --snapshot FILE or --live")
+		}
+		request.ReadsGit = len(paths) > 0
+		if err := errors.Join(request.Validate(), a.complete(cmd.Context(), query, paths, flags)); err != nil {
+			return err
+		}
+		gaps, sites, err := a.sites(cmd.Context(), flags, *query)
+		if err != nil {
+			return err
+		}
+		result, err := status.Run(cmd.Context(), request, gaps, sites)
+		if err != nil {
+			return err
+		}
+		formats := map[string]func() string{
+			"text": func() string { return result.Text(a.style()) }, "json": func() string { return report.JSON(result) },
+			"markdown": result.Markdown, "html": result.HTML,
+		}
+		a.Print(formats[format.value]())
+		return nil
+	}
+	return cmd
+}
+
+// sites is sync, with the project's Supervisors to which nothing is delivered.
+func (a *app) sites(ctx context.Context, flags *stateFlags, query repo.Query) (report.Findings, []status.Site, error) {
+	collection, fleets, err := a.sync(ctx, flags, query)
+	if err != nil {
+		return nil, nil, err
+	}
+	var sites []status.Site
+	idle := slices.Clone(query.Project.Supervisors)
+	for _, fleet := range fleets {
+		site := status.Site{Fleet: fleet}
+		for _, d := range fleet.Deliveries {
+			entry := query.Project.For(d.Server())
+			idle = slices.DeleteFunc(idle, func(other config.Supervisor) bool { return other == entry })
+			site.Name = cmp.Or(site.Name, entry.Destination)
+		}
+		sites = append(sites, site)
+	}
+	if !flags.defersTo(query.Project) {
+		idle = nil
+	}
+	for _, entry := range idle {
+		state, err := a.open(ctx, flags.forEntry(query.Project, entry))
+		if err != nil {
+			return nil, nil, err
+		}
+		sites = append(sites, status.Site{Name: entry.Destination, Fleet: predict.Fleet{State: state.Snapshot}})
+	}
+	return collection.Gaps(), sites, nil
+}

@@ -1,0 +1,46 @@
+package sidecar
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+)
+
+// grace is the time to remove scratch files after a signal. Argo CD kills a plugin 5 s after SIGTERM.
+const grace = 2 * time.Second
+
+// tuneCollector trades memory for time while the heap is small: at Go's default, a sixth of a run goes into collecting it.
+func tuneCollector() {
+	const large = 2 << 30
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(250)
+		debug.SetMemoryLimit(large)
+	}
+}
+
+// Main runs the process's own command line.
+func Main(program Program) int {
+	tuneCollector()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	done := make(chan int)
+	go func() {
+		done <- Run(ctx, Invocation{Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, program)
+	}()
+	select {
+	case exit := <-done:
+		return exit
+	case <-ctx.Done():
+	}
+	select {
+	case exit := <-done:
+		return exit
+	case <-time.After(grace):
+		// A read of stdin cannot be interrupted.
+		_, _ = os.Stderr.WriteString("interrupted\n")
+		return exitFailed
+	}
+}
