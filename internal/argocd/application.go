@@ -80,14 +80,14 @@ func (a Application) Server() string {
 	return strings.TrimSuffix(cmp.Or(a.Text(destination.Field("name")), a.Text(destination.Field("server"))), "/")
 }
 
-// Destination is the namespace of objects that name none.
-func (a Application) Destination() string {
+// DestinationNamespace is the namespace of objects that name none.
+func (a Application) DestinationNamespace() string {
 	return a.Text(manifest.At("spec", "destination", "namespace"))
 }
 
 // Environment is what Argo CD would tell the renderer of the source in dir.
 func (a Application) Environment(dir string) render.Environment {
-	environment := render.Environment{AppName: a.GetName(), Project: a.Text(manifest.At("spec", "project")), Namespace: a.Destination()}
+	environment := render.Environment{AppName: a.GetName(), Project: a.Text(manifest.At("spec", "project")), Namespace: a.DestinationNamespace()}
 	// Argo CD's own namespace is not known here. A file for the longer name shows that this is another.
 	qualified := a.GetNamespace() + "_" + a.GetName()
 	if _, err := os.Stat(filepath.Join(dir, render.OverrideFile(qualified))); err == nil && a.GetNamespace() != "argocd" {

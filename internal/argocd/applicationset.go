@@ -34,11 +34,11 @@ type Instance struct {
 	Generator int
 	// Wildcard is set where placeholders in a path were matched against the work tree.
 	Wildcard bool
-	// Guessed is set where a source's option kept a placeholder, so that what it renders is not exact.
-	Guessed bool
-	// Live is set where only a live generator tells whether it exists. Imagined is set where
+	// HasUnresolvedValues is set where a source's option kept a placeholder, so that what it renders is not exact.
+	HasUnresolvedValues bool
+	// NeedsLiveGenerator is set where only a live generator tells whether it exists. TemplateOnly is set where
 	// the generator gives no result, and the instance only shows what the template would make.
-	Live, Imagined bool
+	NeedsLiveGenerator, TemplateOnly bool
 }
 
 // Template is where an Application or ApplicationSet has its fields written, sharing its content.
@@ -145,7 +145,7 @@ func Instances(o *manifest.Object, tree WorkTree) ([]Instance, error) {
 				return nil, err
 			}
 			for _, one := range found {
-				one.Imagined = imagined
+				one.TemplateOnly = imagined
 				instances = append(instances, one)
 			}
 		}
@@ -175,9 +175,9 @@ func (e *expansion) instantiate(merged *manifest.Object, result parameters, gene
 	if err := app.Validate(); err != nil {
 		return nil, e.set.Errorf(TemplatePath, "%s", strings.TrimPrefix(err.Error(), e.set.File+": "))
 	}
-	instances, err := e.matchPlaceholders(Instance{Application: app, Generator: generator, Live: result.isLive(), Guessed: result[overriddenKey] == true || patchInDoubt})
+	instances, err := e.matchPlaceholders(Instance{Application: app, Generator: generator, NeedsLiveGenerator: result.isLive(), HasUnresolvedValues: result[overriddenKey] == true || patchInDoubt})
 	for i := range instances {
-		instances[i].guess()
+		instances[i].fillUnresolvedValues()
 	}
 	return instances, err
 }
@@ -243,14 +243,14 @@ func (e *expansion) bind(instance Instance, pattern string, placeholders, candid
 
 const unknownWord = "unknown"
 
-// guess puts a word in the place of what only a live generator knows, so that a chart still renders.
-func (i *Instance) guess() {
+// fillUnresolvedValues puts a word in the place of what only a live generator knows, so that a chart still renders.
+func (i *Instance) fillUnresolvedValues() {
 	fill := func(text string) string { return manifest.Placeholder.ReplaceAllString(text, unknownWord) }
 	for _, source := range i.Sources() {
 		for _, block := range append([]string{"plugin"}, render.TypeBlocks...) {
 			if options := source.Get(manifest.At(block)); options != nil {
 				filled := mapTexts(options, fill)
-				i.Guessed = i.Guessed || !manifest.Equal(filled, options)
+				i.HasUnresolvedValues = i.HasUnresolvedValues || !manifest.Equal(filled, options)
 				source.Set(manifest.At(block), filled)
 			}
 		}
@@ -258,7 +258,7 @@ func (i *Instance) guess() {
 	if name := manifest.At("metadata", "name"); manifest.Placeholder.MatchString(i.Text(name)) {
 		// It is a chart's default release name.
 		i.Set(name, fill(i.Text(name)))
-		i.Guessed = i.Guessed || slices.ContainsFunc(i.Sources(), func(s render.Source) bool { return s.Has(manifest.At("helm")) })
+		i.HasUnresolvedValues = i.HasUnresolvedValues || slices.ContainsFunc(i.Sources(), func(s render.Source) bool { return s.Has(manifest.At("helm")) })
 	}
 	if namespace := manifest.At("spec", "destination", "namespace"); manifest.Placeholder.MatchString(i.Text(namespace)) {
 		i.Remove(namespace)

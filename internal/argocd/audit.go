@@ -50,10 +50,10 @@ type Target struct {
 	// Live and Class are a Cluster's, where they are known.
 	Live  *cluster.Cluster
 	Class *cluster.Class
-	// Digested is set where it comes through the plugin.
-	Digested bool
-	// Unnamed is set where its name is a guess, and Neighboured where unseen Clusters may share its Application.
-	Unnamed, Neighboured bool
+	// HasDigest is set where it comes through the plugin.
+	HasDigest bool
+	// NameIsUnresolved is set where its name is a guess, and AppPartlyRead where unseen Clusters may share its Application.
+	NameIsUnresolved, AppPartlyRead bool
 }
 
 // IsAudited reports whether an audit has use for the object.
@@ -63,7 +63,7 @@ func IsAudited(o *manifest.Object) bool {
 
 // NewTarget looks an object up in state, which may be nil.
 func NewTarget(o *manifest.Object, state *snapshot.Snapshot, digested bool) Target {
-	t := Target{Object: o, Digested: digested}
+	t := Target{Object: o, HasDigest: digested}
 	if c, isCluster := cluster.From(o); isCluster {
 		t.Live, _ = state.Cluster(o.GetNamespace(), o.GetName())
 		t.Class = state.Class(c)

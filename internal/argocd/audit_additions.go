@@ -84,12 +84,12 @@ func (j *auditor) addScoped(app Application, wanted map[*manifest.Object][]strin
 		})
 	}
 	var common []string
-	if !slices.ContainsFunc(targets, func(t Target) bool { return t.Neighboured }) {
+	if !slices.ContainsFunc(targets, func(t Target) bool { return t.AppPartlyRead }) {
 		common = shared(wanted[targets[0].Object], targets)
 	}
 	scope := Ignore{Group: cluster.APIGroup, Kind: "Cluster"}
 	app.AddRules(scope, common...)
-	if slices.ContainsFunc(targets, func(t Target) bool { return t.Unnamed }) {
+	if slices.ContainsFunc(targets, func(t Target) bool { return t.NameIsUnresolved }) {
 		// A Cluster whose name is unknown may be the one that a name selects.
 		return
 	}

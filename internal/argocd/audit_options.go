@@ -78,7 +78,7 @@ func (j *auditor) auditRespect() {
 	}
 	for _, t := range j.clusters {
 		severity := report.Warning
-		entersList := func(rule Rule) bool { return rule.enters(t.cluster(), cluster.Variables, cluster.Pools) }
+		entersList := func(rule Rule) bool { return rule.Enters(t.cluster(), cluster.Variables, cluster.Pools) }
 		if slices.ContainsFunc(j.app.AllIgnores(), func(entry Ignore) bool {
 			return entry.Covers(t.Object) && slices.ContainsFunc(entry.Rules(), entersList)
 		}) {
@@ -94,7 +94,7 @@ func (j *auditor) needsRespect(app Application) bool {
 	c := j.clusters[0].cluster()
 	return app.HasSyncOption(syncoption.RespectIgnores) && slices.ContainsFunc(app.Ignores(), func(entry Ignore) bool {
 		return len(entry.Managers) > 0 || slices.ContainsFunc(entry.Rules(), func(rule Rule) bool {
-			isOurs := entry.Kind == "Cluster" && rule.enters(c, c.VariableLists()...) || entry.Kind == "MachineDeployment" && rule.hidesClonedFrom()
+			isOurs := entry.Kind == "Cluster" && rule.Enters(c, c.VariableLists()...) || entry.Kind == "MachineDeployment" && rule.hidesClonedFrom()
 			return !isOurs
 		})
 	})
@@ -102,7 +102,7 @@ func (j *auditor) needsRespect(app Application) bool {
 
 func (j *auditor) wantedCompareOptions() []string {
 	own := j.app.CompareOptions()
-	digested := !slices.ContainsFunc(j.Targets, func(t Target) bool { return cluster.IsVKSCluster(t.Object) && !t.Digested })
+	digested := !slices.ContainsFunc(j.Targets, func(t Target) bool { return cluster.IsVKSCluster(t.Object) && !t.HasDigest })
 	switch {
 	case j.LocalDiff:
 		// Spelled out, since argocd-cmd-params-cm or a later Argo CD can switch server-side diff on.
@@ -130,7 +130,7 @@ func (j *auditor) auditDiff() {
 	for _, t := range j.clusters {
 		if !j.app.DiffsOnServer() {
 			j.auditLocalDiff(t, issue)
-		} else if !t.Digested && !j.app.hasCompareOption(syncoption.IncludeWebhooks) {
+		} else if !t.HasDigest && !j.app.hasCompareOption(syncoption.IncludeWebhooks) {
 			j.add(issue.as(report.Warning, report.DiffMissesEdits,
 				"without the plugin or "+syncoption.IncludeWebhooks+", a newer release of the same Kubernetes version is never synced to "+t.Title()))
 		}

@@ -63,7 +63,7 @@ func (j *auditor) auditRule(entry Ignore, rule Rule, covered []Target) {
 			hides(remove("hides "+names+", which Git declares for "+t.Title()), names)
 		case len(masking.Fields) > 0:
 			hides(Issue{Path: IgnorePath, Fix: "remove the rule, or remove the field from Git"}, masking.Fields[0].String())
-		case j.keepsRespect && rule.enters(t.cluster(), t.cluster().VariableLists()...):
+		case j.keepsRespect && rule.Enters(t.cluster(), t.cluster().VariableLists()...):
 			j.add(remove("keeps every variable edit from applying while " + syncoption.RespectIgnores + " is set"))
 		case rule.Text == cluster.PoolRule && !j.LocalDiff:
 			issue := remove("makes server-side diff falsely OutOfSync")

@@ -43,16 +43,16 @@ func (r Rule) Masks(declared *manifest.Object) (Masking, error) {
 			masking.AllVariables = !r.Pointer || len(hidden) > 1 || r.Text == "/spec/topology/variables"
 		case isVariable && !slices.Contains(masking.Variables, variable):
 			masking.Variables = append(masking.Variables, variable)
-		case !isVariable && cluster.Describe(path).Writer <= cluster.Either:
+		case !isVariable && cluster.Describe(path).Writer <= cluster.WrittenByEither:
 			masking.Fields = append(masking.Fields, path)
 		}
 	}
 	return masking, err
 }
 
-// enters reports whether the rule goes into a list of the Cluster, whichever item it then takes.
+// Enters reports whether the rule goes into a list of the Cluster, whichever item it then takes.
 // lists are paths such as cluster.Variables.
-func (r Rule) enters(declared *cluster.Cluster, lists ...manifest.Path) bool {
+func (r Rule) Enters(declared *cluster.Cluster, lists ...manifest.Path) bool {
 	probe := declared.Copy()
 	for _, list := range lists {
 		probe.Set(list.Named(probeName).Field("value"), "probe")

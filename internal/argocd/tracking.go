@@ -44,7 +44,7 @@ func (i Install) TrackedBy(live *manifest.Object) string {
 	for _, path := range i.TrackingPaths() {
 		name, identity, _ := strings.Cut(live.Text(path), ":")
 		// An annotation that a controller has copied from another object does not count.
-		isCopied := identity != "" && identity != live.Group()+"/"+live.GetKind()+":"+live.Name() && !IsApplication(live)
+		isCopied := identity != "" && identity != live.Group()+"/"+live.GetKind()+":"+live.QualifiedName() && !IsApplication(live)
 		if name != "" && !isCopied {
 			// An Application outside Argo CD's own namespace is called namespace_name.
 			return name[strings.IndexAny(name, "_/")+1:]

@@ -29,12 +29,12 @@ type Absent struct {
 	Delivery delivery.Delivery
 }
 
-// Sync computes each outcome once.
-func (s Supervisor) Sync(ctx context.Context, deliveries []delivery.Delivery) (Fleet, error) {
+// PredictFleet computes each outcome once.
+func (s Predictor) PredictFleet(ctx context.Context, deliveries []delivery.Delivery) (Fleet, error) {
 	fleet := Fleet{State: s.Snapshot, Deliveries: deliveries, Absent: s.absent(deliveries)}
 	s.Snapshot = s.WithClasses(delivery.Select(deliveries, cluster.IsClass))
 	var wanted []delivery.Declared
-	for _, one := range delivery.Once(deliveries, nil, cluster.IsVKSCluster) {
+	for _, one := range delivery.UniqueObjects(deliveries, nil, cluster.IsVKSCluster) {
 		// A loose file does not save a Cluster from the Application that prunes it.
 		isPruned := func(absent Absent) bool {
 			return absent.GetKind() == "Cluster" && absent.GetName() == one.GetName() && absent.GetNamespace() == cmp.Or(one.GetNamespace(), absent.GetNamespace())
@@ -54,7 +54,7 @@ func (s Supervisor) Sync(ctx context.Context, deliveries []delivery.Delivery) (F
 			turn.Lock()
 			defer turn.Unlock()
 		}
-		o, err := s.Of(ctx, one.Delivery, &cluster.Cluster{Object: one.Object})
+		o, err := s.Predict(ctx, one.Delivery, &cluster.Cluster{Object: one.Object})
 		return answer{o, err}
 	})
 	for i, one := range answers {
@@ -67,14 +67,14 @@ func (s Supervisor) Sync(ctx context.Context, deliveries []delivery.Delivery) (F
 	return fleet, nil
 }
 
-func (s Supervisor) absent(deliveries []delivery.Delivery) []Absent {
+func (s Predictor) absent(deliveries []delivery.Delivery) []Absent {
 	held, apps := map[string]bool{}, map[string]delivery.Delivery{}
 	var install argocd.Install
 	for _, d := range deliveries {
 		if d.App == nil {
 			continue
 		}
-		d.Partial = d.Partial || d.Guessed
+		d.AppPartlyRead = d.AppPartlyRead || d.HasUnresolvedValues
 		for _, o := range d.Objects {
 			held[o.GetKind()+" "+cmp.Or(o.GetNamespace(), d.Namespace)+"/"+o.GetName()] = true
 		}

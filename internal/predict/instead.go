@@ -8,25 +8,25 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// Instead is the outcome of syncing another manifest of the same Cluster. Where the
+// WithManifest is the outcome of syncing another manifest of the same Cluster. Where the
 // live state is not known, Git as it stands counts as synced.
-func (o *Outcome) Instead(ctx context.Context, wanted *cluster.Cluster) (*Outcome, error) {
+func (o *Outcome) WithManifest(ctx context.Context, wanted *cluster.Cluster) (*Outcome, error) {
 	if o.Live == nil && !o.State.CoversClusters(o.Declared.GetNamespace()) {
-		return o.Then(o.Declared, wanted), nil
+		return o.NextStep(o.Declared, wanted), nil
 	}
-	return o.supervisor.onto(ctx, o.Live, o.Delivery, wanted)
+	return o.predictor.onto(ctx, o.Live, o.Delivery, wanted)
 }
 
-// Then is a later step of the same Cluster, from a manifest that counts as synced.
-func (o *Outcome) Then(synced, wanted *cluster.Cluster) *Outcome {
-	return Between(o.State, synced, delivery.Declared{Object: wanted.Object, Delivery: o.Delivery})
+// NextStep is a later step of the same Cluster, from a manifest that counts as synced.
+func (o *Outcome) NextStep(synced, wanted *cluster.Cluster) *Outcome {
+	return PredictFromBase(o.State, synced, delivery.Declared{Object: wanted.Object, Delivery: o.Delivery})
 }
 
-// OnceRemoved is Instead, after someone has removed a field from the live Cluster. No server can be asked that.
-func (o *Outcome) OnceRemoved(ctx context.Context, path manifest.Path, wanted *cluster.Cluster) (*Outcome, error) {
+// WithLiveFieldRemoved is Instead, after someone has removed a field from the live Cluster. No server can be asked that.
+func (o *Outcome) WithLiveFieldRemoved(ctx context.Context, path manifest.Path, wanted *cluster.Cluster) (*Outcome, error) {
 	live := o.Live.Copy()
 	live.Prune(path)
-	return Supervisor{Snapshot: o.State}.onto(ctx, live, o.Delivery, wanted)
+	return Predictor{Snapshot: o.State}.onto(ctx, live, o.Delivery, wanted)
 }
 
 // Unmanaged returns an outcome for each live VKS Cluster that the fleet lacks, as if Git declared it as it is.
@@ -45,7 +45,7 @@ func (f Fleet) Unmanaged(ctx context.Context) ([]*Outcome, error) {
 			deliveries = append(deliveries, delivery.Delivery{Objects: []*manifest.Object{declared.Object}})
 		}
 	}
-	rest, err := Supervisor{Snapshot: f.State}.Sync(ctx, deliveries)
+	rest, err := Predictor{Snapshot: f.State}.PredictFleet(ctx, deliveries)
 	return rest.Outcomes, err
 }
 

@@ -41,7 +41,7 @@ type Outcome struct {
 	Class *cluster.Class
 	Ownership
 	Resolved
-	supervisor Supervisor
+	predictor Predictor
 }
 
 // Ownership is what the field managers make of an apply.
@@ -59,8 +59,8 @@ type Unsure struct {
 	Cause string
 }
 
-// Of syncs one Cluster of a delivery onto the Supervisor.
-func (s Supervisor) Of(ctx context.Context, d delivery.Delivery, declared *cluster.Cluster) (*Outcome, error) {
+// Predict syncs one Cluster of a delivery onto the Supervisor.
+func (s Predictor) Predict(ctx context.Context, d delivery.Delivery, declared *cluster.Cluster) (*Outcome, error) {
 	live, err := s.Cluster(declared.GetNamespace(), declared.GetName())
 	if err != nil {
 		return nil, declared.Errorf(nil, "%v", err)
@@ -68,8 +68,8 @@ func (s Supervisor) Of(ctx context.Context, d delivery.Delivery, declared *clust
 	return s.onto(ctx, live, d, declared)
 }
 
-func (s Supervisor) onto(ctx context.Context, live *cluster.Cluster, d delivery.Delivery, declared *cluster.Cluster) (_ *Outcome, err error) {
-	o := &Outcome{Delivery: d, State: s.Snapshot, Declared: declared, Live: live, Applied: declared, supervisor: s}
+func (s Predictor) onto(ctx context.Context, live *cluster.Cluster, d delivery.Delivery, declared *cluster.Cluster) (_ *Outcome, err error) {
+	o := &Outcome{Delivery: d, State: s.Snapshot, Declared: declared, Live: live, Applied: declared, predictor: s}
 	var absorbed []manifest.Path
 	if live != nil {
 		o.Before = live.InVersionOf(declared)
@@ -93,8 +93,8 @@ func (s Supervisor) onto(ctx context.Context, live *cluster.Cluster, d delivery.
 	return o, nil
 }
 
-// Between is the step from one revision's manifest to another's, which takes the first for synced. old is nil for a new Cluster.
-func Between(state *snapshot.Snapshot, old *cluster.Cluster, current delivery.Declared) *Outcome {
+// PredictFromBase is the step from one revision's manifest to another's, which takes the first for synced. old is nil for a new Cluster.
+func PredictFromBase(state *snapshot.Snapshot, old *cluster.Cluster, current delivery.Declared) *Outcome {
 	declared := &cluster.Cluster{Object: current.Object}
 	o := &Outcome{Delivery: current.Delivery, Rival: current.Rival, State: state, Declared: declared, FromGit: old != nil, Applied: declared.Copy()}
 	o.Predicted, o.After, o.Class = o.Applied, o.Applied, state.Class(declared)
@@ -116,7 +116,7 @@ func (o *Outcome) borrowFromLive() {
 		group, _, inGroup := cluster.SplitGroup(list)
 		for _, name := range o.Live.VariableNames(list) {
 			path := list.Named(name)
-			if cluster.Describe(path).Writer == cluster.User || o.Before.Has(path) {
+			if cluster.Describe(path).Writer == cluster.WrittenByUser || o.Before.Has(path) {
 				continue
 			}
 			for _, side := range []*cluster.Cluster{o.Before, o.Applied} {
@@ -146,7 +146,7 @@ func (o *Outcome) apply() (absorbed []manifest.Path, err error) {
 	}
 	o.keepRequired()
 	o.findStuck(sent)
-	if !slices.ContainsFunc(o.Owners, merge.Claim.Absorbed) {
+	if !slices.ContainsFunc(o.Owners, merge.Claim.IsAbsorbed) {
 		return nil, nil
 	}
 	unmigrated, err := merge.ServerSide(o.Before.Object, sent.Object, lists, false)
@@ -217,5 +217,5 @@ func (o *Outcome) Changes() []manifest.Change {
 	})
 }
 
-// Veil says what a report may show of the Cluster's values.
-func (o *Outcome) Veil() redact.Veil { return o.Delivery.Veil.Of(o.Class) }
+// Redact says what a report may show of the Cluster's values.
+func (o *Outcome) Redact() redact.Policy { return o.Delivery.Redact.ForClass(o.Class) }

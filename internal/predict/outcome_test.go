@@ -65,7 +65,7 @@ func TestOutcomes(t *testing.T) {
 			return manifest.Compact([]any{deliveries[0].Objects[0].Object, state.Clusters()[1].Object.Object})
 		}
 		before := inputs()
-		fleet, err := predict.Supervisor{Snapshot: state, Server: test.server}.Sync(t.Context(), deliveries)
+		fleet, err := predict.Predictor{Snapshot: state, Server: test.server}.PredictFleet(t.Context(), deliveries)
 		Must(t, err)
 		Equal(t, summary(fleet.Outcomes[0]), test.want)
 		Equal(t, inputs(), before)

@@ -20,11 +20,11 @@ type Selection struct {
 }
 
 func (o *Outcome) isCalled(name string) bool {
-	return name == o.Declared.GetName() || name == o.Declared.Name()
+	return name == o.Declared.GetName() || name == o.Declared.QualifiedName()
 }
 
-// Takes reports whether the Cluster is selected. Its labels are those that it has after a sync.
-func (s Selection) Takes(o *Outcome) bool {
+// Selects reports whether the Cluster is selected. Its labels are those that it has after a sync.
+func (s Selection) Selects(o *Outcome) bool {
 	own := labels.Set{}
 	for _, key := range manifest.Keys(o.Applied.Get(cluster.Labels)) {
 		own[key], _ = o.Applied.Label(key)
@@ -43,7 +43,7 @@ func (s Selection) Check(fleets []Fleet) error {
 			return fmt.Errorf("--cluster: the paths hold no VKS Cluster %s", name)
 		}
 	}
-	if !slices.ContainsFunc(all, s.Takes) {
+	if !slices.ContainsFunc(all, s.Selects) {
 		return errors.New("no VKS Cluster among the paths is selected")
 	}
 	return nil

@@ -37,10 +37,10 @@ func (o *Outcome) findStuck(declared *cluster.Cluster) {
 		if change.New != nil || manifest.IsEmpty(change.Old) {
 			continue
 		}
-		claims := o.Owners.Of(path)
+		claims := o.Owners.On(path)
 		variable, inner, isVariable := cluster.SplitVariable(path)
 		writer := o.Owners.Writer(path)
-		isUsers := writer == cluster.User || writer == cluster.Either && claims.HasArgo()
+		isUsers := writer == cluster.WrittenByUser || writer == cluster.WrittenByEither && claims.HasArgo()
 		if !isUsers || isVariable && !claims.HasArgo() && isDefault(class, declared, path, variable, inner, change.Old) {
 			continue
 		}
@@ -63,7 +63,7 @@ func isDefault(class *cluster.Class, declared *cluster.Cluster, path manifest.Pa
 	}
 	value, _ := manifest.At("value").Lookup(live)
 	for _, key := range manifest.Keys(value) {
-		if cluster.Describe(path.Field("value", key)).Writer == cluster.User {
+		if cluster.Describe(path.Field("value", key)).Writer == cluster.WrittenByUser {
 			return manifest.Equal(schema.Defaulted(class, variable, nil), value)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
-// Supervisor is what a sync goes to. Snapshot is nil where nothing is known of it, and Server where it cannot be asked.
-type Supervisor struct {
+// Predictor is what a sync goes to. Snapshot is nil where nothing is known of it, and Server where it cannot be asked.
+type Predictor struct {
 	*snapshot.Snapshot
 	Server Server
 }
@@ -42,7 +42,7 @@ func (o *Outcome) ReportVerdict(findings *report.Findings) {
 	}
 }
 
-func (s Supervisor) verdict(ctx context.Context, o *Outcome) (Verdict, *cluster.Cluster) {
+func (s Predictor) verdict(ctx context.Context, o *Outcome) (Verdict, *cluster.Cluster) {
 	if s.Server == nil {
 		return Verdict{}, nil
 	}
@@ -50,15 +50,15 @@ func (s Supervisor) verdict(ctx context.Context, o *Outcome) (Verdict, *cluster.
 	switch denial := new(delivery.Denial); {
 	case errors.As(err, &denial):
 		live, _ := s.Find(cluster.APIGroup, "Cluster", o.Declared.GetNamespace(), o.Declared.GetName())
-		return Verdict{Denied: o.Veil().Text(denial.Message, live, o.Declared.Object)}, nil
+		return Verdict{Denied: o.Redact().Text(denial.Message, live, o.Declared.Object)}, nil
 	case err != nil:
-		return Verdict{Failed: o.Veil().Text(err.Error(), o.Declared.Object)}, nil
+		return Verdict{Failed: o.Redact().Text(err.Error(), o.Declared.Object)}, nil
 	}
 	return Verdict{Admitted: true}, &cluster.Cluster{Object: stored}
 }
 
 // send makes a dry run of the apply that Argo CD would make.
-func (s Supervisor) send(ctx context.Context, declared *manifest.Object, clientSide bool) (*manifest.Object, error) {
+func (s Predictor) send(ctx context.Context, declared *manifest.Object, clientSide bool) (*manifest.Object, error) {
 	if !clientSide {
 		return s.Server.DryRun(ctx, declared)
 	}
@@ -78,7 +78,7 @@ func (s Supervisor) send(ctx context.Context, declared *manifest.Object, clientS
 }
 
 // DryRun is the one that Argo CD's server-side diff sends, for any kind. Without a Server it is predicted.
-func (s Supervisor) DryRun(ctx context.Context, live, declared *manifest.Object, lists snapshot.Lists) (*manifest.Object, error) {
+func (s Predictor) DryRun(ctx context.Context, live, declared *manifest.Object, lists snapshot.Lists) (*manifest.Object, error) {
 	if s.Server != nil {
 		return s.Server.DryRun(ctx, declared)
 	}

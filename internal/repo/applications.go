@@ -37,7 +37,7 @@ func (c *collector) addApplications(parent delivery.Delivery) {
 			c.Faults = append(c.Faults, err)
 		}
 		reads := slices.Concat(parent.Reads, tree.loaded)
-		expand := remembering(reads, instances, func(ctx context.Context, edits delivery.Edits) ([]argocd.Instance, error) {
+		expand := memoize(reads, instances, func(ctx context.Context, edits delivery.Edits) ([]argocd.Instance, error) {
 			objects, err := parent.Render(ctx, edits)
 			at := slices.IndexFunc(objects, func(o *manifest.Object) bool { return o.Identity() == owner.Identity() })
 			if at < 0 {
@@ -50,11 +50,11 @@ func (c *collector) addApplications(parent delivery.Delivery) {
 			return edited, nil
 		})
 		for i, instance := range instances {
-			if instance.Imagined {
+			if instance.TemplateOnly {
 				continue
 			}
 			c.Applications = append(c.Applications, Application{Instance: &instances[i], Owner: owner})
-			d := delivery.Delivery{Guessed: instance.Guessed, App: &instances[i].Application, Owner: owner, Namespace: cmp.Or(instance.Destination(), c.Namespace), Reads: reads}
+			d := delivery.Delivery{HasUnresolvedValues: instance.HasUnresolvedValues, App: &instances[i].Application, Owner: owner, Namespace: cmp.Or(instance.DestinationNamespace(), c.Namespace), Reads: reads}
 			c.waiting = append(c.waiting, waiting{repo, d, len(c.Applications) - 1, func(ctx context.Context, edits delivery.Edits) (argocd.Application, error) {
 				edited, err := expand(ctx, edits)
 				if err != nil {
@@ -95,7 +95,7 @@ func (c *collector) renderWaiting(ctx context.Context) {
 		batch := c.waiting
 		c.waiting = nil
 		answers := manifest.InParallel(batch, func(one waiting) answer {
-			c.tell("rendering Application " + one.common.App.GetName())
+			c.reportProgress("rendering Application " + one.common.App.GetName())
 			sources, err := one.repo.Render(ctx, *one.common.App, nil)
 			return answer{sources, err}
 		})
@@ -111,17 +111,17 @@ func (c *collector) addSources(one waiting, sources []Rendered, err error) {
 	if err != nil && repo.MayHoldClusters(*common.App) {
 		c.Faults = append(c.Faults, Unreadable(common.Owner, err))
 	}
-	common.Partial = slices.ContainsFunc(sources, func(source Rendered) bool { return source.Elsewhere != nil || source.Malformed != nil })
+	common.AppPartlyRead = slices.ContainsFunc(sources, func(source Rendered) bool { return source.NotInRepoErr != nil || source.Malformed != nil })
 	for i, source := range sources {
 		switch {
 		case source.Malformed != nil:
 			c.Faults = append(c.Faults, source.Malformed)
-		case errors.As(source.Elsewhere, new(*Foreign)):
+		case errors.As(source.NotInRepoErr, new(*Foreign)):
 			c.addForeign(repo, common, source)
-		case source.Elsewhere != nil:
-			c.Unread = append(c.Unread, common.Owner.Errorf(nil, "a source cannot be read: %v", source.Elsewhere))
+		case source.NotInRepoErr != nil:
+			c.Unread = append(c.Unread, common.Owner.Errorf(nil, "a source cannot be read: %v", source.NotInRepoErr))
 			c.Applications[one.index].Unread = true
-		case common.Guessed && len(cluster.Select(source.Applied)) > 0:
+		case common.HasUnresolvedValues && len(cluster.Select(source.Applied)) > 0:
 			c.Guesses = append(c.Guesses, common.Owner.Errorf(nil, "what its Clusters are depends on a live generator"))
 		}
 		if source.Rendering == nil {
@@ -138,7 +138,7 @@ func (c *collector) addSources(one waiting, sources []Rendered, err error) {
 		d := common
 		d.Source, d.Objects, d.Written, d.Plugin = source.Dir, source.Applied, source.Objects, source.Source.UsesPlugin()
 		d.Reads = slices.Concat(own, source.Overrides, common.Reads)
-		if d.Guessed {
+		if d.HasUnresolvedValues {
 			d.Fingerprint = manifest.Compact(d.App.Object.Object) + contentsOf(repo, slices.Concat(own, slices.Sorted(maps.Keys(evidenceOf(source.Dir).files))))
 		}
 		known := map[string][]*manifest.Object{manifest.Compact(d.App.Object.Object): d.Written}
@@ -170,7 +170,7 @@ func (c *collector) addForeign(repo *Repo, d delivery.Delivery, source Rendered)
 	if c.Project.RulesOut(d.App.Server()) {
 		return
 	}
-	held := manifest.Compact([]any{source.Source.Object.Object, d.App.Server(), d.App.Destination(), d.App.SyncOptions()})
+	held := manifest.Compact([]any{source.Source.Object.Object, d.App.Server(), d.App.DestinationNamespace(), d.App.SyncOptions()})
 	files := source.Source.WithLocalValues().ValueFiles()
 	for i, name := range files {
 		files[i] = filepath.Join(repo.Root, name)
@@ -179,7 +179,7 @@ func (c *collector) addForeign(repo *Repo, d delivery.Delivery, source Rendered)
 		files = append(files, slices.Sorted(maps.Keys(evidenceOf(source.Dir).files))...)
 	}
 	held += contentsOf(repo, files)
-	c.Foreign = append(c.Foreign, ForeignSource{Owner: d.Owner, Application: d.App.GetName(), Cause: source.Elsewhere.Error(), Held: held})
+	c.Foreign = append(c.Foreign, ForeignSource{Owner: d.Owner, Application: d.App.GetName(), Cause: source.NotInRepoErr.Error(), Held: held})
 }
 
 func contentsOf(repo *Repo, files []string) (hashes string) {
@@ -200,8 +200,8 @@ func Unreadable(owner *manifest.Object, cause error) error {
 // recipe makes something again, from edited files.
 type recipe[T any] = func(context.Context, delivery.Edits) (T, error)
 
-// remembering runs a recipe once for each state of the files that it reads.
-func remembering[T any](reads []string, unedited T, compute recipe[T]) recipe[T] {
+// memoize runs a recipe once for each state of the files that it reads.
+func memoize[T any](reads []string, unedited T, compute recipe[T]) recipe[T] {
 	known := map[string]T{"": unedited}
 	var turn sync.Mutex
 	return func(ctx context.Context, edits delivery.Edits) (T, error) {

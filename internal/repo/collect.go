@@ -61,7 +61,7 @@ func Collect(ctx context.Context, query Query) (Collection, error) {
 		}
 		if one.fault == nil {
 			one.Objects, one.fault = wellFormed(one.Objects, c.Namespace)
-			one.Written, one.Partial = one.Objects, one.fault != nil
+			one.Written, one.AppPartlyRead = one.Objects, one.fault != nil
 		}
 		if one.fault != nil {
 			c.sortFault(one)
@@ -72,7 +72,7 @@ func Collect(ctx context.Context, query Query) (Collection, error) {
 	}
 	c.configure()
 	for i := range c.Deliveries {
-		c.Deliveries[i].Veil = c.Veil
+		c.Deliveries[i].Redact = c.Redact
 	}
 	return c.Collection, ctx.Err()
 }
@@ -100,8 +100,8 @@ func (c *collector) addTree(ctx context.Context, dir string) {
 	}
 	for _, takesBases := range []bool{false, true} {
 		paths := slices.DeleteFunc(slices.Clone(tree.Packages), func(path string) bool { return bases[path] != takesBases || c.covered[RealPath(path)] })
-		shown := manifest.InParallel(paths, worthOf)
-		for _, wanted := range []worth{makesApplications, holdsOurs} {
+		shown := manifest.InParallel(paths, contentKindOf)
+		for _, wanted := range []contentKind{makesApplications, holdsClusters} {
 			var batch []string
 			for i, path := range paths {
 				if shown[i] == wanted && !c.covered[RealPath(path)] {

@@ -17,7 +17,7 @@ func found(collection repo.Collection) string {
 	var words []string
 	for _, d := range collection.Deliveries {
 		for _, c := range d.Clusters() {
-			words = append(words, c.Name())
+			words = append(words, c.QualifiedName())
 			if d.App != nil {
 				words = append(words, "by "+d.App.GetName())
 			}

@@ -27,16 +27,16 @@ var (
 
 // evidence is what the text of a source shows, without rendering it.
 type evidence struct {
-	// ours is set where it may make a Cluster, a TKC or an Application, and cluster where it spells a VKS Cluster or a TKC.
-	ours, cluster bool
-	// application is set where it spells an Application or an ApplicationSet.
-	application bool
+	// mayHoldClusters is set where it may make a Cluster, a TKC or an Application, and showsCluster where it spells a VKS Cluster or a TKC.
+	mayHoldClusters, showsCluster bool
+	// showsApplication is set where it spells an Application or an ApplicationSet.
+	showsApplication bool
 	// remote is set where rendering it downloads something.
 	remote      bool
 	seen, files map[string]bool
 }
 
-func (e *evidence) onlyDownloads() bool { return e.remote && !e.ours }
+func (e *evidence) onlyDownloads() bool { return e.remote && !e.mayHoldClusters }
 
 func evidenceOf(path string) *evidence {
 	e := &evidence{seen: map[string]bool{}, files: map[string]bool{}}
@@ -56,7 +56,7 @@ func (e *evidence) add(path string) {
 	for _, name := range tree.All {
 		// A link or an import may lead anywhere.
 		if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() || strings.HasSuffix(name, ".jsonnet") {
-			e.ours = true
+			e.mayHoldClusters = true
 			continue
 		}
 		data, _ := manifest.ReadFile(name, manifest.MaxManifestBytes)
@@ -78,32 +78,32 @@ func (e *evidence) read(name string, data []byte) {
 	}
 	text, _ := manifest.DecodeText(name, data)
 	showsCluster := clusterKind.MatchString(text) && (strings.Contains(text, "topology") || strings.Contains(text, "run.tanzu"))
-	e.cluster = e.cluster || showsCluster && (vksWords.MatchString(text) || !strings.Contains(text, "infrastructure"))
-	e.application = e.application || strings.Contains(text, "Application") && applicationKind.MatchString(text)
-	e.ours = e.ours || showsCluster || strings.Contains(text, cluster.APIGroup) || e.application || vksWords.MatchString(text)
+	e.showsCluster = e.showsCluster || showsCluster && (vksWords.MatchString(text) || !strings.Contains(text, "infrastructure"))
+	e.showsApplication = e.showsApplication || strings.Contains(text, "Application") && applicationKind.MatchString(text)
+	e.mayHoldClusters = e.mayHoldClusters || showsCluster || strings.Contains(text, cluster.APIGroup) || e.showsApplication || vksWords.MatchString(text)
 	base := strings.ToLower(filepath.Base(name))
 	if !strings.HasPrefix(base, "kustomization") && base != "chart.yaml" {
 		return
 	}
 	for _, line := range remoteReference.FindAllString(text, -1) {
 		isFetched := base != "chart.yaml" || strings.Contains(line, "repository")
-		e.ours = e.ours || isFetched && (strings.Contains(line, "file://") || strings.Contains(line, "cluster"))
+		e.mayHoldClusters = e.mayHoldClusters || isFetched && (strings.Contains(line, "file://") || strings.Contains(line, "cluster"))
 		e.remote = e.remote || isFetched
 	}
 }
 
 // MayHoldClusters is false where nothing in the Application or in the files of its sources speaks of Clusters or Applications.
 func (r *Repo) MayHoldClusters(app argocd.Application) bool {
-	return slices.ContainsFunc(app.Sources(), func(source render.Source) bool { return r.evidenceFor(source).ours })
+	return slices.ContainsFunc(app.Sources(), func(source render.Source) bool { return r.evidenceFor(source).mayHoldClusters })
 }
 
 func (r *Repo) evidenceFor(source render.Source) *evidence {
 	dir := filepath.Join(r.Root, filepath.FromSlash(source.Path()))
 	if _, err := render.Confine(r.Root, dir); err != nil {
-		return &evidence{ours: true}
+		return &evidence{mayHoldClusters: true}
 	}
 	e := evidenceOf(dir)
-	e.ours = e.ours || source.UsesPlugin() || vksWords.MatchString(manifest.Compact(source.Object.Object)) || len(source.ValueFiles()) > 0 && !e.remote
+	e.mayHoldClusters = e.mayHoldClusters || source.UsesPlugin() || vksWords.MatchString(manifest.Compact(source.Object.Object)) || len(source.ValueFiles()) > 0 && !e.remote
 	return e
 }
 
@@ -118,9 +118,9 @@ func (c *collector) sortFault(one candidate) {
 	isSample := templateSyntax.Match(data) || examplePath.MatchString(filepath.ToSlash(relative)) || IsChart(one.Source)
 	switch shown := evidenceOf(one.Source); {
 	case onlyQuotes(one.Source, data):
-	case shown.cluster && !isSample:
+	case shown.showsCluster && !isSample:
 		c.Faults = append(c.Faults, one.fault)
-	case shown.cluster || applicationKind.Match(data) || IsDir(one.Source) && shown.ours:
+	case shown.showsCluster || applicationKind.Match(data) || IsDir(one.Source) && shown.mayHoldClusters:
 		c.Doubts = append(c.Doubts, one.fault)
 	}
 }

@@ -31,13 +31,13 @@ func Init(ctx context.Context, root string) (path, steps string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	for _, one := range delivery.Once(collection.Deliveries, nil, func(o *manifest.Object) bool { return cluster.IsVKSCluster(o) || cluster.IsTKC(o) }) {
+	for _, one := range delivery.UniqueObjects(collection.Deliveries, nil, func(o *manifest.Object) bool { return cluster.IsVKSCluster(o) || cluster.IsTKC(o) }) {
 		server := one.Delivery.Server()
 		if _, isListed := p.Supervisor(server); isListed || server == "" || manifest.Placeholder.MatchString(server) {
 			continue
 		}
 		name := strings.Trim(notInFileName.ReplaceAllString(cluster.RedactText(server), "-"), "-.")
-		p.Supervisors = append(p.Supervisors, config.Supervisor{Destination: server, Snapshot: "snapshots/" + name + ".snapshot"})
+		p.Supervisors = append(p.Supervisors, config.SupervisorConfig{Destination: server, Snapshot: "snapshots/" + name + ".snapshot"})
 	}
 	var fields manifest.Value
 	if err := manifest.Convert(p, &fields); err != nil {

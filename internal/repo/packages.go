@@ -32,7 +32,7 @@ func (c *collector) addPackages(ctx context.Context, dirs []string, named bool) 
 }
 
 func (c *collector) renderPackage(ctx context.Context, request render.Request) candidate {
-	c.tell("rendering " + request.Dir)
+	c.reportProgress("rendering " + request.Dir)
 	one := candidate{Delivery: delivery.Delivery{Source: request.Dir}}
 	if request.Source, one.fault = c.Values.Source(render.NewSource()); one.fault == nil {
 		one.rendering, one.fault = render.Render(ctx, request)
@@ -40,7 +40,7 @@ func (c *collector) renderPackage(ctx context.Context, request render.Request) c
 	if one.fault == nil {
 		one.Objects, one.Reads = one.rendering.Objects, readsOf(one.rendering)
 	}
-	one.Render = remembering(one.Reads, one.Objects, func(ctx context.Context, edits delivery.Edits) ([]*manifest.Object, error) {
+	one.Render = memoize(one.Reads, one.Objects, func(ctx context.Context, edits delivery.Edits) ([]*manifest.Object, error) {
 		request.Edits = edits
 		edited, err := render.Render(ctx, request)
 		if err != nil {
@@ -51,26 +51,26 @@ func (c *collector) renderPackage(ctx context.Context, request render.Request) c
 	return one
 }
 
-// worth is what a package's text promises.
-type worth int
+// contentKind is what a package's text promises.
+type contentKind int
 
 const (
-	nothing worth = iota
-	holdsOurs
+	nothing contentKind = iota
+	holdsClusters
 	makesApplications
 )
 
-// worthOf passes over components, which do not build alone, and over what shows nothing of ours.
-func worthOf(dir string) worth {
+// contentKindOf passes over components, which do not build alone, and over what shows nothing of ours.
+func contentKindOf(dir string) contentKind {
 	data, _ := manifest.ReadFile(filepath.Join(dir, "kustomization.yaml"), manifest.MaxManifestBytes)
 	if Mentions(data, "kind: Component") {
 		return nothing
 	}
 	switch shown := evidenceOf(dir); {
-	case shown.application:
+	case shown.showsApplication:
 		return makesApplications
-	case shown.ours || !shown.remote && Mentions(data, "argocd-cm"):
-		return holdsOurs
+	case shown.mayHoldClusters || !shown.remote && Mentions(data, "argocd-cm"):
+		return holdsClusters
 	}
 	return nothing
 }

@@ -81,15 +81,15 @@ type Rendered struct {
 	Applied []*manifest.Object
 	// Malformed tells of objects that are left out, since they cannot be understood.
 	Malformed error
-	// Elsewhere says why the source cannot be read from this work tree.
-	Elsewhere error
+	// NotInRepoErr says why the source cannot be read from this work tree.
+	NotInRepoErr error
 }
 
 // Render renders each source of the Application as Argo CD would. edits may be nil.
 func (r *Repo) Render(ctx context.Context, app argocd.Application, edits delivery.Edits) ([]Rendered, error) {
 	sources := app.Sources()
 	if len(sources) == 0 {
-		return []Rendered{{Source: render.NewSource(), Elsewhere: errors.New("it has no spec.source")}}, nil
+		return []Rendered{{Source: render.NewSource(), NotInRepoErr: errors.New("it has no spec.source")}}, nil
 	}
 	rendered := make([]Rendered, len(sources))
 	for i, source := range sources {
@@ -103,7 +103,7 @@ func (r *Repo) Render(ctx context.Context, app argocd.Application, edits deliver
 			checkout, err := r.at(ctx, app, i)
 			r.turn.Unlock()
 			if err != nil {
-				rendered[i].Elsewhere = err
+				rendered[i].NotInRepoErr = err
 				continue
 			}
 			repo = cmp.Or(checkout, r)
@@ -116,11 +116,11 @@ func (r *Repo) Render(ctx context.Context, app argocd.Application, edits deliver
 }
 
 func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits delivery.Edits, out *Rendered) (err error) {
-	if out.Elsewhere = r.locate(ctx, app, out); out.Elsewhere != nil {
+	if out.NotInRepoErr = r.locate(ctx, app, out); out.NotInRepoErr != nil {
 		return nil //nolint:nilerr // A source elsewhere is a result, not a fault.
 	}
 	if _, err := render.Confine(r.Root, out.Dir); errors.Is(err, fs.ErrNotExist) {
-		out.Elsewhere = fmt.Errorf("its path %s is not in the repository at %s", out.Source.Path(), r.Root)
+		out.NotInRepoErr = fmt.Errorf("its path %s is not in the repository at %s", out.Source.Path(), r.Root)
 		return nil
 	} else if err != nil {
 		return err
@@ -134,7 +134,7 @@ func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits d
 		return r.renderThroughPlugin(ctx, out, request)
 	}
 	if out.Source.Has(manifest.At("plugin")) {
-		out.Elsewhere = fmt.Errorf("another plugin (%s) renders it", cmp.Or(out.Source.Text(manifest.At("plugin", "name")), "found by discovery"))
+		out.NotInRepoErr = fmt.Errorf("another plugin (%s) renders it", cmp.Or(out.Source.Text(manifest.At("plugin", "name")), "found by discovery"))
 		return nil
 	}
 	if out.Rendering, err = render.Render(ctx, request); err != nil {

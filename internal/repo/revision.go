@@ -107,7 +107,9 @@ func (c *comparer) collect(ctx context.Context, tree string) (both Comparison, e
 	return both, err
 }
 
-func sourceKey(app argocd.Application, index int) string { return fmt.Sprint(app.Name(), " ", index) }
+func sourceKey(app argocd.Application, index int) string {
+	return fmt.Sprint(app.QualifiedName(), " ", index)
+}
 
 func (c *comparer) findMoved(both Comparison) bool {
 	revisions := map[string]string{}

@@ -58,7 +58,7 @@ func (s Scope) walk(dir string) (Tree, error) {
 	return tree, err
 }
 
-func (s Scope) tell(stage string) {
+func (s Scope) reportProgress(stage string) {
 	if s.Progress != nil {
 		s.Progress(stage)
 	}

@@ -24,13 +24,13 @@ func (d Delivery) Server() string {
 	return d.App.Server()
 }
 
-// Once lists each wanted object once: it is its Supervisor, namespace and name. A loose file stands in
+// UniqueObjects lists each wanted object once: it is its Supervisor, namespace and name. A loose file stands in
 // only for an object that no Application delivers, here or among the others.
-func Once(deliveries, others []Delivery, wanted func(*manifest.Object) bool) []Declared {
+func UniqueObjects(deliveries, others []Delivery, wanted func(*manifest.Object) bool) []Declared {
 	delivered := map[string]bool{}
 	for _, d := range slices.Concat(deliveries, others) {
 		for _, o := range d.Objects {
-			if d.App != nil && !d.Guessed && (o.GetKind() == "Cluster" || cluster.IsTKC(o)) {
+			if d.App != nil && !d.HasUnresolvedValues && (o.GetKind() == "Cluster" || cluster.IsTKC(o)) {
 				delivered[o.GetKind()+" "+o.GetName()] = true
 				delivered[o.GetKind()+" "+manifest.JoinName(cmp.Or(o.GetNamespace(), d.Namespace), o.GetName())] = true
 			}
@@ -43,7 +43,7 @@ func Once(deliveries, others []Delivery, wanted func(*manifest.Object) bool) []D
 			key := d.Server() + " " + o.Title()
 			first, isRepeated := indexes[key]
 			switch {
-			case d.Guessed || d.App == nil && delivered[o.Title()]:
+			case d.HasUnresolvedValues || d.App == nil && delivered[o.Title()]:
 			case d.App == nil:
 				all = append(all, Declared{Object: o, Delivery: d})
 			case !isRepeated:

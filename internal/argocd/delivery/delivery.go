@@ -29,12 +29,12 @@ type Delivery struct {
 	// Owner is App as written: the Application itself, or its ApplicationSet.
 	Owner  *manifest.Object
 	Plugin bool
-	// Veil says what a report may show of the objects' values.
-	Veil redact.Veil
-	// Partial is set where App has another source that could not be read.
-	Partial bool
-	// Guessed is set where the objects depend on a live generator. Only App's settings can be judged then.
-	Guessed bool
+	// Redact says what a report may show of the objects' values.
+	Redact redact.Policy
+	// AppPartlyRead is set where App has another source that could not be read.
+	AppPartlyRead bool
+	// HasUnresolvedValues is set where the objects depend on a live generator. Only App's settings can be judged then.
+	HasUnresolvedValues bool
 	// Fingerprint is a Guessed one's. It differs if App or any of the source's files does.
 	Fingerprint string
 	// Reads are the files that may hold a value of Written, the nearest to the objects last.

@@ -36,7 +36,7 @@ func (j *job) summarize(message string) string {
 	}
 	var kept []string
 	for line := range strings.Lines(message) {
-		if j.Veil.Lifted {
+		if j.Redact.ShowValues {
 			kept = append(kept, strings.TrimSpace(line))
 			continue
 		}
@@ -55,8 +55,8 @@ func (j *job) summarize(message string) string {
 		j.repo.dir, j.repo.name,
 		j.repo.root, j.repo.display(j.repo.root),
 	).Replace(strings.Join(kept, " "))
-	summary = j.Veil.Text(summary, slices.Concat(j.written, j.values, j.givenValues())...)
-	if letters := []rune(summary); len(letters) > longestMessage && !j.Veil.Lifted {
+	summary = j.Redact.Text(summary, slices.Concat(j.written, j.values, j.givenValues())...)
+	if letters := []rune(summary); len(letters) > longestMessage && !j.Redact.ShowValues {
 		return string(letters[:longestMessage]) + omitted
 	}
 	return summary

@@ -146,8 +146,8 @@ func decode(value manifest.Value, into any) error {
 	return nil
 }
 
-// settleType leaves exactly one block: the one that has options, or else that of the files in dir.
-func (o *options) settleType(dir string) (explicit bool, err error) {
+// resolveType leaves exactly one block: the one that has options, or else that of the files in dir.
+func (o *options) resolveType(dir string) (explicit bool, err error) {
 	if o.Directory != nil && isBlank(reflect.ValueOf(*o.Directory)) {
 		o.Directory = nil
 	}

@@ -19,8 +19,8 @@ type Settings struct {
 	Version argoversion.Version
 	// BuildOptions go to every kustomize build, as argocd-cm's kustomize.buildOptions do.
 	BuildOptions string
-	// Veil says what messages and reports may show of values.
-	Veil redact.Veil
+	// Redact says what messages and reports may show of values.
+	Redact redact.Policy
 }
 
 // Request is one source to render.
@@ -129,7 +129,7 @@ func (j *job) readOptions() error {
 		// The Application's schema prunes them.
 		k.IgnoreMissingComponents, k.LabelIncludeTemplates = false, false
 	}
-	explicit, err := j.options.settleType(j.repo.dir)
+	explicit, err := j.options.resolveType(j.repo.dir)
 	if err != nil {
 		return manifest.FileError(j.Dir, err)
 	}

@@ -58,8 +58,8 @@ func (o *Object) Group() string { return o.GroupVersionKind().Group }
 // Is reports whether the object has this API group and kind.
 func (o *Object) Is(group, kind string) bool { return o.GetKind() == kind && o.Group() == group }
 
-// Name is "namespace/name", or the bare name.
-func (o *Object) Name() string { return JoinName(o.GetNamespace(), o.GetName()) }
+// QualifiedName is "namespace/name", or the bare name.
+func (o *Object) QualifiedName() string { return JoinName(o.GetNamespace(), o.GetName()) }
 
 // JoinName spells a Name.
 func JoinName(namespace, name string) string {
@@ -78,7 +78,7 @@ func SplitName(joined string) (namespace, name string) {
 }
 
 // Title names the object in a message.
-func (o *Object) Title() string { return o.GetKind() + " " + o.Name() }
+func (o *Object) Title() string { return o.GetKind() + " " + o.QualifiedName() }
 
 // Identity is equal for two manifests of one object, whatever their API versions.
 func (o *Object) Identity() string { return o.Group() + "/" + o.Title() }

@@ -55,10 +55,10 @@ func (o *Object) Place(path Path) (file string, line int) {
 			return origin.Place(path)
 		}
 	}
-	return o.File, o.line(path)
+	return o.File, o.lineOf(path)
 }
 
-func (o *Object) line(path Path) int {
+func (o *Object) lineOf(path Path) int {
 	line, _ := o.locate(path)
 	return line
 }

@@ -18,7 +18,7 @@ func (f *File) Objects() ([]*Object, error) {
 		object.node = document.Node
 		if !looksLikeObject(object) {
 			if foreign == nil {
-				foreign = f.errorf(object.line(nil), "this document is not a Kubernetes object: it has no apiVersion and no kind")
+				foreign = f.errorf(object.lineOf(nil), "this document is not a Kubernetes object: it has no apiVersion and no kind")
 			}
 			continue
 		}
@@ -44,7 +44,7 @@ func looksLikeObject(o *Object) bool {
 func (o *Object) unwrap() ([]*Object, error) {
 	for _, field := range []string{"kind", "apiVersion"} {
 		if o.Text(At(field)) == "" {
-			return nil, &Error{File: o.File, Line: o.line(nil), Message: "the object has no " + field}
+			return nil, &Error{File: o.File, Line: o.lineOf(nil), Message: "the object has no " + field}
 		}
 	}
 	items, listed := o.Object["items"]

@@ -143,8 +143,8 @@ func (e *editor) homeOf(c comment) (*block, int) {
 	return nil, 0
 }
 
-// settleComments ends a document: it puts each removed comment beside its value, and completes the blocks' splices.
-func (e *editor) settleComments() {
+// placeComments ends a document: it puts each removed comment beside its value, and completes the blocks' splices.
+func (e *editor) placeComments() {
 	for _, c := range e.moving {
 		switch b, at := e.homeOf(c); {
 		case b == nil:

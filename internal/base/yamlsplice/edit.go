@@ -32,7 +32,7 @@ func Edit(file *manifest.File, intended []manifest.Value) (*manifest.File, error
 	for i, document := range file.Documents {
 		e.learnStyle(document.Node)
 		e.edit(slot{node: document.Node, indent: -1, flow: file.JSON}, document.Value, intended[i])
-		e.settleComments()
+		e.placeComments()
 	}
 	if e.refusal != nil {
 		return nil, e.refusal

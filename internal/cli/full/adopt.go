@@ -34,7 +34,7 @@ func (a *app) adopt() *cobra.Command {
 	flags := addState(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		run.Name = flags.split(append(args, "")[0])
-		run.Namespace, run.Veil = flags.Namespace, a.veil
+		run.Namespace, run.Redact = flags.Namespace, a.redact
 		if run.Name == "" && !flags.all {
 			return sidecar.Takes(1, 1)(cmd, nil)
 		}
@@ -46,7 +46,7 @@ func (a *app) adopt() *cobra.Command {
 			return err
 		}
 		run.Host = state.host()
-		result, err := adopt.Run(cmd.Context(), state.Supervisor, *run)
+		result, err := adopt.Run(cmd.Context(), state.Predictor, *run)
 		if result == nil || err != nil {
 			return cmp.Or(err, state.lacks(run.Namespace, run.Name))
 		}
@@ -55,10 +55,10 @@ func (a *app) adopt() *cobra.Command {
 			a.Found()
 		}
 		if run.Out == "" {
-			a.deliver(cmd.Context(), editMode{}, result.Result)
+			a.printOrWrite(cmd.Context(), editMode{}, result.Result)
 			return nil
 		}
-		a.tell(result.Result)
+		a.printNotes(result.Result)
 		written, err := adopt.Write(run.Out, result.Files)
 		for _, path := range written {
 			a.Note("wrote %s", path)

@@ -26,12 +26,12 @@ func (a *app) check() *cobra.Command {
 		ctx := cmd.Context()
 		paths, err := orProject(cmd, paths)
 		if err == nil {
-			err = a.complete(ctx, query, paths, flags)
+			err = a.resolveFlags(ctx, query, paths, flags)
 		}
 		if err != nil {
 			return err
 		}
-		collection, fleets, err := a.sync(ctx, flags, *query)
+		collection, fleets, err := a.loadAndPredict(ctx, flags, *query)
 		if err != nil {
 			return err
 		}

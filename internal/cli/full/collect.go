@@ -31,9 +31,9 @@ func addQuery(cmd *cobra.Command) *repo.Query {
 	return query
 }
 
-func (a *app) complete(ctx context.Context, query *repo.Query, paths []string, flags *stateFlags) (err error) {
+func (a *app) resolveFlags(ctx context.Context, query *repo.Query, paths []string, flags *stateFlags) (err error) {
 	query.Paths, query.Stdin, query.Progress = paths, a.Stdin, a.Stage
-	query.Veil, flags.Veil = a.veil, a.veil
+	query.Redact, flags.Redact = a.redact, a.redact
 	if query.Repo != "" && !repo.IsDir(query.Repo) {
 		return fmt.Errorf("--repo %s is not a directory", query.Repo)
 	}
@@ -47,8 +47,8 @@ func (a *app) complete(ctx context.Context, query *repo.Query, paths []string, f
 	return cmp.Or(query.Values.Validate(), err)
 }
 
-// admit reports what could not be read. With nothing read at all there is no report.
-func (a *app) admit(collection repo.Collection) error {
+// reportUnreadable reports what could not be read. With nothing read at all there is no report.
+func (a *app) reportUnreadable(collection repo.Collection) error {
 	if len(collection.Deliveries) == 0 {
 		return errors.Join(collection.Faults...)
 	}
@@ -63,17 +63,17 @@ func (a *app) admit(collection repo.Collection) error {
 	return nil
 }
 
-// sync collects the query, and computes the outcome of each Cluster on its own Supervisor.
-func (a *app) sync(ctx context.Context, flags *stateFlags, query repo.Query) (collection repo.Collection, fleets []predict.Fleet, err error) {
+// loadAndPredict collects the query, and computes the outcome of each Cluster on its own Supervisor.
+func (a *app) loadAndPredict(ctx context.Context, flags *stateFlags, query repo.Query) (collection repo.Collection, fleets []predict.Fleet, err error) {
 	if collection, err = repo.Collect(ctx, query); err != nil {
 		return collection, nil, err
 	}
-	if err := a.admit(collection); err != nil {
+	if err := a.reportUnreadable(collection); err != nil {
 		return collection, nil, err
 	}
 	err = a.eachSupervisor(ctx, flags, query.Project, collection.Deliveries, func(s state, own []delivery.Delivery) error {
 		a.Stage("judging Clusters")
-		fleet, err := s.Sync(ctx, own)
+		fleet, err := s.PredictFleet(ctx, own)
 		fleets = append(fleets, fleet)
 		return err
 	})

@@ -31,7 +31,7 @@ func (a *app) drift() *cobra.Command {
 	flags := addState(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
-		if err := errors.Join(editMode{write: write}.validate(paths), a.complete(ctx, query, paths, flags)); err != nil {
+		if err := errors.Join(editMode{write: write}.validate(paths), a.resolveFlags(ctx, query, paths, flags)); err != nil {
 			return err
 		}
 		if err := flags.required(); err != nil && len(query.Project.Supervisors) == 0 {
@@ -42,7 +42,7 @@ func (a *app) drift() *cobra.Command {
 			return err
 		}
 		result := drift.Result{Objects: []drift.Object{}}
-		err = a.eachSupervisor(ctx, flags, query.Project, deliveries, func(s state, own []delivery.Delivery) error { return result.Add(ctx, s.Supervisor, own) })
+		err = a.eachSupervisor(ctx, flags, query.Project, deliveries, func(s state, own []delivery.Delivery) error { return result.Add(ctx, s.Predictor, own) })
 		if err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ func (a *app) drift() *cobra.Command {
 			a.Print(result.Text(a.style()))
 		}
 		if write {
-			a.deliver(ctx, editMode{write: true}, result.WithRules())
+			a.printOrWrite(ctx, editMode{write: true}, result.WithRules())
 		}
 		if result.Drifts(write) {
 			a.Found()

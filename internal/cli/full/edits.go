@@ -37,16 +37,16 @@ func (m editMode) validate(paths []string) error {
 	return nil
 }
 
-// tell prints a result's notes and faults.
-func (a *app) tell(result sourceedit.Result) {
+// printNotes prints a result's notes and faults.
+func (a *app) printNotes(result sourceedit.Result) {
 	a.Notes(result.Notes)
 	for _, fault := range result.Faults {
 		a.Fail(fault)
 	}
 }
 
-func (a *app) deliver(ctx context.Context, mode editMode, result sourceedit.Result) {
-	a.tell(result)
+func (a *app) printOrWrite(ctx context.Context, mode editMode, result sourceedit.Result) {
+	a.printNotes(result)
 	if mode.write {
 		a.write(ctx, result.Files)
 		return
@@ -55,10 +55,10 @@ func (a *app) deliver(ctx context.Context, mode editMode, result sourceedit.Resu
 		switch {
 		case ctx.Err() != nil || mode.check && !file.Changed():
 		case mode.check:
-			a.Print(file.Diff(a.veil))
+			a.Print(file.Diff(a.redact))
 			a.Found()
 		case mode.diff:
-			a.Print(file.Diff(a.veil))
+			a.Print(file.Diff(a.redact))
 		case len(result.Files) == 1:
 			a.Print(string(file.New))
 		default:

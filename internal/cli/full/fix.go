@@ -29,7 +29,7 @@ func (a *app) fix() *cobra.Command {
 		if err := errors.Join(mode.validate(paths), values.Validate()); err != nil {
 			return err
 		}
-		settings.Veil = a.veil
+		settings.Redact = a.redact
 		scope := repo.Scope{Progress: a.Stage}
 		if err := loadProject(&scope, &settings, "", paths); err != nil {
 			return err
@@ -41,7 +41,7 @@ func (a *app) fix() *cobra.Command {
 		if len(result.Files)+len(result.Faults)+len(result.Notes) == 0 {
 			a.Note("nothing to fix")
 		}
-		a.deliver(cmd.Context(), *mode, result)
+		a.printOrWrite(cmd.Context(), *mode, result)
 		return nil
 	}
 	return cmd

@@ -47,7 +47,7 @@ func (a *app) patch() *cobra.Command {
 			return err
 		}
 		options.ArgoCDVersion, options.KustomizeBuildOptions = settings.Version.String(), settings.BuildOptions
-		options.LocalDiff, options.ShowValues = diff.value == "local", a.veil.Lifted
+		options.LocalDiff, options.ShowValues = diff.value == "local", a.redact.ShowValues
 		switch {
 		case live && (mode.write || apply && mode.check):
 			return errors.New("--live takes --apply or --check; --write is for files")
@@ -66,7 +66,7 @@ func (a *app) patch() *cobra.Command {
 		if live {
 			return a.patchLive(cmd.Context(), livePatch{connection, patcher, apply, mode.check}, args)
 		}
-		a.deliver(cmd.Context(), *mode, patcher.Paths(cmd.Context(), args, a.Stdin))
+		a.printOrWrite(cmd.Context(), *mode, patcher.Paths(cmd.Context(), args, a.Stdin))
 		return nil
 	}
 	return cmd

@@ -51,7 +51,7 @@ func (a *app) patchOne(ctx context.Context, request livePatch, client *kubeclien
 	if err != nil || !change.Changed() {
 		return err
 	}
-	a.Print(change.Diff(a.veil))
+	a.Print(change.Diff(a.redact))
 	if request.check {
 		a.Found()
 	}

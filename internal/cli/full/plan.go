@@ -35,7 +35,7 @@ func (a *app) plan() *cobra.Command {
 			return err
 		}
 		given := query.Version
-		if err := a.complete(cmd.Context(), query, paths, flags); err != nil {
+		if err := a.resolveFlags(cmd.Context(), query, paths, flags); err != nil {
 			return err
 		}
 		if base == "" && flags.required() != nil && len(query.Project.Supervisors) == 0 {
@@ -67,12 +67,12 @@ func (a *app) plan() *cobra.Command {
 
 func (a *app) makePlan(ctx context.Context, query repo.Query, flags *stateFlags, base string) (plan.Result, error) {
 	if base == "" {
-		collection, fleets, err := a.sync(ctx, flags, query)
+		collection, fleets, err := a.loadAndPredict(ctx, flags, query)
 		return plan.AgainstLive(collection.Gaps(), fleets...), err
 	}
 	both, err := repo.Compare(ctx, base, query)
 	if err == nil {
-		err = a.admit(both.Head)
+		err = a.reportUnreadable(both.Head)
 	}
 	if err != nil {
 		return plan.Result{}, err

@@ -40,13 +40,13 @@ func orProject(cmd *cobra.Command, paths []string) ([]string, error) {
 
 // eachSupervisor opens each state once, with the deliveries that go to it.
 func (a *app) eachSupervisor(ctx context.Context, flags *stateFlags, p config.Project, deliveries []delivery.Delivery, visit func(state, []delivery.Delivery) error) error {
-	byEntry := map[config.Supervisor][]delivery.Delivery{}
-	var entries []config.Supervisor
+	byEntry := map[config.SupervisorConfig][]delivery.Delivery{}
+	var entries []config.SupervisorConfig
 	usesProject := flags.defersTo(p)
 	for _, d := range deliveries {
-		var entry config.Supervisor
+		var entry config.SupervisorConfig
 		if usesProject {
-			entry = p.For(d.Server())
+			entry = p.SupervisorFor(d.Server())
 		}
 		if byEntry[entry] == nil {
 			entries = append(entries, entry)
@@ -54,7 +54,7 @@ func (a *app) eachSupervisor(ctx context.Context, flags *stateFlags, p config.Pr
 		byEntry[entry] = append(byEntry[entry], d)
 	}
 	if len(entries) == 0 && !usesProject {
-		entries = append(entries, config.Supervisor{})
+		entries = append(entries, config.SupervisorConfig{})
 	}
 	for _, entry := range entries {
 		own := flags
@@ -78,7 +78,7 @@ func (s *stateFlags) defersTo(p config.Project) bool {
 }
 
 // forEntry are the flags for one of the project's Supervisors. For a destination that it lacks they give no state.
-func (s *stateFlags) forEntry(p config.Project, entry config.Supervisor) *stateFlags {
+func (s *stateFlags) forEntry(p config.Project, entry config.SupervisorConfig) *stateFlags {
 	connection := *s.connection
 	connection.Context = entry.Context
 	own := &stateFlags{connection: &connection, live: s.live && (entry.Context != "" || entry.Destination != "" && len(p.Supervisors) == 1)}

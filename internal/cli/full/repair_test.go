@@ -68,7 +68,7 @@ func TestReleasingOwnershipChangesNoValue(t *testing.T) {
 	Must(t, err)
 	for path, want := range map[string]string{"workers machineDeployments [batch]": merge.Argo, "variables [vmClass]": merge.Argo, "variables [ntp]": "manager", "variables [TKR_DATA]": ""} {
 		var managers []string
-		for _, claim := range owners.Of(Path("spec topology " + path)) {
+		for _, claim := range owners.On(Path("spec topology " + path)) {
 			managers = append(managers, claim.Manager)
 		}
 		Equal(t, path+": "+strings.Join(managers, " "), path+": "+want)

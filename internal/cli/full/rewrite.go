@@ -48,13 +48,13 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 	if paths, err = orProject(cmd, paths); err != nil {
 		return err
 	}
-	if err := errors.Join(f.mode.validate(paths), a.complete(ctx, f.query, paths, f.state)); err != nil {
+	if err := errors.Join(f.mode.validate(paths), a.resolveFlags(ctx, f.query, paths, f.state)); err != nil {
 		return err
 	}
 	if err := f.state.required(); err != nil && needsState && len(f.query.Project.Supervisors) == 0 {
 		return err
 	}
-	collection, fleets, err := a.sync(ctx, f.state, *f.query)
+	collection, fleets, err := a.loadAndPredict(ctx, f.state, *f.query)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 	if err != nil {
 		return err
 	}
-	a.deliver(ctx, editMode{write: f.mode.write, check: f.mode.check, diff: true}, sourceedit.Result{Files: result.Files, Notes: result.Notes})
+	a.printOrWrite(ctx, editMode{write: f.mode.write, check: f.mode.check, diff: true}, sourceedit.Result{Files: result.Files, Notes: result.Notes})
 	if len(result.Plan.Clusters) > 0 {
 		a.Print(result.Plan.Text(a.style()))
 	}

@@ -39,12 +39,12 @@ func Run(ctx context.Context, invocation Invocation) int {
 type app struct {
 	*sidecar.Session
 	verbose bool
-	veil    redact.Veil
+	redact  redact.Policy
 }
 
 func addCommands(session *sidecar.Session, root *cobra.Command) {
 	a := &app{Session: session}
-	root.PersistentFlags().BoolVar(&a.veil.Lifted, "show-values", false, "print the values that are not known to be plain; they may be secret")
+	root.PersistentFlags().BoolVar(&a.redact.ShowValues, "show-values", false, "print the values that are not known to be plain; they may be secret")
 	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "also print routine lines: what resolves, and what does not change")
 	if isTerminal(a.Stderr) {
 		a.ShowProgress(time.Second)

@@ -58,7 +58,7 @@ func (a *app) snapshotEach(ctx context.Context, p config.Project, connection con
 			a.Fail(fmt.Errorf("%s: the Supervisor %s needs a snapshot and a context", p.Path(config.FileName), entry.Destination))
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(collection.Deliveries), func(d delivery.Delivery) bool { return p.For(d.Server()) != entry })
+		own := slices.DeleteFunc(slices.Clone(collection.Deliveries), func(d delivery.Delivery) bool { return p.SupervisorFor(d.Server()) != entry })
 		connection.Context, scope.Namespaces = entry.Context, slices.DeleteFunc(delivery.Namespaces(own), func(name string) bool { return name == "" })
 		path := p.Path(entry.Snapshot)
 		if err = os.MkdirAll(filepath.Dir(path), 0o755); err != nil {

@@ -87,13 +87,13 @@ func (s *stateFlags) namespace(ctx context.Context) (_ string, err error) {
 
 // state is a Supervisor. client is nil without --live.
 type state struct {
-	predict.Supervisor
+	predict.Predictor
 	client *kubeclient.Client
 }
 
 // open gets the state. A live one covers the deliveries' namespaces.
 func (a *app) open(ctx context.Context, flags *stateFlags, deliveries ...delivery.Delivery) (s state, err error) {
-	flags.Veil = a.veil
+	flags.Redact = a.redact
 	a.Stage("reading the Supervisor's state")
 	if _, err := flags.namespace(ctx); err != nil {
 		return s, err

@@ -41,7 +41,7 @@ func (a *app) status() *cobra.Command {
 			return errors.New("status needs a path, a project file, --snapshot FILE or --live")
 		}
 		request.ReadsGit = len(paths) > 0
-		if err := errors.Join(request.Validate(), a.complete(cmd.Context(), query, paths, flags)); err != nil {
+		if err := errors.Join(request.Validate(), a.resolveFlags(cmd.Context(), query, paths, flags)); err != nil {
 			return err
 		}
 		gaps, sites, err := a.sites(cmd.Context(), flags, *query)
@@ -64,7 +64,7 @@ func (a *app) status() *cobra.Command {
 
 // sites is sync, with the project's Supervisors to which nothing is delivered.
 func (a *app) sites(ctx context.Context, flags *stateFlags, query repo.Query) (report.Findings, []status.Site, error) {
-	collection, fleets, err := a.sync(ctx, flags, query)
+	collection, fleets, err := a.loadAndPredict(ctx, flags, query)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -73,8 +73,8 @@ func (a *app) sites(ctx context.Context, flags *stateFlags, query repo.Query) (r
 	for _, fleet := range fleets {
 		site := status.Site{Fleet: fleet}
 		for _, d := range fleet.Deliveries {
-			entry := query.Project.For(d.Server())
-			idle = slices.DeleteFunc(idle, func(other config.Supervisor) bool { return other == entry })
+			entry := query.Project.SupervisorFor(d.Server())
+			idle = slices.DeleteFunc(idle, func(other config.SupervisorConfig) bool { return other == entry })
 			site.Name = cmp.Or(site.Name, entry.Destination)
 		}
 		sites = append(sites, site)

@@ -26,7 +26,7 @@ func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*mani
 		return nil, nil, err
 	}
 	c := live.Copy()
-	cluster.Strip(c.Object, func(field cluster.Field) bool { return field.Writer > cluster.Either || field.Passing })
+	cluster.Strip(c.Object, func(field cluster.Field) bool { return field.Writer > cluster.WrittenByEither || field.Temporary })
 	dropInjected(c, live, owners, state.Class(live))
 	foreign := dropForeign(c, owners)
 	notes, err := dropSecrets(c, owners)
@@ -57,20 +57,20 @@ func dropInjected(c, live *cluster.Cluster, owners merge.Owners, class *cluster.
 	applied := cluster.LastApplied(live.Object)
 	// A field that a person or Argo CD has applied is the user's, even if the Supervisor could have written it.
 	isUsers := func(path manifest.Path) bool {
-		return applied != nil && applied.Has(path) || slices.ContainsFunc(owners.Of(path), func(claim merge.Claim) bool { return claim.Manager == merge.Argo || claim.IsPerson() })
+		return applied != nil && applied.Has(path) || slices.ContainsFunc(owners.On(path), func(claim merge.Claim) bool { return claim.Manager == merge.Argo || claim.IsPerson() })
 	}
 	for _, list := range c.VariableLists() {
 		for _, name := range c.VariableNames(list) {
 			path := list.Named(name)
-			isDefault := len(owners) > 0 && len(owners.Of(path)) == 0 && list.Within(cluster.Variables) && class != nil &&
+			isDefault := len(owners) > 0 && len(owners.On(path)) == 0 && list.Within(cluster.Variables) && class != nil &&
 				manifest.Equal(schema.Defaulted(class, name, nil), c.Get(path.Field("value")))
-			if live.WrittenBySupervisor(name) || isDefault || cluster.Describe(path).Writer == cluster.Either && list.Within(cluster.Variables) && !isUsers(path) {
+			if live.IsSupervisorVariable(name) || isDefault || cluster.Describe(path).Writer == cluster.WrittenByEither && list.Within(cluster.Variables) && !isUsers(path) {
 				c.Remove(path)
 			}
 		}
 	}
 	for _, path := range cluster.Injected(cluster.Current) {
-		if variable := path[:len(cluster.Variables)+1]; len(owners.Of(path)) == 0 && len(owners) > 0 && c.Remove(path) && manifest.IsEmpty(c.Get(variable.Field("value"))) {
+		if variable := path[:len(cluster.Variables)+1]; len(owners.On(path)) == 0 && len(owners) > 0 && c.Remove(path) && manifest.IsEmpty(c.Get(variable.Field("value"))) {
 			c.Remove(variable)
 		}
 	}
@@ -88,9 +88,9 @@ func dropForeign(c *cluster.Cluster, owners merge.Owners) (notes []string) {
 		paths = append(paths, cluster.Variables.Named(name))
 	}
 	for _, path := range paths {
-		if owners.Writer(path) == cluster.Supervisor {
+		if owners.Writer(path) == cluster.WrittenBySupervisor {
 			c.Prune(path)
-			notes = append(notes, fmt.Sprintf("%s: %s is left out, since the controller %q wrote it", c.Title(), path, owners.Of(path)[0].Manager))
+			notes = append(notes, fmt.Sprintf("%s: %s is left out, since the controller %q wrote it", c.Title(), path, owners.On(path)[0].Manager))
 		}
 	}
 	return notes

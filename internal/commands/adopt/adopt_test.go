@@ -34,7 +34,7 @@ func TestRun(t *testing.T) {
 	}, func(t *testing.T, test example) {
 		supervisor := NewSupervisor(t)
 		test.change(supervisor)
-		result, err := adopt.Run(t.Context(), predict.Supervisor{Snapshot: repokit.Index(t, supervisor)}, adopt.Request{Name: "payments"})
+		result, err := adopt.Run(t.Context(), predict.Predictor{Snapshot: repokit.Index(t, supervisor)}, adopt.Request{Name: "payments"})
 		Must(t, err)
 		Contains(t, fmt.Sprint(result.Notes, result.Faults, result.LeftOut), test.says)
 		Equal(t, len(result.Files) == 1, test.has != "")
@@ -57,7 +57,7 @@ func TestDistinctClustersGetDistinctApplications(t *testing.T) {
 		one.SetName(name)
 		supervisor.Objects = append(supervisor.Objects, one)
 	}
-	result, err := adopt.Run(t.Context(), predict.Supervisor{Snapshot: repokit.Index(t, supervisor)}, adopt.Request{Target: adopt.Target{RepoURL: "https://git.example.com/fleet.git"}})
+	result, err := adopt.Run(t.Context(), predict.Predictor{Snapshot: repokit.Index(t, supervisor)}, adopt.Request{Target: adopt.Target{RepoURL: "https://git.example.com/fleet.git"}})
 	Must(t, err)
 	names := map[string]bool{}
 	for _, file := range result.Files {

@@ -50,7 +50,7 @@ func (r *adoption) prepare(ctx context.Context, clusters []*cluster.Cluster) {
 // applicationNames gives each Cluster the shortest of its spellings that no other has.
 func applicationNames(clusters []*cluster.Cluster) []string {
 	spell := func(c *cluster.Cluster, level int) string {
-		sum := sha256.Sum256([]byte(c.Name()))
+		sum := sha256.Sum256([]byte(c.QualifiedName()))
 		return []string{c.GetName(), c.GetNamespace() + "-" + c.GetName(), fmt.Sprintf("%.50s-%x", c.GetNamespace()+"-"+c.GetName(), sum[:4])}[level]
 	}
 	const longest, lastLevel = 63, 2
@@ -105,7 +105,7 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 	if err != nil {
 		return nil, err
 	}
-	fleet, err := r.state.Sync(ctx, collection.Deliveries)
+	fleet, err := r.state.PredictFleet(ctx, collection.Deliveries)
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ func (r Retirement) named() *manifest.Object {
 func (r Retirement) Guide(state *snapshot.Snapshot, dir string) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s %s still exists, so its Cluster is not adopted yet.\n\nPreconditions (from one unofficial source, unverified):\n",
-		cluster.KindTKC, report.Line(r.named().Name()))
+		cluster.KindTKC, report.Line(r.named().QualifiedName()))
 	for _, line := range r.preconditions(state) {
 		out.WriteString("  " + report.Line(line) + "\n")
 	}

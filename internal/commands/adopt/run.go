@@ -52,7 +52,7 @@ type Result struct {
 type adoption struct {
 	Request
 	Result
-	state predict.Supervisor
+	state predict.Predictor
 }
 
 func (r *adoption) note(format string, args ...any) {
@@ -60,7 +60,7 @@ func (r *adoption) note(format string, args ...any) {
 }
 
 // Run writes nothing. It returns nil if the Supervisor has no such Cluster or TKC.
-func Run(ctx context.Context, state predict.Supervisor, request Request) (*Result, error) {
+func Run(ctx context.Context, state predict.Predictor, request Request) (*Result, error) {
 	r := &adoption{Request: request, state: state}
 	wanted := func(o *manifest.Object) bool {
 		return o.GetName() == cmp.Or(r.Name, o.GetName()) && o.GetNamespace() == cmp.Or(r.Namespace, o.GetNamespace())

@@ -50,11 +50,11 @@ func (r *Result) Refuse(o *predict.Outcome, reason error) {
 func (r *Result) Write(ctx context.Context, changes []Change, room int, neighbours func() []delivery.Delivery) (waiting int) {
 	for {
 		taken := changes[:min(room, len(changes))]
-		wishes := make([]sourceedit.Wish, len(taken))
+		edits := make([]sourceedit.ClusterEdit, len(taken))
 		for i, change := range taken {
-			wishes[i] = sourceedit.Wish{Delivery: change.Outcome.Delivery, Cluster: change.Outcome.Declared, Change: change.Write}
+			edits[i] = sourceedit.ClusterEdit{Delivery: change.Outcome.Delivery, Cluster: change.Outcome.Declared, Change: change.Write}
 		}
-		files, unmet := sourceedit.Clusters(ctx, wishes, neighbours)
+		files, unmet := sourceedit.Clusters(ctx, edits, neighbours)
 		if len(unmet) == 0 {
 			r.accept(files, taken)
 			return len(changes) - len(taken)
@@ -65,7 +65,7 @@ func (r *Result) Write(ctx context.Context, changes []Change, room int, neighbou
 			if unmet[i] == nil {
 				rest = append(rest, change)
 			} else {
-				r.Refuse(change.Outcome, byHand(change.Outcome.Declared, change.Outcome.Veil(), unmet[i]))
+				r.Refuse(change.Outcome, byHand(change.Outcome.Declared, change.Outcome.Redact(), unmet[i]))
 			}
 		}
 		changes = rest
@@ -78,12 +78,12 @@ func (r *Result) accept(files []sourceedit.File, changes []Change) {
 		outcomes = append(outcomes, change.Outcome)
 		r.Notes = append(r.Notes, change.Notes...)
 	}
-	r.Files, r.Plan = files, plan.Of(outcomes...)
+	r.Files, r.Plan = files, plan.OfOutcomes(outcomes...)
 }
 
 // byHand prints the fields to set, or the whole topology if something must also go.
-func byHand(wanted *cluster.Cluster, v redact.Veil, unmet *sourceedit.Unmet) error {
-	if len(unmet.Needs) > 0 && !slices.ContainsFunc(unmet.Needs, func(n sourceedit.Need) bool { return n.New == nil }) {
+func byHand(wanted *cluster.Cluster, v redact.Policy, unmet *sourceedit.EditError) error {
+	if len(unmet.Changes) > 0 && !slices.ContainsFunc(unmet.Changes, func(n sourceedit.FieldChange) bool { return n.New == nil }) {
 		return unmet.Err(v)
 	}
 	shown := manifest.New(nil, "")

@@ -11,16 +11,16 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
-// Beside finds the denials that no outcome shows: of Clusters that are no longer recognised, and of classes. state may be nil.
-func Beside(state *snapshot.Snapshot, deliveries []delivery.Delivery) (findings report.Findings) {
+// ClassesAndMalformedClusters finds the denials that no outcome shows: of Clusters that are no longer recognised, and of classes. state may be nil.
+func ClassesAndMalformedClusters(state *snapshot.Snapshot, deliveries []delivery.Delivery) (findings report.Findings) {
 	isUnrecognised := func(o *manifest.Object) bool { return o.Is(cluster.APIGroup, "Cluster") && !cluster.IsVKSCluster(o) }
 	for _, o := range delivery.Select(deliveries, isUnrecognised) {
 		_, hasTopology := cluster.From(o)
 		live, _ := state.Cluster(o.GetNamespace(), o.GetName())
 		_, isDecided := o.Annotation(cluster.AnnotationManaged)
 		isBare := len(manifest.Keys(o.Get(cluster.Topology))) == 0 && !slices.ContainsFunc(cluster.References, o.Has) && state.CoversClusters(o.GetNamespace())
-		if path, slipped := cluster.Slipped(o); slipped || !isDecided && (isBare || !hasTopology && live != nil && live.IsVKS()) {
-			findings.Add(report.Error, report.TopologyMissing, o, path, slipOf(o, path), "put class, version and variables under spec.topology, in v1beta1 or v1beta2")
+		if path, slipped := cluster.FindMisplacedTopology(o); slipped || !isDecided && (isBare || !hasTopology && live != nil && live.IsVKS()) {
+			findings.Add(report.Error, report.TopologyMissing, o, path, describeMisplacedTopology(o, path), "put class, version and variables under spec.topology, in v1beta1 or v1beta2")
 		}
 	}
 	for _, o := range delivery.Select(deliveries, cluster.IsClass) {
@@ -29,7 +29,7 @@ func Beside(state *snapshot.Snapshot, deliveries []delivery.Delivery) (findings 
 	return findings
 }
 
-func slipOf(o *manifest.Object, found manifest.Path) string {
+func describeMisplacedTopology(o *manifest.Object, found manifest.Path) string {
 	switch {
 	case slices.Equal(found, cluster.Topology):
 		return "no Supervisor serves Clusters in " + o.GetAPIVersion()
@@ -55,12 +55,12 @@ func checkClassChange(state *snapshot.Snapshot, class *cluster.Class) (findings 
 		for _, pool := range live.AllGroups()[1:] {
 			if !slices.Contains(class.WorkerClasses(pool), pool.Class()) {
 				findings.Add(report.Error, report.WorkerClassUndefined, class.Object, cluster.Spec.Field("workers"),
-					fmt.Sprintf("the worker class %s goes, and %s of Cluster %s uses it", pool.Class(), pool.Title(), live.Name()), "move or remove that pool, sync, and only then remove the worker class")
+					fmt.Sprintf("the worker class %s goes, and %s of Cluster %s uses it", pool.Class(), pool.Title(), live.QualifiedName()), "move or remove that pool, sync, and only then remove the worker class")
 			}
 		}
 		if versions := class.Versions(); len(versions) > 0 && !slices.Contains(versions, string(live.Version())) {
 			findings.Add(report.Error, report.ClassWindow, class.Object, cluster.Spec.Field("kubernetesVersions"),
-				fmt.Sprintf("kubernetesVersions lacks %s, which Cluster %s has", live.Version(), live.Name()), "keep that version until the Cluster is upgraded")
+				fmt.Sprintf("kubernetesVersions lacks %s, which Cluster %s has", live.Version(), live.QualifiedName()), "keep that version until the Cluster is upgraded")
 		}
 	}
 	return findings

@@ -13,14 +13,14 @@ import (
 
 // Result is also the output of `check -o json`.
 type Result struct {
-	Findings report.Findings `json:"findings"`
-	Clusters []Cluster       `json:"clusters"`
+	Findings report.Findings  `json:"findings"`
+	Clusters []CheckedCluster `json:"clusters"`
 	// Bare counts the Clusters that no Application renders.
 	Bare int `json:"-"`
 }
 
-// Cluster is one Cluster that was checked.
-type Cluster struct {
+// CheckedCluster is one Cluster that was checked.
+type CheckedCluster struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	// Resolved is nil for a denial, and where it is unknown.
@@ -34,14 +34,14 @@ type Resolved struct {
 	Images  map[string]string `json:"images"`
 }
 
-// checker collects the findings that concern more than one Cluster.
-type checker struct {
+// fleetCheck collects the findings that concern more than one Cluster.
+type fleetCheck struct {
 	predict.Fleet
 	findings report.Findings
 }
 
-// subject is the checking of one Cluster.
-type subject struct {
+// clusterCheck is the checking of one Cluster.
+type clusterCheck struct {
 	*predict.Outcome
 	findings *report.Findings
 	// overruled is set for the checks that a dry run has answered better.
@@ -52,13 +52,13 @@ type subject struct {
 
 // Run checks every VKS Cluster and TanzuKubernetesCluster. gaps tell of what could not be read.
 func Run(gaps report.Findings, fleets ...predict.Fleet) Result {
-	c := &checker{findings: gaps}
-	result := Result{Clusters: []Cluster{}}
+	c := &fleetCheck{findings: gaps}
+	result := Result{Clusters: []CheckedCluster{}}
 	for _, c.Fleet = range fleets {
-		c.findings = append(c.findings, slices.Concat(manifest.InParallel(c.Outcomes, One)...)...)
-		c.findings = append(c.findings, Beside(c.State, c.Deliveries)...)
+		c.findings = append(c.findings, slices.Concat(manifest.InParallel(c.Outcomes, Cluster)...)...)
+		c.findings = append(c.findings, ClassesAndMalformedClusters(c.State, c.Deliveries)...)
 		for _, o := range c.Outcomes {
-			result.Clusters = append(result.Clusters, Cluster{o.Declared.GetNamespace(), o.Declared.GetName(), resolvedOf(o)})
+			result.Clusters = append(result.Clusters, CheckedCluster{o.Declared.GetNamespace(), o.Declared.GetName(), resolvedOf(o)})
 			if o.Delivery.App == nil {
 				result.Bare++
 			}
@@ -73,21 +73,21 @@ func Run(gaps report.Findings, fleets ...predict.Fleet) Result {
 	return result
 }
 
-// One returns the findings that rest on one outcome alone.
-func One(o *predict.Outcome) (findings report.Findings) {
-	subject{Outcome: o, findings: &findings}.check()
+// Cluster returns the findings that rest on one outcome alone.
+func Cluster(o *predict.Outcome) (findings report.Findings) {
+	clusterCheck{Outcome: o, findings: &findings}.check()
 	return findings
 }
 
 // Admission returns the denials and rebases among the findings of each outcome.
 func Admission(outcomes []*predict.Outcome) (findings report.Findings) {
 	for _, o := range outcomes {
-		subject{Outcome: o, findings: &findings, admissionOnly: true}.checkAdmission()
+		clusterCheck{Outcome: o, findings: &findings, admissionOnly: true}.checkAdmission()
 	}
 	return findings
 }
 
-func (s subject) checkAdmission() {
+func (s clusterCheck) checkAdmission() {
 	s.checkControlPlaneSize()
 	s.overruled = s.Verdict.Admitted
 	s.checkSchema()
@@ -102,7 +102,7 @@ func (s subject) checkAdmission() {
 	s.checkInventory()
 }
 
-func (s subject) check() {
+func (s clusterCheck) check() {
 	if s.State == nil {
 		s.notChecked("the release, images, class, upgrade and ownership", s.State.Lacks(""))
 	} else if s.Live == nil && !s.isNew() {
@@ -113,23 +113,23 @@ func (s subject) check() {
 	s.checkTKRData()
 	s.ReportVerdict(s.findings)
 	s.checkAdmission()
-	s.checkStuck()
+	s.checkAdmittedButBroken()
 	if s.Rival != "" {
 		s.add(report.Unknown, report.NotChecked, nil, "Application "+s.Rival+" delivers it too, with other content", "keep it in one Application")
 	}
 }
 
 // isNew reports whether the Cluster is known not to exist yet.
-func (s subject) isNew() bool {
+func (s clusterCheck) isNew() bool {
 	return s.Before == nil && s.Live == nil && s.State.CoversClusters(s.Declared.GetNamespace())
 }
 
 // changes reports whether the sync gives the field a value that it does not have yet.
-func (s subject) changes(path manifest.Path) bool {
+func (s clusterCheck) changes(path manifest.Path) bool {
 	return s.Before == nil || !manifest.Equal(s.Before.Get(path), s.Applied.Get(path))
 }
 
-func (s subject) add(severity report.Severity, rule report.Rule, path manifest.Path, message, fix string) {
+func (s clusterCheck) add(severity report.Severity, rule report.Rule, path manifest.Path, message, fix string) {
 	// A stale override is admitted, and wrong all the same.
 	isDenial := severity == report.Error && rule != report.TKRDataOverride
 	if s.admissionOnly && !isDenial && rule != report.ClassRebase {
@@ -145,15 +145,15 @@ func (s subject) add(severity report.Severity, rule report.Rule, path manifest.P
 	}
 }
 
-// following marks the findings that are added through it as consequences of a rule's finding, if the condition holds.
-func (s subject) following(cause report.Rule, holds bool) subject {
+// causedBy marks the findings that are added through it as consequences of a rule's finding, if the condition holds.
+func (s clusterCheck) causedBy(cause report.Rule, holds bool) clusterCheck {
 	if holds {
 		s.because = cause
 	}
 	return s
 }
 
-func (s subject) notChecked(what, cause string) {
+func (s clusterCheck) notChecked(what, cause string) {
 	s.add(report.Unknown, report.NotChecked, nil, fmt.Sprintf("%s could not be checked: %s", what, cause),
 		"give --live, or --snapshot with a file from `vks-cmp snapshot`")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
-func (s subject) checkClass() {
+func (s clusterCheck) checkClass() {
 	ref := s.Declared.Class()
 	path, _ := s.Declared.ClassPaths()
 	if s.Live != nil && cluster.IsRebased(s.Live, s.Declared) {
@@ -38,7 +38,7 @@ func (s subject) checkClass() {
 	}
 }
 
-func (s subject) checkWindow(class *cluster.Class, classPath manifest.Path) {
+func (s clusterCheck) checkWindow(class *cluster.Class, classPath manifest.Path) {
 	after := s.Predicted
 	version := after.Version()
 	if s.Resolution != nil {
@@ -73,7 +73,7 @@ func (s subject) checkWindow(class *cluster.Class, classPath manifest.Path) {
 }
 
 // checkMove covers a live Cluster's step to another class.
-func (s subject) checkMove(path manifest.Path) {
+func (s clusterCheck) checkMove(path manifest.Path) {
 	if s.Live == nil || s.Live.Class().Name == s.Predicted.Class().Name {
 		return
 	}
@@ -88,7 +88,7 @@ func (s subject) checkMove(path manifest.Path) {
 }
 
 // checkListedVersion needs the whole version, since the Supervisor completes it before Cluster API looks.
-func (s subject) checkListedVersion() {
+func (s clusterCheck) checkListedVersion() {
 	version := s.To.Version.Kubernetes()
 	isListed := func(listed string) bool { return release.ParseVersion(listed).HasPrefix(version) }
 	if versions := s.Class.Versions(); len(versions) > 0 && !slices.ContainsFunc(versions, isListed) {

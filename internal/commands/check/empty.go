@@ -13,18 +13,18 @@ import (
 // What becomes of an empty value depends on the way that it takes through the API server. The e2e suite measures it.
 
 // isOntoLive reports whether Applied is a merge with the live Cluster.
-func (s subject) isOntoLive() bool { return s.Live != nil && !s.FromGit }
+func (s clusterCheck) isOntoLive() bool { return s.Live != nil && !s.FromGit }
 
 // isDefaulted reports whether Cluster API's webhook fills in a variable, or may. Its patch turns
 // a null label or annotation into an empty text, and the way back to v1beta1 drops every null.
-func (s subject) isDefaulted() bool {
+func (s clusterCheck) isDefaulted() bool {
 	return !s.isOntoLive() || slices.ContainsFunc(s.Predicted.VariableLists(), func(list manifest.Path) bool {
 		return !manifest.Equal(s.Applied.Get(list), s.Predicted.Get(list))
 	})
 }
 
-// conversionCures reports an optional field of v1beta1 that is empty, since Cluster API drops those.
-func conversionCures(sent *cluster.Cluster, fault schema.Fault) bool {
+// excusedByConversion reports an optional field of v1beta1 that is empty, since Cluster API drops those.
+func excusedByConversion(sent *cluster.Cluster, fault schema.Fault) bool {
 	path := fault.Path
 	if sent.IsV1Beta2() || len(path) < 3 || fault.Kind == schema.UnknownKey || strings.Contains(fault.Cause, "must be of type") {
 		return false
@@ -51,7 +51,7 @@ func isHollow(value manifest.Value) bool {
 }
 
 // checkEmptied finds what a server-side apply leaves as null. A client-side apply leaves none.
-func (s subject) checkEmptied() {
+func (s clusterCheck) checkEmptied() {
 	if s.onOldClusterAPI() || s.Delivery.ClientSide(s.Declared.Object) {
 		return
 	}
@@ -75,11 +75,11 @@ func (s subject) checkEmptied() {
 }
 
 // losesAll reports whether the apply leaves no label and no annotation in a group's metadata.
-func (s subject) losesAll(metadata manifest.Path) bool {
+func (s clusterCheck) losesAll(metadata manifest.Path) bool {
 	return manifest.IsEmpty(s.Applied.Get(metadata.Field("labels"))) && manifest.IsEmpty(s.Applied.Get(metadata.Field("annotations")))
 }
 
-func (s subject) checkNullEntries(path manifest.Path) {
+func (s clusterCheck) checkNullEntries(path manifest.Path) {
 	for _, key := range manifest.Keys(s.Declared.Get(path)) {
 		if entry := path.Field(key); !s.Declared.Has(entry) {
 			s.addNull(entry, `write "" or remove the key`)
@@ -88,7 +88,7 @@ func (s subject) checkNullEntries(path manifest.Path) {
 }
 
 // checkNulls goes through everything but the variables and the single labels and annotations.
-func (s subject) checkNulls(path manifest.Path, value manifest.Value) {
+func (s clusterCheck) checkNulls(path manifest.Path, value manifest.Value) {
 	if _, _, isVariable := cluster.SplitVariable(path); isVariable {
 		return
 	}
@@ -108,7 +108,7 @@ func (s subject) checkNulls(path manifest.Path, value manifest.Value) {
 	}
 }
 
-func (s subject) leavesNull(path manifest.Path, sent manifest.Value) bool {
+func (s clusterCheck) leavesNull(path manifest.Path, sent manifest.Value) bool {
 	if !manifest.IsEmpty(sent) || !isHollow(s.Applied.Get(path)) {
 		return false
 	}
@@ -118,13 +118,13 @@ func (s subject) leavesNull(path manifest.Path, sent manifest.Value) bool {
 			path = parent
 		}
 		// The conversion drops the null, so the apply removes a field that Argo CD had claimed.
-		return sent == nil && len(s.Owners) > 0 && !s.Owners.Of(path).HasArgo()
+		return sent == nil && len(s.Owners) > 0 && !s.Owners.On(path).HasArgo()
 	}
 	_, isMapping := sent.(map[string]any)
 	return sent == nil || isMapping && s.isOntoLive() && !manifest.IsEmpty(s.Before.Get(path))
 }
 
-func (s subject) addNull(path manifest.Path, fix string) {
+func (s clusterCheck) addNull(path manifest.Path, fix string) {
 	severity := report.Error
 	if !s.isOntoLive() && !s.isNew() {
 		// The live Cluster may have something there that another manager keeps.

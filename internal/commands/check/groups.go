@@ -17,7 +17,7 @@ import (
 )
 
 // checkGroups covers what Cluster API's webhook asks of the control plane and of each pool.
-func (s subject) checkGroups() {
+func (s clusterCheck) checkGroups() {
 	for _, group := range s.Applied.AllGroups() {
 		tuning := group.Tuning()
 		s.checkWorkerClass(group)
@@ -35,7 +35,7 @@ func (s subject) checkGroups() {
 }
 
 // gainsBound is false where the live pool has one already, and so shows that this Supervisor admits it.
-func (s subject) gainsBound(pool cluster.Group) bool {
+func (s clusterCheck) gainsBound(pool cluster.Group) bool {
 	if s.Before == nil {
 		return true
 	}
@@ -43,7 +43,7 @@ func (s subject) gainsBound(pool cluster.Group) bool {
 	return !old.HasBound(s.Class)
 }
 
-func (s subject) replicasCure(group cluster.Group) string {
+func (s clusterCheck) replicasCure(group cluster.Group) string {
 	if s.Live == nil || s.Declared.Has(group.ReplicasPath()) {
 		return "remove replicas"
 	}
@@ -51,7 +51,7 @@ func (s subject) replicasCure(group cluster.Group) string {
 }
 
 // lacksWorkerClass returns the worker classes on offer, if the group's is known not to be among them.
-func (s subject) lacksWorkerClass(group cluster.Group) (offered []string, lacks bool) {
+func (s clusterCheck) lacksWorkerClass(group cluster.Group) (offered []string, lacks bool) {
 	switch {
 	case group.IsControlPlane() || group.Class() == "":
 		return nil, false
@@ -65,7 +65,7 @@ func (s subject) lacksWorkerClass(group cluster.Group) (offered []string, lacks 
 	return offered, !slices.Contains(offered, group.Class())
 }
 
-func (s subject) checkWorkerClass(group cluster.Group) {
+func (s clusterCheck) checkWorkerClass(group cluster.Group) {
 	offered, lacks := s.lacksWorkerClass(group)
 	if !lacks {
 		return
@@ -78,7 +78,7 @@ func (s subject) checkWorkerClass(group cluster.Group) {
 		fmt.Sprintf("%s has the worker class %q, which class %s does not define", group.Title(), group.Class(), s.Predicted.Class().Name), fix)
 }
 
-func (s subject) checkDurations(group cluster.Group, tuning cluster.Tuning) {
+func (s clusterCheck) checkDurations(group cluster.Group, tuning cluster.Tuning) {
 	check := func(path manifest.Path, value manifest.Value) {
 		text, isText := value.(string)
 		if span, err := time.ParseDuration(text); isText && (err != nil || span < 0 && !s.onOldClusterAPI()) {
@@ -95,7 +95,7 @@ func (s subject) checkDurations(group cluster.Group, tuning cluster.Tuning) {
 	}
 }
 
-func (s subject) checkHealthCheck(group cluster.Group, tuning cluster.Tuning) {
+func (s clusterCheck) checkHealthCheck(group cluster.Group, tuning cluster.Tuning) {
 	if !s.Applied.Has(tuning.HealthCheck) {
 		return
 	}
@@ -117,7 +117,7 @@ func (s subject) checkHealthCheck(group cluster.Group, tuning cluster.Tuning) {
 	}
 }
 
-func (s subject) checkAmount(rule report.Rule, group cluster.Group, path manifest.Path) {
+func (s clusterCheck) checkAmount(rule report.Rule, group cluster.Group, path manifest.Path) {
 	text, isText := s.Applied.Get(path).(string)
 	amount := intstr.FromString(text)
 	number, _ := s.Applied.Get(path).(int64)
@@ -126,7 +126,7 @@ func (s subject) checkAmount(rule report.Rule, group cluster.Group, path manifes
 	}
 }
 
-func (s subject) checkRollout(group cluster.Group, tuning cluster.Tuning) {
+func (s clusterCheck) checkRollout(group cluster.Group, tuning cluster.Tuning) {
 	for _, path := range []manifest.Path{tuning.MaxSurge, tuning.MaxUnavailable, tuning.MaxInFlight} {
 		s.checkAmount(report.RolloutInvalid, group, path)
 	}
@@ -141,7 +141,7 @@ var reservedTaints = []string{
 	"node.cluster.x-k8s.io/uninitialized", "node.cluster.x-k8s.io/outdated-revision",
 }
 
-func (s subject) checkTaints(group cluster.Group, path manifest.Path) {
+func (s clusterCheck) checkTaints(group cluster.Group, path manifest.Path) {
 	taints := s.Applied.List(path)
 	for _, taint := range taints {
 		key := manifest.New(taint, "").Text(manifest.At("key"))

@@ -14,11 +14,11 @@ import (
 var kindOf = map[cluster.Resource]string{cluster.VMClass: snapshot.KindVMClass, cluster.StorageClass: snapshot.KindQuota, cluster.Zone: snapshot.KindZone}
 
 // checkInventory holds each new VM class, storage class and zone against those of the namespace.
-func (s subject) checkInventory() {
+func (s clusterCheck) checkInventory() {
 	if s.State == nil || s.Before == nil && s.Live == nil && !s.isNew() && !s.State.Record.HasInventory {
 		return
 	}
-	for _, need := range s.Applied.Needs() {
+	for _, need := range s.Applied.ResourceUses() {
 		if !s.changes(need.Path) || uses(s.Live, need) || uses(s.Before, need) {
 			continue
 		}
@@ -35,7 +35,7 @@ func (s subject) checkInventory() {
 	}
 }
 
-func (s subject) reportUnavailable(need cluster.Need, names []string) {
+func (s clusterCheck) reportUnavailable(need cluster.ResourceUse, names []string) {
 	severity := report.Error
 	if s.Verdict.Admitted {
 		severity = report.Warning
@@ -50,12 +50,12 @@ func (s subject) reportUnavailable(need cluster.Need, names []string) {
 }
 
 // uses is false for a nil Cluster.
-func uses(c *cluster.Cluster, need cluster.Need) bool {
-	return c != nil && slices.ContainsFunc(c.Needs(), func(own cluster.Need) bool { return own.Resource == need.Resource && own.Name == need.Name })
+func uses(c *cluster.Cluster, need cluster.ResourceUse) bool {
+	return c != nil && slices.ContainsFunc(c.ResourceUses(), func(own cluster.ResourceUse) bool { return own.Resource == need.Resource && own.Name == need.Name })
 }
 
 // neighbourUses reports whether a live Cluster of the same namespace shows that it has the resource.
-func (s subject) neighbourUses(need cluster.Need) bool {
+func (s clusterCheck) neighbourUses(need cluster.ResourceUse) bool {
 	return slices.ContainsFunc(s.State.Clusters(), func(live *cluster.Cluster) bool {
 		return live.GetNamespace() == s.Declared.GetNamespace() && uses(live, need)
 	})

@@ -16,7 +16,7 @@ import (
 )
 
 // checkNames covers the Cluster's name, and its own and its groups' labels and annotations.
-func (s subject) checkNames() {
+func (s clusterCheck) checkNames() {
 	name := s.Declared.GetName()
 	if len(validation.IsDNS1123Subdomain(name))+len(validation.IsValidLabelValue(name)) > 0 {
 		s.add(report.Error, report.NameInvalid, manifest.At("metadata", "name"), "the name must be at most 63 small letters, digits, hyphens and dots, with a letter or digit at each end", "rename it")
@@ -37,7 +37,7 @@ func (s subject) checkNames() {
 	}
 }
 
-func (s subject) checkMetadata(metadata manifest.Path) {
+func (s clusterCheck) checkMetadata(metadata manifest.Path) {
 	const keyForm = "a key is an optional DNS name and slash, and then at most 63 letters, digits, '-', '_' and '.'"
 	labels, annotations := metadata.Field("labels"), metadata.Field("annotations")
 	for _, key := range manifest.Keys(s.Declared.Get(labels)) {
@@ -62,19 +62,19 @@ func (s subject) checkMetadata(metadata manifest.Path) {
 }
 
 // onOldClusterAPI reports a Supervisor before Cluster API 1.11, whose webhook has rules that later moved or went.
-func (s subject) onOldClusterAPI() bool {
+func (s clusterCheck) onOldClusterAPI() bool {
 	return !s.Declared.IsV1Beta2() && !slices.Contains(s.State.ServedVersions(), "v1beta2")
 }
 
 // checkNamespaceOf holds a v1beta1 reference to the Cluster's own namespace.
-func (s subject) checkNamespaceOf(ref manifest.Path) {
+func (s clusterCheck) checkNamespaceOf(ref manifest.Path) {
 	namespace, own := s.Declared.Text(ref.Field("namespace")), s.Declared.GetNamespace()
 	if namespace != "" && own != "" && namespace != own && s.onOldClusterAPI() {
 		s.add(report.Error, report.ReferenceInvalid, ref.Field("namespace"), fmt.Sprintf("%s points into the namespace %s, which is not the Cluster's", ref, namespace), "remove it; it was probably copied from another Cluster")
 	}
 }
 
-func (s subject) checkReferences() {
+func (s clusterCheck) checkReferences() {
 	for _, ref := range cluster.References[1:] {
 		s.checkNamespaceOf(ref)
 		if s.Before != nil && !s.FromGit && s.Before.Has(ref) && !s.Applied.Has(ref) {

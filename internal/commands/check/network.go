@@ -10,7 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-func (s subject) checkRanges() {
+func (s clusterCheck) checkRanges() {
 	for _, path := range []manifest.Path{cluster.PodRanges, cluster.ServiceRanges} {
 		for _, block := range s.Declared.Texts(path) {
 			if _, err := netip.ParsePrefix(block); err != nil {
@@ -21,7 +21,7 @@ func (s subject) checkRanges() {
 }
 
 // checkNetwork covers the Supervisor's own rules for clusterNetwork.
-func (s subject) checkNetwork() {
+func (s clusterCheck) checkNetwork() {
 	const noServices, addServices = "the Supervisor denies a new Cluster without spec.clusterNetwork.services.cidrBlocks", "add a service range, such as 10.96.0.0/12"
 	switch {
 	case s.Applied.Has(cluster.ServiceRanges) || s.Live != nil || s.Before != nil || s.Verdict.Admitted:
@@ -38,13 +38,13 @@ func (s subject) checkNetwork() {
 		isLive := s.FromGit && s.Live != nil && manifest.Equal(s.Live.Get(change.Path), change.New)
 		if cluster.Describe(change.Path).Immutable && !isLive {
 			s.add(report.Error, report.NetworkImmutable, change.Path,
-				fmt.Sprintf("%s cannot change after creation: it is %s, and Git makes it %s", change.Path, s.Veil().Show(change.Path, change.Old), s.Veil().Show(change.Path, change.New)),
+				fmt.Sprintf("%s cannot change after creation: it is %s, and Git makes it %s", change.Path, s.Redact().Show(change.Path, change.Old), s.Redact().Show(change.Path, change.New)),
 				"restore the live value, or create a new cluster")
 		}
 	}
 }
 
-func (s subject) ranges(path manifest.Path) (ranges []netip.Prefix) {
+func (s clusterCheck) ranges(path manifest.Path) (ranges []netip.Prefix) {
 	for _, block := range s.Applied.Texts(path) {
 		if prefix, err := netip.ParsePrefix(block); err == nil {
 			ranges = append(ranges, prefix)
@@ -54,7 +54,7 @@ func (s subject) ranges(path manifest.Path) (ranges []netip.Prefix) {
 }
 
 // checkAddresses finds the ranges that are admitted and cannot work.
-func (s subject) checkAddresses() {
+func (s clusterCheck) checkAddresses() {
 	pods, services := s.ranges(cluster.PodRanges), s.ranges(cluster.ServiceRanges)
 	for _, path := range []manifest.Path{cluster.PodRanges, cluster.ServiceRanges} {
 		if ranges := s.ranges(path); len(ranges) > 2 || len(ranges) == 2 && ranges[0].Addr().Is4() == ranges[1].Addr().Is4() {

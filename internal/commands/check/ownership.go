@@ -13,7 +13,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
-func (s subject) checkOwnership() {
+func (s clusterCheck) checkOwnership() {
 	if s.State.Lists(s.Live) == snapshot.ListsAtomic {
 		s.reportAtomicLists()
 		return
@@ -56,28 +56,28 @@ func lostEntries(before, after *cluster.Cluster) []manifest.Path {
 	return lost
 }
 
-func (s subject) reportDeletion(path manifest.Path) {
+func (s clusterCheck) reportDeletion(path manifest.Path) {
 	variable, _, isVariable := cluster.SplitVariable(path)
 	message := "the next sync deletes " + path.String()
 	if !isVariable {
 		message += " with its nodes"
 	}
 	clientSide := s.Delivery.ClientSide(s.Declared.Object)
-	s = s.following(report.ClientSideApply, clientSide && !s.Owners.Of(path).HasArgo() || clientSide && isVariable && s.Live.WrittenBySupervisor(variable))
-	switch supervisors := isVariable && s.Live.WrittenBySupervisor(variable); {
+	s = s.causedBy(report.ClientSideApply, clientSide && !s.Owners.On(path).HasArgo() || clientSide && isVariable && s.Live.IsSupervisorVariable(variable))
+	switch supervisors := isVariable && s.Live.IsSupervisorVariable(variable); {
 	case supervisors && clientSide:
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote", argocd.RunPatch)
 	case supervisors:
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote",
 			"before merging, run `"+merge.ReleaseCommand(s.Live.Object)+"`")
-	case s.Owners.Of(path).HasArgo():
+	case s.Owners.On(path).HasArgo():
 		s.add(report.Warning, report.SyncDeletes, path, message+", which left Git", "if that is meant, `vks-cmp plan` shows which nodes it replaces")
 	default:
 		s.add(report.Error, report.SyncDeletes, path, message+", which Argo CD never applied", "declare it in Git as it is live")
 	}
 }
 
-func (s subject) reportAtomicLists() {
+func (s clusterCheck) reportAtomicLists() {
 	var lost []string
 	if s.Live != nil {
 		for _, path := range lostEntries(s.Before, s.Declared) {

@@ -9,7 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
-func (s subject) checkResolution() {
+func (s clusterCheck) checkResolution() {
 	resolution, blamed := s.Resolution, map[int]bool{}
 	switch {
 	case s.State == nil:
@@ -40,7 +40,7 @@ func (s subject) checkResolution() {
 
 // checkOverride finds a pool that the resolver skips, because its selector matches the
 // control plane's image, while its override still names another.
-func (s subject) checkOverride(group cluster.Group, index int, resolution *release.Resolution) {
+func (s clusterCheck) checkOverride(group cluster.Group, index int, resolution *release.Resolution) {
 	selector, current, controlPlane := s.Query.Groups[index].Selector, s.Query.Groups[index].Current, s.Query.Groups[0].Current
 	if index == 0 || current == nil || controlPlane == nil || s.VersionMoves() {
 		return
@@ -56,7 +56,7 @@ func (s subject) checkOverride(group cluster.Group, index int, resolution *relea
 	}
 }
 
-func (s subject) checkNextRelease(group cluster.Group, selector release.Selector, resolution *release.Resolution) {
+func (s clusterCheck) checkNextRelease(group cluster.Group, selector release.Selector, resolution *release.Resolution) {
 	path := group.SelectorPath()
 	if pins := selector.Pins(); len(pins) > 0 {
 		if group.KeepsImage() {

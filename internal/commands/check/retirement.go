@@ -10,23 +10,23 @@ import (
 
 const removedEarly = "is not retired yet and Git no longer holds it; pruning it deletes the cluster (unverified)"
 
-func (c *checker) checkRetirements() {
+func (c *fleetCheck) checkRetirements() {
 	tkcInGit, clusterInGit := map[string]bool{}, map[string]bool{}
 	for _, o := range c.Outcomes {
-		clusterInGit[o.Declared.Name()] = true
+		clusterInGit[o.Declared.QualifiedName()] = true
 	}
 	for _, tkc := range delivery.Select(c.Deliveries, cluster.IsTKC) {
-		tkcInGit[tkc.Name()] = true
-		c.checkTKC(tkc, clusterInGit[tkc.Name()])
+		tkcInGit[tkc.QualifiedName()] = true
+		c.checkTKC(tkc, clusterInGit[tkc.QualifiedName()])
 	}
 	for _, o := range c.Outcomes {
 		hasTKC := o.Live != nil && c.State.HasTKC(o.Live) || c.State.TKC(o.Declared.GetNamespace(), o.Declared.GetName()) != nil
-		if hasTKC && !tkcInGit[o.Declared.Name()] {
+		if hasTKC && !tkcInGit[o.Declared.QualifiedName()] {
 			c.findings.Add(report.Error, report.TKCRemovedEarly, o.Declared.Object, nil, "its TanzuKubernetesCluster "+removedEarly, restoreTKC(o.Declared.Object))
 		}
 	}
 	for _, absent := range c.Absent {
-		if cluster.IsTKC(absent.Object) && !clusterInGit[absent.Name()] && !absent.Delivery.Partial {
+		if cluster.IsTKC(absent.Object) && !clusterInGit[absent.QualifiedName()] && !absent.Delivery.AppPartlyRead {
 			c.findings.Add(report.Error, report.TKCRemovedEarly, absent.Delivery.Owner, nil, absent.Title()+" "+removedEarly, restoreTKC(absent.Object))
 		}
 	}
@@ -36,7 +36,7 @@ func restoreTKC(o *manifest.Object) string {
 	return "put the TanzuKubernetesCluster back, and follow the steps that `" + report.CommandOn("adopt", o, "--live") + "` prints"
 }
 
-func (c *checker) checkTKC(tkc *manifest.Object, clusterInGit bool) {
+func (c *fleetCheck) checkTKC(tkc *manifest.Object, clusterInGit bool) {
 	adopt := "`" + report.CommandOn("adopt", tkc, "--live") + "`"
 	live, _ := c.State.Cluster(tkc.GetNamespace(), tkc.GetName())
 	switch {

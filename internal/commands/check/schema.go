@@ -12,7 +12,7 @@ import (
 )
 
 // checkSchema holds what Git sends against the Cluster's CRD.
-func (s subject) checkSchema() {
+func (s clusterCheck) checkSchema() {
 	version := s.Declared.GroupVersionKind().Version
 	if served := s.State.ServedVersions(); len(served) > 0 && !slices.Contains(served, version) {
 		s.add(report.Error, report.FieldInvalid, manifest.At("apiVersion"), "the Supervisor does not serve Clusters in "+version, "write it in "+strings.Join(served, " or "))
@@ -24,7 +24,7 @@ func (s subject) checkSchema() {
 	found := len(*s.findings)
 	crd.DropNulls(sent.Object.Object)
 	for _, fault := range crd.Validate(sent.Object.Object, nil) {
-		if !s.liveCures(fault) && !s.classCures(fault) && !conversionCures(sent, fault) {
+		if !s.excusedByLiveValue(fault) && !s.excusedByClassDefault(fault) && !excusedByConversion(sent, fault) {
 			s.addFault(report.FieldInvalid, fault.Path, strings.TrimPrefix(fault.Field, "."), fault, "correct it; `kubectl explain cluster --recursive` lists the fields")
 		}
 	}
@@ -39,8 +39,8 @@ func (s subject) checkSchema() {
 	}
 }
 
-// liveCures reports whether the live Cluster supplies what Git leaves out, or has the same value already, which the API server lets stand.
-func (s subject) liveCures(fault schema.Fault) bool {
+// excusedByLiveValue reports whether the live Cluster supplies what Git leaves out, or has the same value already, which the API server lets stand.
+func (s clusterCheck) excusedByLiveValue(fault schema.Fault) bool {
 	if s.Live == nil || s.Malformed != nil || fault.Kind == schema.UnknownKey {
 		return false
 	}
@@ -51,7 +51,7 @@ func (s subject) liveCures(fault schema.Fault) bool {
 	return manifest.IsEmpty(declared) && !manifest.IsEmpty(merged) || declared != nil && manifest.Equal(declared, s.Live.Get(fault.Path))
 }
 
-func (s subject) addFault(rule report.Rule, path manifest.Path, field string, fault schema.Fault, fix string) {
+func (s clusterCheck) addFault(rule report.Rule, path manifest.Path, field string, fault schema.Fault, fix string) {
 	if fault.Kind == schema.Undecided {
 		s.add(report.Unknown, report.NotChecked, path, field+" "+fault.Cause, "give --live, which asks the Supervisor")
 	} else {
@@ -59,8 +59,8 @@ func (s subject) addFault(rule report.Rule, path manifest.Path, field string, fa
 	}
 }
 
-// classCures reports a variable without a value, for which the class has a default.
-func (s subject) classCures(fault schema.Fault) bool {
+// excusedByClassDefault reports a variable without a value, for which the class has a default.
+func (s clusterCheck) excusedByClassDefault(fault schema.Fault) bool {
 	name, inner, isVariable := cluster.SplitVariable(fault.Path)
 	return fault.Kind == schema.Missing && isVariable && len(inner) == 0 && schema.Defaulted(s.Class, name, nil) != nil
 }

@@ -15,15 +15,15 @@ import (
 )
 
 // checkControlPlaneSize is an error even where a dry run admits it, since the control plane's own webhook comes later.
-func (s subject) checkControlPlaneSize() {
+func (s clusterCheck) checkControlPlaneSize() {
 	controlPlane := s.Applied.Groups()[0]
 	if replicas, set := controlPlane.Replicas(); set && (replicas < 1 || replicas%2 == 0) {
 		s.add(report.Error, report.ControlPlaneSize, controlPlane.ReplicasPath(), fmt.Sprintf("the control plane has %d replicas, and etcd needs an odd number", replicas), "use 1 or 3, or from VKS 3.7 on 5")
 	}
 }
 
-// checkStuck finds what is admitted, and then does not work as it was meant to.
-func (s subject) checkStuck() {
+// checkAdmittedButBroken finds what is admitted, and then does not work as it was meant to.
+func (s clusterCheck) checkAdmittedButBroken() {
 	s.checkAddresses()
 	for _, pool := range s.Applied.Groups()[1:] {
 		s.checkPool(pool)
@@ -46,7 +46,7 @@ func (s subject) checkStuck() {
 
 func cniOf(c *cluster.Cluster) string { return cmp.Or(c.Text(cluster.CNIPath), "antrea") }
 
-func (s subject) checkPool(pool cluster.Group) {
+func (s clusterCheck) checkPool(pool cluster.Group) {
 	if len(validation.IsDNS1123Subdomain(pool.Name)) > 0 && len(validation.IsValidLabelValue(pool.Name)) == 0 && !s.Applied.IsV1Beta2() {
 		s.add(report.Warning, report.PoolName, pool.Path, pool.Title()+" cannot be part of a machine's name, so it gets no nodes", "use small letters, digits and hyphens")
 	}
@@ -65,7 +65,7 @@ func (s subject) checkPool(pool cluster.Group) {
 	}
 }
 
-func (s subject) checkBounds(pool cluster.Group) {
+func (s clusterCheck) checkBounds(pool cluster.Group) {
 	if !pool.HasBound(s.Class) {
 		return
 	}
@@ -79,7 +79,7 @@ func (s subject) checkBounds(pool cluster.Group) {
 }
 
 // checkCopies finds an endpoint or a reference that the Supervisor did not give this Cluster.
-func (s subject) checkCopies() {
+func (s clusterCheck) checkCopies() {
 	for _, path := range cluster.References {
 		identity := path.Field("name")
 		if !s.Declared.Has(identity) {
@@ -93,7 +93,7 @@ func (s subject) checkCopies() {
 
 var shellVariable = regexp.MustCompile(`\$\{[A-Za-z_]\w*(:?[-=][^}]*)?\}`)
 
-func (s subject) checkUnexpanded(path manifest.Path, value manifest.Value) {
+func (s clusterCheck) checkUnexpanded(path manifest.Path, value manifest.Value) {
 	switch typed := value.(type) {
 	case string:
 		if found := shellVariable.FindString(typed); found != "" && !cluster.IsByServer(cluster.Describe(path)) {

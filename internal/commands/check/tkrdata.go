@@ -11,7 +11,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
-func (s subject) checkTKRData() {
+func (s clusterCheck) checkTKRData() {
 	if s.Live == nil {
 		return
 	}
@@ -29,18 +29,18 @@ func (s subject) checkTKRData() {
 		// The webhook writes the entry of the requested version again, and no other.
 		already := slices.ContainsFunc(gaps, func(old snapshot.Gap) bool { return old.Group.Name == gap.Group.Name && old.Version == gap.Version })
 		if !already && gap.Version != s.After.Version() {
-			s.following(report.ClientSideApply, s.Delivery.ClientSide(s.Declared.Object)).add(report.Error, report.TKRDataMissing, gap.Group.Path,
+			s.causedBy(report.ClientSideApply, s.Delivery.ClientSide(s.Declared.Object)).add(report.Error, report.TKRDataMissing, gap.Group.Path,
 				fmt.Sprintf("this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall", gap.Version, gap.Group.Title()),
 				"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+merge.ReleaseCommand(s.Live.Object)+"`")
 		}
 	}
 }
 
-func (s subject) checkSupervisorFields() {
+func (s clusterCheck) checkSupervisorFields() {
 	// Removing a variable that Argo CD has applied deletes it.
 	fix := "run `" + merge.ReleaseCommand(s.Declared.Object) + "`, and only then remove it from Git"
 	for _, key := range manifest.Keys(s.Declared.Get(cluster.Annotations)) {
-		if path := cluster.Annotations.Field(key); s.Owners.Writer(path) == cluster.Supervisor {
+		if path := cluster.Annotations.Field(key); s.Owners.Writer(path) == cluster.WrittenBySupervisor {
 			s.add(report.Warning, report.SupervisorVariable, path, "Git declares "+path.String()+", which the Supervisor writes; each puts its own value back", "remove it from Git")
 		}
 	}
@@ -49,7 +49,7 @@ func (s subject) checkSupervisorFields() {
 			switch path := list.Named(name); {
 			case name == cluster.EncryptionConfig:
 				s.add(report.Error, report.EncryptionKey, path, "Git holds "+name+", the key that encrypts this cluster's Secrets", fix+"; treat the key as disclosed")
-			case s.Declared.WrittenBySupervisor(name):
+			case s.Declared.IsSupervisorVariable(name):
 				s.add(report.Warning, report.SupervisorVariable, path, "Git declares "+path.String()+", which the Supervisor writes; a sync can put back an old value", fix)
 			}
 		}

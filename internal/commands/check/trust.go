@@ -12,10 +12,10 @@ import (
 )
 
 // checkTrust holds each trusted CA against its Secret, where Git has that too.
-func (c *checker) checkTrust() {
+func (c *fleetCheck) checkTrust() {
 	secrets := map[string]*manifest.Object{}
 	for _, secret := range delivery.Select(c.Deliveries, func(o *manifest.Object) bool { return o.Is("", "Secret") }) {
-		secrets[secret.Name()] = secret
+		secrets[secret.QualifiedName()] = secret
 	}
 	if len(secrets) == 0 {
 		return

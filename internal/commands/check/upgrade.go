@@ -9,7 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-func (s subject) checkUpgrade() {
+func (s clusterCheck) checkUpgrade() {
 	if s.Before == nil || !s.VersionMoves() {
 		return
 	}
@@ -36,7 +36,7 @@ func (s subject) checkUpgrade() {
 			"cure what `"+report.Command("kubectl", "describe", "cluster", s.Live.GetName(), "-n", s.Live.GetNamespace())+"` names in that condition")
 	}
 	if behind, known := s.State.Upgrading(s.Live); len(behind) > 0 {
-		s.following(report.TKRDataMissing, true).add(denial, report.UpgradeInProgress, cluster.VersionPath,
+		s.causedBy(report.TKRDataMissing, true).add(denial, report.UpgradeInProgress, cluster.VersionPath,
 			fmt.Sprintf("the upgrade to %s is not finished (%s), and the version cannot change until it is", from, strings.Join(behind, "; "))+lifted,
 			"keep "+string(from)+" until every node runs it")
 	} else if !known {

@@ -12,7 +12,7 @@ import (
 )
 
 // checkVariables holds the variables against the class that Git names.
-func (s subject) checkVariables(class *cluster.Class) {
+func (s clusterCheck) checkVariables(class *cluster.Class) {
 	if !class.HasVariables() {
 		s.notChecked("the variables", "the snapshot's copy of "+class.GetName()+" does not list them")
 		return
@@ -29,13 +29,13 @@ func (s subject) checkVariables(class *cluster.Class) {
 	}
 	for _, name := range class.VariableNames() {
 		isSupplied := s.Predicted.Declares(name) || s.FromGit && s.Live != nil && s.Live.Declares(name) && !s.Before.Declares(name)
-		if !isSupplied && class.Requires(name) && cluster.Describe(cluster.Variables.Named(name)).Writer == cluster.User && schema.Defaulted(class, name, nil) == nil {
+		if !isSupplied && class.Requires(name) && cluster.Describe(cluster.Variables.Named(name)).Writer == cluster.WrittenByUser && schema.Defaulted(class, name, nil) == nil {
 			s.add(report.Error, report.VariableRequired, cluster.Variables, fmt.Sprintf("class %s requires the variable %s", class.GetName(), name), "declare it under spec.topology.variables")
 		}
 	}
 }
 
-func (s subject) checkVariable(class *cluster.Class, judged *cluster.Cluster, name string, path manifest.Path) {
+func (s clusterCheck) checkVariable(class *cluster.Class, judged *cluster.Cluster, name string, path manifest.Path) {
 	if s.Declared.Text(path.Field("definitionFrom")) != "" && s.onOldClusterAPI() {
 		s.add(report.Error, report.VariableInvalid, path, "the variable "+name+" has definitionFrom, which Cluster API denies from 1.8 on", "remove definitionFrom")
 	}
@@ -51,7 +51,7 @@ func (s subject) checkVariable(class *cluster.Class, judged *cluster.Cluster, na
 	}
 }
 
-func (s subject) reportUndefined(class *cluster.Class, name string, path manifest.Path) {
+func (s clusterCheck) reportUndefined(class *cluster.Class, name string, path manifest.Path) {
 	message := fmt.Sprintf("class %s does not define the variable %s", class.GetName(), name)
 	if !s.Declared.Has(path) {
 		s.reportLeftover(class, message, path)
@@ -68,17 +68,17 @@ func (s subject) reportUndefined(class *cluster.Class, name string, path manifes
 }
 
 // reportLeftover is for a variable that only the live Cluster has. Between stock classes the Supervisor converts those.
-func (s subject) reportLeftover(class *cluster.Class, message string, path manifest.Path) {
+func (s clusterCheck) reportLeftover(class *cluster.Class, message string, path manifest.Path) {
 	message += ", which the live Cluster keeps"
 	switch {
 	case !s.Before.Class().IsStock() || !class.Ref().IsStock():
 		s.add(report.Error, report.VariableUndefined, path, message, "define it in the new class too, or remove it from the live Cluster in the same edit as the class")
-	case cluster.Describe(path).Writer == cluster.User && !s.Verdict.Admitted:
+	case cluster.Describe(path).Writer == cluster.WrittenByUser && !s.Verdict.Admitted:
 		s.add(report.Warning, report.VariableUndefined, path, message+" unless the Supervisor converts it", "give --live, which asks the Supervisor")
 	}
 }
 
-func (s subject) checkValue(class *cluster.Class, judged *cluster.Cluster, name string, path manifest.Path) {
+func (s clusterCheck) checkValue(class *cluster.Class, judged *cluster.Cluster, name string, path manifest.Path) {
 	variable := schema.OfVariable(class, name)
 	value := variable.Defaulted(withDeclaredSecrets(judged.Get(path), s.Declared.Get(path)))
 	var old manifest.Value

@@ -22,10 +22,10 @@ type Cause string
 
 // The causes, which are also the words of `drift -o json`.
 const (
-	Supervisor Cause = "supervisor"
-	Git        Cause = "git"
-	Live       Cause = "live"
-	Hidden     Cause = "hidden"
+	CauseSupervisor Cause = "supervisor"
+	CauseGit        Cause = "git"
+	CauseLive       Cause = "live"
+	CauseHidden     Cause = "hidden"
 )
 
 // Result is also the output of `drift -o json`.
@@ -67,7 +67,7 @@ type Difference struct {
 // comparer is the comparing of one object.
 type comparer struct {
 	delivery.Delivery
-	supervisor predict.Supervisor
+	predictor predict.Predictor
 	// others are all the deliveries.
 	others         []delivery.Delivery
 	live, declared *manifest.Object
@@ -81,9 +81,9 @@ type comparer struct {
 }
 
 // Add compares each Cluster API object of the deliveries, which all have an Application.
-func (r *Result) Add(ctx context.Context, supervisor predict.Supervisor, deliveries []delivery.Delivery) error {
+func (r *Result) Add(ctx context.Context, supervisor predict.Predictor, deliveries []delivery.Delivery) error {
 	// Argo CD's diff sends its own dry runs.
-	fleet, err := predict.Supervisor{Snapshot: supervisor.Snapshot}.Sync(ctx, deliveries)
+	fleet, err := predict.Predictor{Snapshot: supervisor.Snapshot}.PredictFleet(ctx, deliveries)
 	if err != nil {
 		return err
 	}
@@ -94,18 +94,18 @@ func (r *Result) Add(ctx context.Context, supervisor predict.Supervisor, deliver
 	for _, d := range deliveries {
 		r.Skipped += len(d.Select(func(o *manifest.Object) bool { return !cluster.IsClusterAPI(o) && !argocd.MakesApplications(o) }))
 		for _, declared := range d.Select(cluster.IsClusterAPI) {
-			c := &comparer{Delivery: d, supervisor: supervisor, others: deliveries, declared: declared, stuck: stuck[d.Source+declared.Title()]}
+			c := &comparer{Delivery: d, predictor: supervisor, others: deliveries, declared: declared, stuck: stuck[d.Source+declared.Title()]}
 			object, err := c.compare(ctx)
 			if err != nil {
-				return c.declared.Errorf(nil, "cannot be compared: %s", d.Veil.Text(err.Error(), c.live, c.declared))
+				return c.declared.Errorf(nil, "cannot be compared: %s", d.Redact.Text(err.Error(), c.live, c.declared))
 			}
 			r.Objects = append(r.Objects, object)
-			r.Approximated = r.Approximated || d.App.DiffsOnServer() && c.supervisor.Server == nil
+			r.Approximated = r.Approximated || d.App.DiffsOnServer() && c.predictor.Server == nil
 		}
 	}
 	for _, absent := range fleet.Absent {
 		status, note := "OutOfSync", "Git no longer holds it; a sync that prunes deletes it"
-		if absent.Delivery.Partial {
+		if absent.Delivery.AppPartlyRead {
 			status, note = "Unknown", "it is in no source that could be read"
 		}
 		r.Objects = append(r.Objects, Object{Application: absent.Delivery.App.GetName(), Object: absent.Title(), Status: status, Differences: []Difference{}, Notes: []string{note}})
@@ -120,7 +120,7 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 	}
 	if c.live == nil {
 		object.Status, object.Notes = "Unknown", []string{"the snapshot lacks it; use --live"}
-		if c.supervisor.Server != nil || c.declared.GetKind() == "Cluster" && c.supervisor.CoversClusters(c.declared.GetNamespace()) {
+		if c.predictor.Server != nil || c.declared.GetKind() == "Cluster" && c.predictor.CoversClusters(c.declared.GetNamespace()) {
 			object.Status, object.Notes = "OutOfSync", []string{"it does not exist yet; a sync creates it"}
 		}
 		return object, nil
@@ -135,20 +135,20 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 		object.Notes = append(object.Notes, "without managedFields, removals and live edits cannot be told; export with --show-managed-fields")
 	}
 	if live, _, isCluster := c.clusters(); isCluster {
-		c.Veil = c.Veil.Of(c.supervisor.Class(live))
-		if cause := c.supervisor.Stall(live); cause != "" {
+		c.Redact = c.Redact.ForClass(c.predictor.Class(live))
+		if cause := c.predictor.Stall(live); cause != "" {
 			object.Stalled = true
 			object.Notes = append(object.Notes, "its upgrade or rollout has stalled, whatever Argo CD shows: "+cause+"; `vks-cmp check` gives the cure")
 		}
 	}
 	c.dryRun = func(declared *manifest.Object) (*manifest.Object, error) {
-		return c.supervisor.DryRun(ctx, c.live, declared, c.lists)
+		return c.predictor.DryRun(ctx, c.live, declared, c.lists)
 	}
 	c.synced, err = c.dryRun(c.declared)
 	denied := errors.As(err, new(*delivery.Denial))
 	if denied {
-		object.Notes = append(object.Notes, "a sync would fail: "+c.Veil.Text(err.Error(), c.live, c.declared))
-		c.supervisor.Server = nil
+		object.Notes = append(object.Notes, "a sync would fail: "+c.Redact.Text(err.Error(), c.live, c.declared))
+		c.predictor.Server = nil
 		c.synced, err = c.dryRun(c.declared)
 	}
 	if err != nil {
@@ -170,10 +170,10 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 }
 
 func (c *comparer) findLive(ctx context.Context) (err error) {
-	if c.supervisor.Server != nil {
-		c.live, err = c.supervisor.Server.Get(ctx, c.declared)
+	if c.predictor.Server != nil {
+		c.live, err = c.predictor.Server.Get(ctx, c.declared)
 	} else {
-		c.live, err = c.supervisor.Find(c.declared.Group(), c.declared.GetKind(), c.declared.GetNamespace(), c.declared.GetName())
+		c.live, err = c.predictor.Find(c.declared.Group(), c.declared.GetKind(), c.declared.GetNamespace(), c.declared.GetName())
 	}
 	if c.live == nil {
 		return err
@@ -182,7 +182,7 @@ func (c *comparer) findLive(ctx context.Context) (err error) {
 	cluster.Strip(c.declared, cluster.IsByServer)
 	c.declared.SetNamespace(cmp.Or(c.declared.GetNamespace(), c.live.GetNamespace()))
 	if live, declared, ok := c.clusters(); ok {
-		c.live, c.lists = live.InVersionOf(declared).Object, c.supervisor.Lists(live)
+		c.live, c.lists = live.InVersionOf(declared).Object, c.predictor.Lists(live)
 	}
 	merge.Relabel(c.live, c.declared.GetAPIVersion())
 	for _, path := range append(argocd.Install{}.TrackingPaths(), c.App.Install.TrackingPaths()...) {
@@ -210,7 +210,9 @@ func (c *comparer) diff(app argocd.Application) (changes []manifest.Change, outO
 		return nil, false, err
 	}
 	all := manifest.Diff(comparison.Live.Object, comparison.Predicted.Object)
-	changes = slices.DeleteFunc(slices.Clone(all), func(change manifest.Change) bool { return cluster.Describe(change.Path).Writer == cluster.Server })
+	changes = slices.DeleteFunc(slices.Clone(all), func(change manifest.Change) bool {
+		return cluster.Describe(change.Path).Writer == cluster.WrittenByServer
+	})
 	if len(all) > 0 && len(changes) == 0 {
 		// A controller wrote the status between the read and the dry run.
 		return nil, false, nil

@@ -50,7 +50,7 @@ func TestDriftCauses(t *testing.T) {
 		files := repokit.Layout(cmp.Or(test.cluster, Cluster), cmp.Or(test.application, SafeApplication))
 		deliveries := repokit.Collect(t, files.With("cm.yaml", ArgoConfig(test.config)), "").Deliveries
 		var result drift.Result
-		Must(t, result.Add(t.Context(), predict.Supervisor{Snapshot: repokit.State(t, test.oldManager, test.change)}, deliveries[:1]))
+		Must(t, result.Add(t.Context(), predict.Predictor{Snapshot: repokit.State(t, test.oldManager, test.change)}, deliveries[:1]))
 		words := []string{result.Objects[0].Status}
 		for _, difference := range result.Objects[0].Differences {
 			words = append(words, string(difference.Cause)+":"+strings.TrimPrefix(difference.Field, "spec.topology."))
@@ -67,6 +67,6 @@ func TestASyncedClusterThatHasStalledSaysSo(t *testing.T) {
 		s.Set("MachineDeployment", "payments-batch", "spec template spec version", "v1.30.8+vmware.1-fips")
 	})
 	var result drift.Result
-	Must(t, result.Add(t.Context(), predict.Supervisor{Snapshot: state}, repokit.Collect(t, repokit.Layout(Cluster, SafeApplication), "").Deliveries))
+	Must(t, result.Add(t.Context(), predict.Predictor{Snapshot: state}, repokit.Collect(t, repokit.Layout(Cluster, SafeApplication), "").Deliveries))
 	Contains(t, result.Text(report.Style{}), "Synced, but stalled", "TKR_DATA lacks v1.30.8")
 }

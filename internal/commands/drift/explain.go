@@ -13,15 +13,15 @@ import (
 const planSync = "sync; `vks-cmp plan` shows first which nodes that replaces"
 
 func (c *comparer) difference(path manifest.Path, cause Cause, why, cure string) Difference {
-	return Difference{Field: c.Veil.Path(path).String(), Cause: cause, Why: why, Cure: cure,
-		Live: c.Veil.Show(path, c.live.Get(path)), Git: c.Veil.Show(path, c.declared.Get(path))}
+	return Difference{Field: c.Redact.Path(path).String(), Cause: cause, Why: why, Cure: cure,
+		Live: c.Redact.Show(path, c.live.Get(path)), Git: c.Redact.Show(path, c.declared.Get(path))}
 }
 
 func (c *comparer) explain(visible []manifest.Change) ([]Difference, error) {
 	differences, computed := []Difference{}, []Difference{}
 	for _, change := range visible {
-		if cluster.Describe(change.Path).Writer == cluster.Tool {
-			computed = append(computed, c.difference(change.Path, Git, "the plugin's output has changed since the last sync", planSync))
+		if cluster.Describe(change.Path).Writer == cluster.WrittenByTool {
+			computed = append(computed, c.difference(change.Path, CauseGit, "the plugin's output has changed since the last sync", planSync))
 			continue
 		}
 		difference, err := c.attribute(change)
@@ -33,7 +33,7 @@ func (c *comparer) explain(visible []manifest.Change) ([]Difference, error) {
 	hidden, err := c.hidden(visible)
 	differences = append(differences, hidden...)
 	// The digest follows every edit, so it is news only by itself.
-	if !slices.ContainsFunc(differences, func(d Difference) bool { return d.Cause != Supervisor && d.Cause != Live }) {
+	if !slices.ContainsFunc(differences, func(d Difference) bool { return d.Cause != CauseSupervisor && d.Cause != CauseLive }) {
 		differences = append(differences, computed...)
 	}
 	return slices.CompactFunc(differences, func(a, b Difference) bool { return a.Field == b.Field }), err
@@ -42,7 +42,7 @@ func (c *comparer) explain(visible []manifest.Change) ([]Difference, error) {
 // attribute tells who made a visible difference.
 func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 	path := change.Path
-	claims := c.owners.Of(path)
+	claims := c.owners.On(path)
 	others := strings.Join(claims.Others(), ", ")
 	byPerson := slices.ContainsFunc(claims, merge.Claim.IsPerson) && !claims.HasArgo() && c.owners.HasArgo()
 	editedLive := func() Difference {
@@ -50,44 +50,44 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 		if others != "" {
 			why += " by " + others
 		}
-		return c.difference(path, Live, why, "sync to undo it, or write the live value into Git")
+		return c.difference(path, CauseLive, why, "sync to undo it, or write the live value into Git")
 	}
 	if cluster.IsNoise(change) {
-		return c.difference(path, Supervisor, "the list has another order than in Git", argocd.RunPatch+", for server-side apply"), nil
+		return c.difference(path, CauseSupervisor, "the list has another order than in Git", argocd.RunPatch+", for server-side apply"), nil
 	}
 	if !c.declared.Has(path) {
 		switch {
 		case c.wasApplied(path):
-			return c.difference(path, Git, "removed in Git and not yet synced", planSync), nil
-		case slices.ContainsFunc(claims, merge.Claim.IsPerson) && cluster.Describe(path).Writer != cluster.Supervisor:
+			return c.difference(path, CauseGit, "removed in Git and not yet synced", planSync), nil
+		case slices.ContainsFunc(claims, merge.Claim.IsPerson) && cluster.Describe(path).Writer != cluster.WrittenBySupervisor:
 			return editedLive(), nil
 		}
-		return c.supervisors(path)
+		return c.explainUndeclared(path)
 	}
 	inGit := c.declared.Get(path)
 	switch {
-	case c.live.Has(path) && !path.Within(cluster.Spec) && c.owners.Writer(path) == cluster.Supervisor && others != "":
-		return c.difference(path, Supervisor, "written by the Supervisor ("+others+")", "remove it from Git; a sync would only be undone"), nil
+	case c.live.Has(path) && !path.Within(cluster.Spec) && c.owners.Writer(path) == cluster.WrittenBySupervisor && others != "":
+		return c.difference(path, CauseSupervisor, "written by the Supervisor ("+others+")", "remove it from Git; a sync would only be undone"), nil
 	case c.live.Has(path) && cluster.IsReference(path):
 		why := "written by the Supervisor"
 		if others != "" {
 			why += " (" + others + ")"
 		}
-		return c.difference(path, Supervisor, why+", which keeps this reference up to date", "remove "+path[:2].String()+" from Git; a sync would only be undone"), nil
+		return c.difference(path, CauseSupervisor, why+", which keeps this reference up to date", "remove "+path[:2].String()+" from Git; a sync would only be undone"), nil
 	case c.live.Has(path) && manifest.Equal(c.synced.Get(path), c.live.Get(path)):
 		cure := "write the live value into Git"
 		if !c.App.DiffsOnServer() {
 			cure = argocd.RunPatch + ", for server-side diff; or " + cure
 		}
-		return c.difference(path, Supervisor, "the Supervisor rewrites what Git declares", cure), nil
+		return c.difference(path, CauseSupervisor, "the Supervisor rewrites what Git declares", cure), nil
 	case byPerson, others != "" && !claims.HasArgo() && c.owners.HasArgo() && (!c.Plugin || c.gitUnchanged(path, inGit)):
 		return editedLive(), nil
 	case c.gitUnchanged(path, inGit) && !c.live.Has(path):
 		return editedLive(), nil
 	case c.gitUnchanged(path, inGit) && others == "":
-		return c.difference(path, Supervisor, "a webhook changed what Git declares", "write the live value into Git; a rule would hide your edits too"), nil
+		return c.difference(path, CauseSupervisor, "a webhook changed what Git declares", "write the live value into Git; a rule would hide your edits too"), nil
 	}
-	return c.difference(path, Git, "edited in Git and not yet synced", planSync), nil
+	return c.difference(path, CauseGit, "edited in Git and not yet synced", planSync), nil
 }
 
 func (c *comparer) lastApplied() *manifest.Object {
@@ -109,28 +109,28 @@ func (c *comparer) wasApplied(path manifest.Path) bool {
 	if c.lastApplied().Has(path) {
 		return true
 	}
-	return c.owners.Of(path).HasArgo() && !cluster.SameDigest(c.live, c.declared) && (!c.synced.Has(path) || c.supervisor.Server == nil) &&
+	return c.owners.On(path).HasArgo() && !cluster.SameDigest(c.live, c.declared) && (!c.synced.Has(path) || c.predictor.Server == nil) &&
 		c.lastApplied().Object == nil
 }
 
-// supervisors explains a field that Git never had.
-func (c *comparer) supervisors(path manifest.Path) (Difference, error) {
+// explainUndeclared explains a field that Git never had.
+func (c *comparer) explainUndeclared(path manifest.Path) (Difference, error) {
 	why := "written by the Supervisor"
-	if others := c.owners.Of(path).Others(); len(others) > 0 {
+	if others := c.owners.On(path).Others(); len(others) > 0 {
 		why += " (" + strings.Join(others, ", ") + ")"
 	}
 	clientSide := c.ClientSide(c.declared)
-	if _, _, isVariable := cluster.SplitVariable(path); clientSide && isVariable && cluster.Describe(path).Writer != cluster.User {
-		return c.difference(path, Supervisor, why, argocd.RunPatch+": a client-side sync deletes it"), nil
+	if _, _, isVariable := cluster.SplitVariable(path); clientSide && isVariable && cluster.Describe(path).Writer != cluster.WrittenByUser {
+		return c.difference(path, CauseSupervisor, why, argocd.RunPatch+": a client-side sync deletes it"), nil
 	}
 	if cured, err := c.patchCures(path); cured || err != nil {
-		return c.difference(path, Supervisor, why, argocd.RunPatch+": with its settings, Argo CD does not compare this field"), err
+		return c.difference(path, CauseSupervisor, why, argocd.RunPatch+": with its settings, Argo CD does not compare this field"), err
 	}
 	rule, obstacle, err := c.derive(path)
 	if rule == nil {
-		return c.difference(path, Supervisor, why, "write the live value into Git; "+obstacle), err
+		return c.difference(path, CauseSupervisor, why, "write the live value into Git; "+obstacle), err
 	}
-	difference := c.difference(path, Supervisor, why, "`vks-cmp drift --write` adds the ignore rule "+rule.Expression)
+	difference := c.difference(path, CauseSupervisor, why, "`vks-cmp drift --write` adds the ignore rule "+rule.Expression)
 	if difference.Rule = rule; clientSide {
 		difference.Cure += "; also " + argocd.RunPatch + ", or a client-side sync deletes it"
 	}
@@ -142,9 +142,9 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 	var differences []Difference
 	for _, change := range manifest.Diff(c.live.Object, c.synced.Object) {
 		path := change.Path
-		isEdit := c.declared.Has(path) || change.New == nil && c.owners.Of(path).HasArgo()
+		isEdit := c.declared.Has(path) || change.New == nil && c.owners.On(path).HasArgo()
 		isRelease := path.Within(cluster.ReleasePath) && manifest.Equal(c.live.Get(cluster.VersionPath), c.synced.Get(cluster.VersionPath))
-		if writer := cluster.Describe(path).Writer; touches(visible, path) || cluster.IsNoise(change) || writer >= cluster.Server || !isEdit && !isRelease {
+		if writer := cluster.Describe(path).Writer; touches(visible, path) || cluster.IsNoise(change) || writer >= cluster.WrittenByServer || !isEdit && !isRelease {
 			continue
 		}
 		if isRelease {
@@ -155,16 +155,16 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 		case err != nil:
 			return nil, err
 		case rule != "":
-			differences = append(differences, c.difference(path, Hidden, "hidden by the ignore rule "+rule, "see what is pending with `vks-cmp plan`, then remove the rule; `vks-cmp patch` removes those for variables"))
+			differences = append(differences, c.difference(path, CauseHidden, "hidden by the ignore rule "+rule, "see what is pending with `vks-cmp plan`, then remove the rule; `vks-cmp patch` removes those for variables"))
 		case len(visible) > 0:
-			differences = append(differences, c.difference(path, Git, "edited in Git and not yet synced", planSync))
+			differences = append(differences, c.difference(path, CauseGit, "edited in Git and not yet synced", planSync))
 		default:
-			differences = append(differences, c.difference(path, Hidden, "hidden by the way that Argo CD compares", argocd.RunPatch+", then sync once"))
+			differences = append(differences, c.difference(path, CauseHidden, "hidden by the way that Argo CD compares", argocd.RunPatch+", then sync once"))
 		}
 	}
 	for _, stuck := range c.stuck {
 		if cause, cure := stuck.Explain(&cluster.Cluster{Object: c.live}); !touches(visible, stuck.Path) {
-			differences = append(differences, c.difference(stuck.Path, Hidden, "hidden by an old owner: "+cause, cure))
+			differences = append(differences, c.difference(stuck.Path, CauseHidden, "hidden by an old owner: "+cause, cure))
 		}
 	}
 	return differences, nil
@@ -176,7 +176,7 @@ func touches(changes []manifest.Change, path manifest.Path) bool {
 
 func (c *comparer) hidingRule(path manifest.Path) (string, error) {
 	for _, entry := range c.App.AllIgnores() {
-		for _, claim := range c.owners.Of(path) {
+		for _, claim := range c.owners.On(path) {
 			if entry.Covers(c.declared) && slices.Contains(entry.Managers, claim.Manager) {
 				return "managedFieldsManagers: " + claim.Manager, nil
 			}

@@ -14,7 +14,7 @@ func (r Result) Text(style report.Style) string {
 		fmt.Fprintf(&out, "Application %s, %s: %s\n", report.Line(o.Application), report.Line(o.Object), o.state())
 		for _, difference := range o.Differences {
 			why := report.Line(difference.Why)
-			if difference.Cause == Hidden {
+			if difference.Cause == CauseHidden {
 				why = style.Paint(report.Error, why)
 			}
 			fmt.Fprintf(&out, "  %s: %s\n    live: %s\n    Git:  %s\n    cure: %s\n",

@@ -23,15 +23,15 @@ func (c *comparer) rebaseChange() string {
 			change.Set(path, live.Get(path))
 		}
 	}
-	class := c.supervisor.Class(live)
+	class := c.predictor.Class(live)
 	var removals strings.Builder
 	for _, list := range live.VariableLists() {
 		for _, variable := range live.VariableNames(list) {
 			path := list.Named(variable).Field("value")
 			value := live.Get(path)
-			isInjected := live.WrittenBySupervisor(variable) || !declared.Has(path) && (cluster.Describe(path).Writer != cluster.User || manifest.Equal(schema.Defaulted(class, variable, nil), value))
+			isInjected := live.IsSupervisorVariable(variable) || !declared.Has(path) && (cluster.Describe(path).Writer != cluster.WrittenByUser || manifest.Equal(schema.Defaulted(class, variable, nil), value))
 			if !isInjected && !manifest.Equal(schema.Defaulted(class, variable, declared.Get(path)), value) {
-				change.Set(path, c.Veil.Value(path, value))
+				change.Set(path, c.Redact.Value(path, value))
 			}
 		}
 		for _, variable := range declared.VariableNames(list) {

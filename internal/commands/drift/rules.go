@@ -67,11 +67,11 @@ func (c *comparer) derive(path manifest.Path) (rule *Rule, obstacle string, err 
 func (c *comparer) holdsUsersKeys(path manifest.Path) bool {
 	name, inner, isVariable := cluster.SplitVariable(path)
 	live, _, isCluster := c.clusters()
-	if !isVariable || len(inner) > 0 || !isCluster || c.owners.Writer(path) != cluster.User {
+	if !isVariable || len(inner) > 0 || !isCluster || c.owners.Writer(path) != cluster.WrittenByUser {
 		return false
 	}
 	isStock := slices.ContainsFunc(cluster.Injected(cluster.Current), path.Overlaps)
-	return isStock || schema.Defaulted(c.supervisor.Class(live), name, nil) != nil
+	return isStock || schema.Defaulted(c.predictor.Class(live), name, nil) != nil
 }
 
 // patchCures reports whether the difference goes with the settings that patch gives.

@@ -65,7 +65,7 @@ func Run(ctx context.Context, request Request) (result sourceedit.Result, err er
 	for _, input := range collection.Named {
 		f.editor.Add(input.Name, input.Data)
 	}
-	f.editor.TryTogether(ctx, collection.Deliveries)
+	f.editor.EditTogether(ctx, collection.Deliveries)
 	for _, d := range collection.Deliveries {
 		f.fix(ctx, d)
 	}
@@ -125,7 +125,7 @@ func (f *fixer) want(d delivery.Delivery) []*manifest.Object {
 }
 
 // isOptional holds for the sync option, since the Application's own does as well.
-func (f *fixer) isOptional(need sourceedit.Need) bool {
+func (f *fixer) isOptional(need sourceedit.FieldChange) bool {
 	return !f.options.Protect && need.Path.Within(cluster.SyncOptionsPath)
 }
 
@@ -136,14 +136,14 @@ func (f *fixer) fix(ctx context.Context, d delivery.Delivery) {
 		return
 	}
 	f.Notes = append(f.Notes, normalized.Warnings...)
-	unmet := f.editor.Make(ctx, d)
+	unmet := f.editor.Edit(ctx, d)
 	switch {
 	case unmet == nil:
 		f.noteStripped(d)
-	case len(unmet.Needs) == 0 || unmet.Needs[0].Object.InFile() || slices.ContainsFunc(unmet.Needs, func(n sourceedit.Need) bool { return !f.isOptional(n) }):
-		f.Faults = append(f.Faults, unmet.Err(d.Veil))
+	case len(unmet.Changes) == 0 || unmet.Changes[0].Object.InFile() || slices.ContainsFunc(unmet.Changes, func(n sourceedit.FieldChange) bool { return !f.isOptional(n) }):
+		f.Faults = append(f.Faults, unmet.Err(d.Redact))
 	default:
-		f.Notes = append(f.Notes, unmet.Needs[0].Object.Errorf(nil, "the sync option has no place in the source's files; `vks-cmp patch` sets it on the Application").Error())
+		f.Notes = append(f.Notes, unmet.Changes[0].Object.Errorf(nil, "the sync option has no place in the source's files; `vks-cmp patch` sets it on the Application").Error())
 	}
 }
 

@@ -36,7 +36,7 @@ func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbour
 	var changes []batch.Change
 	for _, fleet := range fleets {
 		for _, o := range fleet.Outcomes {
-			if !request.Takes(o) {
+			if !request.Selects(o) {
 				continue
 			}
 			m := &migration{Outcome: o, Request: request}
@@ -95,7 +95,7 @@ func (m *migration) change(ctx context.Context) (change batch.Change, err error)
 		m.note("%s goes, as in Cluster API's own conversion", path)
 	}
 	change.Notes = m.notes
-	change.Outcome, err = m.Instead(ctx, wanted)
+	change.Outcome, err = m.WithManifest(ctx, wanted)
 	return change, err
 }
 
@@ -127,7 +127,7 @@ func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
 		trial.SetClass(class.Ref())
 	}
 	if m.Verdict != (predict.Verdict{}) {
-		answer, err := m.Instead(ctx, trial)
+		answer, err := m.WithManifest(ctx, trial)
 		if err != nil {
 			return nil, err
 		}
@@ -173,7 +173,7 @@ func (m *migration) objections(wanted *predict.Outcome) report.Findings {
 	if m.mayRoll || wanted.Before == nil {
 		return objections
 	}
-	for _, group := range plan.Of(wanted).Clusters[0].Groups {
+	for _, group := range plan.OfOutcomes(wanted).Clusters[0].Groups {
 		if group.Effect.Worse(cluster.Create) {
 			objections.Add(report.Unknown, report.NotChecked, m.Declared.Object, nil,
 				fmt.Sprintf("it cannot be shown that no node of %s changes: %s", group.Name, strings.Join(group.Reasons, "; ")), "sync or undo what is pending (`vks-cmp plan`), and run this again")

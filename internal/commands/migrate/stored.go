@@ -25,7 +25,7 @@ func (m *migration) asStored(stored *cluster.Cluster) (*cluster.Cluster, error) 
 			}
 			// Git's value must have arrived somewhere, or removing it would hide an edit.
 			for leaf := range leaves(m.Declared.Get(path.Field("value"))) {
-				if !kept[leaf] && !m.Declared.WrittenBySupervisor(name) {
+				if !kept[leaf] && !m.Declared.IsSupervisorVariable(name) {
 					return nil, m.Declared.Errorf(path, "the Supervisor's conversion lacks a value of the variable %s, which would be lost; sync it first, or remove it, or use --class %s", name, stored.Class().Name)
 				}
 			}
@@ -38,7 +38,7 @@ func (m *migration) asStored(stored *cluster.Cluster) (*cluster.Cluster, error) 
 // takeOver gives wanted what the stored variable has and Git lacks, less defaults, secrets and what the Supervisor generates.
 func (m *migration) takeOver(wanted, stored *cluster.Cluster, class *cluster.Class, variable manifest.Path) {
 	name, path := variable[len(variable)-1].Is, variable.Field("value")
-	if stored.WrittenBySupervisor(name) || class != nil && class.Schema(name) == nil {
+	if stored.IsSupervisorVariable(name) || class != nil && class.Schema(name) == nil {
 		return
 	}
 	inGit := leaves(m.Declared.Get(cluster.Topology))

@@ -53,9 +53,9 @@ func (m *migration) withLiveSettings() *cluster.Cluster {
 	for _, list := range source.VariableLists() {
 		for _, name := range m.Before.VariableNames(list) {
 			path := list.Named(name)
-			isRemoved := m.Owners.Of(path).HasArgo() && !m.Applied.Has(path)
+			isRemoved := m.Owners.On(path).HasArgo() && !m.Applied.Has(path)
 			isDefault := manifest.Equal(m.Before.Get(path.Field("value")), schema.Defaulted(m.Outcome.Class, name, nil))
-			if !source.Has(path) && !isRemoved && !isDefault && !m.Before.WrittenBySupervisor(name) {
+			if !source.Has(path) && !isRemoved && !isDefault && !m.Before.IsSupervisorVariable(name) {
 				source.Set(path, manifest.CopyValue(m.Before.Get(path)))
 				m.note("%s is carried over from the live Cluster", path)
 			}

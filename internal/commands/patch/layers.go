@@ -15,39 +15,39 @@ import (
 // settings are the fields that a later layer of an ApplicationSet replaces whole.
 var settings = []manifest.Path{argocd.SyncOptionsPath, argocd.CompareOptionsPath, argocd.IgnorePath}
 
-// settleLayers gives the settings to an Application, or to each layer of an ApplicationSet that has its own.
-func (j *job) settleLayers(seen survey, joinsPlugin bool) error {
+// fixLayers gives the settings to an Application, or to each layer of an ApplicationSet that has its own.
+func (j *job) fixLayers(apps renderedApps, joinsPlugin bool) error {
 	j.audit = argocd.Audit{LocalDiff: j.options.LocalDiff, JoinsPlugin: joinsPlugin}
 	if argocd.IsApplicationSet(j.owner) {
 		j.audit.Set = j.owner
 	}
-	for _, one := range seen {
+	for _, one := range apps {
 		j.audit.Instances = append(j.audit.Instances, one.Application)
 	}
 	template := argocd.Template(j.owner).Object
 	for i, generator := range j.owner.List(argocd.GeneratorsPath) {
 		own := argocd.GeneratorTemplate(generator)
-		generated := slices.DeleteFunc(slices.Clone(seen), func(one instance) bool { return one.Generator != i })
+		generated := slices.DeleteFunc(slices.Clone(apps), func(one renderedApp) bool { return one.Generator != i })
 		if own != nil && len(generated.clusters()) > 0 {
-			if err := j.settleLayer(own, argocd.Overlay(template, own), generated); err != nil {
+			if err := j.fixLayer(own, argocd.Overlay(template, own), generated); err != nil {
 				return err
 			}
 		}
 	}
-	if err := j.settleTemplatePatch(template, seen); err != nil {
+	if err := j.fixTemplatePatch(template, apps); err != nil {
 		return err
 	}
-	return j.settle(template, seen)
+	return j.applyAuditFixes(template, apps)
 }
 
-// settle acts on each issue of one Application, or of one template.
-func (j *job) settle(written *manifest.Object, seen survey) error {
+// applyAuditFixes acts on each issue of one Application, or of one template.
+func (j *job) applyAuditFixes(written *manifest.Object, apps renderedApps) error {
 	app := argocd.Application{Object: written, Install: argocd.Install{Version: j.repos.Version}}
 	if err := app.Validate(); err != nil {
 		return err
 	}
 	audit := j.audit
-	audit.Targets = j.targets(seen)
+	audit.Targets = j.targets(apps)
 	for _, issue := range audit.Issues(app) {
 		about, path := issue.Place(j.owner)
 		switch {
@@ -59,21 +59,21 @@ func (j *job) settle(written *manifest.Object, seen survey) error {
 			}
 			j.unmasked = j.unmasked || issue.Unmasks
 			if issue.Edited != "" {
-				j.say(about.Errorf(path, "%s", issue.Edited))
+				j.addNote(about.Errorf(path, "%s", issue.Edited))
 			}
 		case issue.About == nil || issue.About == j.owner || issue.Severity == report.Error:
-			j.say(about.Errorf(path, "warning: %s; %s", issue.Message, issue.Fix))
+			j.addNote(about.Errorf(path, "warning: %s; %s", issue.Message, issue.Fix))
 		}
 	}
 	return nil
 }
 
-// settleLayer settles the merged view, and copies back the settings that the layer overrides.
-func (j *job) settleLayer(layer, merged *manifest.Object, seen survey) error {
+// fixLayer settles the merged view, and copies back the settings that the layer overrides.
+func (j *job) fixLayer(layer, merged *manifest.Object, apps renderedApps) error {
 	if !slices.ContainsFunc(settings, layer.Has) {
 		return nil
 	}
-	if err := j.settle(merged, seen); err != nil {
+	if err := j.applyAuditFixes(merged, apps); err != nil {
 		return err
 	}
 	for _, path := range settings {
@@ -88,14 +88,14 @@ func (j *job) settleLayer(layer, merged *manifest.Object, seen survey) error {
 	return nil
 }
 
-func (j *job) settleTemplatePatch(template *manifest.Object, seen survey) error {
+func (j *job) fixTemplatePatch(template *manifest.Object, apps renderedApps) error {
 	text := j.owner.Text(argocd.TemplatePatchPath)
 	if !slices.ContainsFunc(settings, func(path manifest.Path) bool { return strings.Contains(text, path[len(path)-1].Field) }) {
 		return nil
 	}
 	refuse := func(cause error) error {
 		wanted := template.Copy()
-		if err := j.settle(wanted, seen); err != nil {
+		if err := j.applyAuditFixes(wanted, apps); err != nil {
 			return err
 		}
 		if holdsEveryLine(text, wanted) {
@@ -115,7 +115,7 @@ func (j *job) settleTemplatePatch(template *manifest.Object, seen survey) error 
 	if err != nil || !slices.ContainsFunc(settings, patch.Has) {
 		return refuse(errTemplated)
 	}
-	if err := j.settleLayer(patch, merged, seen); err != nil {
+	if err := j.fixLayer(patch, merged, apps); err != nil {
 		return err
 	}
 	if file, err = yamlsplice.Edit(file, []manifest.Value{patch.Object}); err != nil {

@@ -28,7 +28,7 @@ func (p *Patcher) Live(ctx context.Context, live *manifest.Object, all []*manife
 			return change, fmt.Errorf("%s: its source is not this repository; name a clone of it with --repo", live.Title())
 		}
 	}
-	change.Name, change.Before = live.Name(), argocd.AsWritten(live)
+	change.Name, change.Before = live.QualifiedName(), argocd.AsWritten(live)
 	if change.Old, err = manifest.Encode([]*manifest.Object{change.Before}); err != nil {
 		return change, err
 	}

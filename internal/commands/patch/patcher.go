@@ -52,7 +52,7 @@ func New(ctx context.Context, options Options) (*Patcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.repos = repo.Repos{Root: options.Repo, Settings: render.Settings{Version: version, BuildOptions: options.KustomizeBuildOptions, Veil: redact.Veil{Lifted: options.ShowValues}}}
+	p.repos = repo.Repos{Root: options.Repo, Settings: render.Settings{Version: version, BuildOptions: options.KustomizeBuildOptions, Redact: redact.Policy{ShowValues: options.ShowValues}}}
 	if options.Snapshot != "" {
 		if p.snapshot, err = snapshot.Load(options.Snapshot); err != nil {
 			return nil, err
@@ -94,7 +94,7 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 		notes, err := p.patch(ctx, o)
 		result.Notes, faults = append(result.Notes, notes...), append(faults, err)
 		if !manifest.Equal(before.Object, o.Object) {
-			snippets = append(snippets, snippet(p.repos.Veil, before, o))
+			snippets = append(snippets, snippet(p.repos.Redact, before, o))
 		}
 	})
 	if fault := errors.Join(faults...); fault != nil {
@@ -124,18 +124,18 @@ func (p *Patcher) patch(ctx context.Context, o *manifest.Object) ([]string, erro
 		return nil, nil
 	}
 	j := &job{Patcher: p, owner: o}
-	seen, err := j.survey(ctx, o)
-	if err != nil || !j.holdsClusters(seen) {
+	apps, err := j.renderApps(ctx, o)
+	if err != nil || !j.holdsClusters(apps) {
 		return j.notes, err
 	}
-	if err := j.checkSupervisor(seen); err != nil {
+	if err := j.checkSupervisor(apps); err != nil {
 		return nil, err
 	}
-	switched, err := j.switchSources(ctx, seen)
+	switched, err := j.switchSources(ctx, apps)
 	if err != nil {
 		return nil, err
 	}
-	if err := j.settleLayers(switched, !seen.usesPlugin()); err != nil {
+	if err := j.fixLayers(switched, !apps.usesPlugin()); err != nil {
 		return nil, err
 	}
 	if j.unmasked && !p.options.Unmask {
@@ -147,10 +147,10 @@ func (p *Patcher) patch(ctx context.Context, o *manifest.Object) ([]string, erro
 }
 
 func (j *job) note(path manifest.Path, format string, args ...any) {
-	j.say(j.errorf(path, format, args...))
+	j.addNote(j.errorf(path, format, args...))
 }
 
-func (j *job) say(note *manifest.Error) {
+func (j *job) addNote(note *manifest.Error) {
 	if !slices.Contains(j.notes, note.Error()) {
 		j.notes = append(j.notes, note.Error())
 	}

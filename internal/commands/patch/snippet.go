@@ -20,7 +20,7 @@ import (
 var errTemplated = errors.New("template actions make up the lists")
 
 // snippet spells the fields that patching changed, each whole and under its parents.
-func snippet(v redact.Veil, before, after *manifest.Object) string {
+func snippet(v redact.Policy, before, after *manifest.Object) string {
 	paths := append([]manifest.Path{argocd.SourcePath, argocd.SourcesPath}, settings...)
 	if argocd.IsApplicationSet(after) {
 		for i := range paths {
@@ -68,7 +68,7 @@ func (p *Patcher) helmTemplate(ctx context.Context, chart, name string, data []b
 			before := o.Copy()
 			_, err = p.patch(ctx, o)
 			if !manifest.Equal(before.Object, o.Object) {
-				snippets = append(snippets, snippet(p.repos.Veil, before, o))
+				snippets = append(snippets, snippet(p.repos.Redact, before, o))
 			}
 			found = true
 		}

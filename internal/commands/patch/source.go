@@ -18,23 +18,23 @@ var pluginBlock = manifest.At("plugin")
 
 // switchSources moves the sources that hold Clusters to the plugin or back, and
 // returns the survey as it is afterwards. It refuses if the objects would differ.
-func (j *job) switchSources(ctx context.Context, seen survey) (survey, error) {
+func (j *job) switchSources(ctx context.Context, apps renderedApps) (renderedApps, error) {
 	if !j.options.Plugin && !j.options.NoPlugin {
-		return seen, nil
+		return apps, nil
 	}
 	if argocd.Template(j.owner).IsHydrated() {
 		j.note(nil, "the source stays as it is: it is a sourceHydrator's")
-		return seen, nil
+		return apps, nil
 	} else if j.layersSetSourceOptions() {
 		j.note(argocd.SourcePath, "the source stays as it is: a generator's template or the templatePatch sets its options too")
-		return seen, nil
+		return apps, nil
 	}
 	before := j.owner.Copy()
 	for i, source := range argocd.Template(j.owner).Sources() {
 		var renderings []repo.Rendered
 		guessed := false
-		for _, one := range seen {
-			guessed = guessed || one.Guessed || one.sources == nil
+		for _, one := range apps {
+			guessed = guessed || one.HasUnresolvedValues || one.sources == nil
 			if i < len(one.sources) {
 				renderings = append(renderings, one.sources[i])
 			}
@@ -47,17 +47,17 @@ func (j *job) switchSources(ctx context.Context, seen survey) (survey, error) {
 		}
 	}
 	if manifest.Equal(before.Object, j.owner.Object) {
-		return seen, nil
+		return apps, nil
 	}
-	switched, err := j.survey(ctx, j.owner)
+	switched, err := j.renderApps(ctx, j.owner)
 	if err != nil {
 		return nil, fmt.Errorf("%w\n(this is with the source switched; the file is unchanged)", err)
 	}
-	native := seen
+	native := apps
 	if j.options.NoPlugin {
 		native = switched
 	}
-	if difference := differenceOf(seen, switched); difference != "" {
+	if difference := differenceOf(apps, switched); difference != "" {
 		return nil, j.errorf(argocd.SourcePath, "not patched: switching the source would change what it renders: %s%s", difference, j.versionHint(native))
 	}
 	return switched, j.checkVersions(ctx, native)
@@ -76,7 +76,7 @@ func (j *job) layersSetSourceOptions() bool {
 }
 
 func (j *job) toPlugin(source render.Source, renderings []repo.Rendered, guessed bool) {
-	holdsClusters := func(r repo.Rendered) bool { return r.Elsewhere != nil || len(cluster.Select(r.Applied)) > 0 }
+	holdsClusters := func(r repo.Rendered) bool { return r.NotInRepoErr != nil || len(cluster.Select(r.Applied)) > 0 }
 	viaPlugin := func(r repo.Rendered) bool { return r.Source.UsesPlugin() }
 	if source.UsesPlugin() || slices.ContainsFunc(renderings, viaPlugin) || len(renderings) > 0 && !slices.ContainsFunc(renderings, holdsClusters) {
 		return
@@ -110,8 +110,8 @@ func obstacleToPlugin(source render.Source, renderings []repo.Rendered, guessed 
 		return "its options hold placeholders that only a live generator fills, so the rendering cannot be compared"
 	}
 	for _, rendered := range renderings {
-		if rendered.Elsewhere != nil {
-			return "it cannot be read: " + rendered.Elsewhere.Error()
+		if rendered.NotInRepoErr != nil {
+			return "it cannot be read: " + rendered.NotInRepoErr.Error()
 		}
 		for _, path := range rendered.Overrides {
 			file, err := manifest.Load(path)
@@ -155,11 +155,11 @@ func (j *job) fromPlugin(source render.Source, renderings []repo.Rendered) error
 }
 
 // differenceOf compares what two surveys render before the plugin's own changes.
-func differenceOf(before, after survey) string {
+func differenceOf(before, after renderedApps) string {
 	if len(before) != len(after) {
 		return "the number of Applications differs"
 	}
-	objects := func(one instance) map[string]*manifest.Object {
+	objects := func(one renderedApp) map[string]*manifest.Object {
 		byIdentity := map[string]*manifest.Object{}
 		for _, source := range one.sources {
 			if source.Rendering != nil {

@@ -18,8 +18,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
-// instance is one Application and what its sources hold.
-type instance struct {
+// renderedApp is one Application and what its sources hold.
+type renderedApp struct {
 	argocd.Instance
 	sources []repo.Rendered
 	// objects are those of all sources, as applied, with the namespace that they would get.
@@ -28,7 +28,7 @@ type instance struct {
 	partial bool
 }
 
-type survey []instance
+type renderedApps []renderedApp
 
 func (p *Patcher) readClusters(ctx context.Context, paths []string) ([]*manifest.Object, error) {
 	collection, err := repo.CollectWhole(ctx, repo.Query{Paths: paths, Stdin: strings.NewReader(""), Settings: p.repos.Settings})
@@ -45,47 +45,47 @@ func (p *Patcher) readClusters(ctx context.Context, paths []string) ([]*manifest
 	return objects, nil
 }
 
-// survey renders every Application that the object stands for.
-func (j *job) survey(ctx context.Context, o *manifest.Object) (survey, error) {
+// renderApps renders every Application that the object stands for.
+func (j *job) renderApps(ctx context.Context, o *manifest.Object) (renderedApps, error) {
 	workTree := j.repos.Of(o.File)
 	instances, err := workTree.Instances(o)
 	if err != nil {
 		return nil, err
 	}
-	seen := make(survey, len(instances))
+	apps := make(renderedApps, len(instances))
 	var elsewhere []error
 	for i, one := range instances {
-		seen[i].Instance = one
+		apps[i].Instance = one
 		// A copy, since the object is changed while its first state is still needed.
-		seen[i].Application = one.Copy()
-		standsIn := j.given != nil && (one.Wildcard || one.Guessed)
-		if seen[i].sources, err = workTree.Render(ctx, seen[i].Application, nil); err != nil && !standsIn && workTree.MayHoldClusters(seen[i].Application) {
+		apps[i].Application = one.Copy()
+		standsIn := j.given != nil && (one.Wildcard || one.HasUnresolvedValues)
+		if apps[i].sources, err = workTree.Render(ctx, apps[i].Application, nil); err != nil && !standsIn && workTree.MayHoldClusters(apps[i].Application) {
 			return nil, repo.Unreadable(o, err)
 		}
-		for _, source := range seen[i].sources {
+		for _, source := range apps[i].sources {
 			if source.Malformed != nil && !standsIn {
 				return nil, repo.Unreadable(o, source.Malformed)
 			}
 		}
-		elsewhere = append(elsewhere, j.gather(&seen[i])...)
+		elsewhere = append(elsewhere, j.gather(&apps[i])...)
 	}
 	isLocal := func(cause error) bool { return !errors.As(cause, new(*repo.Foreign)) }
-	if slices.ContainsFunc(elsewhere, isLocal) && len(seen.clusters()) == 0 {
+	if slices.ContainsFunc(elsewhere, isLocal) && len(apps.clusters()) == 0 {
 		return nil, repo.Unreadable(o, fmt.Errorf(`%w; name its Clusters with --clusters, or annotate it %s: "false" if it has none`, elsewhere[0], cluster.AnnotationManaged))
 	}
 	for _, cause := range elsewhere {
 		j.note(nil, "a source cannot be read and stays as it is: %v; if it holds Clusters, name them with --clusters", cause)
 	}
-	return seen, nil
+	return apps, nil
 }
 
 // gather fills in an instance's objects, and returns why any source could not be read.
-func (j *job) gather(one *instance) (elsewhere []error) {
+func (j *job) gather(one *renderedApp) (elsewhere []error) {
 	var objects []*manifest.Object
 	for _, source := range one.sources {
 		objects = append(objects, source.Applied...)
-		if source.Elsewhere != nil {
-			elsewhere = append(elsewhere, source.Elsewhere)
+		if source.NotInRepoErr != nil {
+			elsewhere = append(elsewhere, source.NotInRepoErr)
 		}
 		if source.Rendering != nil && source.Unreached != nil && !one.Wildcard {
 			j.note(nil, "%v", source.Unreached)
@@ -95,29 +95,29 @@ func (j *job) gather(one *instance) (elsewhere []error) {
 		}
 	}
 	one.partial = len(elsewhere) > 0 && j.given == nil
-	if j.given != nil && (one.Wildcard || one.Guessed) {
-		objects, one.Guessed = j.given, false
+	if j.given != nil && (one.Wildcard || one.HasUnresolvedValues) {
+		objects, one.HasUnresolvedValues = j.given, false
 	} else if len(elsewhere) > 0 {
 		objects = append(objects, j.given...)
 	}
-	one.objects = delivery.Delivery{Objects: objects, Namespace: one.Destination()}.Select(argocd.IsAudited)
+	one.objects = delivery.Delivery{Objects: objects, Namespace: one.DestinationNamespace()}.Select(argocd.IsAudited)
 	return elsewhere
 }
 
-func (j *job) targets(seen survey) []argocd.Target {
+func (j *job) targets(apps renderedApps) []argocd.Target {
 	var targets []argocd.Target
-	digested := seen.usesPlugin()
-	for _, one := range seen {
+	digested := apps.usesPlugin()
+	for _, one := range apps {
 		for _, o := range one.objects {
 			t := argocd.NewTarget(o, j.snapshot, digested)
-			t.Unnamed, t.Neighboured = one.Guessed, one.partial
+			t.NameIsUnresolved, t.AppPartlyRead = one.HasUnresolvedValues, one.partial
 			targets = append(targets, t)
 		}
 	}
 	return targets
 }
 
-func (s survey) clusters() []*cluster.Cluster {
+func (s renderedApps) clusters() []*cluster.Cluster {
 	var clusters []*cluster.Cluster
 	for _, one := range s {
 		clusters = append(clusters, cluster.Select(one.objects)...)
@@ -125,19 +125,19 @@ func (s survey) clusters() []*cluster.Cluster {
 	return clusters
 }
 
-func (j *job) holdsClusters(seen survey) bool {
-	holds := len(seen.clusters()) > 0
-	if !holds && slices.ContainsFunc(seen, func(one instance) bool { return one.Wildcard }) {
+func (j *job) holdsClusters(apps renderedApps) bool {
+	holds := len(apps.clusters()) > 0
+	if !holds && slices.ContainsFunc(apps, func(one renderedApp) bool { return one.Wildcard }) {
 		j.note(nil, "left alone: no directory that its path may stand for holds a VKS Cluster; if it has any, name them with --clusters")
 	}
 	return holds
 }
 
 // usesPlugin reports whether every Cluster comes through the plugin, and so has a digest.
-func (s survey) usesPlugin() bool {
+func (s renderedApps) usesPlugin() bool {
 	for _, one := range s {
 		for _, source := range one.sources {
-			standsIn := source.Elsewhere != nil && !one.partial
+			standsIn := source.NotInRepoErr != nil && !one.partial
 			if (standsIn || len(cluster.Select(source.Applied)) > 0) && !source.Source.UsesPlugin() {
 				return false
 			}
@@ -150,8 +150,8 @@ func (s survey) usesPlugin() bool {
 }
 
 // checkSupervisor refuses where the snapshot shows that no setting is safe, and points out old managers.
-func (j *job) checkSupervisor(seen survey) error {
-	for _, declared := range seen.clusters() {
+func (j *job) checkSupervisor(apps renderedApps) error {
+	for _, declared := range apps.clusters() {
 		live, _ := j.snapshot.Cluster(declared.GetNamespace(), declared.GetName())
 		if j.snapshot.Lists(live) == snapshot.ListsAtomic {
 			return j.errorf(nil, "not patched: this Supervisor's Cluster schema has atomic lists (Cluster API before 1.8), so every sync of %s "+
@@ -173,8 +173,8 @@ func (j *job) checkSupervisor(seen survey) error {
 }
 
 // checkUnmask refuses to release edits that a mask may be holding back, unless a person syncs them.
-func (j *job) checkUnmask(ctx context.Context, seen survey) error {
-	for _, one := range seen {
+func (j *job) checkUnmask(ctx context.Context, apps renderedApps) error {
+	for _, one := range apps {
 		if !one.AutoSyncs() {
 			continue
 		}
@@ -190,7 +190,7 @@ func (j *job) checkUnmask(ctx context.Context, seen survey) error {
 
 // pending says why a sync of the Cluster may change it, or is "".
 func (j *job) pending(ctx context.Context, declared *cluster.Cluster) string {
-	synced, err := predict.Supervisor{Snapshot: j.snapshot}.Of(ctx, delivery.Delivery{}, declared)
+	synced, err := predict.Predictor{Snapshot: j.snapshot}.Predict(ctx, delivery.Delivery{}, declared)
 	if err != nil {
 		return err.Error()
 	} else if synced.Live == nil {

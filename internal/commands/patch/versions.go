@@ -59,7 +59,7 @@ func (j *job) keepBuildOptions(values pluginspec.Values) {
 }
 
 // nativeRenderings are those of the sources that Argo CD itself renders.
-func (s survey) nativeRenderings() []repo.Rendered {
+func (s renderedApps) nativeRenderings() []repo.Rendered {
 	var renderings []repo.Rendered
 	for _, one := range s {
 		for _, source := range one.sources {
@@ -72,7 +72,7 @@ func (s survey) nativeRenderings() []repo.Rendered {
 }
 
 // consulted are the differences between versions of Argo CD that the sources have met.
-func (s survey) consulted() []argoversion.Trait {
+func (s renderedApps) consulted() []argoversion.Trait {
 	var traits []argoversion.Trait
 	for _, rendered := range s.nativeRenderings() {
 		traits = append(traits, rendered.Consulted...)
@@ -82,7 +82,7 @@ func (s survey) consulted() []argoversion.Trait {
 }
 
 // versionHint ends a refusal that the user's version of Argo CD may lift.
-func (j *job) versionHint(native survey) string {
+func (j *job) versionHint(native renderedApps) string {
 	var changes []string
 	for _, trait := range native.consulted() {
 		changes = append(changes, trait.String())
@@ -94,7 +94,7 @@ func (j *job) versionHint(native survey) string {
 }
 
 // checkVersions refuses a switch if no version was given, and Argo CD's own rendering depends on it.
-func (j *job) checkVersions(ctx context.Context, native survey) error {
+func (j *job) checkVersions(ctx context.Context, native renderedApps) error {
 	traits := native.consulted()
 	if j.repos.Version.IsGiven() || len(traits) == 0 {
 		return nil
@@ -108,7 +108,7 @@ func (j *job) checkVersions(ctx context.Context, native survey) error {
 }
 
 // differenceUnder says how that version would render the surveyed Applications otherwise, or is "".
-func (j *job) differenceUnder(ctx context.Context, native survey, version argoversion.Version) string {
+func (j *job) differenceUnder(ctx context.Context, native renderedApps, version argoversion.Version) string {
 	repo := &repo.Repo{Root: j.repos.Of(j.owner.File).Root, Settings: render.Settings{Version: version, BuildOptions: j.repos.BuildOptions}}
 	under := slices.Clone(native)
 	for i, one := range native {

@@ -61,7 +61,7 @@ func (c *comparison) accountForGenerators() {
 	held, owners := [2]map[string]string{{}, {}}, map[string]*manifest.Object{}
 	for i, side := range []repo.Collection{c.Base, c.Head} {
 		for _, app := range side.Applications {
-			if name := app.Owner.Identity(); (app.Live || app.Guessed) && held[i][name] == "" {
+			if name := app.Owner.Identity(); (app.NeedsLiveGenerator || app.HasUnresolvedValues) && held[i][name] == "" {
 				held[i][name] = manifest.Compact(app.Owner.Get(argocd.GeneratorsPath))
 			}
 		}
@@ -70,7 +70,7 @@ func (c *comparison) accountForGenerators() {
 				continue
 			}
 			owners[d.Owner.Identity()] = d.Owner
-			if d.Guessed {
+			if d.HasUnresolvedValues {
 				held[i][d.Owner.Identity()] += d.Fingerprint
 			}
 		}

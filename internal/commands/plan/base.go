@@ -38,15 +38,15 @@ func isPlanned(o *manifest.Object) bool {
 // releases, classes, node counts and what the Supervisor has written.
 func AgainstBase(both repo.Comparison, states States) Result {
 	c := &comparison{planner: newPlanner(nil), Comparison: both, synced: States{}}
-	c.olds = delivery.Once(both.Base.Deliveries, both.Head.Deliveries, isPlanned)
-	c.news = delivery.Once(both.Head.Deliveries, both.Base.Deliveries, isPlanned)
+	c.olds = delivery.UniqueObjects(both.Base.Deliveries, both.Head.Deliveries, isPlanned)
+	c.news = delivery.UniqueObjects(both.Head.Deliveries, both.Base.Deliveries, isPlanned)
 	classes := delivery.Select(both.Head.Deliveries, cluster.IsClass)
 	for server, state := range states {
 		c.synced[server] = state.WithClasses(classes)
 	}
 	c.account()
 	for _, d := range both.Head.Deliveries {
-		c.Findings = append(c.Findings, check.Beside(states[d.Server()], []delivery.Delivery{d})...)
+		c.Findings = append(c.Findings, check.ClassesAndMalformedClusters(states[d.Server()], []delivery.Delivery{d})...)
 	}
 	before, matched := c.match()
 	for i, current := range c.news {
@@ -89,14 +89,14 @@ func (c *comparison) match() (before map[int]int, matched map[int]bool) {
 }
 
 func (c *comparison) outcome(old *cluster.Cluster, current delivery.Declared) *predict.Outcome {
-	return predict.Between(c.synced[current.Delivery.Server()], old, current)
+	return predict.PredictFromBase(c.synced[current.Delivery.Server()], old, current)
 }
 
 func (c *comparison) planKept(old, current delivery.Declared) {
 	switch {
 	case cluster.IsTKC(current.Object):
 		if !manifest.Equal(old.Get(cluster.Spec), current.Get(cluster.Spec)) {
-			c.whole(current, cluster.Unknown, tkcChanges)
+			c.setAllGroups(current, cluster.Unknown, tkcChanges)
 		}
 	case cluster.IsVKSCluster(old.Object) || cluster.IsVKSCluster(current.Object):
 		c.planChange(c.outcome(&cluster.Cluster{Object: old.Object}, current), c.applicationDoubts(old, current)...)
@@ -110,7 +110,7 @@ func (c *comparison) applicationDoubts(old, current delivery.Declared) (doubts [
 		return nil
 	}
 	doubts = argocd.Unaccounted(*before, *after, &cluster.Cluster{Object: current.Object})
-	moves := before.Name() != after.Name()
+	moves := before.QualifiedName() != after.QualifiedName()
 	if current.Delivery.ClientSide(current.Object) && (moves || !old.Delivery.ClientSide(old.Object)) {
 		doubts = append(doubts, clientSideSync)
 	}
@@ -129,7 +129,7 @@ func (c *comparison) applicationDoubts(old, current delivery.Declared) (doubts [
 // successor is the head's Application of the same name, or nil.
 func (c *comparison) successor(app *argocd.Application) *repo.Application {
 	for i, one := range c.Head.Applications {
-		if one.Name() == app.Name() {
+		if one.QualifiedName() == app.QualifiedName() {
 			return &c.Head.Applications[i]
 		}
 	}
@@ -141,7 +141,9 @@ func (c *comparison) deletesWithApplication(old delivery.Declared) bool {
 }
 
 func holds(side []delivery.Declared, kind string, namesake delivery.Declared) bool {
-	return slices.ContainsFunc(side, func(one delivery.Declared) bool { return one.GetKind() == kind && one.Name() == namesake.Name() })
+	return slices.ContainsFunc(side, func(one delivery.Declared) bool {
+		return one.GetKind() == kind && one.QualifiedName() == namesake.QualifiedName()
+	})
 }
 
 func (c *comparison) planArrived(current delivery.Declared) {
@@ -149,14 +151,14 @@ func (c *comparison) planArrived(current delivery.Declared) {
 	switch {
 	case !cluster.IsVKSCluster(current.Object):
 	case holds(c.olds, cluster.KindTKC, current):
-		c.whole(current, cluster.Unknown, "it takes the place of a TanzuKubernetesCluster; plan against the live Cluster")
+		c.setAllGroups(current, cluster.Unknown, "it takes the place of a TanzuKubernetesCluster; plan against the live Cluster")
 	case len(c.Base.Faults)+len(c.Base.Unread) > 0:
-		c.whole(current, cluster.Unknown, "it is not in the part of the base revision that could be read")
+		c.setAllGroups(current, cluster.Unknown, "it is not in the part of the base revision that could be read")
 	case live != nil:
-		c.whole(current, cluster.Unknown, "it is new to Argo CD, and exists on the Supervisor; plan without --base")
+		c.setAllGroups(current, cluster.Unknown, "it is new to Argo CD, and exists on the Supervisor; plan without --base")
 	default:
 		c.sent = append(c.sent, c.outcome(nil, current))
-		c.whole(current, cluster.Create, "the Cluster is new in Git")
+		c.setAllGroups(current, cluster.Create, "the Cluster is new in Git")
 	}
 }
 
@@ -170,7 +172,7 @@ func (c *comparison) planGone(old delivery.Declared) {
 	switch {
 	case cluster.IsTKC(old.Object) && (holds(c.news, "Cluster", old) || live != nil && !c.state.HasTKC(live)):
 	case len(c.Head.Faults) > 0 || stays != nil && c.isUnread(stays):
-		c.whole(old, cluster.Unknown, "it is not in the part of the work tree that could be read")
+		c.setAllGroups(old, cluster.Unknown, "it is not in the part of the work tree that could be read")
 	case app == nil:
 		c.deleted(old, old.Delivery.Source, old.Title()+" leaves Git")
 	case stays == nil && c.deletesWithApplication(old):
@@ -181,7 +183,7 @@ func (c *comparison) planGone(old delivery.Declared) {
 		// Two spellings of one Supervisor cannot be told from two Supervisors.
 		why := fmt.Sprintf("Application %s moves from the Supervisor %s to %s", app.GetName(), app.Server(), stays.Server())
 		c.Findings.Add(report.Warning, report.ClusterMoved, stays.Owner, nil, why+", and leaves "+old.Title()+" behind", "delete the old cluster by hand, if that is meant")
-		c.whole(old, cluster.Unknown, why)
+		c.setAllGroups(old, cluster.Unknown, why)
 	case stays.Guard(syncoption.Prune, old.Object) == "false":
 		c.orphaned(old, "it leaves Application "+app.GetName()+", and Prune=false keeps it")
 	default:
@@ -190,11 +192,11 @@ func (c *comparison) planGone(old delivery.Declared) {
 }
 
 func (c *comparison) isUnread(app *repo.Application) bool {
-	return app.Unread || app.Guessed || slices.ContainsFunc(c.Head.Foreign, func(source repo.ForeignSource) bool { return source.Application == app.GetName() })
+	return app.Unread || app.HasUnresolvedValues || slices.ContainsFunc(c.Head.Foreign, func(source repo.ForeignSource) bool { return source.Application == app.GetName() })
 }
 
 func (c *comparison) orphaned(old delivery.Declared, why string) {
-	c.whole(old, cluster.None, "orphaned: "+why)
+	c.setAllGroups(old, cluster.None, "orphaned: "+why)
 	c.Findings = append(c.Findings, report.Finding{
 		Rule: report.ClusterOrphaned, Severity: report.Warning, Object: old.Title(), File: old.Delivery.Source,
 		Message: "is orphaned: " + why + ", so it runs on and no edit reaches it", Fix: "give it another Application, or delete it by hand",

@@ -120,5 +120,5 @@ func TestASubmoduleIsReadOnBothSides(t *testing.T) {
 
 func TestNoClusterIsNoAssurance(t *testing.T) {
 	t.Parallel()
-	Equal(t, plan.AgainstLive(nil).Fleet(), "0 Clusters: none was found, so nothing is planned")
+	Equal(t, plan.AgainstLive(nil).Summary(), "0 Clusters: none was found, so nothing is planned")
 }

@@ -22,8 +22,8 @@ type change struct {
 	edits []manifest.Change
 	// doubts make every group unknown.
 	doubts []string
-	// class is the live one, whose patches are in force.
-	class *cluster.Class
+	// liveClass is the live one, whose patches are in force.
+	liveClass *cluster.Class
 }
 
 // reason is one cause of an effect.
@@ -34,10 +34,10 @@ type reason struct {
 
 // planChange takes the doubts that bear on every group.
 func (p *planner) planChange(o *predict.Outcome, doubts ...string) {
-	c := &change{planner: p, Outcome: o, class: p.state.Class(o.After)}
+	c := &change{planner: p, Outcome: o, liveClass: p.state.Class(o.After)}
 	if o.FromGit {
 		// The base revision counts as synced, and its classes with it.
-		c.class = o.Class
+		c.liveClass = o.Class
 	}
 	c.edits = slices.DeleteFunc(o.Changes(), func(edit manifest.Change) bool { return !edit.Path.Within(cluster.Spec) })
 	if len(c.edits) > 0 {
@@ -53,7 +53,7 @@ func (p *planner) planChange(o *predict.Outcome, doubts ...string) {
 			planned.Groups = append(planned.Groups, p.newGroup(nil, group, reason{cluster.Create, "the pool is new"}))
 			continue
 		}
-		row := p.newGroup(c.Live, old, c.postpone(old, group, c.reasons(old, group))...)
+		row := p.newGroup(c.Live, old, c.applyHolds(old, group, c.reasons(old, group))...)
 		row.Bounds, row.Shrinks = boundsOf(group), shrinks(old, group, row.Nodes)
 		planned.Groups = append(planned.Groups, row)
 	}
@@ -139,9 +139,9 @@ func (p *planner) newGroup(live *cluster.Cluster, of cluster.Group, reasons ...r
 
 func (c *change) reasons(old, group cluster.Group) []reason {
 	reasons := c.imageReasons(old, group)
-	patches := c.patches.of(c.class)
+	patches := c.patches.of(c.liveClass)
 	for _, edit := range c.edits {
-		if one, applies := c.fieldReason(group, edit, patches); applies && !cluster.OnlyRespells(edit, old, group, c.class) {
+		if one, applies := c.fieldReason(group, edit, patches); applies && !cluster.OnlyRespells(edit, old, group, c.liveClass) {
 			reasons = append(reasons, one)
 		}
 	}
@@ -174,7 +174,7 @@ func (c *change) fieldReason(group cluster.Group, edit manifest.Change, patches 
 	field := cluster.Describe(edit.Path)
 	one := reason{field.Effect, c.describe(edit, field)}
 	className, _ := c.After.ClassPaths()
-	_, behavesAsStock := c.After.Behaviour(c.class)
+	_, behavesAsStock := c.After.Behaviour(c.liveClass)
 	isStock := c.Before.Class().IsStock() && c.After.Class().IsStock()
 	switch {
 	case edit.Path.Within(group.SelectorPath()):
@@ -201,7 +201,7 @@ func isFewer(edit manifest.Change) bool {
 }
 
 func (c *change) describe(edit manifest.Change, field cluster.Field) string {
-	v := c.Veil()
+	v := c.Redact()
 	path := v.Path(edit.Path)
 	name := path.String()
 	if variable, inner, isVariable := cluster.SplitVariable(path); isVariable {
@@ -216,7 +216,7 @@ func (c *change) describe(edit manifest.Change, field cluster.Field) string {
 	switch {
 	case edit.Reordered:
 		text = name + " changes its order"
-	case old == current && !v.Lifted:
+	case old == current && !v.ShowValues:
 		text = name + " changed; " + redact.Hint
 	case strings.Contains(old+current, redact.Hidden):
 		text += "; " + redact.Hint
@@ -227,8 +227,8 @@ func (c *change) describe(edit manifest.Change, field cluster.Field) string {
 	return text
 }
 
-// postpone applies what holds back a group: the Cluster's pause, or a deferred upgrade.
-func (c *change) postpone(old, group cluster.Group, reasons []reason) []reason {
+// applyHolds applies what holds back a group: the Cluster's pause, or a deferred upgrade.
+func (c *change) applyHolds(old, group cluster.Group, reasons []reason) []reason {
 	cause := ""
 	behind, behindKnown := c.isBehind(old)
 	switch {

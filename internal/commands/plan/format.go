@@ -60,8 +60,8 @@ func markdownReason(text string) string {
 	return report.Escape(text)
 }
 
-// Fleet is the plan in one line.
-func (r Result) Fleet() string {
+// Summary is the plan in one line.
+func (r Result) Summary() string {
 	type tally struct {
 		groups, nodes int
 		uncounted     bool
@@ -140,7 +140,7 @@ func (r Result) Text(style report.Style) string {
 	if unchanged > 0 {
 		out.WriteString("Unchanged: " + report.Plural(unchanged, "Cluster") + ".\n")
 	}
-	return out.String() + r.Findings.Text(style) + r.Fleet() + "\n"
+	return out.String() + r.Findings.Text(style) + r.Summary() + "\n"
 }
 
 // Markdown is the plan as a pull-request comment, worst first.
@@ -177,5 +177,5 @@ func (r Result) Markdown() string {
 	if unchanged > 0 {
 		mild = append(mild, "\nUnchanged: "+report.Plural(unchanged, "Cluster")+".\n")
 	}
-	return report.Comment("## vks-cmp plan\n\n**"+r.Fleet()+"**\n\n", slices.Concat(alarming, r.Findings.Markdown(), mild), "")
+	return report.Comment("## vks-cmp plan\n\n**"+r.Summary()+"**\n\n", slices.Concat(alarming, r.Findings.Markdown(), mild), "")
 }

@@ -41,8 +41,8 @@ func (c *change) imageReasons(old, group cluster.Group) []reason {
 // staleOverrideReasons covers a new selector that the published resolver would not act
 // on. Today's Supervisor may, so only its own dry run can rule out the roll.
 func (c *change) staleOverrideReasons(old, group cluster.Group, kept *release.Image) []reason {
-	was, _ := old.Selector(c.class)
-	now, _ := group.Selector(c.class)
+	was, _ := old.Selector(c.liveClass)
+	now, _ := group.Selector(c.liveClass)
 	if was.Same(now) || !now.Contradicts(cmp.Or(c.state.Catalog().Image(kept.Name), kept).Labels) {
 		return nil
 	}
@@ -63,8 +63,8 @@ func (c *change) entryChanges(old, group cluster.Group) bool {
 
 // selectorReasons judges a selector's change without the catalog.
 func (c *change) selectorReasons(old, group cluster.Group, running *release.Image) []reason {
-	was, wasKnown := old.Selector(c.class)
-	now, nowKnown := group.Selector(c.class)
+	was, wasKnown := old.Selector(c.liveClass)
+	now, nowKnown := group.Selector(c.liveClass)
 	text := fmt.Sprintf("OS selector: %s → %s", was, now)
 	oldFilter, newFilter := c.Before.Get(cluster.ReleaseSelectorPath), c.After.Get(cluster.ReleaseSelectorPath)
 	switch pins := now.Pins(); {

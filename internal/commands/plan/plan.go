@@ -123,8 +123,8 @@ func AgainstLive(gaps report.Findings, fleets ...predict.Fleet) Result {
 	return p.finish()
 }
 
-// Of plans outcomes that a command has made.
-func Of(outcomes ...*predict.Outcome) Result {
+// OfOutcomes plans outcomes that a command has made.
+func OfOutcomes(outcomes ...*predict.Outcome) Result {
 	p := newPlanner(nil)
 	for _, o := range outcomes {
 		p.state = o.State
@@ -135,14 +135,14 @@ func Of(outcomes ...*predict.Outcome) Result {
 
 func (p *planner) planFleet(fleet predict.Fleet) {
 	p.state = fleet.State
-	p.Findings = append(p.Findings, check.Beside(fleet.State, fleet.Deliveries)...)
+	p.Findings = append(p.Findings, check.ClassesAndMalformedClusters(fleet.State, fleet.Deliveries)...)
 	p.noteClasses(delivery.Select(fleet.Deliveries, isClassPart), func(o *manifest.Object) bool {
 		live, _ := p.state.Find(o.Group(), o.GetKind(), o.GetNamespace(), o.GetName())
 		return cluster.IsClass(o) && live != nil && (!covers(live.Get(cluster.Spec), o.Get(cluster.Spec)) || losesKey(live.Get(cluster.Spec), o.Get(cluster.Spec)))
 	})
-	for _, declared := range delivery.Once(fleet.Deliveries, nil, cluster.IsTKC) {
+	for _, declared := range delivery.UniqueObjects(fleet.Deliveries, nil, cluster.IsTKC) {
 		if live := p.state.TKC(declared.GetNamespace(), declared.GetName()); live == nil || !covers(live.Get(cluster.Spec), declared.Get(cluster.Spec)) {
-			p.whole(declared, cluster.Unknown, tkcChanges)
+			p.setAllGroups(declared, cluster.Unknown, tkcChanges)
 		}
 	}
 	for _, o := range fleet.Outcomes {
@@ -151,8 +151,8 @@ func (p *planner) planFleet(fleet predict.Fleet) {
 	for _, absent := range fleet.Absent {
 		gone := delivery.Declared{Object: absent.Object, Delivery: absent.Delivery}
 		reason := "Application " + absent.Delivery.App.GetName() + " manages " + absent.Title()
-		if absent.Delivery.Partial {
-			p.whole(gone, cluster.Unknown, reason+", which is in no source that could be read")
+		if absent.Delivery.AppPartlyRead {
+			p.setAllGroups(gone, cluster.Unknown, reason+", which is in no source that could be read")
 		} else {
 			p.deleted(gone, absent.Delivery.Owner.File, reason+", and Git no longer holds it")
 		}
@@ -173,14 +173,14 @@ func (p *planner) planSync(o *predict.Outcome) {
 		p.planChange(o)
 	case p.state.CoversClusters(o.Declared.GetNamespace()):
 		p.sent = append(p.sent, o)
-		p.whole(declared, cluster.Create, "the Cluster is new")
+		p.setAllGroups(declared, cluster.Create, "the Cluster is new")
 	default:
-		p.whole(declared, cluster.Unknown, p.state.Lacks("Cluster")+" of this namespace")
+		p.setAllGroups(declared, cluster.Unknown, p.state.Lacks("Cluster")+" of this namespace")
 	}
 }
 
-// whole gives one effect to each group of a Cluster, or of a TKC's live Cluster.
-func (p *planner) whole(o delivery.Declared, effect cluster.Effect, why string) {
+// setAllGroups gives one effect to each group of a Cluster, or of a TKC's live Cluster.
+func (p *planner) setAllGroups(o delivery.Declared, effect cluster.Effect, why string) {
 	planned := Cluster{Namespace: o.GetNamespace(), Name: o.GetName(), Supervisor: o.Delivery.Server(), File: o.Delivery.Source}
 	if effect != cluster.Delete && effect != cluster.None {
 		planned.File, _ = o.Place(nil)
@@ -201,7 +201,7 @@ func (p *planner) whole(o delivery.Declared, effect cluster.Effect, why string) 
 }
 
 func (p *planner) deleted(o delivery.Declared, file, why string) {
-	p.whole(o, cluster.Delete, why)
+	p.setAllGroups(o, cluster.Delete, why)
 	p.Findings = append(p.Findings, report.Finding{
 		Rule: report.ClusterDeleted, Severity: report.Warning, Object: o.Title(), File: file,
 		Message: "leaves Git or its Application; a prune or a cascade DELETES THE CLUSTER with all its nodes", Fix: "if that is not meant, put it back",

@@ -32,7 +32,7 @@ func Ownership(live *cluster.Cluster) (*Patch, error) {
 	for _, claim := range owners {
 		releases := func(path fieldpath.Path) bool { return isApplied(owners[argo].Fields, path) }
 		what := "that Argo CD applies"
-		if claim.Manager == merge.Argo || claim.Absorbed() {
+		if claim.Manager == merge.Argo || claim.IsAbsorbed() {
 			// Argo CD inherits a client-side apply's claims.
 			what = "of the Supervisor's variables"
 			releases = func(path fieldpath.Path) bool { return isSupervisors(live, path) }
@@ -82,5 +82,5 @@ func isApplied(argo *fieldpath.Set, path fieldpath.Path) bool {
 
 func isSupervisors(live *cluster.Cluster, path fieldpath.Path) bool {
 	name, _, isVariable := cluster.SplitVariable(merge.PathOf(path))
-	return isVariable && live.WrittenBySupervisor(name)
+	return isVariable && live.IsSupervisorVariable(name)
 }

@@ -14,23 +14,23 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
-func (r Request) row(ctx context.Context, site Site, start upgradepath.Start) (Cluster, error) {
-	current := cmp.Or(start.Live, start.Declared)
+func (r Request) row(ctx context.Context, site Site, planner upgradepath.Planner) (Cluster, error) {
+	current := cmp.Or(planner.Live, planner.Declared)
 	row := Cluster{
-		Supervisor: cmp.Or(start.Delivery.Server(), site.Name), Namespace: current.GetNamespace(), Name: current.GetName(),
-		Class: current.Class().Name, Release: start.Current().Name(), Nodes: nodesOf(start, current),
-		Next: Next{nameOf(start.Next(upgradepath.Patch)), nameOf(start.Next(upgradepath.Minor))}, Path: []string{}, Hops: []Hop{},
+		Supervisor: cmp.Or(planner.Delivery.Server(), site.Name), Namespace: current.GetNamespace(), Name: current.GetName(),
+		Class: current.Class().Name, Release: planner.Current().Name(), Nodes: nodesOf(planner, current),
+		Next: Next{nameOf(planner.Next(upgradepath.Patch)), nameOf(planner.Next(upgradepath.Minor))}, Path: []string{}, Hops: []Hop{},
 	}
-	isInGit := start.Delivery.Source != ""
+	isInGit := planner.Delivery.Source != ""
 	if isInGit {
-		row.File, _ = start.Declared.Place(nil)
+		row.File, _ = planner.Declared.Place(nil)
 	}
-	row.State, row.Detail = stateOf(start)
+	row.State, row.Detail = stateOf(planner)
 	to := cmp.Or(r.To, upgradepath.Minor)
-	if newest := start.State.Catalog().Newest(); r.ToNewest && newest != "" {
+	if newest := planner.State.Catalog().Newest(); r.ToNewest && newest != "" {
 		to = upgradepath.Target(release.OfMinor(newest.Minor()))
 	}
-	steps, err := start.Steps(ctx, to, math.MaxInt)
+	steps, err := planner.Steps(ctx, to, math.MaxInt)
 	var all report.Findings
 	for _, step := range steps {
 		if !isInGit {
@@ -45,7 +45,7 @@ func (r Request) row(ctx context.Context, site Site, start upgradepath.Start) (C
 		all = append(all, step.Findings...)
 	}
 	if len(steps) == 0 && row.State == Stalled {
-		all = slices.DeleteFunc(check.One(start.Outcome), func(f report.Finding) bool { return f.Rule != report.TKRDataMissing })
+		all = slices.DeleteFunc(check.Cluster(planner.Outcome), func(f report.Finding) bool { return f.Rule != report.TKRDataMissing })
 	}
 	row.Blockers, row.Unknowns = all.Of(report.Error).Sorted(), all.Of(report.Unknown).Sorted()
 	return row, err
@@ -58,10 +58,10 @@ func nameOf(r *release.Release) *string {
 	return &r.Name
 }
 
-func nodesOf(start upgradepath.Start, c *cluster.Cluster) *int64 {
+func nodesOf(planner upgradepath.Planner, c *cluster.Cluster) *int64 {
 	var total int64
 	for _, group := range c.Groups() {
-		count := start.State.NodeCount(start.Live, group)
+		count := planner.State.NodeCount(planner.Live, group)
 		if count == nil {
 			return nil
 		}
@@ -70,25 +70,25 @@ func nodesOf(start upgradepath.Start, c *cluster.Cluster) *int64 {
 	return &total
 }
 
-func stateOf(start upgradepath.Start) (State, string) {
+func stateOf(planner upgradepath.Planner) (State, string) {
 	switch {
-	case start.Live == nil && start.State.CoversClusters(start.Declared.GetNamespace()):
+	case planner.Live == nil && planner.State.CoversClusters(planner.Declared.GetNamespace()):
 		return New, ""
-	case start.Live == nil:
-		return Unknown, start.State.Lacks("Cluster")
-	case start.HasTKC():
+	case planner.Live == nil:
+		return Unknown, planner.State.Lacks("Cluster")
+	case planner.HasTKC():
 		return TKC, ""
 	}
-	if cause := start.State.Stall(start.Live); cause != "" {
+	if cause := planner.State.Stall(planner.Live); cause != "" {
 		return Stalled, cause
 	}
-	switch behind, known := start.State.Upgrading(start.Live); {
+	switch behind, known := planner.State.Upgrading(planner.Live); {
 	case len(behind) > 0:
 		return Upgrading, strings.Join(behind, "; ")
-	case start.IsPending():
-		return Upgrading, "Git has " + start.To.Version.Name() + ", which is not synced"
+	case planner.IsPending():
+		return Upgrading, "Git has " + planner.To.Version.Name() + ", which is not synced"
 	case !known:
-		return Unknown, start.State.Lacks("MachineDeployment") + " or the control plane"
+		return Unknown, planner.State.Lacks("MachineDeployment") + " or the control plane"
 	}
 	return Idle, ""
 }

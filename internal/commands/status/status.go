@@ -96,20 +96,20 @@ type Hop struct {
 func Run(ctx context.Context, request Request, gaps report.Findings, sites []Site) (Result, error) {
 	result := Result{Clusters: []Cluster{}, Findings: gaps, request: request}
 	for _, site := range sites {
-		starts := upgradepath.Starts(site.Fleet)
+		planners := upgradepath.Planners(site.Fleet)
 		unmanaged, err := site.Unmanaged(ctx)
 		if err != nil {
 			return result, err
 		}
 		for _, o := range unmanaged {
-			starts = append(starts, upgradepath.Start{Outcome: o})
+			planners = append(planners, upgradepath.Planner{Outcome: o})
 		}
 		type answer struct {
 			Cluster
 			err error
 		}
-		rows := manifest.InParallel(starts, func(start upgradepath.Start) answer {
-			row, err := request.row(ctx, site, start)
+		rows := manifest.InParallel(planners, func(planner upgradepath.Planner) answer {
+			row, err := request.row(ctx, site, planner)
 			return answer{row, err}
 		})
 		for i, row := range rows {
@@ -117,9 +117,9 @@ func Run(ctx context.Context, request Request, gaps report.Findings, sites []Sit
 				return result, row.err
 			}
 			result.Clusters = append(result.Clusters, row.Cluster)
-			result.Findings = append(result.Findings, holdUps(request.VKS, starts[i])...)
+			result.Findings = append(result.Findings, holdUps(request.VKS, planners[i])...)
 		}
-		result.Findings = append(result.Findings, check.Beside(site.State, site.Deliveries)...)
+		result.Findings = append(result.Findings, check.ClassesAndMalformedClusters(site.State, site.Deliveries)...)
 		result.addTKCs(site)
 	}
 	result.Findings = append(result.Findings, unknownsOf(request.VKS)...).Sorted()
@@ -131,7 +131,7 @@ func Run(ctx context.Context, request Request, gaps report.Findings, sites []Sit
 
 // addTKCs gives a TanzuKubernetesCluster's row its file, or a row of its own where its Cluster is not in sight.
 func (r *Result) addTKCs(site Site) {
-	declared := delivery.Once(site.Deliveries, nil, cluster.IsTKC)
+	declared := delivery.UniqueObjects(site.Deliveries, nil, cluster.IsTKC)
 	for _, live := range site.State.TKCs() {
 		declared = append(declared, delivery.Declared{Object: live})
 	}

@@ -27,7 +27,7 @@ type Request struct {
 
 // candidate is a Cluster that can take a step.
 type candidate struct {
-	start upgradepath.Start
+	planner upgradepath.Planner
 	step  upgradepath.Step
 }
 
@@ -39,26 +39,26 @@ func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbour
 	var ready []candidate
 	underWay := 0
 	for _, fleet := range fleets {
-		for _, start := range upgradepath.Starts(fleet) {
-			if !request.Takes(start.Outcome) {
+		for _, planner := range upgradepath.Planners(fleet) {
+			if !request.Selects(planner.Outcome) {
 				continue
 			}
-			start.Rebase = request.Rebase
-			steps, err := start.Steps(ctx, request.To, 1)
+			planner.Rebase = request.Rebase
+			steps, err := planner.Steps(ctx, request.To, 1)
 			if err != nil {
 				return result, err
 			}
-			if start.IsPending() || start.IsUpgrading() {
+			if planner.IsPending() || planner.IsUpgrading() {
 				underWay++
 			}
-			if canGo(&result, start, steps) {
-				ready = append(ready, candidate{start, steps[0]})
+			if canGo(&result, planner, steps) {
+				ready = append(ready, candidate{planner, steps[0]})
 			}
 		}
 	}
 	// The oldest go first, so that a rerun with --to minor does not take the same ones again.
 	slices.SortStableFunc(ready, func(a, b candidate) int {
-		return cmp.Or(a.start.Current().Minor()-b.start.Current().Minor(), cmp.Compare(a.start.Declared.Name(), b.start.Declared.Name()))
+		return cmp.Or(a.planner.Current().Minor()-b.planner.Current().Minor(), cmp.Compare(a.planner.Declared.QualifiedName(), b.planner.Declared.QualifiedName()))
 	})
 	room := len(ready)
 	if request.Max > 0 {
@@ -75,17 +75,17 @@ func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbour
 }
 
 // canGo says why a Cluster is left, if it is.
-func canGo(result *batch.Result, start upgradepath.Start, steps []upgradepath.Step) bool {
-	title := start.Declared.Title()
+func canGo(result *batch.Result, planner upgradepath.Planner, steps []upgradepath.Step) bool {
+	title := planner.Declared.Title()
 	switch {
 	case len(steps) == 0:
-		result.Notes = append(result.Notes, fmt.Sprintf("%s stays on %s: there is nothing newer to go to", title, start.Current()))
+		result.Notes = append(result.Notes, fmt.Sprintf("%s stays on %s: there is nothing newer to go to", title, planner.Current()))
 	case len(steps[0].Blockers()) > 0:
-		result.Leave(start.Outcome, steps[0].Blockers())
-	case start.IsPending():
+		result.Leave(planner.Outcome, steps[0].Blockers())
+	case planner.IsPending():
 		result.Notes = append(result.Notes, fmt.Sprintf("%s waits: Git has %s, which is not synced yet", title, steps[0].Version))
 	case steps[0].Release == nil:
-		result.Leave(start.Outcome, steps[0].Findings)
+		result.Leave(planner.Outcome, steps[0].Findings)
 	default:
 		return true
 	}
@@ -93,11 +93,11 @@ func canGo(result *batch.Result, start upgradepath.Start, steps []upgradepath.St
 }
 
 func (c candidate) notes() (notes []string) {
-	declared := c.start.Declared
+	declared := c.planner.Declared
 	if c.step.StaysAnnotated {
-		command := report.Command("kubectl", "annotate", "cluster", declared.GetName(), "-n", c.start.Live.GetNamespace(), cluster.AnnotationSkipRebase+"-")
+		command := report.Command("kubectl", "annotate", "cluster", declared.GetName(), "-n", c.planner.Live.GetNamespace(), cluster.AnnotationSkipRebase+"-")
 		notes = append(notes, fmt.Sprintf("%s: no sync removes %s from the live Cluster, and the plan assumes it gone. Before the merge, run `%s`", declared.Title(), cluster.AnnotationSkipRebase, command))
-	} else if c.start.Rebase && declared.SkipsRebase() {
+	} else if c.planner.Rebase && declared.SkipsRebase() {
 		notes = append(notes, declared.Title()+": "+cluster.AnnotationSkipRebase+" leaves Git, and the sync removes it from the live Cluster")
 	}
 	for _, doubt := range c.step.Findings.Of(report.Unknown) {

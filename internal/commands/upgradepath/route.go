@@ -38,8 +38,8 @@ type Step struct {
 // Blockers are the errors.
 func (s Step) Blockers() report.Findings { return s.Findings.Of(report.Error) }
 
-// Start is a Cluster as it stands.
-type Start struct {
+// Planner is a Cluster as it stands.
+type Planner struct {
 	*predict.Outcome
 	// Rebase removes skip-auto-cc-rebase.
 	Rebase bool
@@ -47,8 +47,8 @@ type Start struct {
 	settings report.Findings
 }
 
-// Starts has one for each of the fleet's outcomes.
-func Starts(fleet predict.Fleet) []Start {
+// Planners has one for each of the fleet's outcomes.
+func Planners(fleet predict.Fleet) []Planner {
 	settings := check.Settings(fleet)
 	type subject struct {
 		app   *argocd.Application
@@ -65,15 +65,15 @@ func Starts(fleet predict.Fleet) []Start {
 			}
 		}
 	}
-	starts := make([]Start, len(fleet.Outcomes))
+	starts := make([]Planner, len(fleet.Outcomes))
 	for i, o := range fleet.Outcomes {
-		starts[i] = Start{Outcome: o, settings: slices.Concat(settings[o.Delivery.App], byObject[subject{o.Delivery.App, o.Declared.Title()}])}
+		starts[i] = Planner{Outcome: o, settings: slices.Concat(settings[o.Delivery.App], byObject[subject{o.Delivery.App, o.Declared.Title()}])}
 	}
 	return starts
 }
 
 // Current is the release that the live Cluster has, or else the one that Git means.
-func (s Start) Current() release.Version {
+func (s Planner) Current() release.Version {
 	if s.Live != nil {
 		return s.From.Version
 	}
@@ -81,7 +81,7 @@ func (s Start) Current() release.Version {
 }
 
 // IsUpgrading reports whether nodes have yet to get the live Cluster's version.
-func (s Start) IsUpgrading() bool {
+func (s Planner) IsUpgrading() bool {
 	if s.Live == nil {
 		return false
 	}
@@ -90,7 +90,7 @@ func (s Start) IsUpgrading() bool {
 }
 
 // HasTKC reports whether the Cluster still belongs to a TanzuKubernetesCluster.
-func (s Start) HasTKC() bool { return s.Live != nil && s.State.HasTKC(s.Live) }
+func (s Planner) HasTKC() bool { return s.Live != nil && s.State.HasTKC(s.Live) }
 
 // position is where a Cluster stands between two steps.
 type position struct {
@@ -100,7 +100,7 @@ type position struct {
 	images map[string]*release.Image
 }
 
-func (s Start) position() position {
+func (s Planner) position() position {
 	at, side := position{s.Declared, s.Current(), map[string]*release.Image{}}, s.To
 	if s.IsPending() {
 		side = s.From
@@ -117,13 +117,13 @@ func (s Start) position() position {
 }
 
 // Next is the release that one step toward the target takes, or nil.
-func (s Start) Next(to Target) *release.Release {
+func (s Planner) Next(to Target) *release.Release {
 	at := s.position()
 	return s.choose(at, to.from(at.version))
 }
 
 // Steps lists at most limit steps toward the target. There is none for a Cluster that is there already.
-func (s Start) Steps(ctx context.Context, to Target, limit int) (steps []Step, err error) {
+func (s Planner) Steps(ctx context.Context, to Target, limit int) (steps []Step, err error) {
 	at := s.position()
 	goal := to.from(at.version)
 	if !s.State.Catalog().HasReleases() || at.version.Minor() < 0 {
@@ -132,7 +132,7 @@ func (s Start) Steps(ctx context.Context, to Target, limit int) (steps []Step, e
 		return []Step{step}, nil
 	}
 	if s.IsPending() {
-		steps = append(steps, s.judged(Step{Version: s.To.Version, Release: s.State.Catalog().Release(string(s.To.Version))}, s.Outcome))
+		steps = append(steps, s.checkStep(Step{Version: s.To.Version, Release: s.State.Catalog().Release(string(s.To.Version))}, s.Outcome))
 		at = at.after(s.Outcome)
 	}
 	for len(steps) < limit && at.version.Minor() <= goal.Minor() {
@@ -144,7 +144,7 @@ func (s Start) Steps(ctx context.Context, to Target, limit int) (steps []Step, e
 		if chosen == nil {
 			return append(steps, s.deadEnd(at, version, to)...), nil
 		}
-		step, err := s.take(ctx, at, chosen, len(steps) == 0)
+		step, err := s.stepTo(ctx, at, chosen, len(steps) == 0)
 		if err != nil {
 			return nil, err
 		}
@@ -171,7 +171,7 @@ func (p position) after(o *predict.Outcome) position {
 }
 
 // deadEnd is the step to a version that is not on offer. There is none where the Cluster is as far as the target asks.
-func (s Start) deadEnd(at position, version release.Version, to Target) []Step {
+func (s Planner) deadEnd(at position, version release.Version, to Target) []Step {
 	isThere := at.version.HasPrefix(version) || at.version.Compare(version) > 0
 	if isThere || to == Minor && s.State.Catalog().Newest().Minor() <= at.version.Minor() {
 		return nil
@@ -183,7 +183,7 @@ func (s Start) deadEnd(at position, version release.Version, to Target) []Step {
 }
 
 // choose takes the newest release of a version that has each group's OS, or else the newest.
-func (s Start) choose(at position, version release.Version) *release.Release {
+func (s Planner) choose(at position, version release.Version) *release.Release {
 	offered := slices.DeleteFunc(s.State.Catalog().Offered(version, s.Query.Releases), func(r *release.Release) bool {
 		return r.Version.Compare(at.version) <= 0 || r.Version.HasPrefix(at.version)
 	})

@@ -16,7 +16,7 @@ import (
 var skipRebase = cluster.Annotations.Field(cluster.AnnotationSkipRebase)
 
 // selectorIn is the selector that a group needs in a release, and whether that is another than it has.
-func (s Start) selectorIn(r *release.Release, at position, group cluster.Group) (selector release.Selector, differs bool) {
+func (s Planner) selectorIn(r *release.Release, at position, group cluster.Group) (selector release.Selector, differs bool) {
 	own, known := group.Selector(s.Class)
 	running := at.images[group.Path.String()]
 	if running == nil && len(own.Pins()) == 1 {
@@ -30,14 +30,14 @@ func (s Start) selectorIn(r *release.Release, at position, group cluster.Group) 
 }
 
 // losesOS reports whether the group's selector would give it another OS than it runs.
-func (s Start) losesOS(r *release.Release, at position, group cluster.Group) bool {
+func (s Planner) losesOS(r *release.Release, at position, group cluster.Group) bool {
 	selector, _ := s.selectorIn(r, at, group)
 	running, matches := at.images[group.Path.String()], r.Select(selector)
 	return running != nil && running.OS() != "" && len(matches) == 1 && !matches[0].SameOS(running)
 }
 
 // writer makes a step in any manifest of the Cluster: as it is applied, or as it is written.
-func (s Start) writer(at position, r *release.Release) func(*cluster.Cluster) {
+func (s Planner) writer(at position, r *release.Release) func(*cluster.Cluster) {
 	isAmbiguous := func(version release.Version) bool {
 		offered := s.State.Catalog().Offered(version, s.Query.Releases)
 		return at.version.HasPrefix(version) || len(offered) == 0 || offered[0] != r
@@ -55,26 +55,26 @@ func (s Start) writer(at position, r *release.Release) func(*cluster.Cluster) {
 	}
 }
 
-// take judges the first step on the live Cluster, and a later one on the step before it.
-func (s Start) take(ctx context.Context, at position, r *release.Release, isFirst bool) (step Step, err error) {
+// stepTo judges the first step on the live Cluster, and a later one on the step before it.
+func (s Planner) stepTo(ctx context.Context, at position, r *release.Release, isFirst bool) (step Step, err error) {
 	step = Step{Version: r.Version, Release: r, Write: s.writer(at, r)}
 	wanted := at.declared.Copy()
 	step.Write(wanted)
 	var o *predict.Outcome
 	if isFirst {
-		o, err = s.Instead(ctx, wanted)
+		o, err = s.WithManifest(ctx, wanted)
 	} else {
-		o = s.Then(at.declared, wanted)
+		o = s.NextStep(at.declared, wanted)
 	}
 	if err == nil && s.Rebase && s.Live != nil && o.SkipsRebase() {
 		step.StaysAnnotated = true
-		o, err = s.OnceRemoved(ctx, skipRebase, wanted)
+		o, err = s.WithLiveFieldRemoved(ctx, skipRebase, wanted)
 	}
 	if err != nil {
 		return Step{}, err
 	}
 	if isFirst {
-		step = s.judged(step, o)
+		step = s.checkStep(step, o)
 	} else {
 		step.Outcome, step.Rebase, step.Findings = o, rebaseOf(o), check.Admission([]*predict.Outcome{o})
 	}
@@ -88,9 +88,9 @@ func (s Start) take(ctx context.Context, at position, r *release.Release, isFirs
 	return step, nil
 }
 
-// judged completes the step that the next sync would make.
-func (s Start) judged(step Step, o *predict.Outcome) Step {
-	step.Outcome, step.Rebase, step.Findings = o, rebaseOf(o), slices.Concat(check.One(o), s.settings)
+// checkStep completes the step that the next sync would make.
+func (s Planner) checkStep(step Step, o *predict.Outcome) Step {
+	step.Outcome, step.Rebase, step.Findings = o, rebaseOf(o), slices.Concat(check.Cluster(o), s.settings)
 	if s.HasTKC() {
 		step.Findings = append(step.Findings, NotRetired(o.Declared.Object)...)
 	}

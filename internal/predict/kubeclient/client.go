@@ -34,8 +34,8 @@ func Silence() { klog.SetLogger(logr.Discard()) }
 
 // Options are kubectl's flags.
 type Options struct {
-	// Veil says what an error may show of the values in a reply.
-	Veil                           redact.Veil
+	// Redact says what an error may show of the values in a reply.
+	Redact                         redact.Policy
 	Kubeconfig, Context, Namespace string
 	// Timeout bounds each request.
 	Timeout time.Duration
@@ -43,7 +43,7 @@ type Options struct {
 
 // Client talks to one API server.
 type Client struct {
-	veil redact.Veil
+	redact redact.Policy
 	// isThrottled is set while the last answer was a 429, which the retries may hide behind a time-out.
 	isThrottled atomic.Bool
 	// Host is the server's address, and Namespace the flag's or the context's.
@@ -68,7 +68,7 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 	config = dynamic.ConfigFor(config)
 	config.Timeout, config.QPS, config.Burst, config.WarningHandler, config.UserAgent = options.Timeout, 100, 200, rest.NoWarnings{}, "vks-cmp"
 	namespace, _, _ := loader.Namespace()
-	c := &Client{veil: options.Veil, Host: cluster.RedactText(config.Host), Namespace: cmp.Or(options.Namespace, namespace), resources: map[string][]metav1.APIResource{}}
+	c := &Client{redact: options.Redact, Host: cluster.RedactText(config.Host), Namespace: cmp.Or(options.Namespace, namespace), resources: map[string][]metav1.APIResource{}}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return throttleWatch{next, c} })
 	if c.raw, err = rest.UnversionedRESTClientFor(config); err != nil {
 		return nil, fmt.Errorf("kubeconfig: %s", firstLine(err))

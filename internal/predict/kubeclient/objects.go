@@ -70,7 +70,7 @@ func (c *Client) Update(ctx context.Context, live, intended *manifest.Object, dr
 	}
 	stored, err := c.patch(ctx, live, types.MergePatchType, patch.Object, patchOptions(dryRun))
 	if denial := new(delivery.Denial); errors.As(err, &denial) {
-		denial.Message = c.veil.Text(denial.Message, intended, live)
+		denial.Message = c.redact.Text(denial.Message, intended, live)
 	}
 	return stored, err
 }
@@ -98,11 +98,11 @@ func (c *Client) patch(ctx context.Context, o *manifest.Object, patchType types.
 		return nil, fmt.Errorf("%s has changed since it was read; run again", o.Title())
 	case isRefusal(err):
 		// A validation message repeats the value.
-		return nil, &delivery.Denial{Message: c.veil.Text(strings.Join(strings.Fields(err.Error()), " "), o)}
+		return nil, &delivery.Denial{Message: c.redact.Text(strings.Join(strings.Fields(err.Error()), " "), o)}
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	}
-	return nil, errors.New(c.veil.Text(c.describe(err).Error(), o))
+	return nil, errors.New(c.redact.Text(c.describe(err).Error(), o))
 }
 
 // isRefusal tells a verdict on the object from one on the account, which is also Forbidden.

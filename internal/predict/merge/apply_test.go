@@ -41,6 +41,6 @@ func TestOwners(t *testing.T) {
 	t.Parallel()
 	owners, err := merge.OwnersOf(NewSupervisor(t).Synced(true).Get("Cluster", "payments"))
 	Must(t, err)
-	ntp, vmClass := owners.Of(cluster.Variables.Named("ntp")), owners.Of(cluster.Variables.Named("vmClass"))
+	ntp, vmClass := owners.On(cluster.Variables.Named("ntp")), owners.On(cluster.Variables.Named("vmClass"))
 	Equal(t, []any{ntp.HasArgo(), ntp.Others(), vmClass.HasArgo()}, []any{false, []string{"manager"}, true})
 }

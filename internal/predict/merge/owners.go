@@ -38,9 +38,9 @@ func (c Claim) IsPerson() bool {
 		func(tool string) bool { return strings.HasPrefix(strings.ToLower(c.Manager), tool) })
 }
 
-// Absorbed reports whether Argo CD's first server-side sync takes the claim over,
+// IsAbsorbed reports whether Argo CD's first server-side sync takes the claim over,
 // as its kubectl does with a client-side apply, and then deletes what Git lacks.
-func (c Claim) Absorbed() bool {
+func (c Claim) IsAbsorbed() bool {
 	return !c.Applied && c.Fields.Has(FieldPath(cluster.Annotations.Field(cluster.AnnotationLastApplied)))
 }
 
@@ -116,8 +116,8 @@ func (c Claim) Covers(path manifest.Path) bool {
 	return false
 }
 
-// Of returns the claims that cover a field.
-func (o Owners) Of(path manifest.Path) Owners {
+// On returns the claims that cover a field.
+func (o Owners) On(path manifest.Path) Owners {
 	return slices.DeleteFunc(slices.Clone(o), func(c Claim) bool { return !c.Covers(path) })
 }
 
@@ -153,7 +153,7 @@ func (o Owners) Leftovers(declared *cluster.Cluster) []string {
 		paths = append(paths, group.Path)
 	}
 	for _, claim := range o {
-		if !claim.Absorbed() && slices.ContainsFunc(paths, claim.Covers) {
+		if !claim.IsAbsorbed() && slices.ContainsFunc(paths, claim.Covers) {
 			sharing = append(sharing, claim)
 		}
 	}
@@ -172,7 +172,7 @@ func Relabel(o *manifest.Object, apiVersion string) {
 // manager of a retired TKC has a controller's name too, but it holds what the user wrote.
 func (c Claim) isController() bool {
 	isAuthor := slices.ContainsFunc([]manifest.Path{cluster.VersionPath, cluster.Pools, cluster.Network}, c.Covers)
-	return c.Manager != Argo && c.Manager != "before-first-apply" && !c.IsPerson() && !c.Absorbed() && !isAuthor
+	return c.Manager != Argo && c.Manager != "before-first-apply" && !c.IsPerson() && !c.IsAbsorbed() && !isAuthor
 }
 
 // Writer says who put a field into the live Cluster. Its claims tell of a label, an
@@ -181,18 +181,18 @@ func (o Owners) Writer(path manifest.Path) cluster.Writer {
 	listed := cluster.Describe(path).Writer
 	isKey := len(path) == 3 && (path.Within(cluster.Annotations) || path.Within(cluster.Labels))
 	isVariable := len(path) == len(cluster.Variables)+1 && path.Within(cluster.Variables)
-	if listed != cluster.User || !isKey && !isVariable {
+	if listed != cluster.WrittenByUser || !isKey && !isVariable {
 		return listed
 	}
-	claims := o.Of(path)
+	claims := o.On(path)
 	isUsers := func(c Claim) bool {
 		// A script that sets a variable acts for the user, whatever it is called.
 		return !c.isController() || isVariable && c.Manager != "manager"
 	}
 	if len(claims) == 0 || slices.ContainsFunc(claims, isUsers) {
-		return cluster.User
+		return cluster.WrittenByUser
 	}
-	return cluster.Supervisor
+	return cluster.WrittenBySupervisor
 }
 
 // OwnsWhole reports whether a manager holds the mapping at path as one value, and not key by key.

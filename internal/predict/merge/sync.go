@@ -34,7 +34,7 @@ func ServerSide(live, declared *manifest.Object, lists snapshot.Lists, migrate b
 	const version = "any"
 	managers, argoFields := fieldpath.ManagedFields{}, fieldpath.NewSet()
 	for _, claim := range owners {
-		if claim.IsArgoApply() || migrate && claim.Absorbed() {
+		if claim.IsArgoApply() || migrate && claim.IsAbsorbed() {
 			argoFields = argoFields.Union(claim.Fields)
 		} else {
 			managers[strconv.Itoa(claim.Index)] = fieldpath.NewVersionedSet(claim.Fields, version, claim.Applied)

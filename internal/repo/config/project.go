@@ -29,9 +29,9 @@ type Project struct {
 	Root   string `json:"-"`
 	ArgoCD ArgoCD `json:"argocd,omitzero"`
 	// Repositories are the addresses of this work tree.
-	Repositories []string     `json:"repositories,omitempty"`
-	Exclude      []string     `json:"exclude,omitempty"`
-	Supervisors  []Supervisor `json:"supervisors,omitempty"`
+	Repositories []string           `json:"repositories,omitempty"`
+	Exclude      []string           `json:"exclude,omitempty"`
+	Supervisors  []SupervisorConfig `json:"supervisors,omitempty"`
 }
 
 // ArgoCD describes the user's.
@@ -41,8 +41,8 @@ type ArgoCD struct {
 	Settings string `json:"settings,omitempty"`
 }
 
-// Supervisor says where the state of one destination is found.
-type Supervisor struct {
+// SupervisorConfig says where the state of one destination is found.
+type SupervisorConfig struct {
 	// Destination is an Application's destination name or server.
 	Destination string `json:"destination"`
 	Snapshot    string `json:"snapshot,omitempty"`
@@ -144,13 +144,13 @@ func Matches(globs []string, relative string) bool {
 }
 
 // Supervisor returns the entry of a destination.
-func (p Project) Supervisor(destination string) (Supervisor, bool) {
+func (p Project) Supervisor(destination string) (SupervisorConfig, bool) {
 	for _, s := range p.Supervisors {
 		if strings.TrimSuffix(s.Destination, "/") == strings.TrimSuffix(destination, "/") {
 			return s, true
 		}
 	}
-	return Supervisor{}, false
+	return SupervisorConfig{}, false
 }
 
 // RulesOut reports whether the project shows that a destination is no Supervisor.
@@ -186,8 +186,8 @@ func (p Project) Version() argoversion.Version {
 	return version
 }
 
-// For returns the entry that serves a destination, or the zero value. A loose file has "", and gets the only one.
-func (p Project) For(destination string) Supervisor {
+// SupervisorFor returns the entry that serves a destination, or the zero value. A loose file has "", and gets the only one.
+func (p Project) SupervisorFor(destination string) SupervisorConfig {
 	if destination == "" && len(p.Supervisors) == 1 {
 		return p.Supervisors[0]
 	}

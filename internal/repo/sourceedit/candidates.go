@@ -41,8 +41,8 @@ func (e *Editor) content(accepted map[string][]byte, name string) ([]byte, error
 }
 
 // candidates returns the likeliest for each need, and all of them with the likeliest first.
-func (e *Editor) candidates(reads []string, accepted map[string][]byte, needs []Need) (best, all []candidate) {
-	var finders []func(Need) []candidate
+func (e *Editor) candidates(reads []string, accepted map[string][]byte, needs []FieldChange) (best, all []candidate) {
+	var finders []func(FieldChange) []candidate
 	for _, name := range slices.Backward(reads) {
 		data, err := e.content(accepted, name)
 		if err != nil {
@@ -55,7 +55,7 @@ func (e *Editor) candidates(reads []string, accepted map[string][]byte, needs []
 		}
 	}
 	seen := map[string]bool{}
-	for _, n := range slices.DeleteFunc(slices.Clone(needs), func(n Need) bool { return len(n.Path) == 0 || n.Reordered }) {
+	for _, n := range slices.DeleteFunc(slices.Clone(needs), func(n FieldChange) bool { return len(n.Path) == 0 || n.Reordered }) {
 		var own []candidate
 		for _, find := range finders {
 			own = append(own, find(n)...)
@@ -98,7 +98,7 @@ func (e *Editor) build(accepted map[string][]byte, candidates []candidate) (map[
 }
 
 // respell replaces the need's old value in text, where it is not part of a longer name.
-func (n Need) respell(text string) (string, bool) {
+func (n FieldChange) respell(text string) (string, bool) {
 	old, wasScalar := manifest.Scalar(n.Old)
 	wanted, isScalar := manifest.Scalar(n.New)
 	old = strings.TrimSpace(old)

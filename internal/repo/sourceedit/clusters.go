@@ -11,39 +11,39 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// Wish is a change to one Cluster, which is to be written into its source.
-type Wish struct {
+// ClusterEdit is a change to one Cluster, which is to be written into its source.
+type ClusterEdit struct {
 	Delivery delivery.Delivery
 	// Cluster has the namespace that it would get.
 	Cluster *cluster.Cluster
 	Change  func(*cluster.Cluster)
 }
 
-// isFor reports whether an object of a delivery is the wish's Cluster. A source that was given by itself stands for each Application of it.
-func (w Wish) isFor(d delivery.Delivery, o *manifest.Object) bool {
+// isFor reports whether an object of a delivery is the edit's Cluster. A source that was given by itself stands for each Application of it.
+func (w ClusterEdit) isFor(d delivery.Delivery, o *manifest.Object) bool {
 	namespace := cmp.Or(o.GetNamespace(), d.Namespace)
 	if namespace != w.Cluster.GetNamespace() && namespace != "" && w.Cluster.GetNamespace() != "" {
 		return false
 	}
 	isSameSource := repo.RealPath(d.Source) == repo.RealPath(w.Delivery.Source)
 	if d.App != nil && w.Delivery.App != nil {
-		return isSameSource && d.App.Name() == w.Delivery.App.Name() && d.Server() == w.Delivery.Server()
+		return isSameSource && d.App.QualifiedName() == w.Delivery.App.QualifiedName() && d.Server() == w.Delivery.Server()
 	}
 	return isSameSource || o.InFile() && w.Cluster.InFile() && repo.RealPath(o.File) == repo.RealPath(w.Cluster.File)
 }
 
-// Clusters tries to write all of the wishes. The files count only if no wish is unmet, since one
-// edit can take several Clusters along. unmet has the wishes' indexes.
-func Clusters(ctx context.Context, wishes []Wish, neighbours func() []delivery.Delivery) (files []File, unmet map[int]*Unmet) {
-	byName := map[string][]Wish{}
-	for _, wish := range wishes {
-		byName[wish.Cluster.GetName()] = append(byName[wish.Cluster.GetName()], wish)
+// Clusters tries to write all of the edits. The files count only if no edit is unmet, since one
+// edit can take several Clusters along. unmet has the edits' indexes.
+func Clusters(ctx context.Context, edits []ClusterEdit, neighbours func() []delivery.Delivery) (files []File, unmet map[int]*EditError) {
+	byName := map[string][]ClusterEdit{}
+	for _, edit := range edits {
+		byName[edit.Cluster.GetName()] = append(byName[edit.Cluster.GetName()], edit)
 	}
 	editor := Editor{Neighbours: neighbours, Want: func(d delivery.Delivery) []*manifest.Object {
 		wanted := slices.Clone(d.Written)
 		for i, o := range wanted {
 			candidates := byName[o.GetName()]
-			if at := slices.IndexFunc(candidates, func(w Wish) bool { return cluster.IsVKSCluster(o) && w.isFor(d, o) }); at >= 0 {
+			if at := slices.IndexFunc(candidates, func(w ClusterEdit) bool { return cluster.IsVKSCluster(o) && w.isFor(d, o) }); at >= 0 {
 				wanted[i] = o.Copy()
 				candidates[at].Change(&cluster.Cluster{Object: wanted[i]})
 			}
@@ -51,27 +51,27 @@ func Clusters(ctx context.Context, wishes []Wish, neighbours func() []delivery.D
 		return wanted
 	}}
 	// A delivery's first object tells it from the others.
-	made := map[**manifest.Object]*Unmet{}
+	made := map[**manifest.Object]*EditError{}
 	var deliveries []delivery.Delivery
-	for _, wish := range wishes {
-		if _, isListed := made[&wish.Delivery.Written[0]]; !isListed {
-			made[&wish.Delivery.Written[0]] = nil
-			deliveries = append(deliveries, wish.Delivery)
+	for _, edit := range edits {
+		if _, isListed := made[&edit.Delivery.Written[0]]; !isListed {
+			made[&edit.Delivery.Written[0]] = nil
+			deliveries = append(deliveries, edit.Delivery)
 		}
 	}
-	editor.TryTogether(ctx, deliveries)
+	editor.EditTogether(ctx, deliveries)
 	for _, d := range deliveries {
-		made[&d.Written[0]] = editor.Make(ctx, d)
+		made[&d.Written[0]] = editor.Edit(ctx, d)
 	}
-	unmet = map[int]*Unmet{}
-	for i, wish := range wishes {
-		key := &wish.Delivery.Written[0]
+	unmet = map[int]*EditError{}
+	for i, edit := range edits {
+		key := &edit.Delivery.Written[0]
 		if made[key] == nil {
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(made[key].Needs), func(n Need) bool { return n.Object.GetName() != wish.Cluster.GetName() })
-		if len(own) > 0 || !slices.ContainsFunc(made[key].Needs, func(n Need) bool { return byName[n.Object.GetName()] != nil }) {
-			unmet[i] = &Unmet{made[key].Cause, own}
+		own := slices.DeleteFunc(slices.Clone(made[key].Changes), func(n FieldChange) bool { return n.Object.GetName() != edit.Cluster.GetName() })
+		if len(own) > 0 || !slices.ContainsFunc(made[key].Changes, func(n FieldChange) bool { return byName[n.Object.GetName()] != nil }) {
+			unmet[i] = &EditError{made[key].Cause, own}
 		}
 	}
 	return slices.DeleteFunc(editor.Files(), func(file File) bool { return !file.Changed() }), unmet

@@ -55,7 +55,7 @@ func walk(value manifest.Value, at place, visit func(place, manifest.Value)) {
 	}
 }
 
-func (d document) candidates(n Need) (found []candidate) {
+func (d document) candidates(n FieldChange) (found []candidate) {
 	add := func(at place, rank int, change func(old manifest.Value) manifest.Value) {
 		c := candidate{file: d.name, what: fmt.Sprint(at, rank, n.Old, n.New), rank: rank}
 		c.onValues = func(root []manifest.Value) { at.set(root, change(at.get(root))) }
@@ -68,14 +68,14 @@ func (d document) candidates(n Need) (found []candidate) {
 		} else if replaced, holds := n.respell(text); holds {
 			add(at, holdsValue, func(manifest.Value) manifest.Value { return replaced })
 		} else if inner, rank, fits := n.pathIn(value); fits {
-			add(at, rank, func(old manifest.Value) manifest.Value { return n.meet(manifest.New(old, ""), inner) })
+			add(at, rank, func(old manifest.Value) manifest.Value { return n.applyAt(manifest.New(old, ""), inner) })
 		}
 	})
 	return found
 }
 
 // pathIn tells whether a mapping stands for the need's object or a part of it, and where in it the field goes.
-func (n Need) pathIn(value manifest.Value) (inner manifest.Path, rank int, fits bool) {
+func (n FieldChange) pathIn(value manifest.Value) (inner manifest.Path, rank int, fits bool) {
 	mapping := manifest.New(value, "")
 	if len(mapping.Object) == 0 {
 		return nil, 0, false
@@ -95,7 +95,7 @@ func (n Need) pathIn(value manifest.Value) (inner manifest.Path, rank int, fits 
 	return nil, 0, false
 }
 
-func (n Need) meet(mapping *manifest.Object, path manifest.Path) manifest.Value {
+func (n FieldChange) applyAt(mapping *manifest.Object, path manifest.Path) manifest.Value {
 	if n.New == nil {
 		mapping.Prune(path)
 	} else {

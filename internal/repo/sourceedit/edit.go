@@ -25,37 +25,37 @@ type Editor struct {
 	// repository's other deliveries, which an edit may bring nearer to that and change in no other way.
 	Want func(delivery.Delivery) []*manifest.Object
 	// Optional, if set, tells the needs that may stay unmet while the others are written.
-	Optional func(Need) bool
+	Optional func(FieldChange) bool
 	// Neighbours are the deliveries that may read an edited file.
 	Neighbours func() []delivery.Delivery
-	readers    map[string][]*goal
+	readers    map[string][]*target
 }
 
-// Unmet is what could not be written.
-type Unmet struct {
-	Cause *manifest.Error
-	Needs []Need
+// EditError is what could not be written.
+type EditError struct {
+	Cause   *manifest.Error
+	Changes []FieldChange
 }
 
 // Err tells the user what to set by hand.
-func (u *Unmet) Err(v redact.Veil) error {
-	if len(u.Needs) == 0 {
+func (u *EditError) Err(v redact.Policy) error {
+	if len(u.Changes) == 0 {
 		return u.Cause
 	}
 	var snippets []string
-	for i := 0; i < len(u.Needs); {
-		object, fields := u.Needs[i].Object, manifest.New(map[string]any{}, "")
-		for ; i < len(u.Needs) && u.Needs[i].Object == object; i++ {
-			fields.Set(u.Needs[i].Path, v.Value(u.Needs[i].Path, u.Needs[i].New))
+	for i := 0; i < len(u.Changes); {
+		object, fields := u.Changes[i].Object, manifest.New(map[string]any{}, "")
+		for ; i < len(u.Changes) && u.Changes[i].Object == object; i++ {
+			fields.Set(u.Changes[i].Path, v.Value(u.Changes[i].Path, u.Changes[i].New))
 		}
 		snippets = append(snippets, "# in "+object.Title()+"\n"+yamlsplice.Snippet(fields.Object))
 	}
 	return ByHand(u.Cause, snippets...)
 }
 
-// Make edits the draft until the delivery renders what is wanted. It returns nil if it does.
-func (e *Editor) Make(ctx context.Context, d delivery.Delivery) *Unmet {
-	g := &goal{Delivery: d, want: e.Want(d)}
+// Edit edits the draft until the delivery renders what is wanted. It returns nil if it does.
+func (e *Editor) Edit(ctx context.Context, d delivery.Delivery) *EditError {
+	g := &target{Delivery: d, want: e.Want(d)}
 	if len(g.want) > 0 && standsInFiles(d) {
 		return e.replace(ctx, g)
 	}
@@ -67,7 +67,7 @@ func standsInFiles(d delivery.Delivery) bool {
 }
 
 // replace is for objects that stand in their files as they are rendered.
-func (e *Editor) replace(ctx context.Context, g *goal) (unmet *Unmet) {
+func (e *Editor) replace(ctx context.Context, g *target) (unmet *EditError) {
 	type change struct{ written, want *manifest.Object }
 	byFile := map[string]map[string]change{}
 	for i, o := range g.Written {
@@ -80,7 +80,7 @@ func (e *Editor) replace(ctx context.Context, g *goal) (unmet *Unmet) {
 		byFile[o.File][o.Identity()] = change{o, g.want[i]}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byFile)) {
-		var needs []Need
+		var needs []FieldChange
 		var stale error
 		data, err := e.changed(name, func(o *manifest.Object) {
 			if pair, isWanted := byFile[name][o.Identity()]; isWanted {
@@ -94,17 +94,17 @@ func (e *Editor) replace(ctx context.Context, g *goal) (unmet *Unmet) {
 			}
 		})
 		if stale != nil {
-			return &Unmet{Cause: placed(name, stale)}
+			return &EditError{Cause: placed(name, stale)}
 		}
 		contents := map[string][]byte{name: data}
 		if err == nil && len(needs) > 0 {
-			err = e.spareOthers(ctx, contents)
+			err = e.verifyOtherSources(ctx, contents)
 		}
 		if err == nil {
 			err = e.store(contents)
 		}
 		if err != nil && unmet == nil {
-			unmet = &Unmet{placed(name, err), needs}
+			unmet = &EditError{placed(name, err), needs}
 		}
 	}
 	return unmet
@@ -117,11 +117,11 @@ func placed(file string, err error) *manifest.Error {
 }
 
 // search tries the places where each value may be written, the nearest first, and keeps what a rendering shows to be right.
-func (e *Editor) search(ctx context.Context, g *goal) *Unmet {
+func (e *Editor) search(ctx context.Context, g *target) *EditError {
 	cause := errors.New("no edit of a file's text renders the wanted result")
 	left, err := g.remaining(ctx, e.with(nil))
 	if err != nil {
-		return &Unmet{placed(g.Source, err), differences(g.Written, g.want)}
+		return &EditError{placed(g.Source, err), differences(g.Written, g.want)}
 	}
 	// contents are the edits that this search has accepted, by file name.
 	contents := map[string][]byte{}
@@ -134,15 +134,15 @@ func (e *Editor) search(ctx context.Context, g *goal) *Unmet {
 		if err != nil {
 			return false
 		}
-		unwanted := beyond(fewer, left)
+		unwanted := unexpectedChanges(fewer, left)
 		if len(fewer)-len(unwanted) > len(left)-cures {
 			return false
 		}
 		if len(unwanted) > 0 {
-			cause = cmp.Or(g.takenAlong(candidates[0].file, unwanted, left), cause)
+			cause = cmp.Or(g.sharedValueError(candidates[0].file, unwanted, left), cause)
 			return false
 		}
-		if err := e.spareOthers(ctx, trial); err != nil {
+		if err := e.verifyOtherSources(ctx, trial); err != nil {
 			cause = err
 			return false
 		}
@@ -159,23 +159,23 @@ func (e *Editor) search(ctx context.Context, g *goal) *Unmet {
 			slices.ContainsFunc(all, func(c candidate) bool { return accepts(1, c) }) ||
 			len(renames) > 1 && accepts(1, renames...)
 	}
-	if !slices.ContainsFunc(left, func(n Need) bool { return e.Optional == nil || !e.Optional(n) }) {
+	if !slices.ContainsFunc(left, func(n FieldChange) bool { return e.Optional == nil || !e.Optional(n) }) {
 		if err := e.store(contents); err != nil {
-			return &Unmet{placed(g.Source, err), left}
+			return &EditError{placed(g.Source, err), left}
 		}
 	}
 	if len(left) == 0 {
 		return nil
 	}
-	return &Unmet{placed(g.Source, cause), left}
+	return &EditError{placed(g.Source, cause), left}
 }
 
-// spareOthers refuses contents that would take any delivery where it is not wanted to go.
-func (e *Editor) spareOthers(ctx context.Context, contents map[string][]byte) error {
+// verifyOtherSources refuses contents that would take any delivery where it is not wanted to go.
+func (e *Editor) verifyOtherSources(ctx context.Context, contents map[string][]byte) error {
 	if e.readers == nil {
-		e.readers = map[string][]*goal{}
+		e.readers = map[string][]*target{}
 		for _, d := range e.Neighbours() {
-			g := &goal{Delivery: d}
+			g := &target{Delivery: d}
 			for _, name := range d.Reads {
 				e.readers[repo.RealPath(name)] = append(e.readers[repo.RealPath(name)], g)
 			}
@@ -189,7 +189,7 @@ func (e *Editor) spareOthers(ctx context.Context, contents map[string][]byte) er
 				other.want = e.Want(other.Delivery)
 			}
 		}
-		harmed := slices.Concat(manifest.InParallel(others, func(other *goal) []string { return other.harm(ctx, name, contents[name], edits) })...)
+		harmed := slices.Concat(manifest.InParallel(others, func(other *target) []string { return other.harmedObjects(ctx, name, contents[name], edits) })...)
 		if len(harmed) > 0 {
 			return sharedValue(name, harmed)
 		}

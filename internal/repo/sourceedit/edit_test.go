@@ -68,8 +68,8 @@ func TestFindsWhereAValueIsWritten(t *testing.T) {
 		}
 		var faults []error
 		for _, d := range deliveries {
-			if unmet := editor.Make(t.Context(), d); unmet != nil {
-				faults = append(faults, unmet.Err(redact.Veil{}))
+			if unmet := editor.Edit(t.Context(), d); unmet != nil {
+				faults = append(faults, unmet.Err(redact.Policy{}))
 			}
 		}
 		changed := slices.DeleteFunc(editor.Files(), func(file sourceedit.File) bool { return !file.Changed() })

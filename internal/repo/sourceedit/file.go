@@ -22,7 +22,7 @@ type File struct {
 func (f File) Changed() bool { return !bytes.Equal(f.Old, f.New) }
 
 // Diff is the change as a unified diff for a CI log. Each line is masked after it was compared.
-func (f File) Diff(v redact.Veil) string {
+func (f File) Diff(v redact.Policy) string {
 	old, _ := manifest.DecodeText(f.Name, f.Old)
 	current, _ := manifest.DecodeText(f.Name, f.New)
 	name := report.Line(filepath.ToSlash(f.Name))

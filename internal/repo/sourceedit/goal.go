@@ -12,28 +12,28 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// Need is one field of one object that is not yet as it should be. A lost or added object is a Need with no path.
-type Need struct {
+// FieldChange is one field of one object that is not yet as it should be. A lost or added object is a Need with no path.
+type FieldChange struct {
 	Object *manifest.Object
 	manifest.Change
 }
 
-func (n Need) key() string { return n.Object.Identity() + " " + n.Path.String() }
+func (n FieldChange) key() string { return n.Object.Identity() + " " + n.Path.String() }
 
-// goal is a delivery, and what it should render.
-type goal struct {
+// target is a delivery, and what it should render.
+type target struct {
 	delivery.Delivery
 	want []*manifest.Object
 }
 
 // remaining renders with edits, and lists what is not yet as wanted.
-func (g *goal) remaining(ctx context.Context, edits delivery.Edits) ([]Need, error) {
+func (g *target) remaining(ctx context.Context, edits delivery.Edits) ([]FieldChange, error) {
 	have, err := g.Render(ctx, edits)
 	return differences(have, g.want), err
 }
 
-// harm names the objects in which, with a file's new content, a field is neither as it was nor as it is wanted.
-func (g *goal) harm(ctx context.Context, name string, content []byte, edits func() delivery.Edits) []string {
+// harmedObjects names the objects in which, with a file's new content, a field is neither as it was nor as it is wanted.
+func (g *target) harmedObjects(ctx context.Context, name string, content []byte, edits func() delivery.Edits) []string {
 	var written, want []*manifest.Object
 	path := repo.RealPath(name)
 	for i, o := range g.Written {
@@ -43,7 +43,7 @@ func (g *goal) harm(ctx context.Context, name string, content []byte, edits func
 	}
 	if len(written) == 0 {
 		left, err := g.remaining(ctx, edits())
-		return g.names(beyond(left, differences(g.Written, g.want)), err)
+		return g.names(unexpectedChanges(left, differences(g.Written, g.want)), err)
 	}
 	// Objects that stand in the file as they are rendered need no rendering of the rest.
 	file, err := manifest.ParseTemplate(name, content)
@@ -51,11 +51,11 @@ func (g *goal) harm(ctx context.Context, name string, content []byte, edits func
 		return g.names(nil, err)
 	}
 	have, err := file.Objects()
-	return g.names(beyond(differences(have, want), differences(written, want)), err)
+	return g.names(unexpectedChanges(differences(have, want), differences(written, want)), err)
 }
 
 // names spells the objects of the needs with their source. After an error it is the source alone.
-func (g *goal) names(needs []Need, err error) (names []string) {
+func (g *target) names(needs []FieldChange, err error) (names []string) {
 	origin := g.Source
 	if g.App != nil {
 		origin += ", Application " + g.App.GetName()
@@ -69,10 +69,10 @@ func (g *goal) names(needs []Need, err error) (names []string) {
 	return names
 }
 
-// takenAlong is the error for an edit that changes objects of the same source for which nothing is wanted. It is nil for other harm.
-func (g *goal) takenAlong(file string, unwanted, left []Need) error {
-	others := slices.DeleteFunc(unwanted, func(n Need) bool {
-		return slices.ContainsFunc(left, func(own Need) bool { return own.Object.Identity() == n.Object.Identity() })
+// sharedValueError is the error for an edit that changes objects of the same source for which nothing is wanted. It is nil for other harm.
+func (g *target) sharedValueError(file string, unwanted, left []FieldChange) error {
+	others := slices.DeleteFunc(unwanted, func(n FieldChange) bool {
+		return slices.ContainsFunc(left, func(own FieldChange) bool { return own.Object.Identity() == n.Object.Identity() })
 	})
 	if len(others) == 0 {
 		return nil
@@ -82,36 +82,36 @@ func (g *goal) takenAlong(file string, unwanted, left []Need) error {
 
 // differences compares a rendering with the wanted objects. It passes over an Application's
 // fields, since an edit to those is proved by what the Application delivers.
-func differences(have, want []*manifest.Object) []Need {
+func differences(have, want []*manifest.Object) []FieldChange {
 	wanted := map[string]*manifest.Object{}
 	for _, o := range want {
 		wanted[o.Identity()] = o
 	}
 	if len(have) == 0 && len(want) > 0 {
-		return []Need{{Object: want[0]}}
+		return []FieldChange{{Object: want[0]}}
 	}
-	var needs []Need
+	var needs []FieldChange
 	for _, o := range have {
 		target := wanted[o.Identity()]
 		if target == nil || len(have) != len(want) {
-			return []Need{{Object: o}}
+			return []FieldChange{{Object: o}}
 		}
 		for _, change := range manifest.Diff(o.Object, target.Object) {
 			if !argocd.MakesApplications(o) && !cluster.IsByServer(cluster.Describe(change.Path)) {
-				needs = append(needs, Need{o, change})
+				needs = append(needs, FieldChange{o, change})
 			}
 		}
 	}
 	return needs
 }
 
-// beyond lists the needs that are not among allowed with the field still at its first value.
-func beyond(needs, allowed []Need) []Need {
+// unexpectedChanges lists the needs that are not among allowed with the field still at its first value.
+func unexpectedChanges(needs, allowed []FieldChange) []FieldChange {
 	values := map[string]manifest.Value{}
 	for _, n := range allowed {
 		values[n.key()] = n.Old
 	}
-	return slices.DeleteFunc(slices.Clone(needs), func(n Need) bool {
+	return slices.DeleteFunc(slices.Clone(needs), func(n FieldChange) bool {
 		value, known := values[n.key()]
 		return known && manifest.Equal(value, n.Old)
 	})

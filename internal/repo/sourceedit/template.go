@@ -60,7 +60,7 @@ func (e entry) lastLine() int {
 	return e.below[len(e.below)-1].lastLine()
 }
 
-func (t template) candidates(n Need) (found []candidate) {
+func (t template) candidates(n FieldChange) (found []candidate) {
 	// A value is text, and Helm would run an action in it.
 	if strings.Contains(manifest.Compact(n.New), "{{") {
 		return nil
@@ -89,7 +89,7 @@ func (t template) candidates(n Need) (found []candidate) {
 var holdsActionOrComment = regexp.MustCompile(`\{\{|\s#`)
 
 // descend follows path into the entries of a mapping or a list. A new key goes after the line at index after, and a new item last.
-func (t template) descend(n Need, siblings []entry, after int, path manifest.Path) (found []candidate) {
+func (t template) descend(n FieldChange, siblings []entry, after int, path manifest.Path) (found []candidate) {
 	step, column := path[0], siblings[0].column
 	for _, group := range selectEntries(siblings, step) {
 		first, last := group[0], group[len(group)-1].lastLine()
@@ -132,7 +132,7 @@ func selectEntries(siblings []entry, step manifest.Step) (groups [][]entry) {
 }
 
 // insertion writes the need's value at path, with its keys at a column, after a line.
-func (t template) insertion(n Need, after, column int, path manifest.Path) candidate {
+func (t template) insertion(n FieldChange, after, column int, path manifest.Path) candidate {
 	holder := manifest.New(nil, "")
 	holder.Set(slices.Concat(manifest.At("holder"), path), n.New)
 	// A dash stands to the left of its item's keys.

@@ -8,17 +8,17 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
-// TryTogether makes the likeliest edits for all of the deliveries at once, and keeps them only if each
+// EditTogether makes the likeliest edits for all of the deliveries at once, and keeps them only if each
 // then renders what is wanted. That takes one rendering of each, side by side, and leaves Make nothing to search for.
-func (e *Editor) TryTogether(ctx context.Context, deliveries []delivery.Delivery) {
-	var goals []*goal
+func (e *Editor) EditTogether(ctx context.Context, deliveries []delivery.Delivery) {
+	var goals []*target
 	var likeliest []candidate
 	seen := map[string]bool{}
 	for _, d := range deliveries {
 		if standsInFiles(d) {
 			continue
 		}
-		g := &goal{Delivery: d, want: e.Want(d)}
+		g := &target{Delivery: d, want: e.Want(d)}
 		needs := differences(g.Written, g.want)
 		if len(needs) == 0 {
 			continue
@@ -40,11 +40,11 @@ func (e *Editor) TryTogether(ctx context.Context, deliveries []delivery.Delivery
 		return
 	}
 	edits := e.with(contents)
-	met := manifest.InParallel(goals, func(g *goal) bool {
+	met := manifest.InParallel(goals, func(g *target) bool {
 		left, err := g.remaining(ctx, edits)
 		return err == nil && len(left) == 0
 	})
-	if !slices.Contains(met, false) && e.spareOthers(ctx, contents) == nil {
+	if !slices.Contains(met, false) && e.verifyOtherSources(ctx, contents) == nil {
 		// Make meets the same error again, and reports it.
 		_ = e.store(contents)
 	}

@@ -38,7 +38,7 @@ func TestTryTogetherKeepsAllEditsOrNone(t *testing.T) {
 			}
 			return want
 		}
-		editor.TryTogether(t.Context(), deliveries)
+		editor.EditTogether(t.Context(), deliveries)
 		changed := slices.DeleteFunc(editor.Files(), func(file sourceedit.File) bool { return !file.Changed() })
 		Equal(t, len(changed), test.changed)
 	})

@@ -54,7 +54,7 @@ func Index(t testing.TB, supervisor *Supervisor) *snapshot.Snapshot {
 // Sync computes the outcomes of a collection.
 func Sync(t testing.TB, collection repo.Collection, state *snapshot.Snapshot) predict.Fleet {
 	t.Helper()
-	fleet, err := predict.Supervisor{Snapshot: state}.Sync(t.Context(), collection.Deliveries)
+	fleet, err := predict.Predictor{Snapshot: state}.PredictFleet(t.Context(), collection.Deliveries)
 	Must(t, err)
 	return fleet
 }

@@ -16,13 +16,13 @@ func TestTheTable(t *testing.T) {
 	t.Parallel()
 	const pool = "spec topology workers machineDeployments [a] "
 	for path, want := range map[string][]any{
-		pool + "replicas":                                     {cluster.User, cluster.Scale},
-		pool + "rollout after":                                {cluster.User, cluster.Roll},
-		pool + "rollout strategy type":                        {cluster.User, cluster.InPlace},
-		pool + "variables overrides [TKR_DATA] value":         {cluster.Supervisor, cluster.Roll},
-		"spec topology variables [user] value sshKey":         {cluster.Either, cluster.Roll},
-		"spec topology variables [novel]":                     {cluster.User, cluster.Unknown},
-		"metadata annotations argocd.argoproj.io/tracking-id": {cluster.Tool, cluster.None},
+		pool + "replicas":                                     {cluster.WrittenByUser, cluster.Scale},
+		pool + "rollout after":                                {cluster.WrittenByUser, cluster.Roll},
+		pool + "rollout strategy type":                        {cluster.WrittenByUser, cluster.InPlace},
+		pool + "variables overrides [TKR_DATA] value":         {cluster.WrittenBySupervisor, cluster.Roll},
+		"spec topology variables [user] value sshKey":         {cluster.WrittenByEither, cluster.Roll},
+		"spec topology variables [novel]":                     {cluster.WrittenByUser, cluster.Unknown},
+		"metadata annotations argocd.argoproj.io/tracking-id": {cluster.WrittenByTool, cluster.None},
 	} {
 		field := cluster.Describe(Path(path))
 		Equal(t, []any{path, field.Writer, field.Effect}, append([]any{path}, want...))
@@ -49,7 +49,7 @@ func TestInVersionOf(t *testing.T) {
 
 func TestShowHidesSecrets(t *testing.T) {
 	t.Parallel()
-	shown := redact.Veil{}.Show(Path("spec topology variables [registry] value"), Value(t, "{host: 'https://bob:hunter2@r', password: hunter2, port: 443}"))
+	shown := redact.Policy{}.Show(Path("spec topology variables [registry] value"), Value(t, "{host: 'https://bob:hunter2@r', password: hunter2, port: 443}"))
 	Lacks(t, shown, "hunter2")
 	Contains(t, shown, `"port":443`)
 }

@@ -77,7 +77,7 @@ func IsNoise(change manifest.Change) bool {
 
 // IsReference reports whether the field is one of the Supervisor's references to other objects, which the API versions spell differently.
 func IsReference(path manifest.Path) bool {
-	return path.Within(Spec) && !path.Within(Topology) && Describe(path).Writer == Supervisor
+	return path.Within(Spec) && !path.Within(Topology) && Describe(path).Writer == WrittenBySupervisor
 }
 
 // IsStalled reports whether Cluster API has failed to carry out a live Cluster's topology.

@@ -19,16 +19,16 @@ const (
 type Writer int
 
 const (
-	// User fields come from Git.
-	User Writer = iota
-	// Either fields are written by the Supervisor unless Git declares them.
-	Either
-	// Supervisor fields do not belong in Git.
-	Supervisor
-	// Server fields are the API server's bookkeeping, which cannot be applied.
-	Server
-	// Tool fields are kept by Argo CD, kubectl or vks-cmp for themselves.
-	Tool
+	// WrittenByUser fields come from Git.
+	WrittenByUser Writer = iota
+	// WrittenByEither fields are written by the Supervisor unless Git declares them.
+	WrittenByEither
+	// WrittenBySupervisor fields do not belong in Git.
+	WrittenBySupervisor
+	// WrittenByServer fields are the API server's bookkeeping, which cannot be applied.
+	WrittenByServer
+	// WrittenByTool fields are kept by Argo CD, kubectl or vks-cmp for themselves.
+	WrittenByTool
 )
 
 // Effect is what a change does to a node group.
@@ -90,8 +90,8 @@ type Field struct {
 	Generation Generation
 	Secret     bool
 	Immutable  bool
-	// Passing marks what the Supervisor sets for a while, and Git would make last.
-	Passing bool
+	// Temporary marks what the Supervisor sets for a while, and Git would make last.
+	Temporary bool
 	// OneVersion marks a field that only one API version has. None replaces a node.
 	OneVersion bool
 	// Effect of a change, for a variable on a stock class.
@@ -179,7 +179,7 @@ func SplitVariable(path manifest.Path) (name string, inner manifest.Path, ok boo
 func Injected(generation Generation) []manifest.Path {
 	var paths []manifest.Path
 	for i, field := range fields {
-		if words := patterns[i]; words[0] == "variable" && field.Writer != User && field.Generation == generation {
+		if words := patterns[i]; words[0] == "variable" && field.Writer != WrittenByUser && field.Generation == generation {
 			path := Variables.Named(words[1])
 			if len(words) > 2 {
 				path = path.Field("value").Field(words[2:]...)
@@ -190,11 +190,11 @@ func Injected(generation Generation) []manifest.Path {
 	return paths
 }
 
-// WrittenBySupervisor reports whether a variable's value is the Supervisor's own. For
+// IsSupervisorVariable reports whether a variable's value is the Supervisor's own. For
 // `user`, which Git may declare too, the name of the generated Secret tells.
-func (c *Cluster) WrittenBySupervisor(variable string) bool {
+func (c *Cluster) IsSupervisorVariable(variable string) bool {
 	path := Variables.Named(variable)
-	return variable == "user" && c.namesGeneratedSecret(path.Field("value")) || Describe(path).Writer == Supervisor
+	return variable == "user" && c.namesGeneratedSecret(path.Field("value")) || Describe(path).Writer == WrittenBySupervisor
 }
 
 func (c *Cluster) namesGeneratedSecret(user manifest.Path) bool {
@@ -213,7 +213,7 @@ func IsCollection(path manifest.Path) bool {
 }
 
 // IsByServer reports whether the field is the API server's bookkeeping.
-func IsByServer(field Field) bool { return field.Writer == Server }
+func IsByServer(field Field) bool { return field.Writer == WrittenByServer }
 
 // Strip removes the metadata, status and spec fields outside the topology whose rows
 // are unwanted, and returns their paths.

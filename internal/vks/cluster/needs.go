@@ -16,8 +16,8 @@ const (
 	Zone         Resource = "zone"
 )
 
-// Need is one mention of a Resource.
-type Need struct {
+// ResourceUse is one mention of a Resource.
+type ResourceUse struct {
 	Resource Resource
 	Name     string
 	Path     manifest.Path
@@ -25,11 +25,11 @@ type Need struct {
 
 var volumeVariables = []string{"volumes", "nodePoolVolumes", "controlPlaneVolumes"}
 
-// Needs lists what the Cluster's machines take from its namespace.
-func (c *Cluster) Needs() (needs []Need) {
+// ResourceUses lists what the Cluster's machines take from its namespace.
+func (c *Cluster) ResourceUses() (needs []ResourceUse) {
 	add := func(resource Resource, path manifest.Path) {
 		if name := c.Text(path); name != "" {
-			needs = append(needs, Need{resource, name, path})
+			needs = append(needs, ResourceUse{resource, name, path})
 		}
 	}
 	for _, list := range c.VariableLists() {

@@ -107,9 +107,9 @@ func CheckRecognition(o *manifest.Object) error {
 	return nil
 }
 
-// Slipped finds where a Cluster that is not recognised shows VKS's topology all the same:
+// FindMisplacedTopology finds where a Cluster that is not recognised shows VKS's topology all the same:
 // at another depth, under another key, or in an API version that does not exist.
-func Slipped(o *manifest.Object) (path manifest.Path, found bool) {
+func FindMisplacedTopology(o *manifest.Object) (path manifest.Path, found bool) {
 	if _, isDecided := o.Annotation(AnnotationManaged); isDecided || !o.Is(APIGroup, "Cluster") || IsVKSCluster(o) {
 		return nil, false
 	}

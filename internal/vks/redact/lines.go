@@ -19,7 +19,7 @@ var (
 
 // Lines returns a function that masks a line of a YAML file, for a diff. contents are the file's versions.
 // A line shows its keys and its plain values, and no comment.
-func (v Veil) Lines(name string, contents ...string) func(line string) string {
+func (v Policy) Lines(name string, contents ...string) func(line string) string {
 	var documents []*manifest.Object
 	isRead := true
 	for _, content := range contents {
@@ -28,14 +28,14 @@ func (v Veil) Lines(name string, contents ...string) func(line string) string {
 		documents, isRead = append(documents, own...), isRead && own != nil
 	}
 	m := lineMasker{v.learn(documents), isRead}
-	if v.Lifted {
+	if v.ShowValues {
 		return m.replace
 	}
 	return func(line string) string { return m.mask(line, true) }
 }
 
 type lineMasker struct {
-	knowledge
+	knownTexts
 	// isRead is set where all keys are known. Otherwise whatever looks like a key is one.
 	isRead bool
 }

@@ -35,7 +35,7 @@ var (
 )
 
 // plainIn knows the plain fields of an object outside Cluster API.
-func plainIn(o *manifest.Object) plainness {
+func plainIn(o *manifest.Object) plainTest {
 	isSettings := o.Group() == "argoproj.io" || o.Group() == "kustomize.config.k8s.io" || o.GetKind() == "" && slices.ContainsFunc([]string{"op", "resources", "patches"}, func(key string) bool {
 		return len(o.List(manifest.At(key))) > 0 || key == "op" && o.Has(manifest.At(key))
 	})
@@ -52,15 +52,15 @@ func plainIn(o *manifest.Object) plainness {
 	}
 }
 
-// knowledge is what some documents tell of the texts in them.
-type knowledge struct {
+// knownTexts is what some documents tell of the texts in them.
+type knownTexts struct {
 	keys, plain, hidden map[string]bool
 	// secret are the hidden texts that are recognised as secrets.
 	secret map[string]bool
 }
 
-func (v Veil) learn(documents []*manifest.Object) knowledge {
-	k := knowledge{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
+func (v Policy) learn(documents []*manifest.Object) knownTexts {
+	k := knownTexts{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
 	for _, o := range documents {
 		if o != nil {
 			k.compare(v, o.Object, v.Object(o).Object, 0)
@@ -70,7 +70,7 @@ func (v Veil) learn(documents []*manifest.Object) knowledge {
 }
 
 // compare goes through a value and its masked copy. It also reads the YAML inside a text, such as Helm values or a patch.
-func (k knowledge) compare(v Veil, value, masked manifest.Value, depth int) {
+func (k knownTexts) compare(v Policy, value, masked manifest.Value, depth int) {
 	const deepest = 3
 	for _, key := range manifest.Keys(value) {
 		k.keys[key] = true

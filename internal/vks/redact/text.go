@@ -20,10 +20,10 @@ var (
 )
 
 // Text hides the values of these objects in a message of another program: a renderer, or the API server.
-func (v Veil) Text(text string, objects ...*manifest.Object) string {
+func (v Policy) Text(text string, objects ...*manifest.Object) string {
 	k := v.learn(objects)
 	text = k.replace(text)
-	if v.Lifted {
+	if v.ShowValues {
 		return text
 	}
 	return cluster.RedactText(repeatedValue.ReplaceAllStringFunc(text, func(match string) string {
@@ -36,7 +36,7 @@ func (v Veil) Text(text string, objects ...*manifest.Object) string {
 }
 
 // replace hides each hidden value wherever it stands in text.
-func (k knowledge) replace(text string) string {
+func (k knownTexts) replace(text string) string {
 	const shortest = 4
 	found := map[string]string{}
 	for value := range k.hidden {

@@ -16,34 +16,34 @@ const Hidden = "<hidden>"
 // Hint tells how to see one.
 const Hint = "--show-values prints it"
 
-// Veil hides values. The zero value hides all that is not known to be plain.
-type Veil struct {
-	// Lifted shows all but the fields that the table marks as secret.
-	Lifted bool
+// Policy hides values. The zero value hides all that is not known to be plain.
+type Policy struct {
+	// ShowValues shows all but the fields that the table marks as secret.
+	ShowValues bool
 	// Class may be nil. The values that its schemas list are plain.
 	Class *cluster.Class
 }
 
-// Of returns the veil for a Cluster of this class.
-func (v Veil) Of(class *cluster.Class) Veil { return Veil{v.Lifted, class} }
+// ForClass returns the veil for a Cluster of this class.
+func (v Policy) ForClass(class *cluster.Class) Policy { return Policy{v.ShowValues, class} }
 
 // Value returns a copy of the value at path in a Cluster, with what may not be shown replaced.
-func (v Veil) Value(path manifest.Path, value manifest.Value) manifest.Value {
+func (v Policy) Value(path manifest.Path, value manifest.Value) manifest.Value {
 	return v.mask(path, value, func(path manifest.Path, text string) bool { return cluster.IsPlain(path) || v.Class.Lists(path, text) })
 }
 
 // Object is Value for any object, or for a document that is none, such as Helm values.
-func (v Veil) Object(o *manifest.Object) *manifest.Object {
+func (v Policy) Object(o *manifest.Object) *manifest.Object {
 	if o.Group() == cluster.APIGroup {
 		return manifest.New(v.mask(nil, o.Object, func(path manifest.Path, text string) bool { return len(path) == 1 || cluster.IsPlain(path) }), o.File)
 	}
 	return manifest.New(v.mask(nil, o.Object, plainIn(o)), o.File)
 }
 
-type plainness func(path manifest.Path, text string) bool
+type plainTest func(path manifest.Path, text string) bool
 
-func (v Veil) mask(path manifest.Path, value manifest.Value, isPlain plainness) manifest.Value {
-	if !v.Lifted {
+func (v Policy) mask(path manifest.Path, value manifest.Value, isPlain plainTest) manifest.Value {
+	if !v.ShowValues {
 		value = cluster.Redact(path, value)
 	}
 	return replaceTexts(path, value, func(path manifest.Path, text string) string {
@@ -51,7 +51,7 @@ func (v Veil) mask(path manifest.Path, value manifest.Value, isPlain plainness) 
 		case text == "" || text == cluster.Marker:
 		case cluster.Describe(path).Secret || len(path) > 0 && path[len(path)-1].Field == cluster.EncryptionConfig:
 			return cluster.Marker
-		case !v.Lifted && !isSelfEvident(text) && !isPlain(path, text):
+		case !v.ShowValues && !isSelfEvident(text) && !isPlain(path, text):
 			return Hidden
 		}
 		return text
@@ -80,13 +80,13 @@ func replaceTexts(path manifest.Path, value manifest.Value, replace func(manifes
 }
 
 // Hides reports whether nothing of the value may be shown.
-func (v Veil) Hides(path manifest.Path, value manifest.Value) bool {
+func (v Policy) Hides(path manifest.Path, value manifest.Value) bool {
 	masked := v.Value(path, value)
 	return masked == Hidden || masked == cluster.Marker
 }
 
 // Show spells the value at path for a report. Of a large one it gives the keys, or the number of items.
-func (v Veil) Show(path manifest.Path, value manifest.Value) string {
+func (v Policy) Show(path manifest.Path, value manifest.Value) string {
 	const longest = 100
 	masked := v.Value(path, value)
 	shown := manifest.Compact(masked)
@@ -98,11 +98,11 @@ func (v Veil) Show(path manifest.Path, value manifest.Value) string {
 			return Hidden
 		}
 	case map[string]any:
-		if len(shown) > longest && !v.Lifted {
+		if len(shown) > longest && !v.ShowValues {
 			return "{" + strings.Join(keysOf(path, typed), ", ") + "}"
 		}
 	case []any:
-		if len(shown) > longest && !v.Lifted {
+		if len(shown) > longest && !v.ShowValues {
 			return fmt.Sprintf("(a list of %d)", len(typed))
 		}
 	}
@@ -118,7 +118,7 @@ func keysOf(path manifest.Path, fields map[string]any) []string {
 }
 
 // Path returns the path without the values by which it picks list items, unless those are names or plain.
-func (v Veil) Path(path manifest.Path) manifest.Path {
+func (v Policy) Path(path manifest.Path) manifest.Path {
 	shown := slices.Clone(path)
 	for i, step := range path {
 		if step.By != "" && step.By != "name" && v.Hides(path[:i+1].Field(step.By), step.Is) {

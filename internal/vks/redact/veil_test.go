@@ -24,8 +24,8 @@ func TestShow(t *testing.T) {
 		"the key, never":      {variables + "[clusterEncryptionConfigYaml] value", "abc", `"<redacted by vks-cmp>"`, `"<redacted by vks-cmp>"`},
 		"a large mapping":     {variables + "[node] value labels", "{a: " + strings.Repeat("x", 99) + ", b: c}", "{a, b}", `{"a":"` + strings.Repeat("x", 99) + `","b":"c"}`},
 	}, func(t *testing.T, test example) {
-		Equal(t, redact.Veil{Class: class}.Show(Path(test.path), Value(t, test.value)), test.want)
-		Equal(t, redact.Veil{Lifted: true}.Show(Path(test.path), Value(t, test.value)), test.lifted)
+		Equal(t, redact.Policy{Class: class}.Show(Path(test.path), Value(t, test.value)), test.want)
+		Equal(t, redact.Policy{ShowValues: true}.Show(Path(test.path), Value(t, test.value)), test.lifted)
 	})
 }
 
@@ -41,7 +41,7 @@ func TestLines(t *testing.T) {
 		"JSON":          {"{\n  \"a\": \"word, 1\",\n  \"b\": 2,\n  \"c\": {\"d\":\"word\"}\n}\n", "{\n  \"a\": <hidden>,\n  \"b\": 2,\n  \"c\": {<hidden>}\n}\n"},
 		"a secret code": {"password: 1234\n", "password: <hidden>\n"},
 	}, func(t *testing.T, test example) {
-		mask, got := redact.Veil{}.Lines("f", test.text), ""
+		mask, got := redact.Policy{}.Lines("f", test.text), ""
 		for line := range strings.Lines(test.text) {
 			got += mask(line)
 		}
@@ -52,5 +52,5 @@ func TestLines(t *testing.T) {
 func TestText(t *testing.T) {
 	t.Parallel()
 	o := Objects(t, Cluster+Variable("own", "'the word x9-token'"))[0]
-	Equal(t, redact.Veil{}.Text(`the x9-token of gold: Invalid value: "other", Invalid value: "gold"`, o), `the <hidden> of gold: Invalid value: <hidden>, Invalid value: "gold"`)
+	Equal(t, redact.Policy{}.Text(`the x9-token of gold: Invalid value: "other", Invalid value: "gold"`, o), `the <hidden> of gold: Invalid value: <hidden>, Invalid value: "gold"`)
 }

@@ -18,7 +18,7 @@ func Export(record Record, objects []*manifest.Object) []*manifest.Object {
 		exported[i] = export(o)
 	}
 	slices.SortFunc(exported, func(a, b *manifest.Object) int {
-		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.Name(), b.Name()))
+		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.QualifiedName(), b.QualifiedName()))
 	})
 	return append([]*manifest.Object{record.Object()}, exported...)
 }
