@@ -4,11 +4,11 @@ import (
 	"os"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
-	argocd.Silence()
+	diff.Silence()
 	os.Exit(testkit.RunWithProgram(m))
 }

@@ -49,7 +49,7 @@ func (a Application) Sources() []render.Source {
 		values = []manifest.Value{a.Get(SourcePath)}
 	}
 	if a.IsHydrated() {
-		values = []manifest.Value{a.Get(drySourcePath)}
+		values = []manifest.Value{a.Get(DrySourcePath)}
 	}
 	sources := make([]render.Source, len(values))
 	for i, value := range values {
@@ -69,10 +69,11 @@ func (a Application) WithoutOptions() Application {
 	return bare
 }
 
-var drySourcePath = manifest.At("spec", "sourceHydrator", "drySource")
+// DrySourcePath is where a sourceHydrator names the source that it renders.
+var DrySourcePath = manifest.At("spec", "sourceHydrator", "drySource")
 
 // IsHydrated reports whether Argo CD renders a dry source into a branch, and syncs that.
-func (a Application) IsHydrated() bool { return a.Has(drySourcePath) }
+func (a Application) IsHydrated() bool { return a.Has(DrySourcePath) }
 
 // Server names the Kubernetes cluster that the Application delivers to.
 func (a Application) Server() string {
@@ -112,10 +113,11 @@ func (a Application) CompareOptions() []string {
 // DiffsOnServer reports whether the Application is compared by server-side diff.
 func (a Application) DiffsOnServer() bool {
 	implied := a.Install.Version.Has(argoversion.ApplyImpliesServerDiff) && a.HasSyncOption(syncoption.ServerSideApply)
-	return (implied || a.hasCompareOption(syncoption.ServerSideDiff)) && !a.hasCompareOption(syncoption.NoServerSideDiff)
+	return (implied || a.HasCompareOption(syncoption.ServerSideDiff)) && !a.HasCompareOption(syncoption.NoServerSideDiff)
 }
 
-func (a Application) hasCompareOption(option string) bool {
+// HasCompareOption reports whether the compare-options annotation holds the option.
+func (a Application) HasCompareOption(option string) bool {
 	return slices.Contains(a.CompareOptions(), option)
 }
 
@@ -132,14 +134,15 @@ func OptsOut(o *manifest.Object) bool {
 	return strings.EqualFold(managed, "false")
 }
 
-var automated = manifest.At("spec", "syncPolicy", "automated")
+// AutomatedPath is where an Application turns auto-sync on.
+var AutomatedPath = manifest.At("spec", "syncPolicy", "automated")
 
 // AutoSyncs reports whether Argo CD syncs without being asked. Argo CD 2 does not
 // know automated.enabled and syncs in spite of it, so that field is not trusted.
-func (a Application) AutoSyncs() bool { return a.Has(automated) }
+func (a Application) AutoSyncs() bool { return a.Has(AutomatedPath) }
 
 // AutoPrunes reports whether a sync that nobody asked for deletes what left Git.
-func (a Application) AutoPrunes() bool { return a.Get(automated.Field("prune")) == true }
+func (a Application) AutoPrunes() bool { return a.Get(AutomatedPath.Field("prune")) == true }
 
 // Validate reports settings that are not of the shape that Argo CD reads.
 func (a Application) Validate() error {
@@ -158,4 +161,12 @@ func (a Application) Validate() error {
 		return a.Errorf(IgnorePath, "%s must be a list of entries, each with lists of text as its rules", IgnorePath)
 	}
 	return nil
+}
+
+// SetSyncOptions replaces spec.syncPolicy.syncOptions.
+func (a Application) SetSyncOptions(options []string) error {
+	var items manifest.Value
+	err := manifest.Convert(options, &items)
+	a.Set(SyncOptionsPath, items)
+	return err
 }

@@ -2,9 +2,8 @@ package argocd
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/argoproj/argo-cd/v2/util/glob"
+	"github.com/gobwas/glob"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
@@ -18,9 +17,9 @@ type Ignore struct {
 	Pointers  []string `json:"jsonPointers,omitempty"`
 	JQ        []string `json:"jqPathExpressions,omitempty"`
 	Managers  []string `json:"managedFieldsManagers,omitempty"`
-	// configMap and place are set for an entry of argocd-cm.
-	configMap *manifest.Object
-	place     manifest.Path
+	// ConfigMap and Place are set for an entry of argocd-cm.
+	ConfigMap *manifest.Object `json:"-"`
+	Place     manifest.Path    `json:"-"`
 }
 
 // AllIgnores are the Application's entries and those of argocd-cm, which add up.
@@ -54,8 +53,8 @@ func (a Application) AddRules(scope Ignore, expressions ...string) {
 	}
 }
 
-// removeRule takes a rule out of the entries with this scope, and drops those that it leaves empty.
-func (a Application) removeRule(scope Ignore, rule Rule) {
+// RemoveRule takes a rule out of the entries with this scope, and drops those that it leaves empty.
+func (a Application) RemoveRule(scope Ignore, rule Rule) {
 	field := manifest.At("jqPathExpressions")
 	if rule.Pointer {
 		field = manifest.At("jsonPointers")
@@ -84,27 +83,37 @@ func (i Ignore) hasScopeOf(other Ignore) bool {
 	return i.Group == other.Group && i.Kind == other.Kind && i.Name == other.Name && i.Namespace == other.Namespace
 }
 
-// AddRulesToLayers puts a jq expression into an Application, or into each layer of an ApplicationSet that has a list.
-func AddRulesToLayers(owner *manifest.Object, scope Ignore, expression string) error {
-	if strings.Contains(owner.Text(TemplatePatchPath), "ignoreDifferences") {
-		return owner.Errorf(TemplatePatchPath, "its templatePatch replaces the ignore rules; add them there by hand")
-	}
-	Template(owner).AddRules(scope, expression)
-	for _, generator := range owner.List(GeneratorsPath) {
-		if own := GeneratorTemplate(generator); own != nil && own.Has(IgnorePath) {
-			Application{Object: own}.AddRules(scope, expression)
-		}
-	}
-	return nil
-}
-
 // Covers reports whether the entry applies to the object. A placeholder or an
 // object's unknown namespace may be anything.
 func (i Ignore) Covers(o *manifest.Object) bool {
 	matches := func(wanted, actual string) bool {
 		return wanted == "" || actual == "" || wanted == actual || manifest.Placeholder.MatchString(wanted)
 	}
-	matchesGlob := func(pattern, actual string) bool { return pattern == actual || glob.Match(pattern, actual) }
+	matchesGlob := func(pattern, actual string) bool { return pattern == actual || globMatches(pattern, actual) }
 	return matches(i.Name, o.GetName()) && matches(i.Namespace, o.GetNamespace()) &&
 		matchesGlob(i.Kind, o.GetKind()) && matchesGlob(i.Group, o.Group())
+}
+
+// Rule is one JSON pointer or jq expression of an entry.
+type Rule struct {
+	Text    string
+	Pointer bool
+}
+
+// Rules returns the entry's pointers, then its expressions.
+func (i Ignore) Rules() []Rule {
+	var rules []Rule
+	for _, pointer := range i.Pointers {
+		rules = append(rules, Rule{Text: pointer, Pointer: true})
+	}
+	for _, expression := range i.JQ {
+		rules = append(rules, Rule{Text: expression})
+	}
+	return rules
+}
+
+// globMatches is Argo CD's match of a group or kind, in which an invalid glob matches nothing.
+func globMatches(pattern, text string) bool {
+	compiled, err := glob.Compile(pattern)
+	return err == nil && compiled.Match(text)
 }

@@ -39,7 +39,7 @@ func (i Install) With(configMap *manifest.Object) (Install, error) {
 	for _, key := range manifest.Keys(configMap.Get(data)) {
 		texts, err := ignoreTexts(key, configMap.Text(data.Field(key)))
 		for _, scope := range slices.Sorted(maps.Keys(texts)) {
-			entry := Ignore{configMap: configMap, place: data.Field(key)}
+			entry := Ignore{ConfigMap: configMap, Place: data.Field(key)}
 			err = cmp.Or(err, yaml.Unmarshal([]byte(texts[scope]), &entry))
 			entry.Name, entry.Namespace = "", ""
 			entry.Group, entry.Kind = manifest.SplitName(scope)
@@ -71,8 +71,9 @@ func ignoreTexts(key, text string) (map[string]string, error) {
 	return texts, err
 }
 
-func (i Ignore) origin() string {
-	if i.configMap == nil {
+// Origin ends a sentence about a rule of argocd-cm. It is "" for an Application's own rule.
+func (i Ignore) Origin() string {
+	if i.ConfigMap == nil {
 		return ""
 	}
 	return " in argocd-cm"

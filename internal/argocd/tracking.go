@@ -7,6 +7,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
 var trackingAnnotation = cluster.Annotations.Field(cluster.AnnotationTracking)
@@ -20,7 +21,7 @@ func (i Install) TrackingPaths() []manifest.Path {
 		methods = []string{"label"}
 	}
 	var paths []manifest.Path
-	if len(methods) == 0 || len(without(methods, "label")) > 0 {
+	if len(methods) == 0 || len(syncoption.Without(methods, "label")) > 0 {
 		paths = append(paths, trackingAnnotation)
 	}
 	if len(methods) > 0 && !slices.Contains(methods, "label") {
@@ -76,3 +77,6 @@ func AsWritten(live *manifest.Object) *manifest.Object {
 	written.Remove(manifest.At("operation"))
 	return written
 }
+
+// Manager is Argo CD's field manager.
+const Manager = "argocd-controller"

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
@@ -57,7 +56,7 @@ func TestOutcomes(t *testing.T) {
 		"no such release":     {cluster: Replace(t, Cluster, Version, "v1.39.0"), want: "v1.39.0 " + label + " spec.topology.version no release matches version v1.39.0"},
 		"no images":           {change: func(s *Supervisor) { s.Drop("OSImage") }, want: running + " the snapshot lacks the OSImage objects"},
 		"a dry run wins":      {server: server{stored: resized}, want: running + " spec.topology.variables[vmClass].value"},
-		"a denial":            {server: server{err: &delivery.Denial{Message: "no such VM class"}}, want: running + " no such VM class"},
+		"a denial":            {server: server{err: &predict.Denial{Message: "no such VM class"}}, want: running + " no such VM class"},
 	}, func(t *testing.T, test example) {
 		deliveries := repokit.Collect(t, repokit.Layout(cmp.Or(test.cluster, Cluster), cmp.Or(test.application, SafeApplication)), "").Deliveries
 		state := repokit.State(t, test.oldManager, test.change)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
@@ -47,7 +46,7 @@ func (s Predictor) verdict(ctx context.Context, o *Outcome) (Verdict, *cluster.C
 		return Verdict{}, nil
 	}
 	stored, err := s.send(ctx, o.Declared.Object, o.Delivery.ClientSide(o.Declared.Object))
-	switch denial := new(delivery.Denial); {
+	switch denial := new(Denial); {
 	case errors.As(err, &denial):
 		live, _ := s.Find(cluster.APIGroup, "Cluster", o.Declared.GetNamespace(), o.Declared.GetName())
 		return Verdict{Denied: o.Redact().Text(denial.Message, live, o.Declared.Object)}, nil
@@ -91,3 +90,8 @@ func (s Predictor) DryRun(ctx context.Context, live, declared *manifest.Object, 
 	o.admit()
 	return o.Predicted.Object, nil
 }
+
+// Denial is the API server's refusal of an object.
+type Denial struct{ Message string }
+
+func (d *Denial) Error() string { return d.Message }

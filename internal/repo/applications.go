@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -32,18 +33,18 @@ func (c *collector) addApplications(parent delivery.Delivery) {
 		}
 		c.repoOf[owner] = repo
 		tree := &workTree{Repo: repo}
-		instances, err := argocd.Instances(owner, tree)
+		instances, err := appset.Instances(owner, tree)
 		if err != nil {
 			c.Faults = append(c.Faults, err)
 		}
 		reads := slices.Concat(parent.Reads, tree.loaded)
-		expand := memoize(reads, instances, func(ctx context.Context, edits delivery.Edits) ([]argocd.Instance, error) {
+		expand := memoize(reads, instances, func(ctx context.Context, edits delivery.Edits) ([]appset.Instance, error) {
 			objects, err := parent.Render(ctx, edits)
 			at := slices.IndexFunc(objects, func(o *manifest.Object) bool { return o.Identity() == owner.Identity() })
 			if at < 0 {
 				return nil, cmp.Or(err, errOtherApplications)
 			}
-			edited, err := argocd.Instances(objects[at], &workTree{Repo: repo, edits: edits})
+			edited, err := appset.Instances(objects[at], &workTree{Repo: repo, edits: edits})
 			if len(edited) != len(instances) {
 				return nil, cmp.Or(err, errOtherApplications)
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
@@ -55,7 +56,7 @@ type Collection struct {
 
 // Application is one that is written or generated.
 type Application struct {
-	*argocd.Instance
+	*appset.Instance
 	Owner *manifest.Object
 	// Unread is set where a source of it is among the Collection's Unread.
 	Unread bool

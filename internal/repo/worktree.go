@@ -5,14 +5,15 @@ import (
 	"path/filepath"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // Instances returns an Application itself, or the Applications of an ApplicationSet.
-func (r *Repo) Instances(owner *manifest.Object) ([]argocd.Instance, error) {
-	return argocd.Instances(owner, &workTree{Repo: r})
+func (r *Repo) Instances(owner *manifest.Object) ([]appset.Instance, error) {
+	return appset.Instances(owner, &workTree{Repo: r})
 }
 
 // workTree is a Repo as one ApplicationSet's generators read it.

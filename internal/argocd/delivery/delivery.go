@@ -93,8 +93,3 @@ func Namespaces(deliveries []Delivery) []string {
 	slices.Sort(namespaces)
 	return slices.Compact(namespaces)
 }
-
-// Denial is the API server's refusal of an object.
-type Denial struct{ Message string }
-
-func (d *Denial) Error() string { return d.Message }

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
-	argocd.Silence()
+	diff.Silence()
 	kubeclient.Silence()
 	os.Exit(m.Run())
 }

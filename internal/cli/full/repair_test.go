@@ -6,6 +6,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/commands/repair"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
@@ -66,7 +67,7 @@ func TestReleasingOwnershipChangesNoValue(t *testing.T) {
 	Equal(t, live.Get(Path("spec")), spec)
 	owners, err := merge.OwnersOf(live.Object)
 	Must(t, err)
-	for path, want := range map[string]string{"workers machineDeployments [batch]": merge.Argo, "variables [vmClass]": merge.Argo, "variables [ntp]": "manager", "variables [TKR_DATA]": ""} {
+	for path, want := range map[string]string{"workers machineDeployments [batch]": argocd.Manager, "variables [vmClass]": argocd.Manager, "variables [ntp]": "manager", "variables [TKR_DATA]": ""} {
 		var managers []string
 		for _, claim := range owners.On(Path("spec topology " + path)) {
 			managers = append(managers, claim.Manager)

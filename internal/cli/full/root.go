@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
-	_ "github.com/vks-cmp/vks-cmp/internal/argocd/untranslated"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
+	_ "github.com/vks-cmp/vks-cmp/internal/argocd/diff/untranslated"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
@@ -25,7 +25,7 @@ type Invocation = sidecar.Invocation
 
 // Main runs the process's own command line.
 func Main() int {
-	argocd.Silence()
+	diff.Silence()
 	kubeclient.Silence()
 	return sidecar.Main(addCommands)
 }

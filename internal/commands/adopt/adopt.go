@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
@@ -57,7 +58,7 @@ func dropInjected(c, live *cluster.Cluster, owners merge.Owners, class *cluster.
 	applied := cluster.LastApplied(live.Object)
 	// A field that a person or Argo CD has applied is the user's, even if the Supervisor could have written it.
 	isUsers := func(path manifest.Path) bool {
-		return applied != nil && applied.Has(path) || slices.ContainsFunc(owners.On(path), func(claim merge.Claim) bool { return claim.Manager == merge.Argo || claim.IsPerson() })
+		return applied != nil && applied.Has(path) || slices.ContainsFunc(owners.On(path), func(claim merge.Claim) bool { return claim.Manager == argocd.Manager || claim.IsPerson() })
 	}
 	for _, list := range c.VariableLists() {
 		for _, name := range c.VariableNames(list) {

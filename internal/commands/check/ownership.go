@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
@@ -66,7 +66,7 @@ func (s clusterCheck) reportDeletion(path manifest.Path) {
 	s = s.causedBy(report.ClientSideApply, clientSide && !s.Owners.On(path).HasArgo() || clientSide && isVariable && s.Live.IsSupervisorVariable(variable))
 	switch supervisors := isVariable && s.Live.IsSupervisorVariable(variable); {
 	case supervisors && clientSide:
-		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote", argocd.RunPatch)
+		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote", audit.RunPatch)
 	case supervisors:
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote",
 			"before merging, run `"+merge.ReleaseCommand(s.Live.Object)+"`")

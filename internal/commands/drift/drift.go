@@ -10,6 +10,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
@@ -77,7 +78,7 @@ type comparer struct {
 	stuck []predict.Stuck
 	// synced is live after a server-side sync and the webhooks, with no rule in the way.
 	synced *manifest.Object
-	dryRun argocd.DryRun
+	dryRun diff.DryRun
 }
 
 // Add compares each Cluster API object of the deliveries, which all have an Application.
@@ -145,7 +146,7 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 		return c.predictor.DryRun(ctx, c.live, declared, c.lists)
 	}
 	c.synced, err = c.dryRun(c.declared)
-	denied := errors.As(err, new(*delivery.Denial))
+	denied := errors.As(err, new(*predict.Denial))
 	if denied {
 		object.Notes = append(object.Notes, "a sync would fail: "+c.Redact.Text(err.Error(), c.live, c.declared))
 		c.predictor.Server = nil
@@ -205,7 +206,7 @@ func (c *comparer) diff(app argocd.Application) (changes []manifest.Change, outO
 	if err != nil {
 		return nil, false, err
 	}
-	comparison, err := argocd.Differ{Parser: parser, DryRun: c.dryRun}.Diff(app, c.live, c.declared)
+	comparison, err := diff.Differ{Parser: parser, DryRun: c.dryRun}.Diff(app, c.live, c.declared)
 	if err != nil {
 		return nil, false, err
 	}

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -53,7 +54,7 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 		return c.difference(path, CauseLive, why, "sync to undo it, or write the live value into Git")
 	}
 	if cluster.IsNoise(change) {
-		return c.difference(path, CauseSupervisor, "the list has another order than in Git", argocd.RunPatch+", for server-side apply"), nil
+		return c.difference(path, CauseSupervisor, "the list has another order than in Git", audit.RunPatch+", for server-side apply"), nil
 	}
 	if !c.declared.Has(path) {
 		switch {
@@ -77,7 +78,7 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 	case c.live.Has(path) && manifest.Equal(c.synced.Get(path), c.live.Get(path)):
 		cure := "write the live value into Git"
 		if !c.App.DiffsOnServer() {
-			cure = argocd.RunPatch + ", for server-side diff; or " + cure
+			cure = audit.RunPatch + ", for server-side diff; or " + cure
 		}
 		return c.difference(path, CauseSupervisor, "the Supervisor rewrites what Git declares", cure), nil
 	case byPerson, others != "" && !claims.HasArgo() && c.owners.HasArgo() && (!c.Plugin || c.gitUnchanged(path, inGit)):
@@ -121,10 +122,10 @@ func (c *comparer) explainUndeclared(path manifest.Path) (Difference, error) {
 	}
 	clientSide := c.ClientSide(c.declared)
 	if _, _, isVariable := cluster.SplitVariable(path); clientSide && isVariable && cluster.Describe(path).Writer != cluster.WrittenByUser {
-		return c.difference(path, CauseSupervisor, why, argocd.RunPatch+": a client-side sync deletes it"), nil
+		return c.difference(path, CauseSupervisor, why, audit.RunPatch+": a client-side sync deletes it"), nil
 	}
 	if cured, err := c.patchCures(path); cured || err != nil {
-		return c.difference(path, CauseSupervisor, why, argocd.RunPatch+": with its settings, Argo CD does not compare this field"), err
+		return c.difference(path, CauseSupervisor, why, audit.RunPatch+": with its settings, Argo CD does not compare this field"), err
 	}
 	rule, obstacle, err := c.derive(path)
 	if rule == nil {
@@ -132,7 +133,7 @@ func (c *comparer) explainUndeclared(path manifest.Path) (Difference, error) {
 	}
 	difference := c.difference(path, CauseSupervisor, why, "`vks-cmp drift --write` adds the ignore rule "+rule.Expression)
 	if difference.Rule = rule; clientSide {
-		difference.Cure += "; also " + argocd.RunPatch + ", or a client-side sync deletes it"
+		difference.Cure += "; also " + audit.RunPatch + ", or a client-side sync deletes it"
 	}
 	return difference, nil
 }
@@ -159,7 +160,7 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 		case len(visible) > 0:
 			differences = append(differences, c.difference(path, CauseGit, "edited in Git and not yet synced", planSync))
 		default:
-			differences = append(differences, c.difference(path, CauseHidden, "hidden by the way that Argo CD compares", argocd.RunPatch+", then sync once"))
+			differences = append(differences, c.difference(path, CauseHidden, "hidden by the way that Argo CD compares", audit.RunPatch+", then sync once"))
 		}
 	}
 	for _, stuck := range c.stuck {
@@ -182,6 +183,6 @@ func (c *comparer) hidingRule(path manifest.Path) (string, error) {
 			}
 		}
 	}
-	hidden, err := c.App.Hidden(c.declared, c.live)
+	hidden, err := diff.Hidden(*c.App, c.declared, c.live)
 	return hidden.By(path), err
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -49,7 +52,7 @@ func (c *comparer) derive(path manifest.Path) (rule *Rule, obstacle string, err 
 			if d.Owner != c.Owner || !o.Is(rule.Group, rule.Kind) || o.GetName() != rule.Name {
 				continue
 			}
-			if hidden, err := (argocd.Rule{Text: rule.Expression}).Hides(o); err != nil || len(hidden) > 0 {
+			if hidden, err := diff.Hides(argocd.Rule{Text: rule.Expression}, o); err != nil || len(hidden) > 0 {
 				return nil, "a rule would hide a field that Git declares", err
 			}
 		}
@@ -79,7 +82,7 @@ func (c *comparer) patchCures(path manifest.Path) (bool, error) {
 	if !cluster.IsVKSCluster(c.declared) {
 		return false, nil
 	}
-	patched, differs, err := c.App.WithSafeOptions(c.Plugin)
+	patched, differs, err := audit.WithSafeOptions(*c.App, c.Plugin)
 	if err != nil || !differs {
 		return false, err
 	}
@@ -98,7 +101,7 @@ func (r Result) WithRules() sourceedit.Result {
 				continue
 			}
 			err := draft.Change(rule.owner, func(owner *manifest.Object) error {
-				return argocd.AddRulesToLayers(owner, rule.scope(), rule.Expression)
+				return appset.AddRulesToLayers(owner, rule.scope(), rule.Expression)
 			})
 			if err != nil {
 				result.Faults = append(result.Faults, fmt.Errorf("%w; add the rule %s by hand", err, rule.Expression))

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
@@ -17,19 +19,19 @@ var settings = []manifest.Path{argocd.SyncOptionsPath, argocd.CompareOptionsPath
 
 // fixLayers gives the settings to an Application, or to each layer of an ApplicationSet that has its own.
 func (j *job) fixLayers(apps renderedApps, joinsPlugin bool) error {
-	j.audit = argocd.Audit{LocalDiff: j.options.LocalDiff, JoinsPlugin: joinsPlugin}
+	j.audit = audit.Audit{LocalDiff: j.options.LocalDiff, JoinsPlugin: joinsPlugin}
 	if argocd.IsApplicationSet(j.owner) {
 		j.audit.Set = j.owner
 	}
 	for _, one := range apps {
 		j.audit.Instances = append(j.audit.Instances, one.Application)
 	}
-	template := argocd.Template(j.owner).Object
-	for i, generator := range j.owner.List(argocd.GeneratorsPath) {
-		own := argocd.GeneratorTemplate(generator)
+	template := appset.Template(j.owner).Object
+	for i, generator := range j.owner.List(appset.GeneratorsPath) {
+		own := appset.GeneratorTemplate(generator)
 		generated := slices.DeleteFunc(slices.Clone(apps), func(one renderedApp) bool { return one.Generator != i })
 		if own != nil && len(generated.clusters()) > 0 {
-			if err := j.fixLayer(own, argocd.Overlay(template, own), generated); err != nil {
+			if err := j.fixLayer(own, appset.Overlay(template, own), generated); err != nil {
 				return err
 			}
 		}
@@ -46,9 +48,9 @@ func (j *job) applyAuditFixes(written *manifest.Object, apps renderedApps) error
 	if err := app.Validate(); err != nil {
 		return err
 	}
-	audit := j.audit
-	audit.Targets = j.targets(apps)
-	for _, issue := range audit.Issues(app) {
+	layer := j.audit
+	layer.Targets = j.targets(apps)
+	for _, issue := range layer.Issues(app) {
 		about, path := issue.Place(j.owner)
 		switch {
 		case issue.Blocks:
@@ -89,7 +91,7 @@ func (j *job) fixLayer(layer, merged *manifest.Object, apps renderedApps) error 
 }
 
 func (j *job) fixTemplatePatch(template *manifest.Object, apps renderedApps) error {
-	text := j.owner.Text(argocd.TemplatePatchPath)
+	text := j.owner.Text(appset.TemplatePatchPath)
 	if !slices.ContainsFunc(settings, func(path manifest.Path) bool { return strings.Contains(text, path[len(path)-1].Field) }) {
 		return nil
 	}
@@ -101,10 +103,10 @@ func (j *job) fixTemplatePatch(template *manifest.Object, apps renderedApps) err
 		if holdsEveryLine(text, wanted) {
 			return nil
 		}
-		return sourceedit.ByHand(j.errorf(argocd.TemplatePatchPath, "its templatePatch replaces the template's settings and cannot be edited (%v); "+
+		return sourceedit.ByHand(j.errorf(appset.TemplatePatchPath, "its templatePatch replaces the template's settings and cannot be edited (%v); "+
 			"each list in the templatePatch must hold these too", cause), yamlsplice.Snippet(only(wanted, settings).Object))
 	}
-	file, patch, err := argocd.ParseTemplatePatch(text)
+	file, patch, err := appset.ParseTemplatePatch(text)
 	if err != nil {
 		return refuse(err)
 	}
@@ -121,7 +123,7 @@ func (j *job) fixTemplatePatch(template *manifest.Object, apps renderedApps) err
 	if file, err = yamlsplice.Edit(file, []manifest.Value{patch.Object}); err != nil {
 		return refuse(err)
 	}
-	j.owner.Set(argocd.TemplatePatchPath, file.Text)
+	j.owner.Set(appset.TemplatePatchPath, file.Text)
 	return nil
 }
 

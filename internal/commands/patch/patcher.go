@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -113,7 +115,7 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 type job struct {
 	*Patcher
 	owner *manifest.Object
-	audit argocd.Audit
+	audit audit.Audit
 	notes []string
 	// unmasked is set once a setting that hid edits has been removed.
 	unmasked bool
@@ -158,5 +160,5 @@ func (j *job) addNote(note *manifest.Error) {
 
 // errorf takes the path of a field in an Application, also for an ApplicationSet's template.
 func (j *job) errorf(path manifest.Path, format string, args ...any) *manifest.Error {
-	return j.owner.Errorf(argocd.PathIn(j.owner, path), format, args...)
+	return j.owner.Errorf(appset.PathIn(j.owner, path), format, args...)
 }

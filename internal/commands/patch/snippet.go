@@ -9,12 +9,13 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
-	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
 var errTemplated = errors.New("template actions make up the lists")
@@ -24,9 +25,9 @@ func snippet(v redact.Policy, before, after *manifest.Object) string {
 	paths := append([]manifest.Path{argocd.SourcePath, argocd.SourcesPath}, settings...)
 	if argocd.IsApplicationSet(after) {
 		for i := range paths {
-			paths[i] = slices.Concat(argocd.TemplatePath, paths[i])
+			paths[i] = slices.Concat(appset.TemplatePath, paths[i])
 		}
-		paths = append(paths, argocd.GeneratorsPath, argocd.TemplatePatchPath)
+		paths = append(paths, appset.GeneratorsPath, appset.TemplatePatchPath)
 	}
 	paths = slices.DeleteFunc(paths, func(path manifest.Path) bool { return manifest.Equal(before.Get(path), after.Get(path)) })
 	text := "# in " + after.Title() + "\n" + yamlsplice.Snippet(only(v.Object(after), paths).Object)
@@ -78,7 +79,11 @@ func (p *Patcher) helmTemplate(ctx context.Context, chart, name string, data []b
 	}
 	if err != nil {
 		place.Message += fmt.Sprintf(", whose Clusters are not known (%v)", err)
-		snippets = []string{minimalSnippet()}
+		minimal, err := minimalSnippet()
+		if err != nil {
+			return err
+		}
+		snippets = []string{minimal}
 	}
 	if len(snippets) > 0 {
 		return sourceedit.ByHand(place, snippets...)
@@ -87,9 +92,7 @@ func (p *Patcher) helmTemplate(ctx context.Context, chart, name string, data []b
 }
 
 // minimalSnippet is the settings that are right for any Cluster.
-func minimalSnippet() string {
-	app := manifest.New(map[string]any{}, "")
-	app.Set(argocd.SyncOptionsPath, []any{syncoption.ServerSideApply, syncoption.NoMigration})
-	app.Set(argocd.CompareOptionsPath, syncoption.ServerSideDiff+","+syncoption.IncludeWebhooks)
-	return "# in each Application that holds VKS Clusters\n" + yamlsplice.Snippet(app.Object)
+func minimalSnippet() (string, error) {
+	app, _, err := audit.WithSafeOptions(argocd.Application{Object: manifest.New(map[string]any{}, "")}, false)
+	return "# in each Application that holds VKS Clusters\n" + yamlsplice.Snippet(app.Object.Object), err
 }

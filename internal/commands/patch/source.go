@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -22,7 +23,7 @@ func (j *job) switchSources(ctx context.Context, apps renderedApps) (renderedApp
 	if !j.options.Plugin && !j.options.NoPlugin {
 		return apps, nil
 	}
-	if argocd.Template(j.owner).IsHydrated() {
+	if appset.Template(j.owner).IsHydrated() {
 		j.note(nil, "the source stays as it is: it is a sourceHydrator's")
 		return apps, nil
 	} else if j.layersSetSourceOptions() {
@@ -30,7 +31,7 @@ func (j *job) switchSources(ctx context.Context, apps renderedApps) (renderedApp
 		return apps, nil
 	}
 	before := j.owner.Copy()
-	for i, source := range argocd.Template(j.owner).Sources() {
+	for i, source := range appset.Template(j.owner).Sources() {
 		var renderings []repo.Rendered
 		guessed := false
 		for _, one := range apps {
@@ -64,9 +65,9 @@ func (j *job) switchSources(ctx context.Context, apps renderedApps) (renderedApp
 }
 
 func (j *job) layersSetSourceOptions() bool {
-	texts := []string{j.owner.Text(argocd.TemplatePatchPath)}
-	for _, generator := range j.owner.List(argocd.GeneratorsPath) {
-		if own := argocd.GeneratorTemplate(generator); own != nil {
+	texts := []string{j.owner.Text(appset.TemplatePatchPath)}
+	for _, generator := range j.owner.List(appset.GeneratorsPath) {
+		if own := appset.GeneratorTemplate(generator); own != nil {
 			texts = append(texts, strings.ReplaceAll(manifest.Compact(own.Object), `"`, ""))
 		}
 	}

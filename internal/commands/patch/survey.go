@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -20,7 +22,7 @@ import (
 
 // renderedApp is one Application and what its sources hold.
 type renderedApp struct {
-	argocd.Instance
+	appset.Instance
 	sources []repo.Rendered
 	// objects are those of all sources, as applied, with the namespace that they would get.
 	objects []*manifest.Object
@@ -100,16 +102,16 @@ func (j *job) gather(one *renderedApp) (elsewhere []error) {
 	} else if len(elsewhere) > 0 {
 		objects = append(objects, j.given...)
 	}
-	one.objects = delivery.Delivery{Objects: objects, Namespace: one.DestinationNamespace()}.Select(argocd.IsAudited)
+	one.objects = delivery.Delivery{Objects: objects, Namespace: one.DestinationNamespace()}.Select(audit.IsAudited)
 	return elsewhere
 }
 
-func (j *job) targets(apps renderedApps) []argocd.Target {
-	var targets []argocd.Target
+func (j *job) targets(apps renderedApps) []audit.Target {
+	var targets []audit.Target
 	digested := apps.usesPlugin()
 	for _, one := range apps {
 		for _, o := range one.objects {
-			t := argocd.NewTarget(o, j.snapshot, digested)
+			t := audit.NewTarget(o, j.snapshot, digested)
 			t.NameIsUnresolved, t.AppPartlyRead = one.HasUnresolvedValues, one.partial
 			targets = append(targets, t)
 		}

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
@@ -62,7 +62,7 @@ func (c *comparison) accountForGenerators() {
 	for i, side := range []repo.Collection{c.Base, c.Head} {
 		for _, app := range side.Applications {
 			if name := app.Owner.Identity(); (app.NeedsLiveGenerator || app.HasUnresolvedValues) && held[i][name] == "" {
-				held[i][name] = manifest.Compact(app.Owner.Get(argocd.GeneratorsPath))
+				held[i][name] = manifest.Compact(app.Owner.Get(appset.GeneratorsPath))
 			}
 		}
 		for _, d := range side.Deliveries {

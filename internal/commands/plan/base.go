@@ -6,6 +6,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
@@ -109,7 +110,7 @@ func (c *comparison) applicationDoubts(old, current delivery.Declared) (doubts [
 	if before == nil || after == nil {
 		return nil
 	}
-	doubts = argocd.Unaccounted(*before, *after, &cluster.Cluster{Object: current.Object})
+	doubts = diff.Unaccounted(*before, *after, &cluster.Cluster{Object: current.Object})
 	moves := before.QualifiedName() != after.QualifiedName()
 	if current.Delivery.ClientSide(current.Object) && (moves || !old.Delivery.ClientSide(old.Object)) {
 		doubts = append(doubts, clientSideSync)

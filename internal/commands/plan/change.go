@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
@@ -66,7 +67,7 @@ func (p *planner) planChange(o *predict.Outcome, doubts ...string) {
 }
 
 func (c *change) wholeDoubts() (doubts []string) {
-	if cause := argocd.Destroys(c.Delivery.App, c.Declared, c.Live); cause != "" {
+	if cause := audit.Destroys(c.Delivery.App, c.Declared, c.Live); cause != "" {
 		doubts = append(doubts, cause)
 	}
 	if c.Rival != "" {
@@ -114,7 +115,7 @@ func (c *change) reportHidden() {
 	if c.Delivery.App == nil || len(c.edits) == 0 {
 		return
 	}
-	hidden, _ := c.Delivery.App.Hidden(c.Declared.Object)
+	hidden, _ := diff.Hidden(*c.Delivery.App, c.Declared.Object)
 	for _, edit := range c.edits {
 		if rule := hidden.By(edit.Path); rule != "" && c.Declared.Has(edit.Path) {
 			c.Findings.Add(report.Warning, report.RuleHidesField, c.Declared.Object, edit.Path,

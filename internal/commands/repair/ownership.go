@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
@@ -32,7 +33,7 @@ func Ownership(live *cluster.Cluster) (*Patch, error) {
 	for _, claim := range owners {
 		releases := func(path fieldpath.Path) bool { return isApplied(owners[argo].Fields, path) }
 		what := "that Argo CD applies"
-		if claim.Manager == merge.Argo || claim.IsAbsorbed() {
+		if claim.Manager == argocd.Manager || claim.IsAbsorbed() {
 			// Argo CD inherits a client-side apply's claims.
 			what = "of the Supervisor's variables"
 			releases = func(path fieldpath.Path) bool { return isSupervisors(live, path) }

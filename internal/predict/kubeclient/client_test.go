@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
@@ -43,6 +43,6 @@ func TestADryRunTellsADenialFromAFailure(t *testing.T) {
 		_, err = client.DryRun(t.Context(), Objects(t, Cluster+Variable("clusterEncryptionConfigYaml", SecretValue))[0])
 		Fails(t, err, test.says)
 		Lacks(t, err.Error(), SecretValue)
-		Equal(t, errors.As(err, new(*delivery.Denial)), test.denied)
+		Equal(t, errors.As(err, new(*predict.Denial)), test.denied)
 	})
 }

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -69,7 +69,7 @@ func (c *Client) Update(ctx context.Context, live, intended *manifest.Object, dr
 		patch.SetResourceVersion(live.GetResourceVersion())
 	}
 	stored, err := c.patch(ctx, live, types.MergePatchType, patch.Object, patchOptions(dryRun))
-	if denial := new(delivery.Denial); errors.As(err, &denial) {
+	if denial := new(predict.Denial); errors.As(err, &denial) {
 		denial.Message = c.redact.Text(denial.Message, intended, live)
 	}
 	return stored, err
@@ -86,7 +86,7 @@ func patchOptions(dryRun bool) metav1.PatchOptions {
 func (c *Client) patch(ctx context.Context, o *manifest.Object, patchType types.PatchType, patch any, options metav1.PatchOptions) (*manifest.Object, error) {
 	resource, err := c.in(ctx, o.GroupVersionKind(), cmp.Or(o.GetNamespace(), c.Namespace))
 	if errors.Is(err, errAbsent) {
-		return nil, &delivery.Denial{Message: "it does not serve " + o.GetKind() + " in " + o.GetAPIVersion()}
+		return nil, &predict.Denial{Message: "it does not serve " + o.GetKind() + " in " + o.GetAPIVersion()}
 	} else if err != nil {
 		return nil, c.describe(err)
 	}
@@ -98,7 +98,7 @@ func (c *Client) patch(ctx context.Context, o *manifest.Object, patchType types.
 		return nil, fmt.Errorf("%s has changed since it was read; run again", o.Title())
 	case isRefusal(err):
 		// A validation message repeats the value.
-		return nil, &delivery.Denial{Message: c.redact.Text(strings.Join(strings.Fields(err.Error()), " "), o)}
+		return nil, &predict.Denial{Message: c.redact.Text(strings.Join(strings.Fields(err.Error()), " "), o)}
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	}

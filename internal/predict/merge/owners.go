@@ -13,9 +13,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// Argo is Argo CD's field manager.
-const Argo = argocd.Manager
-
 // ManagedFields is where an object lists its managers.
 var ManagedFields = manifest.At("metadata", "managedFields")
 
@@ -30,7 +27,7 @@ type Claim struct {
 }
 
 // IsArgoApply reports whether the claim is that of Argo CD's server-side syncs.
-func (c Claim) IsArgoApply() bool { return c.Manager == Argo && c.Applied }
+func (c Claim) IsArgoApply() bool { return c.Manager == argocd.Manager && c.Applied }
 
 // IsPerson reports whether the manager is a tool with which people edit objects.
 func (c Claim) IsPerson() bool {
@@ -123,14 +120,14 @@ func (o Owners) On(path manifest.Path) Owners {
 
 // HasArgo reports whether one of the claims is Argo CD's.
 func (o Owners) HasArgo() bool {
-	return slices.ContainsFunc(o, func(c Claim) bool { return c.Manager == Argo })
+	return slices.ContainsFunc(o, func(c Claim) bool { return c.Manager == argocd.Manager })
 }
 
 // Others names the managers other than Argo CD.
 func (o Owners) Others() []string {
 	var names []string
 	for _, claim := range o {
-		if claim.Manager != Argo && !slices.Contains(names, claim.Manager) {
+		if claim.Manager != argocd.Manager && !slices.Contains(names, claim.Manager) {
 			names = append(names, claim.Manager)
 		}
 	}
@@ -172,7 +169,7 @@ func Relabel(o *manifest.Object, apiVersion string) {
 // manager of a retired TKC has a controller's name too, but it holds what the user wrote.
 func (c Claim) isController() bool {
 	isAuthor := slices.ContainsFunc([]manifest.Path{cluster.VersionPath, cluster.Pools, cluster.Network}, c.Covers)
-	return c.Manager != Argo && c.Manager != "before-first-apply" && !c.IsPerson() && !c.IsAbsorbed() && !isAuthor
+	return c.Manager != argocd.Manager && c.Manager != "before-first-apply" && !c.IsPerson() && !c.IsAbsorbed() && !isAuthor
 }
 
 // Writer says who put a field into the live Cluster. Its claims tell of a label, an

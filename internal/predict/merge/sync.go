@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/merge"
 	"sigs.k8s.io/structured-merge-diff/v4/typed"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -40,14 +41,14 @@ func ServerSide(live, declared *manifest.Object, lists snapshot.Lists, migrate b
 			managers[strconv.Itoa(claim.Index)] = fieldpath.NewVersionedSet(claim.Fields, version, claim.Applied)
 		}
 	}
-	managers[Argo] = fieldpath.NewVersionedSet(argoFields, version, true)
+	managers[argocd.Manager] = fieldpath.NewVersionedSet(argoFields, version, true)
 	liveValue, liveErr := typedValue(live, declared, lists)
 	declaredValue, declaredErr := typedValue(declared, declared, lists)
 	if err := errors.Join(liveErr, declaredErr); err != nil {
 		return nil, err
 	}
 	updater := (&merge.UpdaterBuilder{Converter: oneVersion{}, ReturnInputOnNoop: true}).BuildUpdater()
-	result, managers, err := updater.Apply(liveValue, declaredValue, version, managers, Argo, true)
+	result, managers, err := updater.Apply(liveValue, declaredValue, version, managers, argocd.Manager, true)
 	if err != nil {
 		return nil, declared.Errorf(nil, "server-side apply would fail")
 	}
@@ -56,9 +57,9 @@ func ServerSide(live, declared *manifest.Object, lists snapshot.Lists, migrate b
 	if status := manifest.At("status"); live.Has(status) {
 		after.Set(status, manifest.CopyValue(live.Get(status)))
 	}
-	fields, err := FieldsValue(managers[Argo].Set())
+	fields, err := FieldsValue(managers[argocd.Manager].Set())
 	after.Set(ManagedFields, []any{map[string]any{
-		"manager": Argo, "operation": "Apply", "apiVersion": declared.GetAPIVersion(), "fieldsType": "FieldsV1", "fieldsV1": fields,
+		"manager": argocd.Manager, "operation": "Apply", "apiVersion": declared.GetAPIVersion(), "fieldsType": "FieldsV1", "fieldsV1": fields,
 	}})
 	return after, err
 }

@@ -81,3 +81,8 @@ func Value(options []string, key string) string {
 
 // HookHazard says why a Cluster must not be a hook.
 const HookHazard = "makes it a hook, which Argo CD deletes and creates again at each sync"
+
+// Without returns a copy of options that lacks the unwanted ones.
+func Without(options []string, unwanted ...string) []string {
+	return slices.DeleteFunc(slices.Clone(options), func(option string) bool { return slices.Contains(unwanted, option) })
+}

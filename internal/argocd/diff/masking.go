@@ -1,4 +1,4 @@
-package argocd
+package diff
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -14,7 +15,7 @@ import (
 const probeName = "vks-cmp-probe"
 
 // probeVariable is a variable that no Cluster has: a rule that hides it hides every one.
-var probeVariable = cluster.Variables.Named(probeName)
+var ProbeVariable = cluster.Variables.Named(probeName)
 
 // Masking is what one rule does to a Cluster as Git declares it.
 type Masking struct {
@@ -30,15 +31,15 @@ type Masking struct {
 func (m Masking) HidesVariables() bool { return m.AllVariables || len(m.Variables) > 0 }
 
 // Masks evaluates the rule on a declared Cluster.
-func (r Rule) Masks(declared *manifest.Object) (Masking, error) {
+func Masks(r argocd.Rule, declared *manifest.Object) (Masking, error) {
 	probe := declared.Copy()
-	probe.Set(probeVariable.Field("value"), "probe")
-	hidden, err := r.Hides(probe)
+	probe.Set(ProbeVariable.Field("value"), "probe")
+	hidden, err := Hides(r, probe)
 	var masking Masking
 	for _, path := range hidden {
 		variable, _, isVariable := cluster.SplitVariable(path)
 		switch {
-		case path.Within(probeVariable):
+		case path.Within(ProbeVariable):
 			// A pointer by index reaches the probe only by chance.
 			masking.AllVariables = !r.Pointer || len(hidden) > 1 || r.Text == "/spec/topology/variables"
 		case isVariable && !slices.Contains(masking.Variables, variable):
@@ -52,24 +53,24 @@ func (r Rule) Masks(declared *manifest.Object) (Masking, error) {
 
 // Enters reports whether the rule goes into a list of the Cluster, whichever item it then takes.
 // lists are paths such as cluster.Variables.
-func (r Rule) Enters(declared *cluster.Cluster, lists ...manifest.Path) bool {
+func Enters(r argocd.Rule, declared *cluster.Cluster, lists ...manifest.Path) bool {
 	probe := declared.Copy()
 	for _, list := range lists {
 		probe.Set(list.Named(probeName).Field("value"), "probe")
 	}
-	for _, visited := range r.visits(probe.Object) {
+	for _, visited := range visits(r, probe.Object) {
 		for _, list := range lists {
 			if strings.HasPrefix(visited+"/", list.Pointer(probe.Object.Object)+"/") {
 				return true
 			}
 		}
 	}
-	masking, _ := r.Masks(declared.Object)
+	masking, _ := Masks(r, declared.Object)
 	return masking.AllVariables
 }
 
 // visits returns, as JSON Pointers, what each stage of the rule's pipeline selects.
-func (r Rule) visits(o *manifest.Object) []string {
+func visits(r argocd.Rule, o *manifest.Object) []string {
 	if r.Pointer {
 		return []string{r.Text}
 	}

@@ -1,10 +1,12 @@
-package argocd
+package audit
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -18,31 +20,31 @@ func (j *auditor) auditRules() {
 		covered := slices.DeleteFunc(slices.Clone(j.clusters), func(t Target) bool { return !entry.Covers(t.Object) })
 		for _, t := range covered {
 			if len(entry.Managers) > 0 {
-				j.add(Issue{Rule: report.RuleHidesField, Severity: report.Warning, Path: IgnorePath, Fix: "remove it",
+				j.add(Issue{Rule: report.RuleHidesField, Severity: report.Warning, Path: argocd.IgnorePath, Fix: "remove it",
 					Message: "managedFieldsManagers hides edits to every field of " + t.Title() + " that " + strings.Join(entry.Managers, " or ") + " owns"})
 			}
 		}
 		for _, rule := range entry.Rules() {
 			j.auditRule(entry, rule, covered)
 		}
-		for i := first; entry.configMap != nil && i < len(j.issues); i++ {
-			j.issues[i] = entry.inConfigMap(j.issues[i])
+		for i := first; entry.ConfigMap != nil && i < len(j.issues); i++ {
+			j.issues[i] = inConfigMap(entry, j.issues[i])
 		}
 	}
 }
 
-func (j *auditor) auditRule(entry Ignore, rule Rule, covered []Target) {
+func (j *auditor) auditRule(entry argocd.Ignore, rule argocd.Rule, covered []Target) {
 	// harmless are the Clusters that keep the rule, under their names, if it has to go.
 	harmless := map[*manifest.Object][]string{}
 	remove := func(cause string) Issue {
 		if entry.Kind != "Cluster" {
-			return Issue{Path: IgnorePath, Blocks: true, Message: "the ignore rule " + rule.Text + " " + cause,
+			return Issue{Path: argocd.IgnorePath, Blocks: true, Message: "the ignore rule " + rule.Text + " " + cause,
 				Fix: fmt.Sprintf("its entry covers other kinds too (kind %q); narrow it by hand", entry.Kind)}
 		}
-		issue := Issue{Path: IgnorePath, Unmasks: true, Fix: "see what is pending with `vks-cmp plan`, then " + RunPatch}
+		issue := Issue{Path: argocd.IgnorePath, Unmasks: true, Fix: "see what is pending with `vks-cmp plan`, then " + RunPatch}
 		issue.Edited = "removed the ignore rule " + rule.Text + ": it " + cause
-		issue.Edit = func(app Application) error {
-			app.removeRule(entry, rule)
+		issue.Edit = func(app argocd.Application) error {
+			app.RemoveRule(entry, rule)
 			j.addScoped(app, harmless)
 			return nil
 		}
@@ -52,9 +54,9 @@ func (j *auditor) auditRule(entry Ignore, rule Rule, covered []Target) {
 		hides := func(issue Issue, what string) {
 			j.add(issue.as(report.Error, report.RuleHidesField, fmt.Sprintf("the ignore rule %s hides edits to %s of %s", rule.Text, what, t.Title())))
 		}
-		switch masking, err := rule.Masks(t.Object); {
+		switch masking, err := diff.Masks(rule, t.Object); {
 		case err != nil:
-			j.add(Issue{Rule: report.RuleInvalid, Severity: report.Error, Path: IgnorePath, Blocks: true, Message: err.Error(), Fix: "correct or remove the rule"})
+			j.add(Issue{Rule: report.RuleInvalid, Severity: report.Error, Path: argocd.IgnorePath, Blocks: true, Message: err.Error(), Fix: "correct or remove the rule"})
 			return
 		case masking.AllVariables:
 			hides(remove("hides every edit to a Cluster's variables"), "every variable")
@@ -62,8 +64,8 @@ func (j *auditor) auditRule(entry Ignore, rule Rule, covered []Target) {
 			names := strings.Join(masking.Variables, ", ")
 			hides(remove("hides "+names+", which Git declares for "+t.Title()), names)
 		case len(masking.Fields) > 0:
-			hides(Issue{Path: IgnorePath, Fix: "remove the rule, or remove the field from Git"}, masking.Fields[0].String())
-		case j.keepsRespect && rule.Enters(t.cluster(), t.cluster().VariableLists()...):
+			hides(Issue{Path: argocd.IgnorePath, Fix: "remove the rule, or remove the field from Git"}, masking.Fields[0].String())
+		case j.keepsRespect && diff.Enters(rule, t.cluster(), t.cluster().VariableLists()...):
 			j.add(remove("keeps every variable edit from applying while " + syncoption.RespectIgnores + " is set"))
 		case rule.Text == cluster.PoolRule && !j.LocalDiff:
 			issue := remove("makes server-side diff falsely OutOfSync")
@@ -76,7 +78,7 @@ func (j *auditor) auditRule(entry Ignore, rule Rule, covered []Target) {
 }
 
 // inConfigMap places an issue of a rule in argocd-cm, which serves every Application and which patch does not edit.
-func (i Ignore) inConfigMap(issue Issue) Issue {
-	return Issue{Rule: issue.Rule, Severity: issue.Severity, About: i.configMap, Path: i.place, Message: issue.Message,
+func inConfigMap(i argocd.Ignore, issue Issue) Issue {
+	return Issue{Rule: issue.Rule, Severity: issue.Severity, About: i.ConfigMap, Path: i.Place, Message: issue.Message,
 		Fix: "see what is pending with `vks-cmp plan`, then correct or remove the rule in argocd-cm; `vks-cmp patch` gives each Application exact ones"}
 }

@@ -1,8 +1,10 @@
-package argocd
+package audit
 
 import (
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
@@ -16,13 +18,13 @@ func (j *auditor) isAdopted() bool {
 	for _, path := range cluster.Injected(cluster.Legacy) {
 		ours = append(ours, path.JQ())
 	}
-	hasRules := slices.ContainsFunc(j.app.Ignores(), func(entry Ignore) bool { return len(without(entry.JQ, ours...)) < len(entry.JQ) })
+	hasRules := slices.ContainsFunc(j.app.Ignores(), func(entry argocd.Ignore) bool { return len(syncoption.Without(entry.JQ, ours...)) < len(entry.JQ) })
 	hasOptions := j.app.HasSyncOption(syncoption.ServerSideApply) && j.app.HasSyncOption(syncoption.NoMigration)
-	return hasOptions && (j.app.hasCompareOption(syncoption.ServerSideDiff) || hasRules || j.LocalDiff)
+	return hasOptions && (j.app.HasCompareOption(syncoption.ServerSideDiff) || hasRules || j.LocalDiff)
 }
 
 // addClusterRules adds the rules for what the Supervisor injects.
-func (j *auditor) addClusterRules(app Application) error {
+func (j *auditor) addClusterRules(app argocd.Application) error {
 	if j.keepsRespect {
 		return nil
 	}
@@ -34,7 +36,7 @@ func (j *auditor) addClusterRules(app Application) error {
 			injected := slices.DeleteFunc(cluster.Injected(c.Generation(t.Class)), func(path manifest.Path) bool {
 				return len(path) > len(cluster.Variables)+1 || c.Has(path)
 			})
-			rules, err := app.rulesFor(t.Object, injected)
+			rules, err := rulesFor(app, t.Object, injected)
 			if err != nil {
 				return err
 			}
@@ -49,11 +51,11 @@ func (j *auditor) addClusterRules(app Application) error {
 }
 
 // rulesFor returns a rule for each of the injected fields that none of the Application's hides already, in any spelling.
-func (a Application) rulesFor(o *manifest.Object, injected []manifest.Path) ([]string, error) {
+func rulesFor(a argocd.Application, o *manifest.Object, injected []manifest.Path) ([]string, error) {
 	if len(injected) == 0 {
 		return nil, nil
 	}
-	normalized, err := a.Normalize(withInjected(o, injected))
+	normalized, err := diff.Normalize(a, withInjected(o, injected))
 	var rules []string
 	for _, path := range injected {
 		if err == nil && normalized.Has(path) {
@@ -75,7 +77,7 @@ func withInjected(o *manifest.Object, paths []manifest.Path) *manifest.Object {
 }
 
 // addScoped adds each rule once if every Cluster wants it, and otherwise under the names of those that do.
-func (j *auditor) addScoped(app Application, wanted map[*manifest.Object][]string) {
+func (j *auditor) addScoped(app argocd.Application, wanted map[*manifest.Object][]string) {
 	// One that is not VKS's wants no rule, and an unscoped one would reach it.
 	targets := j.ofKind("Cluster")
 	shared := func(rules []string, among []Target) []string {
@@ -87,7 +89,7 @@ func (j *auditor) addScoped(app Application, wanted map[*manifest.Object][]strin
 	if !slices.ContainsFunc(targets, func(t Target) bool { return t.AppPartlyRead }) {
 		common = shared(wanted[targets[0].Object], targets)
 	}
-	scope := Ignore{Group: cluster.APIGroup, Kind: "Cluster"}
+	scope := argocd.Ignore{Group: cluster.APIGroup, Kind: "Cluster"}
 	app.AddRules(scope, common...)
 	if slices.ContainsFunc(targets, func(t Target) bool { return t.NameIsUnresolved }) {
 		// A Cluster whose name is unknown may be the one that a name selects.
@@ -98,7 +100,7 @@ func (j *auditor) addScoped(app Application, wanted map[*manifest.Object][]strin
 		byName[t.GetName()] = append(byName[t.GetName()], t)
 	}
 	for _, t := range targets {
-		own, namesakes := without(wanted[t.Object], common...), byName[t.GetName()]
+		own, namesakes := syncoption.Without(wanted[t.Object], common...), byName[t.GetName()]
 		scope.Name, scope.Namespace = t.GetName(), ""
 		if len(shared(own, namesakes)) < len(own) {
 			scope.Namespace = t.GetNamespace()
@@ -118,23 +120,23 @@ var clonedFrom = []manifest.Path{
 	cluster.Annotations.Field(cluster.APIGroup + "/cloned-from-kind"),
 }
 
-func (r Rule) hidesClonedFrom() bool {
+func hidesClonedFrom(r argocd.Rule) bool {
 	probe := manifest.New(map[string]any{"apiVersion": cluster.APIGroup + "/v1beta1", "kind": "MachineDeployment"}, "")
-	hidden, _ := r.Hides(withInjected(probe, clonedFrom))
+	hidden, _ := diff.Hides(r, withInjected(probe, clonedFrom))
 	return len(hidden) > 0
 }
 
-func (j *auditor) addDeploymentRules(app Application) error {
+func (j *auditor) addDeploymentRules(app argocd.Application) error {
 	deployments := j.ofKind("MachineDeployment")
 	undeclared := slices.DeleteFunc(slices.Clone(clonedFrom), func(path manifest.Path) bool {
 		return slices.ContainsFunc(deployments, func(t Target) bool { return t.Has(path) })
 	})
 	for _, t := range deployments {
-		rules, err := app.rulesFor(t.Object, undeclared)
+		rules, err := rulesFor(app, t.Object, undeclared)
 		if err != nil {
 			return err
 		}
-		app.AddRules(Ignore{Group: cluster.APIGroup, Kind: "MachineDeployment"}, rules...)
+		app.AddRules(argocd.Ignore{Group: cluster.APIGroup, Kind: "MachineDeployment"}, rules...)
 	}
 	return nil
 }

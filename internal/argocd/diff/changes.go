@@ -1,9 +1,10 @@
-package argocd
+package diff
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
@@ -11,9 +12,9 @@ import (
 
 // accounted are the fields of an Application whose change is harmless, or shows in what it delivers and how.
 var accounted = []manifest.Path{
-	manifest.At("metadata"), manifest.At("status"), SourcePath, SourcesPath, drySourcePath, IgnorePath, SyncOptionsPath,
+	manifest.At("metadata"), manifest.At("status"), argocd.SourcePath, argocd.SourcesPath, argocd.DrySourcePath, argocd.IgnorePath, argocd.SyncOptionsPath,
 	manifest.At("spec", "destination"), manifest.At("spec", "info"), manifest.At("spec", "project"), manifest.At("spec", "revisionHistoryLimit"),
-	automated, manifest.At("spec", "syncPolicy", "retry"),
+	argocd.AutomatedPath, manifest.At("spec", "syncPolicy", "retry"),
 }
 
 // accountedOptions are the sync options whose change replaces no node, or shows in the outcome.
@@ -23,14 +24,14 @@ var accountedOptions = []string{
 }
 
 // Unaccounted names each change of an Application whose effect on a declared Cluster cannot be told from Git.
-func Unaccounted(before, after Application, declared *cluster.Cluster) (changes []string) {
+func Unaccounted(before, after argocd.Application, declared *cluster.Cluster) (changes []string) {
 	for _, change := range manifest.Diff(before.Object.Object, after.Object.Object) {
 		if !slices.ContainsFunc(accounted, change.Path.Within) {
 			changes = append(changes, "its Application's "+change.Path.String()+" changes")
 		}
 	}
-	lost, gained := without(before.SyncOptions(), after.SyncOptions()...), without(after.SyncOptions(), before.SyncOptions()...)
-	for _, option := range slices.Concat(lost, without(gained, syncoption.NoMigration)) {
+	lost, gained := syncoption.Without(before.SyncOptions(), after.SyncOptions()...), syncoption.Without(after.SyncOptions(), before.SyncOptions()...)
+	for _, option := range slices.Concat(lost, syncoption.Without(gained, syncoption.NoMigration)) {
 		if key, _, _ := strings.Cut(option, "="); !slices.Contains(accountedOptions, key) {
 			changes = append(changes, "its Application's sync option "+key+" changes")
 		}
@@ -38,8 +39,8 @@ func Unaccounted(before, after Application, declared *cluster.Cluster) (changes 
 	if manifest.Compact(before.AllIgnores()) == manifest.Compact(after.AllIgnores()) {
 		return changes
 	}
-	was, errBefore := before.Normalize(declared.Object)
-	now, errAfter := after.Normalize(declared.Object)
+	was, errBefore := Normalize(before, declared.Object)
+	now, errAfter := Normalize(after, declared.Object)
 	if errBefore != nil || errAfter != nil || slices.ContainsFunc(manifest.Diff(was.Object, now.Object), func(c manifest.Change) bool { return c.New != nil }) {
 		changes = append(changes, "an ignore rule goes, which releases any edit that it has hidden")
 	}

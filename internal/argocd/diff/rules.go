@@ -1,4 +1,4 @@
-package argocd
+package diff
 
 import (
 	"fmt"
@@ -8,37 +8,20 @@ import (
 
 	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/argo-cd/v2/util/argo/normalizers"
-	"github.com/argoproj/gitops-engine/pkg/diff"
+	enginediff "github.com/argoproj/gitops-engine/pkg/diff"
 	"github.com/itchyny/gojq"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // ruleTimeout is Argo CD's default limit on one jq expression.
 const ruleTimeout = time.Second
 
-// Rule is one JSON pointer or jq expression of an entry.
-type Rule struct {
-	Text    string
-	Pointer bool
-}
-
-// Rules returns the entry's pointers, then its expressions.
-func (i Ignore) Rules() []Rule {
-	var rules []Rule
-	for _, pointer := range i.Pointers {
-		rules = append(rules, Rule{Text: pointer, Pointer: true})
-	}
-	for _, expression := range i.JQ {
-		rules = append(rules, Rule{Text: expression})
-	}
-	return rules
-}
-
 // compiled holds a diff.Normalizer or an error for each Rule, since a fleet repeats a few rules.
 var compiled sync.Map
 
-func (r Rule) normalizer() (diff.Normalizer, error) {
+func normalizerOf(r argocd.Rule) (enginediff.Normalizer, error) {
 	cached, known := compiled.Load(r)
 	if !known {
 		entry := v1alpha1.ResourceIgnoreDifferences{Group: "*", Kind: "*"}
@@ -61,13 +44,13 @@ func (r Rule) normalizer() (diff.Normalizer, error) {
 	if err, failed := cached.(error); failed {
 		return nil, err
 	}
-	normalizer, _ := cached.(diff.Normalizer)
+	normalizer, _ := cached.(enginediff.Normalizer)
 	return normalizer, nil
 }
 
 // Apply returns the object as Argo CD's normalizer leaves it under this rule.
-func (r Rule) Apply(o *manifest.Object) (*manifest.Object, error) {
-	normalizer, err := r.normalizer()
+func Apply(r argocd.Rule, o *manifest.Object) (*manifest.Object, error) {
+	normalizer, err := normalizerOf(r)
 	if err != nil {
 		return nil, err
 	}
@@ -85,8 +68,8 @@ func (r Rule) Apply(o *manifest.Object) (*manifest.Object, error) {
 }
 
 // Hides returns the fields of the object that the rule keeps out of the diff.
-func (r Rule) Hides(o *manifest.Object) ([]manifest.Path, error) {
-	normalized, err := r.Apply(o)
+func Hides(r argocd.Rule, o *manifest.Object) ([]manifest.Path, error) {
+	normalized, err := Apply(r, o)
 	if err != nil {
 		return nil, err
 	}
@@ -98,15 +81,15 @@ func (r Rule) Hides(o *manifest.Object) ([]manifest.Path, error) {
 }
 
 // Normalize returns the object as Argo CD compares it under the Application's pointers and expressions.
-func (a Application) Normalize(o *manifest.Object) (_ *manifest.Object, err error) {
+func Normalize(a argocd.Application, o *manifest.Object) (_ *manifest.Object, err error) {
 	normalized := o
 	for _, entry := range a.AllIgnores() {
 		if !entry.Covers(o) {
 			continue
 		}
 		for _, rule := range entry.Rules() {
-			if normalized, err = rule.Apply(normalized); err != nil {
-				return nil, a.Errorf(IgnorePath, "%v", err)
+			if normalized, err = Apply(rule, normalized); err != nil {
+				return nil, a.Errorf(argocd.IgnorePath, "%v", err)
 			}
 		}
 	}
@@ -132,19 +115,19 @@ func (h HiddenFields) By(path manifest.Path) string {
 }
 
 // Hidden lists what the Application's rules hide of any of the objects. A rule that fails counts as hiding everything.
-func (a Application) Hidden(objects ...*manifest.Object) (hidden HiddenFields, _ error) {
+func Hidden(a argocd.Application, objects ...*manifest.Object) (hidden HiddenFields, _ error) {
 	for _, entry := range a.AllIgnores() {
 		for _, rule := range entry.Rules() {
 			for _, o := range objects {
 				if !entry.Covers(o) {
 					continue
 				}
-				paths, err := rule.Hides(o)
+				paths, err := Hides(rule, o)
 				if err != nil {
-					return append(hidden, HiddenField{Rule: rule.Text + entry.origin()}), err
+					return append(hidden, HiddenField{Rule: rule.Text + entry.Origin()}), err
 				}
 				for _, path := range paths {
-					hidden = append(hidden, HiddenField{path, rule.Text + entry.origin()})
+					hidden = append(hidden, HiddenField{path, rule.Text + entry.Origin()})
 				}
 			}
 		}

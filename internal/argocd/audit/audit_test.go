@@ -1,4 +1,4 @@
-package argocd_test
+package audit_test
 
 import (
 	"cmp"
@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
@@ -29,8 +29,8 @@ func audited(t *testing.T, files Files, version string) report.Findings {
 // setOf makes an ApplicationSet of an Application, with more fields in its spec.
 func setOf(t *testing.T, application, fields string) string {
 	set := manifest.New(Value(t, "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: fleet}, spec: {"+fields+"}}"), "")
-	set.Set(argocd.GeneratorsPath, Value(t, "[{list: {elements: [{}]}}]"))
-	set.Set(argocd.TemplatePath, Objects(t, application)[0].Object)
+	set.Set(appset.GeneratorsPath, Value(t, "[{list: {elements: [{}]}}]"))
+	set.Set(appset.TemplatePath, Objects(t, application)[0].Object)
 	return manifest.Compact(set.Object)
 }
 
@@ -97,39 +97,9 @@ func TestPatchCuresWhatCheckSendsToIt(t *testing.T) {
 		Must(t, err)
 		result, err := patcher.File(t.Context(), "app.yaml", []byte(application))
 		Must(t, err)
-		Lacks(t, audited(t, files.With("app.yaml", string(result.Data)), "").Text(report.Style{}), argocd.RunPatch)
+		Lacks(t, audited(t, files.With("app.yaml", string(result.Data)), "").Text(report.Style{}), audit.RunPatch)
 		again, err := patcher.File(t.Context(), "app.yaml", result.Data)
 		Must(t, err)
 		Equal(t, string(again.Data), string(result.Data))
 	}
-}
-
-func TestTracking(t *testing.T) {
-	type example struct{ version, config, metadata, want string }
-	const annotation, label = "annotations: {argocd.argoproj.io/tracking-id: 'team_a:cluster.x-k8s.io/Cluster:prod/payments'}", "labels: {app.kubernetes.io/instance: l}"
-	Table(t, map[string]example{
-		"any method":           {"", "", label, "l"},
-		"2.14 by label":        {"2.14", "", annotation + ", " + label, "l"},
-		"3.0 by annotation":    {"3.0", "", annotation + ", " + label, "a"},
-		"3.0 not by label":     {"3.0", "", label, ""},
-		"a copied annotation":  {"3.0", "", Replace(t, annotation, "/payments", "/other"), ""},
-		"the configured label": {"3.4", "application.resourceTrackingMethod: label, application.instanceLabelKey: mine", "labels: {mine: m, app.kubernetes.io/instance: l}", "m"},
-	}, func(t *testing.T, test example) {
-		version, err := argoversion.Parse(test.version)
-		Must(t, err)
-		install, err := argocd.Install{Version: version}.With(Objects(t, ArgoConfig(test.config))[0])
-		Must(t, err)
-		live := Objects(t, "{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, metadata: {name: payments, namespace: prod, "+test.metadata+"}}")[0]
-		Equal(t, install.TrackedBy(live), test.want)
-	})
-}
-
-func TestATimeOutIsNotRemembered(t *testing.T) {
-	t.Parallel()
-	rule := argocd.Rule{Text: `if .metadata.name == "slow" then last(repeat(.)) else .spec end`}
-	_, err := rule.Hides(Objects(t, Replace(t, Cluster, "payments", "slow"))[0])
-	Fails(t, err, "timed out")
-	hidden, err := rule.Hides(Objects(t, Cluster)[0])
-	Must(t, err)
-	Equal(t, hidden[0].Within(cluster.Spec), true)
 }

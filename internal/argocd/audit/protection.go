@@ -1,8 +1,9 @@
-package argocd
+package audit
 
 import (
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
@@ -45,11 +46,11 @@ func (j *auditor) auditExposure(wanted []string) {
 		return
 	}
 	issue := Issue{
-		Path: CompareOptionsPath, Blocks: exposure == argoversion.Affected,
+		Path: argocd.CompareOptionsPath, Blocks: exposure == argoversion.Affected,
 		Message: "on Argo CD 3.2.0 to 3.2.10 and 3.3.0 to 3.3.8, " + syncoption.IncludeWebhooks + " lets a read-only user read " + j.Targets[secret].Title() + " (CVE-2026-42880)",
 		Fix:     "upgrade Argo CD and give --argocd-version, move the Secrets to another Application, or do without that option: `vks-cmp patch --plugin`, or `--diff local`",
 	}
-	if j.app.hasCompareOption(syncoption.IncludeWebhooks) {
+	if j.app.HasCompareOption(syncoption.IncludeWebhooks) {
 		issue.Rule, issue.Severity = report.SecretsExposed, report.Warning
 	}
 	j.add(issue)

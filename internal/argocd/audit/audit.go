@@ -1,9 +1,12 @@
-package argocd
+// Package audit judges how an Application treats its Clusters. check reports its issues, and patch makes their edits.
+package audit
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
@@ -27,7 +30,7 @@ type Issue struct {
 	// Cluster is the title of the one Cluster that the Application's issue concerns, or "".
 	Cluster string
 	// Edit cures it, and may be made twice. It is nil where only a person can.
-	Edit func(Application) error
+	Edit func(argocd.Application) error
 	// Edited tells the user of something that the Edit removes.
 	Edited string
 	// Unmasks is set where the Edit can release edits that were held back.
@@ -41,7 +44,7 @@ func (i Issue) Place(owner *manifest.Object) (*manifest.Object, manifest.Path) {
 	if i.About != nil {
 		return i.About, i.Path
 	}
-	return owner, PathIn(owner, i.Path)
+	return owner, appset.PathIn(owner, i.Path)
 }
 
 // Target is an object that an Application delivers, with the namespace that it would get.
@@ -76,7 +79,7 @@ func (t Target) cluster() *cluster.Cluster { return &cluster.Cluster{Object: t.O
 // Audit judges the settings of an Application, or of one layer of an ApplicationSet.
 type Audit struct {
 	// Instances are the Applications that the settings end up in.
-	Instances []Application
+	Instances []argocd.Application
 	// Set is their ApplicationSet, or nil.
 	Set     *manifest.Object
 	Targets []Target
@@ -88,7 +91,7 @@ type Audit struct {
 
 type auditor struct {
 	Audit
-	app Application
+	app argocd.Application
 	// clusters are the Targets that are VKS Clusters.
 	clusters []Target
 	// keepsRespect is set where the user's other rules need RespectIgnoreDifferences.
@@ -98,7 +101,7 @@ type auditor struct {
 
 // Issues lists what is wrong with app, in the order in which the edits are to be made.
 // An app without an Object stands for one that is not known: only the Targets are judged then.
-func (a Audit) Issues(app Application) []Issue {
+func (a Audit) Issues(app argocd.Application) []Issue {
 	j := &auditor{Audit: a}
 	j.app.Install = app.Install
 	if app.Object != nil {
@@ -162,12 +165,29 @@ func (j *auditor) auditObject(t Target) {
 	if t.Live == nil || !j.app.Install.Version.Has(argoversion.LiveOptions) {
 		return
 	}
-	for _, option := range without([]string{syncoption.Replace, syncoption.Force}, own...) {
+	for _, option := range syncoption.Without([]string{syncoption.Replace, syncoption.Force}, own...) {
 		if slices.Contains(cluster.SyncOptions(t.Live.Object), option) {
 			j.add(Issue{Rule: report.DestructiveOption, Severity: report.Error, About: t.Object,
 				Message: "the live Cluster has the sync option " + option + ", which from Argo CD 3.3 " + syncoption.Hazard(option),
 				Fix: "before the next sync, run `" + report.Command("kubectl", "annotate", "-n", t.Live.GetNamespace(), "cluster", t.GetName(), "--overwrite",
-					cluster.AnnotationSyncOptions+"="+strings.Join(without(cluster.SyncOptions(t.Live.Object), syncoption.Replace, syncoption.Force), ",")) + "`"})
+					cluster.AnnotationSyncOptions+"="+strings.Join(syncoption.Without(cluster.SyncOptions(t.Live.Object), syncoption.Replace, syncoption.Force), ",")) + "`"})
 		}
 	}
+}
+
+// Destroys says why a sync of the Cluster is no ordinary apply, and so may replace any node, or is "". app and live may be nil.
+func Destroys(app *argocd.Application, declared, live *cluster.Cluster) string {
+	settings := Audit{Targets: []Target{{Object: declared.Object, Live: live}}}
+	j := &auditor{Audit: settings}
+	if app != nil {
+		j.app = *app
+		j.auditDestructiveOptions()
+	}
+	j.auditObject(settings.Targets[0])
+	for _, issue := range j.issues {
+		if issue.Severity == report.Error && issue.Rule != report.ClientSideApply {
+			return issue.Message
+		}
+	}
+	return ""
 }

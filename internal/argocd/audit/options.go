@@ -1,9 +1,11 @@
-package argocd
+package audit
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -14,16 +16,16 @@ import (
 func (j *auditor) auditDestructiveOptions() {
 	for _, option := range []string{syncoption.Replace, syncoption.Force} {
 		if j.app.HasSyncOption(option) {
-			j.add(Issue{Rule: report.DestructiveOption, Severity: report.Error, Path: SyncOptionsPath, Blocks: true,
+			j.add(Issue{Rule: report.DestructiveOption, Severity: report.Error, Path: argocd.SyncOptionsPath, Blocks: true,
 				Message: "the sync option " + option + " " + syncoption.Hazard(option), Fix: "remove it"})
 		}
 	}
 }
 
 func (j *auditor) auditSyncOptions() {
-	wanted := syncoption.Set(syncoption.Set(j.app.SyncOptions(), syncoption.ServerSideApply), syncoption.NoMigration)
-	issue := Issue{Path: SyncOptionsPath, Fix: RunPatch, Edited: replaced(j.app.SyncOptions(), wanted)}
-	issue.Edit = func(app Application) error { return app.setSyncOptions(wanted) }
+	wanted := safeSyncOptions(j.app)
+	issue := Issue{Path: argocd.SyncOptionsPath, Fix: RunPatch, Edited: replaced(j.app.SyncOptions(), wanted)}
+	issue.Edit = func(app argocd.Application) error { return app.SetSyncOptions(wanted) }
 	j.add(issue)
 	for _, t := range j.clusters {
 		issue.Cluster = t.Title()
@@ -44,42 +46,31 @@ func (i Issue) as(severity report.Severity, rule report.Rule, message string) Is
 	return i
 }
 
-func (a Application) setSyncOptions(options []string) error {
-	var items manifest.Value
-	err := manifest.Convert(options, &items)
-	a.Set(SyncOptionsPath, items)
-	return err
-}
-
 // replaced tells of the options that an edit takes away, or is "".
 func replaced(before, after []string) string {
-	lost := without(before, after...)
+	lost := syncoption.Without(before, after...)
 	if len(lost) == 0 {
 		return ""
 	}
 	return "removed " + strings.Join(lost, " and ") + ", which does not go with the other settings"
 }
 
-func without(options []string, unwanted ...string) []string {
-	return slices.DeleteFunc(slices.Clone(options), func(option string) bool { return slices.Contains(unwanted, option) })
-}
-
 func (j *auditor) auditRespect() {
 	if !j.app.HasSyncOption(syncoption.RespectIgnores) {
 		return
 	}
-	issue := Issue{Path: SyncOptionsPath, Fix: "it stays, since your other ignore rules may need it; move the Clusters to an Application of their own"}
+	issue := Issue{Path: argocd.SyncOptionsPath, Fix: "it stays, since your other ignore rules may need it; move the Clusters to an Application of their own"}
 	if !j.keepsRespect {
 		issue.Fix, issue.Unmasks = RunPatch, true
 		issue.Edited = "removed " + syncoption.RespectIgnores + ": it keeps edits to variables from applying"
-		issue.Edit = func(app Application) error {
-			return app.setSyncOptions(without(app.SyncOptions(), syncoption.RespectIgnores))
+		issue.Edit = func(app argocd.Application) error {
+			return app.SetSyncOptions(syncoption.Without(app.SyncOptions(), syncoption.RespectIgnores))
 		}
 	}
 	for _, t := range j.clusters {
 		severity := report.Warning
-		entersList := func(rule Rule) bool { return rule.Enters(t.cluster(), cluster.Variables, cluster.Pools) }
-		if slices.ContainsFunc(j.app.AllIgnores(), func(entry Ignore) bool {
+		entersList := func(rule argocd.Rule) bool { return diff.Enters(rule, t.cluster(), cluster.Variables, cluster.Pools) }
+		if slices.ContainsFunc(j.app.AllIgnores(), func(entry argocd.Ignore) bool {
 			return entry.Covers(t.Object) && slices.ContainsFunc(entry.Rules(), entersList)
 		}) {
 			severity = report.Error
@@ -90,11 +81,11 @@ func (j *auditor) auditRespect() {
 }
 
 // needsRespect reports whether the Application respects rules for anything but Clusters' variables and our annotations.
-func (j *auditor) needsRespect(app Application) bool {
+func (j *auditor) needsRespect(app argocd.Application) bool {
 	c := j.clusters[0].cluster()
-	return app.HasSyncOption(syncoption.RespectIgnores) && slices.ContainsFunc(app.Ignores(), func(entry Ignore) bool {
-		return len(entry.Managers) > 0 || slices.ContainsFunc(entry.Rules(), func(rule Rule) bool {
-			isOurs := entry.Kind == "Cluster" && rule.Enters(c, c.VariableLists()...) || entry.Kind == "MachineDeployment" && rule.hidesClonedFrom()
+	return app.HasSyncOption(syncoption.RespectIgnores) && slices.ContainsFunc(app.Ignores(), func(entry argocd.Ignore) bool {
+		return len(entry.Managers) > 0 || slices.ContainsFunc(entry.Rules(), func(rule argocd.Rule) bool {
+			isOurs := entry.Kind == "Cluster" && diff.Enters(rule, c, c.VariableLists()...) || entry.Kind == "MachineDeployment" && hidesClonedFrom(rule)
 			return !isOurs
 		})
 	})
@@ -106,23 +97,20 @@ func (j *auditor) wantedCompareOptions() []string {
 	switch {
 	case j.LocalDiff:
 		// Spelled out, since argocd-cmd-params-cm or a later Argo CD can switch server-side diff on.
-		return syncoption.Set(without(own, syncoption.IncludeWebhooks), syncoption.NoServerSideDiff)
+		return syncoption.Set(syncoption.Without(own, syncoption.IncludeWebhooks), syncoption.NoServerSideDiff)
 	case digested && j.JoinsPlugin:
-		return syncoption.Set(without(own, syncoption.IncludeWebhooks), syncoption.ServerSideDiff)
-	case digested:
-		return syncoption.Set(own, syncoption.ServerSideDiff)
+		return syncoption.Set(syncoption.Without(own, syncoption.IncludeWebhooks), syncoption.ServerSideDiff)
 	}
-	// Without the plugin's digest, only this shows a newer release of the same Kubernetes version.
-	return syncoption.Set(syncoption.Set(own, syncoption.ServerSideDiff), syncoption.IncludeWebhooks)
+	return serverSideDiffOptions(own, digested)
 }
 
 func (j *auditor) auditDiff() {
 	wanted := j.wantedCompareOptions()
 	j.auditExposure(wanted)
-	issue := Issue{Path: CompareOptionsPath, Fix: RunPatch, Edited: replaced(j.app.CompareOptions(), wanted)}
-	issue.Edit = func(app Application) error {
+	issue := Issue{Path: argocd.CompareOptionsPath, Fix: RunPatch, Edited: replaced(j.app.CompareOptions(), wanted)}
+	issue.Edit = func(app argocd.Application) error {
 		if !slices.Equal(app.CompareOptions(), wanted) {
-			app.Set(CompareOptionsPath, strings.Join(wanted, ","))
+			app.Set(argocd.CompareOptionsPath, strings.Join(wanted, ","))
 		}
 		return nil
 	}
@@ -130,7 +118,7 @@ func (j *auditor) auditDiff() {
 	for _, t := range j.clusters {
 		if !j.app.DiffsOnServer() {
 			j.auditLocalDiff(t, issue)
-		} else if !t.HasDigest && !j.app.hasCompareOption(syncoption.IncludeWebhooks) {
+		} else if !t.HasDigest && !j.app.HasCompareOption(syncoption.IncludeWebhooks) {
 			j.add(issue.as(report.Warning, report.DiffMissesEdits,
 				"without the plugin or "+syncoption.IncludeWebhooks+", a newer release of the same Kubernetes version is never synced to "+t.Title()))
 		}
@@ -141,7 +129,7 @@ func (j *auditor) auditDiff() {
 func (j *auditor) auditLocalDiff(t Target, issue Issue) {
 	const stays = ", so without server-side diff the Application stays OutOfSync"
 	issue.About, issue.Edited = t.Object, ""
-	if j.app.hasCompareOption(syncoption.NoServerSideDiff) {
+	if j.app.HasCompareOption(syncoption.NoServerSideDiff) {
 		issue.Fix = "write the live value into Git, or " + RunPatch + " without --diff local"
 	}
 	if spelled := t.Text(cluster.VersionPath); !release.SurvivesAdmission(spelled) {
@@ -152,4 +140,30 @@ func (j *auditor) auditLocalDiff(t Target, issue Issue) {
 		issue.Path, _ = t.cluster().ClassPaths()
 		j.add(issue.as(report.Warning, report.StaysOutOfSync, "the live class is "+t.Live.Class().Name+stays))
 	}
+}
+
+// WithSafeOptions returns a copy of the Application with the sync and compare options that patch gives, and
+// whether those differ. It keeps a local diff that the user has spelled out.
+func WithSafeOptions(app argocd.Application, hasDigest bool) (safe argocd.Application, differs bool, err error) {
+	safe = app.Copy()
+	if err := safe.SetSyncOptions(safeSyncOptions(app)); err != nil {
+		return safe, false, err
+	}
+	if !app.HasCompareOption(syncoption.NoServerSideDiff) && !app.DiffsOnServer() {
+		safe.Set(argocd.CompareOptionsPath, strings.Join(serverSideDiffOptions(app.CompareOptions(), hasDigest), ","))
+	}
+	return safe, !manifest.Equal(app.Object.Object, safe.Object.Object), nil
+}
+
+func safeSyncOptions(app argocd.Application) []string {
+	return syncoption.Set(syncoption.Set(app.SyncOptions(), syncoption.ServerSideApply), syncoption.NoMigration)
+}
+
+func serverSideDiffOptions(own []string, hasDigest bool) []string {
+	options := syncoption.Set(own, syncoption.ServerSideDiff)
+	if hasDigest {
+		return options
+	}
+	// Without the plugin's digest, only this shows a newer release of the same Kubernetes version.
+	return syncoption.Set(options, syncoption.IncludeWebhooks)
 }

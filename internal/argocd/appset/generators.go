@@ -1,4 +1,4 @@
-package argocd
+package appset
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package argocd
+package diff
 
 import (
 	"context"
@@ -10,13 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
-
-// Manager is Argo CD's field manager.
-const Manager = "argocd-controller"
 
 // DryRun returns an object as a server-side apply by Manager would store it, with managedFields.
 type DryRun func(declared *manifest.Object) (*manifest.Object, error)
@@ -44,9 +42,9 @@ type Differ struct {
 }
 
 // Diff compares an object with its live state under the Application's settings.
-func (d Differ) Diff(app Application, live, declared *manifest.Object) (Comparison, error) {
+func (d Differ) Diff(app argocd.Application, live, declared *manifest.Object) (Comparison, error) {
 	// This names a rule that is broken or never ends, which Argo CD would not.
-	if _, err := app.Normalize(live); err != nil {
+	if _, err := Normalize(app, live); err != nil {
 		return Comparison{}, err
 	}
 	if !app.DiffsOnServer() || !app.Install.Version.Has(argoversion.WholeDryRun) {
@@ -62,19 +60,19 @@ func (d Differ) Diff(app Application, live, declared *manifest.Object) (Comparis
 		return Comparison{}, err
 	}
 	var comparison Comparison
-	if comparison.Live, err = app.Normalize(whole.Live); err != nil {
+	if comparison.Live, err = Normalize(app, whole.Live); err != nil {
 		return Comparison{}, err
 	}
-	if comparison.Predicted, err = app.Normalize(whole.Predicted); err != nil {
+	if comparison.Predicted, err = Normalize(app, whole.Predicted); err != nil {
 		return Comparison{}, err
 	}
 	comparison.OutOfSync = !manifest.Equal(comparison.Live.Object, comparison.Predicted.Object)
 	return comparison, nil
 }
 
-func (d Differ) stateDiff(app Application, entries []Ignore, live, declared *manifest.Object) (Comparison, error) {
+func (d Differ) stateDiff(app argocd.Application, entries []argocd.Ignore, live, declared *manifest.Object) (Comparison, error) {
 	ignores := []v1alpha1.ResourceIgnoreDifferences{}
-	if err := manifest.Convert(append([]Ignore{}, entries...), &ignores); err != nil {
+	if err := manifest.Convert(append([]argocd.Ignore{}, entries...), &ignores); err != nil {
 		return Comparison{}, err
 	}
 	// Argo CD's default is to ignore the status of every kind.
@@ -82,10 +80,10 @@ func (d Differ) stateDiff(app Application, entries []Ignore, live, declared *man
 	config, err := argodiff.NewDiffConfigBuilder().
 		WithDiffSettings(ignores, overrides, false, normalizers.IgnoreNormalizerOpts{JQExecutionTimeout: ruleTimeout}).
 		WithTracking("", "").WithNoCache().WithLogger(logr.Discard()).
-		WithGVKParser(d.Parser).WithManager(Manager).
+		WithGVKParser(d.Parser).WithManager(argocd.Manager).
 		WithStructuredMergeDiff(app.HasSyncOption(syncoption.ServerSideApply)).
 		WithServerSideDiff(app.DiffsOnServer()).WithServerSideDryRunner(dryRunner(d.DryRun)).
-		WithIgnoreMutationWebhook(!app.hasCompareOption(syncoption.IncludeWebhooks)).
+		WithIgnoreMutationWebhook(!app.HasCompareOption(syncoption.IncludeWebhooks)).
 		Build()
 	if err != nil {
 		return Comparison{}, err

@@ -1,6 +1,6 @@
-// Package argocd is the only importer of Argo CD. It evaluates ignore rules and
+// Package diff is the only importer of Argo CD. It evaluates ignore rules and
 // computes diffs with Argo CD's own code, so that each gives what Argo CD itself would.
-package argocd
+package diff
 
 import (
 	"io"

@@ -1,13 +1,14 @@
-package argocd
+// Package appset makes the Applications of an ApplicationSet as its controller does, as far as Git tells them.
+package appset
 
 import (
-	"errors"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"text/template"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
@@ -19,17 +20,9 @@ var (
 	GeneratorsPath    = manifest.At("spec", "generators")
 )
 
-// PathIn is where an Application or ApplicationSet holds an Application's field.
-func PathIn(owner *manifest.Object, path manifest.Path) manifest.Path {
-	if IsApplicationSet(owner) && len(path) > 0 && !owner.Has(path) {
-		return slices.Concat(TemplatePath, path)
-	}
-	return path
-}
-
 // Instance is an Application, written or generated.
 type Instance struct {
-	Application
+	argocd.Application
 	// Generator indexes spec.generators.
 	Generator int
 	// Wildcard is set where placeholders in a path were matched against the work tree.
@@ -39,59 +32,6 @@ type Instance struct {
 	// NeedsLiveGenerator is set where only a live generator tells whether it exists. TemplateOnly is set where
 	// the generator gives no result, and the instance only shows what the template would make.
 	NeedsLiveGenerator, TemplateOnly bool
-}
-
-// Template is where an Application or ApplicationSet has its fields written, sharing its content.
-func Template(owner *manifest.Object) Application {
-	if IsApplicationSet(owner) {
-		return Application{Object: manifest.New(owner.Get(TemplatePath), owner.File)}
-	}
-	return Application{Object: owner}
-}
-
-// GeneratorTemplate returns a generator's own template, sharing its content, or nil.
-func GeneratorTemplate(generator manifest.Value) *manifest.Object {
-	for _, kind := range manifest.Keys(generator) {
-		if own, _ := manifest.At(kind, "template").Lookup(generator); !manifest.IsEmpty(own) {
-			return manifest.New(own, "")
-		}
-	}
-	return nil
-}
-
-// Overlay returns base with a generator's template on top. Its empty values, which
-// Argo CD's schema makes people write, override nothing.
-func Overlay(base, own *manifest.Object) *manifest.Object {
-	out := base.Copy()
-	var overlay func(at manifest.Path, value manifest.Value)
-	overlay = func(at manifest.Path, value manifest.Value) {
-		fields, isMapping := value.(map[string]any)
-		for key, inner := range fields {
-			overlay(at.Field(key), inner)
-		}
-		if !isMapping && !manifest.IsEmpty(value) && value != "" || isMapping && len(at) == 3 && at[2].Field == "automated" && !out.Has(at) {
-			out.Set(at, manifest.CopyValue(value))
-		}
-	}
-	if own != nil {
-		overlay(nil, own.Object)
-	}
-	return out
-}
-
-// ParseTemplatePatch reads templatePatch with its placeholders in place and every condition taken as true.
-func ParseTemplatePatch(text string) (*manifest.File, *manifest.Object, error) {
-	file, err := manifest.ParseTemplate("templatePatch", []byte(text))
-	if err != nil {
-		return nil, nil, err
-	}
-	patch := manifest.New(map[string]any{}, "")
-	if len(file.Documents) > 0 && file.Documents[0].Value != nil {
-		if patch = manifest.New(manifest.CopyValue(file.Documents[0].Value), ""); patch.Object == nil || len(file.Documents) > 1 {
-			return nil, nil, errors.New("it is not one YAML mapping")
-		}
-	}
-	return file, patch, nil
 }
 
 // WorkTree is the repository that Git generators read. Its paths have slashes, and start at its root.
@@ -112,8 +52,8 @@ type expansion struct {
 // Instances returns an Application itself, or the Applications of an ApplicationSet as
 // far as the work tree tells them: list, Git, matrix and merge generators are run.
 func Instances(o *manifest.Object, tree WorkTree) ([]Instance, error) {
-	if !IsApplicationSet(o) {
-		app := Application{Object: o}
+	if !argocd.IsApplicationSet(o) {
+		app := argocd.Application{Object: o}
 		if err := app.Validate(); err != nil {
 			return nil, err
 		}
@@ -159,7 +99,7 @@ func (e *expansion) instantiate(merged *manifest.Object, result parameters, gene
 	if text := e.set.Text(TemplatePatchPath); text != "" {
 		filled := e.fillText(text, result)
 		_, patch, err := ParseTemplatePatch(filled)
-		patchInDoubt = err != nil || manifest.ControlLine.MatchString(filled) && patch.Has(SourcePath)
+		patchInDoubt = err != nil || manifest.ControlLine.MatchString(filled) && patch.Has(argocd.SourcePath)
 		if err == nil {
 			if o, err = manifest.MergePatch(o, patch); err != nil {
 				return nil, e.set.Errorf(TemplatePatchPath, "%v", err)
@@ -168,10 +108,10 @@ func (e *expansion) instantiate(merged *manifest.Object, result parameters, gene
 	}
 	o.SetAPIVersion(e.set.GetAPIVersion())
 	o.SetKind("Application")
-	if len(o.List(finalizersPath)) == 0 && e.set.Get(manifest.At("spec", "syncPolicy", "preserveResourcesOnDeletion")) != true {
-		o.Set(finalizersPath, []any{resourcesFinalizer})
+	if len(o.List(argocd.FinalizersPath)) == 0 && e.set.Get(manifest.At("spec", "syncPolicy", "preserveResourcesOnDeletion")) != true {
+		o.Set(argocd.FinalizersPath, []any{argocd.ResourcesFinalizer})
 	}
-	app := Application{Object: o}
+	app := argocd.Application{Object: o}
 	if err := app.Validate(); err != nil {
 		return nil, e.set.Errorf(TemplatePath, "%s", strings.TrimPrefix(err.Error(), e.set.File+": "))
 	}
@@ -241,11 +181,12 @@ func (e *expansion) bind(instance Instance, pattern string, placeholders, candid
 	return instances, nil
 }
 
-const unknownWord = "unknown"
+// UnresolvedWord stands in an Application for a value that only a live generator knows.
+const UnresolvedWord = "unknown"
 
 // fillUnresolvedValues puts a word in the place of what only a live generator knows, so that a chart still renders.
 func (i *Instance) fillUnresolvedValues() {
-	fill := func(text string) string { return manifest.Placeholder.ReplaceAllString(text, unknownWord) }
+	fill := func(text string) string { return manifest.Placeholder.ReplaceAllString(text, UnresolvedWord) }
 	for _, source := range i.Sources() {
 		for _, block := range append([]string{"plugin"}, render.TypeBlocks...) {
 			if options := source.Get(manifest.At(block)); options != nil {
