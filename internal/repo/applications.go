@@ -16,6 +16,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -95,7 +96,7 @@ func (c *collector) renderWaiting(ctx context.Context) {
 	for len(c.waiting) > 0 {
 		batch := c.waiting
 		c.waiting = nil
-		answers := manifest.InParallel(batch, func(one waiting) answer {
+		answers := parallel.Map(batch, func(one waiting) answer {
 			c.reportProgress("rendering Application " + one.common.App.GetName())
 			sources, err := one.repo.Render(ctx, *one.common.App, nil)
 			return answer{sources, err}

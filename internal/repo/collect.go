@@ -10,6 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -100,7 +101,7 @@ func (c *collector) addTree(ctx context.Context, dir string) {
 	}
 	for _, takesBases := range []bool{false, true} {
 		paths := slices.DeleteFunc(slices.Clone(tree.Packages), func(path string) bool { return bases[path] != takesBases || c.covered[RealPath(path)] })
-		shown := manifest.InParallel(paths, contentKindOf)
+		shown := parallel.Map(paths, contentKindOf)
 		for _, wanted := range []contentKind{makesApplications, holdsClusters} {
 			var batch []string
 			for i, path := range paths {
@@ -119,14 +120,14 @@ func (c *collector) addTree(ctx context.Context, dir string) {
 
 // addFiles reads and parses side by side, and adds in order.
 func (c *collector) addFiles(ctx context.Context, paths []string, boundary string) {
-	realPaths := manifest.InParallel(paths, RealPath)
+	realPaths := parallel.Map(paths, RealPath)
 	var unseen []string
 	for i, path := range paths {
 		if c.isFirst(realPaths[i]) {
 			unseen = append(unseen, path)
 		}
 	}
-	inputs := manifest.InParallel(unseen, func(path string) *Input {
+	inputs := parallel.Map(unseen, func(path string) *Input {
 		input, wanted := c.load(path, boundary)
 		if !wanted || ctx.Err() != nil {
 			return nil

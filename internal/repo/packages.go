@@ -8,6 +8,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 )
 
 // addPackages renders charts and kustomizations side by side.
@@ -21,7 +22,7 @@ func (c *collector) addPackages(ctx context.Context, dirs []string, named bool) 
 			requests = append(requests, request)
 		}
 	}
-	for _, one := range manifest.InParallel(requests, func(request render.Request) candidate { return c.renderPackage(ctx, request) }) {
+	for _, one := range parallel.Map(requests, func(request render.Request) candidate { return c.renderPackage(ctx, request) }) {
 		if one.fault == nil {
 			c.cover(one.rendering, one.Source)
 		}

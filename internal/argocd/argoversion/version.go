@@ -2,10 +2,12 @@
 package argoversion
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
+
+	utilversion "k8s.io/apimachinery/pkg/util/version"
 )
 
 // Version is a version of Argo CD. The zero value is one that nobody gave, and behaves as Default.
@@ -64,26 +66,24 @@ func (t Trait) Since() Version { return Version{major: table[t].major, minor: ta
 // String says what changed, and when.
 func (t Trait) String() string { return fmt.Sprintf("from Argo CD %s %s", t.Since(), table[t].effect) }
 
-var spelling = regexp.MustCompile(`^v?(\d{1,3})\.(\d{1,3})(?:\.(\d{1,3}))?(?:[-+][\w.+-]+)?$`)
-
 // Parse reads X.Y or X.Y.Z, also as `argocd version` prints it. "" is the zero Version.
 func Parse(text string) (Version, error) {
 	if text == "" {
 		return Version{}, nil
 	}
-	parts := spelling.FindStringSubmatch(text)
-	if parts == nil {
+	parsed, err := utilversion.ParseGeneric(text)
+	if err != nil || !spelling.MatchString(text) {
 		return Version{}, fmt.Errorf("%q is not a version of Argo CD, such as 3.4 or 3.4.3", text)
 	}
-	v := Version{hasPatch: parts[3] != ""}
-	v.major, _ = strconv.Atoi(parts[1])
-	v.minor, _ = strconv.Atoi(parts[2])
-	v.patch, _ = strconv.Atoi(parts[3])
-	if v.major < Oldest.major || v.before(Oldest) || v.major > Default.major {
+	v := Version{int(parsed.Major()), int(parsed.Minor()), int(parsed.Patch()), len(parsed.Components()) > 2}
+	if v.before(Oldest) || v.major > Default.major {
 		return Version{}, fmt.Errorf("vks-cmp supports Argo CD %s and %d.x, not %s", Oldest, Default.major, text)
 	}
 	return v, nil
 }
+
+// spelling is stricter than ParseGeneric, which takes "3.4.x" and "3.4 or so" for 3.4.
+var spelling = regexp.MustCompile(`^v?\d+(\.\d+){1,2}([-+][\w.+-]+)?$`)
 
 // IsGiven is false for the zero Version.
 func (v Version) IsGiven() bool { return v != Version{} }
@@ -122,7 +122,7 @@ func (v Version) LeaksSecretsInDiff() Exposure {
 }
 
 func (v Version) before(other Version) bool {
-	return v.major < other.major || v.major == other.major && v.minor < other.minor
+	return cmp.Or(v.major-other.major, v.minor-other.minor) < 0
 }
 
 // String is "" for the zero Version.

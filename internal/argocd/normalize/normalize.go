@@ -14,6 +14,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -67,7 +68,7 @@ func Objects(objects []*manifest.Object, options Options) (Result, error) {
 	}
 	var result Result
 	var faults []error
-	for _, one := range manifest.InParallel(objects, options.normalize) {
+	for _, one := range parallel.Map(objects, options.normalize) {
 		result.Objects = append(result.Objects, one.object)
 		result.Warnings = append(result.Warnings, one.warnings...)
 		faults = append(faults, one.err)
@@ -113,7 +114,7 @@ func Validate(objects []*manifest.Object, namespace string) error {
 	if i := slices.IndexFunc(objects, snapshot.IsRecord); i >= 0 {
 		return render.SnapshotSelected(objects[i].File)
 	}
-	faults := manifest.InParallel(objects, validateObject)
+	faults := parallel.Map(objects, validateObject)
 	seen := map[string]*manifest.Object{}
 	for _, c := range cluster.Select(objects) {
 		name := manifest.JoinName(cmp.Or(c.GetNamespace(), namespace), c.GetName())

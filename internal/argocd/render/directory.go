@@ -14,6 +14,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -60,7 +61,7 @@ func (j *job) renderDirectory(ctx context.Context) error {
 		return err
 	}
 	var tally manifest.Tally
-	files := manifest.InParallel(l.selected, func(path string) manifests { return j.parseManifests(path, &tally) })
+	files := parallel.Map(l.selected, func(path string) manifests { return j.parseManifests(path, &tally) })
 	if err := tally.Err(j.Dir); err != nil {
 		return err
 	}

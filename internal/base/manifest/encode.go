@@ -8,39 +8,39 @@ import (
 	"unicode"
 
 	goyaml "sigs.k8s.io/yaml/goyaml.v3"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 )
 
 // Encode writes objects as one YAML stream with sorted keys, and folds no line.
 func Encode(objects []*Object) ([]byte, error) {
+	documents, err := parallel.TryMap(objects, encodeOne)
+	if err != nil {
+		return nil, err
+	}
 	var out bytes.Buffer
-	for i, encoded := range InParallel(objects, encodeOne) {
-		if encoded.err != nil {
-			return nil, objects[i].Errorf(nil, "%v", encoded.err)
-		}
+	for i, document := range documents {
 		// Argo CD would take a stream that starts with a brace for JSON.
-		if i > 0 || bytes.HasPrefix(encoded.data, []byte("{")) {
+		if i > 0 || bytes.HasPrefix(document, []byte("{")) {
 			out.WriteString("---\n")
 		}
-		out.Write(encoded.data)
+		out.Write(document)
 	}
 	return out.Bytes(), nil
 }
 
-type encoding struct {
-	data []byte
-	err  error
-}
-
-func encodeOne(o *Object) encoding {
+func encodeOne(o *Object) ([]byte, error) {
 	if needsJSON(o.Object) {
-		return encoding{data: []byte(Compact(o.Object) + "\n")}
+		return []byte(Compact(o.Object) + "\n"), nil
 	}
 	var out bytes.Buffer
 	encoder := goyaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()
-	err := errors.Join(encoder.Encode(o.Object), encoder.Close())
-	return encoding{out.Bytes(), err}
+	if err := errors.Join(encoder.Encode(o.Object), encoder.Close()); err != nil {
+		return nil, o.Errorf(nil, "%v", err)
+	}
+	return out.Bytes(), nil
 }
 
 // needsJSON finds what the emitter gets wrong: it leaves a key named << bare, which is

@@ -46,9 +46,6 @@ func (o *Object) Copy() *Object {
 	return &Object{Unstructured: *o.DeepCopy(), File: o.File, node: o.node, origins: o.origins}
 }
 
-// PlaceAt makes o report the positions of source.
-func (o *Object) PlaceAt(source *Object) { o.File, o.node = source.File, source.node }
-
 // InFile reports whether the object stands in File as written, not rendered from it.
 func (o *Object) InFile() bool { return o.node != nil }
 
@@ -82,6 +79,9 @@ func (o *Object) Title() string { return o.GetKind() + " " + o.QualifiedName() }
 
 // Identity is equal for two manifests of one object, whatever their API versions.
 func (o *Object) Identity() string { return o.Group() + "/" + o.Title() }
+
+// Content returns the whole object as decoded JSON. It is no copy.
+func (o *Object) Content() map[string]any { return o.Object }
 
 // Get returns the value at path, or nil.
 func (o *Object) Get(path Path) Value {

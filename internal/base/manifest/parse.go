@@ -81,7 +81,7 @@ func parse(f *File, positions bool) (_ *File, err error) {
 		return nil, err
 	}
 	if f.sharer != nil {
-		f.Data, f.sharer.textSize = nil, len(f.Text)
+		f.Data = nil
 	}
 	if err := cmp.Or(f.checkText(), f.checkCount()); err != nil {
 		return nil, err

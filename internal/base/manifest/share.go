@@ -1,38 +1,28 @@
 package manifest
 
-import (
-	"hash/maphash"
-	"runtime"
-)
+import "hash/maphash"
 
 // sharer keeps each distinct value once. A Supervisor's objects repeat each other so much that this takes a fraction of the memory.
 type sharer struct {
 	seed   maphash.Seed
 	byHash map[uint64]Value
-	// textSize is that of the whole file, and fresh counts the values since garbage was last collected.
-	textSize, fresh int
 }
 
 func newSharer() *sharer { return &sharer{seed: maphash.MakeSeed(), byHash: map[uint64]Value{}} }
 
-// keep shares a document. The parser leaves about a kilobyte of garbage for each value, and
-// Go would let that grow as large as all that is kept, so it is collected early.
+// keep returns a document whose parts are shared with those of earlier documents.
 func (s *sharer) keep(document Value) Value {
-	const garbagePerValue, leastGarbage, mostRemembered = 1 << 10, 24 << 20, 1 << 16
+	const mostRemembered = 1 << 16
 	shared, _ := s.share(document)
 	if len(s.byHash) > mostRemembered {
 		clear(s.byHash)
-	}
-	if s.fresh*garbagePerValue > max(s.textSize/2, leastGarbage) {
-		s.fresh = 0
-		runtime.GC()
 	}
 	return shared
 }
 
 // share returns an equal value, whose parts may be those of earlier ones.
 func (s *sharer) share(value Value) (shared Value, hash uint64) {
-	s.fresh++
+
 	switch typed := value.(type) {
 	case map[string]any:
 		hash = 1

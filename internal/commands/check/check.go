@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 )
@@ -55,7 +56,7 @@ func Run(gaps report.Findings, fleets ...predict.Fleet) Result {
 	c := &fleetCheck{findings: gaps}
 	result := Result{Clusters: []CheckedCluster{}}
 	for _, c.Fleet = range fleets {
-		c.findings = append(c.findings, slices.Concat(manifest.InParallel(c.Outcomes, Cluster)...)...)
+		c.findings = append(c.findings, slices.Concat(parallel.Map(c.Outcomes, Cluster)...)...)
 		c.findings = append(c.findings, ClassesAndMalformedClusters(c.State, c.Deliveries)...)
 		for _, o := range c.Outcomes {
 			result.Clusters = append(result.Clusters, CheckedCluster{o.Declared.GetNamespace(), o.Declared.GetName(), resolvedOf(o)})

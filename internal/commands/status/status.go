@@ -8,6 +8,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
@@ -104,20 +105,15 @@ func Run(ctx context.Context, request Request, gaps report.Findings, sites []Sit
 		for _, o := range unmanaged {
 			planners = append(planners, upgradepath.Planner{Outcome: o})
 		}
-		type answer struct {
-			Cluster
-			err error
-		}
-		rows := manifest.InParallel(planners, func(planner upgradepath.Planner) answer {
-			row, err := request.row(ctx, site, planner)
-			return answer{row, err}
+		rows, err := parallel.TryMap(planners, func(planner upgradepath.Planner) (Cluster, error) {
+			return request.row(ctx, site, planner)
 		})
-		for i, row := range rows {
-			if row.err != nil {
-				return result, row.err
-			}
-			result.Clusters = append(result.Clusters, row.Cluster)
-			result.Findings = append(result.Findings, holdUps(request.VKS, planners[i])...)
+		if err != nil {
+			return result, err
+		}
+		result.Clusters = append(result.Clusters, rows...)
+		for _, planner := range planners {
+			result.Findings = append(result.Findings, holdUps(request.VKS, planner)...)
 		}
 		result.Findings = append(result.Findings, check.ClassesAndMalformedClusters(site.State, site.Deliveries)...)
 		result.addTKCs(site)

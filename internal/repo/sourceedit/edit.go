@@ -13,6 +13,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
@@ -189,7 +190,7 @@ func (e *Editor) verifyOtherSources(ctx context.Context, contents map[string][]b
 				other.want = e.Want(other.Delivery)
 			}
 		}
-		harmed := slices.Concat(manifest.InParallel(others, func(other *target) []string { return other.harmedObjects(ctx, name, contents[name], edits) })...)
+		harmed := slices.Concat(parallel.Map(others, func(other *target) []string { return other.harmedObjects(ctx, name, contents[name], edits) })...)
 		if len(harmed) > 0 {
 			return sharedValue(name, harmed)
 		}

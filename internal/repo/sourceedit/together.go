@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 )
 
 // EditTogether makes the likeliest edits for all of the deliveries at once, and keeps them only if each
@@ -40,7 +40,7 @@ func (e *Editor) EditTogether(ctx context.Context, deliveries []delivery.Deliver
 		return
 	}
 	edits := e.with(contents)
-	met := manifest.InParallel(goals, func(g *target) bool {
+	met := parallel.Map(goals, func(g *target) bool {
 		left, err := g.remaining(ctx, edits)
 		return err == nil && len(left) == 0
 	})
