@@ -9,6 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -30,9 +31,9 @@ type Absent struct {
 }
 
 // PredictFleet computes each outcome once.
-func (s Predictor) PredictFleet(ctx context.Context, deliveries []delivery.Delivery) (Fleet, error) {
-	fleet := Fleet{State: s.Snapshot, Deliveries: deliveries, Absent: s.absent(deliveries)}
-	s.Snapshot = s.WithClasses(delivery.Select(deliveries, cluster.IsClass))
+func (p Predictor) PredictFleet(ctx context.Context, deliveries []delivery.Delivery) (Fleet, error) {
+	fleet := Fleet{State: p.Snapshot, Deliveries: deliveries, Absent: p.absent(deliveries)}
+	p.Snapshot = p.WithClasses(delivery.Select(deliveries, cluster.IsClass))
 	var wanted []delivery.Declared
 	for _, one := range delivery.UniqueObjects(deliveries, nil, cluster.IsVKSCluster) {
 		// A loose file does not save a Cluster from the Application that prunes it.
@@ -43,31 +44,21 @@ func (s Predictor) PredictFleet(ctx context.Context, deliveries []delivery.Deliv
 			wanted = append(wanted, one)
 		}
 	}
-	type answer struct {
-		*Outcome
-		err error
-	}
+
 	// A Server gets one request at a time.
 	var turn sync.Mutex
-	answers := manifest.InParallel(wanted, func(one delivery.Declared) answer {
-		if s.Server != nil {
+	var err error
+	fleet.Outcomes, err = parallel.TryMap(wanted, func(one delivery.Declared) (*Outcome, error) {
+		if p.Server != nil {
 			turn.Lock()
 			defer turn.Unlock()
 		}
-		o, err := s.Predict(ctx, one.Delivery, &cluster.Cluster{Object: one.Object})
-		return answer{o, err}
+		return p.Predict(ctx, one)
 	})
-	for i, one := range answers {
-		if one.err != nil {
-			return Fleet{}, one.err
-		}
-		one.Rival = wanted[i].Rival
-		fleet.Outcomes = append(fleet.Outcomes, one.Outcome)
-	}
-	return fleet, nil
+	return fleet, err
 }
 
-func (s Predictor) absent(deliveries []delivery.Delivery) []Absent {
+func (p Predictor) absent(deliveries []delivery.Delivery) []Absent {
 	held, apps := map[string]bool{}, map[string]delivery.Delivery{}
 	var install argocd.Install
 	for _, d := range deliveries {
@@ -82,9 +73,9 @@ func (s Predictor) absent(deliveries []delivery.Delivery) []Absent {
 			apps[d.App.GetName()], install = d, d.App.Install
 		}
 	}
-	live := slices.Clone(s.TKCs())
-	for _, c := range s.Clusters() {
-		if !s.HasTKC(c) {
+	live := slices.Clone(p.TKCs())
+	for _, c := range p.Clusters() {
+		if !p.HasTKC(c) {
 			live = append(live, c.Object)
 		}
 	}
@@ -95,4 +86,24 @@ func (s Predictor) absent(deliveries []delivery.Delivery) []Absent {
 		}
 	}
 	return absent
+}
+
+// Unmanaged returns an outcome for each live VKS Cluster that the fleet lacks, as if Git declared it as it is.
+func (f Fleet) Unmanaged(ctx context.Context) ([]*Outcome, error) {
+	managed := map[*manifest.Object]bool{}
+	for _, o := range f.Outcomes {
+		if o.live != nil {
+			managed[o.live.Object] = true
+		}
+	}
+	var deliveries []delivery.Delivery
+	for _, live := range f.State.Clusters() {
+		if !managed[live.Object] && live.IsVKS() {
+			declared := live.Copy()
+			cluster.Strip(declared.Object, cluster.IsByServer)
+			deliveries = append(deliveries, delivery.Delivery{Objects: []*manifest.Object{declared.Object}})
+		}
+	}
+	rest, err := Predictor{Snapshot: f.State}.PredictFleet(ctx, deliveries)
+	return rest.Outcomes, err
 }

@@ -24,17 +24,17 @@ func (s server) DryRun(context.Context, *manifest.Object) (*manifest.Object, err
 }
 
 func summary(o *predict.Outcome) string {
-	words := []string{string(o.To.Version)}
+	words := []string{string(o.To().Version)}
 	for _, change := range o.Changes() {
 		words = append(words, change.Path.String())
 	}
-	for _, stuck := range o.Stuck {
+	for _, stuck := range o.Stuck() {
 		words = append(words, "stuck:"+stuck.Path.String())
 	}
-	for _, denial := range o.Denials {
+	for _, denial := range o.Denials() {
 		words = append(words, denial.Cause)
 	}
-	return strings.TrimSpace(strings.Join(append(words, o.Doubt+o.Verdict.Denied+o.Verdict.Failed), " "))
+	return strings.TrimSpace(strings.Join(append(words, o.Doubt()+o.Verdict().Denied+o.Verdict().Failed), " "))
 }
 
 func TestOutcomes(t *testing.T) {
@@ -61,7 +61,7 @@ func TestOutcomes(t *testing.T) {
 		deliveries := repokit.Collect(t, repokit.Layout(cmp.Or(test.cluster, Cluster), cmp.Or(test.application, SafeApplication)), "").Deliveries
 		state := repokit.State(t, test.oldManager, test.change)
 		inputs := func() string {
-			return manifest.Compact([]any{deliveries[0].Objects[0].Object, state.Clusters()[1].Object.Object})
+			return manifest.Compact([]any{deliveries[0].Objects[0].Object, state.Clusters()[1].Content()})
 		}
 		before := inputs()
 		fleet, err := predict.Predictor{Snapshot: state, Server: test.server}.PredictFleet(t.Context(), deliveries)
@@ -75,6 +75,6 @@ func TestGitsClassDoesNotChangeTheSnapshot(t *testing.T) {
 	t.Parallel()
 	state := repokit.State(t, false, nil)
 	fleet := repokit.Sync(t, repokit.Collect(t, repokit.Layout(Replace(t, Cluster, "builtin-generic-v3.1.0", "mine")+"---\n"+OwnClass, ""), ""), state)
-	Equal(t, fleet.Outcomes[0].Class.GetName(), "mine")
-	Equal(t, state.Class(fleet.Outcomes[0].Declared) == nil, true)
+	Equal(t, fleet.Outcomes[0].Class().GetName(), "mine")
+	Equal(t, state.Class(fleet.Outcomes[0].Declared()) == nil, true)
 }

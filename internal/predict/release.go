@@ -7,19 +7,36 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
-// Resolved is the release and the images on both sides of a sync.
-type Resolved struct {
-	From, To Release
-	// Query is what the Supervisor's resolver is asked.
-	Query release.Query
-	// Resolution is its answer as the catalog tells it. It is nil for Denials and for a Doubt.
-	Resolution *release.Resolution
-	Denials    []release.Denial
-	// Doubt says what the snapshot lacks to tell the answer, or is "".
-	Doubt string
-	// LostEntry is set where the running version leaves TKR_DATA, so that the release is resolved anew.
-	LostEntry bool
+// resolved is the release and the images on both sides of a sync.
+type resolved struct {
+	from, to   Release
+	query      release.Query
+	resolution *release.Resolution
+	denials    []release.Denial
+	doubt      string
+	lostEntry  bool
 }
+
+// From is the release before the sync.
+func (r resolved) From() Release { return r.from }
+
+// To is the release after the sync.
+func (r resolved) To() Release { return r.to }
+
+// Query is what the Supervisor's resolver is asked.
+func (r resolved) Query() release.Query { return r.query }
+
+// Resolution is the resolver's answer as the catalog tells it. It is nil for Denials and for a Doubt.
+func (r resolved) Resolution() *release.Resolution { return r.resolution }
+
+// Denials say why the resolver refuses the Cluster.
+func (r resolved) Denials() []release.Denial { return r.denials }
+
+// Doubt says what the snapshot lacks to tell the resolver's answer, or is "".
+func (r resolved) Doubt() string { return r.doubt }
+
+// LostEntry reports whether the running version leaves TKR_DATA, so that the release is resolved anew.
+func (r resolved) LostEntry() bool { return r.lostEntry }
 
 // Release is what is known of the release that a Cluster runs.
 type Release struct {
@@ -32,50 +49,50 @@ type Release struct {
 func (r Release) Image(group cluster.Group) *release.Image { return r.images[group.Path.String()] }
 
 // VersionMoves reports whether the Cluster goes to another Kubernetes version.
-func (r Resolved) VersionMoves() bool {
-	from, to := r.From.Version.Kubernetes(), r.To.Version.Kubernetes()
-	bothWhole := !r.From.Version.IsShort() && !r.To.Version.IsShort()
+func (r resolved) VersionMoves() bool {
+	from, to := r.from.Version.Kubernetes(), r.to.Version.Kubernetes()
+	bothWhole := !r.from.Version.IsShort() && !r.to.Version.IsShort()
 	return !from.HasPrefix(to) && !to.HasPrefix(from) || bothWhole && from != to
 }
 
 // resolve fills in Resolved, and returns the version that the Supervisor stores.
 func (o *Outcome) resolve() release.Version {
-	current := o.Before
-	if o.FromGit {
+	current := o.before
+	if o.beforeIsManifest {
 		current = o.assumedLive()
 	}
 	if current != nil {
-		o.From = o.recorded(current)
+		o.from = o.recorded(current)
 	}
-	o.ask(o.Applied, o.seenByResolver(current))
-	requested := o.Applied.Version()
-	stays := current != nil && o.From.Version.HasPrefix(requested)
+	o.ask(o.applied, o.seenByResolver(current))
+	requested := o.applied.Version()
+	stays := current != nil && o.from.Version.HasPrefix(requested)
 	switch {
-	case o.Resolution != nil && (!stays || o.State.Catalog().Release(string(o.From.Version)) != nil):
-		o.To = Release{o.Resolution.Release.Version, map[string]*release.Image{}}
-		for i, group := range o.Applied.Groups() {
-			o.To.images[group.Path.String()] = o.Resolution.Images[i]
+	case o.resolution != nil && (!stays || o.state.Catalog().Release(string(o.from.Version)) != nil):
+		o.to = Release{o.resolution.Release.Version, map[string]*release.Image{}}
+		for i, group := range o.applied.Groups() {
+			o.to.images[group.Path.String()] = o.resolution.Images[i]
 		}
-		return o.Resolution.Release.Kubernetes
+		return o.resolution.Release.Kubernetes
 	case stays:
-		o.To.Version = o.From.Version
+		o.to.Version = o.from.Version
 		return current.Version()
 	}
-	o.To.Version = requested
+	o.to.Version = requested
 	return requested.Kubernetes()
 }
 
 // seenByResolver has the live release, and TKR_DATA as the apply leaves it. It is nil where the release is resolved anew.
 func (o *Outcome) seenByResolver(current *cluster.Cluster) *cluster.Cluster {
-	if current == nil || o.FromGit {
+	if current == nil || o.beforeIsManifest {
 		return current
 	}
 	running := current.Version()
-	o.LostEntry = current.Groups()[0].RecordedImage(running) != nil && o.Applied.Groups()[0].RecordedImage(running) == nil
-	if o.LostEntry {
+	o.lostEntry = current.Groups()[0].RecordedImage(running) != nil && o.applied.Groups()[0].RecordedImage(running) == nil
+	if o.lostEntry {
 		return nil
 	}
-	seen := o.Applied.Copy()
+	seen := o.applied.Copy()
 	seen.Set(cluster.VersionPath, string(running))
 	seen.Set(cluster.ReleasePath, current.RecordedRelease())
 	return seen
@@ -83,35 +100,35 @@ func (o *Outcome) seenByResolver(current *cluster.Cluster) *cluster.Cluster {
 
 // ask puts target to the catalog, as an update of live if that is not nil.
 func (o *Outcome) ask(target, live *cluster.Cluster) {
-	catalog := o.State.Catalog()
+	catalog := o.state.Catalog()
 	var selectorsKnown bool
-	o.Query, selectorsKnown = target.Query(o.Class, live)
+	o.query, selectorsKnown = target.Query(o.class, live)
 	switch {
 	case !catalog.HasReleases():
-		o.Doubt = o.State.Lacks("KubernetesRelease")
+		o.doubt = o.state.Lacks("KubernetesRelease")
 		return
 	case !catalog.HasImages():
-		o.Doubt = o.State.Lacks("OSImage")
+		o.doubt = o.state.Lacks("OSImage")
 	case !selectorsKnown:
-		o.Doubt = "the snapshot lacks the class " + target.Class().Name + ", which gives the default OS selector"
+		o.doubt = "the snapshot lacks the class " + target.Class().Name + ", which gives the default OS selector"
 	}
-	resolution, denials := catalog.Resolve(o.Query)
+	resolution, denials := catalog.Resolve(o.query)
 	// The version can be refused whatever the images are.
-	if o.Doubt == "" || len(denials) > 0 && denials[0].Group < 0 {
-		o.Resolution, o.Denials, o.Doubt = resolution, denials, ""
+	if o.doubt == "" || len(denials) > 0 && denials[0].Group < 0 {
+		o.resolution, o.denials, o.doubt = resolution, denials, ""
 	}
 }
 
 // recorded reads the release of a Cluster that the Supervisor has stored. Classes without
 // TKR_DATA do not show their images; those are the catalog's.
 func (o *Outcome) recorded(stored *cluster.Cluster) Release {
-	again := Outcome{State: o.State, Class: o.Class}
+	again := Outcome{state: o.state, class: o.class}
 	again.ask(stored, stored)
 	found := Release{release.ParseVersion(cmp.Or(stored.RecordedRelease(), string(stored.Version()))), map[string]*release.Image{}}
 	for i, group := range stored.Groups() {
 		image := group.RecordedImage(stored.Version())
-		if image == nil && again.Resolution != nil && again.Resolution.Release.Name == stored.RecordedRelease() {
-			image = again.Resolution.Images[i]
+		if image == nil && again.resolution != nil && again.resolution.Release.Name == stored.RecordedRelease() {
+			image = again.resolution.Images[i]
 		}
 		found.images[group.Path.String()] = image
 	}
@@ -121,11 +138,11 @@ func (o *Outcome) recorded(stored *cluster.Cluster) Release {
 // assumedLive is the base revision's Cluster as the Supervisor would hold it: with the live
 // release if that fits, else with the one release that its version can mean.
 func (o *Outcome) assumedLive() *cluster.Cluster {
-	assumed := o.Before.Copy()
-	if o.Live != nil && o.Live.RecordedRelease() != "" && release.ParseVersion(o.Live.RecordedRelease()).HasPrefix(assumed.Version()) {
-		assumed.Set(cluster.ReleasePath, o.Live.RecordedRelease())
-		assumed.Set(cluster.VersionPath, string(o.Live.Version()))
-	} else if matching := o.State.Catalog().Matching(assumed.Version()); len(matching) == 1 {
+	assumed := o.before.Copy()
+	if o.live != nil && o.live.RecordedRelease() != "" && release.ParseVersion(o.live.RecordedRelease()).HasPrefix(assumed.Version()) {
+		assumed.Set(cluster.ReleasePath, o.live.RecordedRelease())
+		assumed.Set(cluster.VersionPath, string(o.live.Version()))
+	} else if matching := o.state.Catalog().Matching(assumed.Version()); len(matching) == 1 {
 		assumed.Set(cluster.ReleasePath, matching[0].Name)
 	}
 	return assumed
@@ -133,10 +150,10 @@ func (o *Outcome) assumedLive() *cluster.Cluster {
 
 // SharesMovingImage reports a pool that the resolver may skip while it rewrites the TKR_DATA entry that the pool reads.
 func (o *Outcome) SharesMovingImage(pool cluster.Group) bool {
-	if o.Before == nil || pool.IsControlPlane() || o.Verdict.Admitted || o.Before.Generation(o.State.Class(o.Before)) != cluster.Legacy {
+	if o.before == nil || pool.IsControlPlane() || o.verdict.Admitted || o.before.Generation(o.state.Class(o.before)) != cluster.Legacy {
 		return false
 	}
-	controlPlane := o.Before.Groups()[0]
-	before, after, own := o.From.Image(controlPlane), o.To.Image(controlPlane), o.From.Image(pool)
+	controlPlane := o.before.Groups()[0]
+	before, after, own := o.from.Image(controlPlane), o.to.Image(controlPlane), o.from.Image(pool)
 	return before != nil && after != nil && own != nil && before.Name != after.Name && own.Name == before.Name
 }

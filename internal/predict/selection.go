@@ -20,14 +20,14 @@ type Selection struct {
 }
 
 func (o *Outcome) isCalled(name string) bool {
-	return name == o.Declared.GetName() || name == o.Declared.QualifiedName()
+	return name == o.declared.GetName() || name == o.declared.QualifiedName()
 }
 
 // Selects reports whether the Cluster is selected. Its labels are those that it has after a sync.
 func (s Selection) Selects(o *Outcome) bool {
 	own := labels.Set{}
-	for _, key := range manifest.Keys(o.Applied.Get(cluster.Labels)) {
-		own[key], _ = o.Applied.Label(key)
+	for _, key := range manifest.Keys(o.applied.Get(cluster.Labels)) {
+		own[key], _ = o.applied.Label(key)
 	}
 	return (len(s.Names) == 0 || slices.ContainsFunc(s.Names, o.isCalled)) && (s.Labels == nil || s.Labels.Matches(own))
 }

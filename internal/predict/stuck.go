@@ -31,15 +31,15 @@ func (s Stuck) Explain(live *cluster.Cluster) (cause, cure string) {
 }
 
 func (o *Outcome) findStuck(declared *cluster.Cluster) {
-	class := o.State.Class(o.Live)
-	for _, change := range manifest.Diff(o.Applied.Get(cluster.Topology), declared.Get(cluster.Topology)) {
+	class := o.state.Class(o.live)
+	for _, change := range manifest.Diff(o.applied.Get(cluster.Topology), declared.Get(cluster.Topology)) {
 		path := append(slices.Clone(cluster.Topology), change.Path...)
 		if change.New != nil || manifest.IsEmpty(change.Old) {
 			continue
 		}
-		claims := o.Owners.On(path)
+		claims := o.owners.On(path)
 		variable, inner, isVariable := cluster.SplitVariable(path)
-		writer := o.Owners.Writer(path)
+		writer := o.owners.Writer(path)
 		isUsers := writer == cluster.WrittenByUser || writer == cluster.WrittenByEither && claims.HasArgo()
 		if !isUsers || isVariable && !claims.HasArgo() && isDefault(class, declared, path, variable, inner, change.Old) {
 			continue
@@ -47,10 +47,10 @@ func (o *Outcome) findStuck(declared *cluster.Cluster) {
 		_, inGroup, isGroup := cluster.SplitGroup(path)
 		isPoolOrPin := isGroup && (len(inGroup) == 0 || path[len(path)-1].Field == cluster.AnnotationOSSelector)
 		switch {
-		case len(o.Owners) == 0:
-			o.Unsure = append(o.Unsure, Unsure{path, "Git lacks it, and without managedFields the snapshot does not tell whether a sync removes it; export with --show-managed-fields"})
+		case len(o.owners) == 0:
+			o.unsure = append(o.unsure, Unsure{path, "Git lacks it, and without managedFields the snapshot does not tell whether a sync removes it; export with --show-managed-fields"})
 		case len(claims) > 0 || isPoolOrPin:
-			o.Stuck = append(o.Stuck, Stuck{Path: path, Managers: claims.Others(), Removed: claims.HasArgo() || isPoolOrPin})
+			o.stuck = append(o.stuck, Stuck{Path: path, Managers: claims.Others(), Removed: claims.HasArgo() || isPoolOrPin})
 		}
 	}
 }

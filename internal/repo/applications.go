@@ -71,7 +71,7 @@ func (c *collector) addApplications(parent delivery.Delivery) {
 var errOtherApplications = errors.New("the edit changes an Application in more than its source's options")
 
 func sameButForOptions(before, after argocd.Application) error {
-	if !manifest.Equal(before.WithoutOptions().Object.Object, after.WithoutOptions().Object.Object) {
+	if !manifest.Equal(before.WithoutOptions().Content(), after.WithoutOptions().Content()) {
 		return errOtherApplications
 	}
 	return nil
@@ -141,9 +141,9 @@ func (c *collector) addSources(one waiting, sources []Rendered, err error) {
 		d.Source, d.Objects, d.Written, d.Plugin = source.Dir, source.Applied, source.Objects, source.Source.UsesPlugin()
 		d.Reads = slices.Concat(own, source.Overrides, common.Reads)
 		if d.HasUnresolvedValues {
-			d.Fingerprint = manifest.Compact(d.App.Object.Object) + contentsOf(repo, slices.Concat(own, slices.Sorted(maps.Keys(evidenceOf(source.Dir).files))))
+			d.Fingerprint = manifest.Compact(d.App.Content()) + contentsOf(repo, slices.Concat(own, slices.Sorted(maps.Keys(evidenceOf(source.Dir).files))))
 		}
-		known := map[string][]*manifest.Object{manifest.Compact(d.App.Object.Object): d.Written}
+		known := map[string][]*manifest.Object{manifest.Compact(d.App.Content()): d.Written}
 		var turn sync.Mutex
 		d.Render = func(ctx context.Context, edits delivery.Edits) ([]*manifest.Object, error) {
 			turn.Lock()
@@ -152,7 +152,7 @@ func (c *collector) addSources(one waiting, sources []Rendered, err error) {
 			if err != nil {
 				return nil, err
 			}
-			key := manifest.Compact(app.Object.Object) + fingerprint(slices.Concat(own, source.Overrides), edits)
+			key := manifest.Compact(app.Content()) + fingerprint(slices.Concat(own, source.Overrides), edits)
 			if _, isKnown := known[key]; !isKnown {
 				again, err := repo.Render(ctx, app, edits)
 				if err != nil || again[i].Rendering == nil {
@@ -172,7 +172,7 @@ func (c *collector) addForeign(repo *Repo, d delivery.Delivery, source Rendered)
 	if c.Project.RulesOut(d.App.Server()) {
 		return
 	}
-	held := manifest.Compact([]any{source.Source.Object.Object, d.App.Server(), d.App.DestinationNamespace(), d.App.SyncOptions()})
+	held := manifest.Compact([]any{source.Source.Content(), d.App.Server(), d.App.DestinationNamespace(), d.App.SyncOptions()})
 	files := source.Source.WithLocalValues().ValueFiles()
 	for i, name := range files {
 		files[i] = filepath.Join(repo.Root, name)

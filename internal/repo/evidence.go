@@ -103,7 +103,7 @@ func (r *Repo) evidenceFor(source render.Source) *evidence {
 		return &evidence{mayHoldClusters: true}
 	}
 	e := evidenceOf(dir)
-	e.mayHoldClusters = e.mayHoldClusters || source.UsesPlugin() || vksWords.MatchString(manifest.Compact(source.Object.Object)) || len(source.ValueFiles()) > 0 && !e.remote
+	e.mayHoldClusters = e.mayHoldClusters || source.UsesPlugin() || vksWords.MatchString(manifest.Compact(source.Content())) || len(source.ValueFiles()) > 0 && !e.remote
 	return e
 }
 

@@ -171,7 +171,7 @@ func (e *expansion) bind(instance Instance, pattern string, placeholders, candid
 		}
 		bound := instance
 		bound.Wildcard = true
-		bound.Object = manifest.New(mapTexts(instance.Object.Object, strings.NewReplacer(pairs...).Replace), instance.File)
+		bound.Object = manifest.New(mapTexts(instance.Content(), strings.NewReplacer(pairs...).Replace), instance.File)
 		found, err := e.matchPlaceholders(bound)
 		if err != nil {
 			return nil, err

@@ -152,7 +152,7 @@ func WithSafeOptions(app argocd.Application, hasDigest bool) (safe argocd.Applic
 	if !app.HasCompareOption(syncoption.NoServerSideDiff) && !app.DiffsOnServer() {
 		safe.Set(argocd.CompareOptionsPath, strings.Join(serverSideDiffOptions(app.CompareOptions(), hasDigest), ","))
 	}
-	return safe, !manifest.Equal(app.Object.Object, safe.Object.Object), nil
+	return safe, !manifest.Equal(app.Content(), safe.Content()), nil
 }
 
 func safeSyncOptions(app argocd.Application) []string {

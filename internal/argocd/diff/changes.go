@@ -25,7 +25,7 @@ var accountedOptions = []string{
 
 // Unaccounted names each change of an Application whose effect on a declared Cluster cannot be told from Git.
 func Unaccounted(before, after argocd.Application, declared *cluster.Cluster) (changes []string) {
-	for _, change := range manifest.Diff(before.Object.Object, after.Object.Object) {
+	for _, change := range manifest.Diff(before.Content(), after.Content()) {
 		if !slices.ContainsFunc(accounted, change.Path.Within) {
 			changes = append(changes, "its Application's "+change.Path.String()+" changes")
 		}

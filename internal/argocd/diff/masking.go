@@ -60,7 +60,7 @@ func Enters(r argocd.Rule, declared *cluster.Cluster, lists ...manifest.Path) bo
 	}
 	for _, visited := range visits(r, probe.Object) {
 		for _, list := range lists {
-			if strings.HasPrefix(visited+"/", list.Pointer(probe.Object.Object)+"/") {
+			if strings.HasPrefix(visited+"/", list.Pointer(probe.Content())+"/") {
 				return true
 			}
 		}

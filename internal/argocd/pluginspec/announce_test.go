@@ -44,7 +44,7 @@ func TestPluginYAMLAnnouncesEveryParameter(t *testing.T) {
 			want.WriteString("        collectionType: array\n")
 		}
 	}
-	generated(t, "../../plugin.yaml", "    static:\n", want.String())
+	generated(t, Project("plugin.yaml"), "    static:\n", want.String())
 }
 
 func TestTheManualListsEveryParameter(t *testing.T) {
@@ -57,5 +57,5 @@ func TestTheManualListsEveryParameter(t *testing.T) {
 		form := map[Kind]string{Text: "text", Switch: "switch", List: "list", Pairs: "map", Items: "list", Document: "text"}[p.Kind]
 		fmt.Fprintf(&want, "| `%s` | %s | %s |\n", p.Name, form, meaning)
 	}
-	generated(t, "../../docs/parameters.md", "|---|---|---|\n", want.String())
+	generated(t, Project("docs/parameters.md"), "|---|---|---|\n", want.String())
 }

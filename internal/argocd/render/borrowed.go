@@ -17,7 +17,7 @@ func isBorrowed(path string) bool {
 
 // BorrowsValues reports whether a values file comes from another source, as $values/… does.
 func (s Source) BorrowsValues() bool {
-	return !manifest.Equal(s.Object.Object, s.WithLocalValues().Object.Object)
+	return !manifest.Equal(s.Content(), s.WithLocalValues().Content())
 }
 
 // WithLocalValues looks for borrowed values files in this repository.

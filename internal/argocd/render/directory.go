@@ -94,7 +94,7 @@ func (j *job) skipsMarked() bool {
 
 func (l *listing) walk() error {
 	recurse := l.options.Directory.Recurse
-	_, recurseSet := manifest.At("directory", "recurse").Lookup(l.Source.Object.Object)
+	_, recurseSet := manifest.At("directory", "recurse").Lookup(l.Source.Content())
 	staysOnTop := recurseSet && !recurse
 	total := int64(0)
 	return filepath.WalkDir(l.repo.dir, func(path string, entry fs.DirEntry, err error) error {

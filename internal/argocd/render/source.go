@@ -45,7 +45,7 @@ func (s Source) ValueFiles() []string { return s.Texts(manifest.At("helm", "valu
 
 // UnknownFields names the fields that no Argo CD which we know has.
 func (s Source) UnknownFields() []string {
-	faults, _ := strictjson.UnmarshalStrict([]byte(manifest.Compact(s.Object.Object)), &options{})
+	faults, _ := strictjson.UnmarshalStrict([]byte(manifest.Compact(s.Content())), &options{})
 	var fields []string
 	for _, fault := range faults {
 		fields = append(fields, strings.Trim(strings.TrimPrefix(fault.Error(), "unknown field "), `"`))
@@ -64,7 +64,7 @@ func (s Source) IsKnownTo(version argoversion.Version) bool {
 
 func (s Source) options() (options, error) {
 	var typed options
-	if err := decode(s.Object.Object, &typed); err != nil {
+	if err := decode(s.Content(), &typed); err != nil {
 		return typed, fmt.Errorf("the source's %w", err)
 	}
 	return typed, nil

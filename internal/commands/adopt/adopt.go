@@ -19,8 +19,8 @@ import (
 
 // Clean returns the Cluster as Git should declare it, and notes on what it left out.
 func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*manifest.Object, []string, error) {
-	if state.Lists(live) == snapshot.ListsAtomic {
-		return nil, nil, live.Errorf(nil, "not adopted: this Supervisor's Cluster schema has atomic lists (Cluster API before 1.8), so every sync drops the variables that it wrote; upgrade VKS first")
+	if err := state.CheckLists(live); err != nil {
+		return nil, nil, live.Errorf(nil, "not adopted: %v; %s", err, snapshot.AtomicListsCure)
 	}
 	owners, err := merge.OwnersOf(live.Object)
 	if err != nil {
@@ -100,7 +100,7 @@ func dropForeign(c *cluster.Cluster, owners merge.Owners) (notes []string) {
 // dropSecrets leaves out each secret, with as little around it as an apply merges by itself. Server-side apply keeps the live value.
 func dropSecrets(c *cluster.Cluster, owners merge.Owners) (notes []string, err error) {
 	for {
-		path := cluster.MarkerPath(cluster.Redact(nil, c.Object.Object))
+		path := cluster.MarkerPath(cluster.Redact(nil, c.Content()))
 		if path == nil {
 			return notes, nil
 		}

@@ -109,9 +109,8 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 	if err != nil {
 		return nil, err
 	}
-	// The Supervisor's other Clusters are not this one's concern.
-	fleet.Absent = nil
-	result := plan.AgainstLive(nil, fleet)
+	// Only the outcome is planned, since the Supervisor's other Clusters are not this one's concern.
+	result := plan.OfOutcomes(fleet.Outcomes...)
 	if len(result.Clusters) != 1 || result.Reaches(cluster.Scale) || result.Findings.Count(report.Error) > 0 {
 		r.LeftOut = append(r.LeftOut, report.Line(live.Title())+" is not adopted: plan cannot show that syncing it changes no node.\n"+result.Text(report.Style{}))
 		return nil, nil

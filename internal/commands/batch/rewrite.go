@@ -38,12 +38,12 @@ type Result struct {
 
 // Leave gives a Cluster up, for these findings.
 func (r *Result) Leave(o *predict.Outcome, reasons report.Findings) {
-	r.Left = append(r.Left, report.Line(o.Declared.Title())+" is left as it is:\n"+reasons.Sorted().Items(o.Declared.Title(), false))
+	r.Left = append(r.Left, report.Line(o.Declared().Title())+" is left as it is:\n"+reasons.Sorted().Items(o.Declared().Title(), false))
 }
 
 // Refuse gives a Cluster up, for an error.
 func (r *Result) Refuse(o *predict.Outcome, reason error) {
-	r.Left = append(r.Left, report.Line(o.Declared.Title())+" is left as it is:\n"+report.Fault(reason))
+	r.Left = append(r.Left, report.Line(o.Declared().Title())+" is left as it is:\n"+report.Fault(reason))
 }
 
 // Write drafts the first changes that can be written, at most room of them, and returns how many wait.
@@ -52,7 +52,7 @@ func (r *Result) Write(ctx context.Context, changes []Change, room int, neighbou
 		taken := changes[:min(room, len(changes))]
 		edits := make([]sourceedit.ClusterEdit, len(taken))
 		for i, change := range taken {
-			edits[i] = sourceedit.ClusterEdit{Delivery: change.Outcome.Delivery, Cluster: change.Outcome.Declared, Change: change.Write}
+			edits[i] = sourceedit.ClusterEdit{Delivery: change.Outcome.Delivery(), Cluster: change.Outcome.Declared(), Change: change.Write}
 		}
 		files, unmet := sourceedit.Clusters(ctx, edits, neighbours)
 		if len(unmet) == 0 {
@@ -65,7 +65,7 @@ func (r *Result) Write(ctx context.Context, changes []Change, room int, neighbou
 			if unmet[i] == nil {
 				rest = append(rest, change)
 			} else {
-				r.Refuse(change.Outcome, byHand(change.Outcome.Declared, change.Outcome.Redact(), unmet[i]))
+				r.Refuse(change.Outcome, byHand(change.Outcome.Declared(), change.Outcome.Redact(), unmet[i]))
 			}
 		}
 		changes = rest

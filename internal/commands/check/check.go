@@ -59,8 +59,8 @@ func Run(gaps report.Findings, fleets ...predict.Fleet) Result {
 		c.findings = append(c.findings, slices.Concat(parallel.Map(c.Outcomes, Cluster)...)...)
 		c.findings = append(c.findings, ClassesAndMalformedClusters(c.State, c.Deliveries)...)
 		for _, o := range c.Outcomes {
-			result.Clusters = append(result.Clusters, CheckedCluster{o.Declared.GetNamespace(), o.Declared.GetName(), resolvedOf(o)})
-			if o.Delivery.App == nil {
+			result.Clusters = append(result.Clusters, CheckedCluster{o.Declared().GetNamespace(), o.Declared().GetName(), resolvedOf(o)})
+			if o.Delivery().App == nil {
 				result.Bare++
 			}
 		}
@@ -90,7 +90,7 @@ func Admission(outcomes []*predict.Outcome) (findings report.Findings) {
 
 func (s clusterCheck) checkAdmission() {
 	s.checkControlPlaneSize()
-	s.overruled = s.Verdict.Admitted
+	s.overruled = s.Verdict().Admitted
 	s.checkSchema()
 	s.checkNames()
 	s.checkReferences()
@@ -104,10 +104,10 @@ func (s clusterCheck) checkAdmission() {
 }
 
 func (s clusterCheck) check() {
-	if s.State == nil {
-		s.notChecked("the release, images, class, upgrade and ownership", s.State.Lacks(""))
-	} else if s.Live == nil && !s.isNew() {
-		s.notChecked("the upgrade, TKR_DATA and ownership", s.State.Lacks("Cluster")+" of this namespace")
+	if s.State() == nil {
+		s.notChecked("the release, images, class, upgrade and ownership", s.State().Lacks(""))
+	} else if s.Live() == nil && !s.isNew() {
+		s.notChecked("the upgrade, TKR_DATA and ownership", s.State().Lacks("Cluster")+" of this namespace")
 	}
 	s.checkSupervisorFields()
 	s.checkOwnership()
@@ -115,19 +115,19 @@ func (s clusterCheck) check() {
 	s.ReportVerdict(s.findings)
 	s.checkAdmission()
 	s.checkAdmittedButBroken()
-	if s.Rival != "" {
-		s.add(report.Unknown, report.NotChecked, nil, "Application "+s.Rival+" delivers it too, with other content", "keep it in one Application")
+	if s.Rival() != "" {
+		s.add(report.Unknown, report.NotChecked, nil, "Application "+s.Rival()+" delivers it too, with other content", "keep it in one Application")
 	}
 }
 
 // isNew reports whether the Cluster is known not to exist yet.
 func (s clusterCheck) isNew() bool {
-	return s.Before == nil && s.Live == nil && s.State.CoversClusters(s.Declared.GetNamespace())
+	return s.Before() == nil && s.Live() == nil && s.State().CoversClusters(s.Declared().GetNamespace())
 }
 
 // changes reports whether the sync gives the field a value that it does not have yet.
 func (s clusterCheck) changes(path manifest.Path) bool {
-	return s.Before == nil || !manifest.Equal(s.Before.Get(path), s.Applied.Get(path))
+	return s.Before() == nil || !manifest.Equal(s.Before().Get(path), s.Applied().Get(path))
 }
 
 func (s clusterCheck) add(severity report.Severity, rule report.Rule, path manifest.Path, message, fix string) {
@@ -137,11 +137,11 @@ func (s clusterCheck) add(severity report.Severity, rule report.Rule, path manif
 		return
 	}
 	if !s.overruled || severity == report.Warning || rule == report.TKRDataOverride {
-		s.findings.Add(severity, rule, s.Declared.Object, path, message, fix)
+		s.findings.Add(severity, rule, s.Declared().Object, path, message, fix)
 		s.findings.Last().Because = s.because
-		if strings.HasPrefix(fix, "run `vks-cmp fix`") && s.State != nil && s.State.File != "" {
-			s.findings.Last().Command = report.Command("vks-cmp", "fix", "--write", "--snapshot", s.State.File)
-			s.findings.Last().CommandPath = s.Delivery.Source
+		if strings.HasPrefix(fix, "run `vks-cmp fix`") && s.State() != nil && s.State().File != "" {
+			s.findings.Last().Command = report.Command("vks-cmp", "fix", "--write", "--snapshot", s.State().File)
+			s.findings.Last().CommandPath = s.Delivery().Source
 		}
 	}
 }

@@ -12,14 +12,11 @@ import (
 
 // What becomes of an empty value depends on the way that it takes through the API server. The e2e suite measures it.
 
-// isOntoLive reports whether Applied is a merge with the live Cluster.
-func (s clusterCheck) isOntoLive() bool { return s.Live != nil && !s.FromGit }
-
 // isDefaulted reports whether Cluster API's webhook fills in a variable, or may. Its patch turns
 // a null label or annotation into an empty text, and the way back to v1beta1 drops every null.
 func (s clusterCheck) isDefaulted() bool {
-	return !s.isOntoLive() || slices.ContainsFunc(s.Predicted.VariableLists(), func(list manifest.Path) bool {
-		return !manifest.Equal(s.Applied.Get(list), s.Predicted.Get(list))
+	return !s.MergesOntoLive() || slices.ContainsFunc(s.Predicted().VariableLists(), func(list manifest.Path) bool {
+		return !manifest.Equal(s.Applied().Get(list), s.Predicted().Get(list))
 	})
 }
 
@@ -52,22 +49,22 @@ func isHollow(value manifest.Value) bool {
 
 // checkEmptied finds what a server-side apply leaves as null. A client-side apply leaves none.
 func (s clusterCheck) checkEmptied() {
-	if s.onOldClusterAPI() || s.Delivery.ClientSide(s.Declared.Object) {
+	if s.onOldClusterAPI() || s.Delivery().ClientSide(s.Declared().Object) {
 		return
 	}
 	isDefaulted := s.isDefaulted()
-	if s.Declared.IsV1Beta2() || !isDefaulted {
-		s.checkNulls(cluster.Spec, s.Declared.Get(cluster.Spec))
+	if s.Declared().IsV1Beta2() || !isDefaulted {
+		s.checkNulls(cluster.Spec, s.Declared().Get(cluster.Spec))
 	}
 	if isDefaulted {
 		return
 	}
-	for _, group := range s.Declared.Groups() {
+	for _, group := range s.Declared().Groups() {
 		path := group.MetadataPath()
 		s.checkNullEntries(path.Field("labels"))
 		s.checkNullEntries(path.Field("annotations"))
 		// Cluster API's conversion keeps this key, so the apply only empties it.
-		if !s.Declared.IsV1Beta2() && !manifest.IsEmpty(s.Before.Get(path)) && s.losesAll(path) {
+		if !s.Declared().IsV1Beta2() && !manifest.IsEmpty(s.Before().Get(path)) && s.losesAll(path) {
 			s.add(report.Error, report.FieldInvalid, path, "the metadata of "+group.Title()+" goes whole, which in v1beta1 leaves a null that the API server denies",
 				"keep one label or annotation there, or first run `vks-cmp migrate --api v1beta2`")
 		}
@@ -76,12 +73,12 @@ func (s clusterCheck) checkEmptied() {
 
 // losesAll reports whether the apply leaves no label and no annotation in a group's metadata.
 func (s clusterCheck) losesAll(metadata manifest.Path) bool {
-	return manifest.IsEmpty(s.Applied.Get(metadata.Field("labels"))) && manifest.IsEmpty(s.Applied.Get(metadata.Field("annotations")))
+	return manifest.IsEmpty(s.Applied().Get(metadata.Field("labels"))) && manifest.IsEmpty(s.Applied().Get(metadata.Field("annotations")))
 }
 
 func (s clusterCheck) checkNullEntries(path manifest.Path) {
-	for _, key := range manifest.Keys(s.Declared.Get(path)) {
-		if entry := path.Field(key); !s.Declared.Has(entry) {
+	for _, key := range manifest.Keys(s.Declared().Get(path)) {
+		if entry := path.Field(key); !s.Declared().Has(entry) {
 			s.addNull(entry, `write "" or remove the key`)
 		}
 	}
@@ -109,24 +106,24 @@ func (s clusterCheck) checkNulls(path manifest.Path, value manifest.Value) {
 }
 
 func (s clusterCheck) leavesNull(path manifest.Path, sent manifest.Value) bool {
-	if !manifest.IsEmpty(sent) || !isHollow(s.Applied.Get(path)) {
+	if !manifest.IsEmpty(sent) || !isHollow(s.Applied().Get(path)) {
 		return false
 	}
-	if !s.Declared.IsV1Beta2() {
+	if !s.Declared().IsV1Beta2() {
 		// A path cannot spell an item without a name, so the claim on its list stands in.
-		if parent := path[:len(path)-1]; len(s.Declared.List(parent)) > 0 {
+		if parent := path[:len(path)-1]; len(s.Declared().List(parent)) > 0 {
 			path = parent
 		}
 		// The conversion drops the null, so the apply removes a field that Argo CD had claimed.
-		return sent == nil && len(s.Owners) > 0 && !s.Owners.On(path).HasArgo()
+		return sent == nil && len(s.Owners()) > 0 && !s.Owners().On(path).HasArgo()
 	}
 	_, isMapping := sent.(map[string]any)
-	return sent == nil || isMapping && s.isOntoLive() && !manifest.IsEmpty(s.Before.Get(path))
+	return sent == nil || isMapping && s.MergesOntoLive() && !manifest.IsEmpty(s.Before().Get(path))
 }
 
 func (s clusterCheck) addNull(path manifest.Path, fix string) {
 	severity := report.Error
-	if !s.isOntoLive() && !s.isNew() {
+	if !s.MergesOntoLive() && !s.isNew() {
 		// The live Cluster may have something there that another manager keeps.
 		severity = report.Warning
 	}

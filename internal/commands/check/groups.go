@@ -18,14 +18,14 @@ import (
 
 // checkGroups covers what Cluster API's webhook asks of the control plane and of each pool.
 func (s clusterCheck) checkGroups() {
-	for _, group := range s.Applied.AllGroups() {
+	for _, group := range s.Applied().AllGroups() {
 		tuning := group.Tuning()
 		s.checkWorkerClass(group)
 		s.checkDurations(group, tuning)
 		s.checkHealthCheck(group, tuning)
 		s.checkRollout(group, tuning)
 		s.checkTaints(group, tuning.Taints)
-		if _, set := group.Replicas(); set && group.HasBound(s.Class) && (s.Declared.Has(group.ReplicasPath()) || s.gainsBound(group)) {
+		if _, set := group.Replicas(); set && group.HasBound(s.Class()) && (s.Declared().Has(group.ReplicasPath()) || s.gainsBound(group)) {
 			s.add(report.Error, report.AutoscaledReplicas, group.ReplicasPath(), group.Title()+" has both replicas and an autoscaler bound, which Cluster API denies", s.replicasCure(group))
 		}
 		if !group.IsControlPlane() && s.onOldClusterAPI() && len(validation.IsValidLabelValue(group.Name)) > 0 {
@@ -36,18 +36,18 @@ func (s clusterCheck) checkGroups() {
 
 // gainsBound is false where the live pool has one already, and so shows that this Supervisor admits it.
 func (s clusterCheck) gainsBound(pool cluster.Group) bool {
-	if s.Before == nil {
+	if s.Before() == nil {
 		return true
 	}
-	old, _ := s.Before.Counterpart(pool)
-	return !old.HasBound(s.Class)
+	old, _ := s.Before().Counterpart(pool)
+	return !old.HasBound(s.Class())
 }
 
 func (s clusterCheck) replicasCure(group cluster.Group) string {
-	if s.Live == nil || s.Declared.Has(group.ReplicasPath()) {
+	if s.Live() == nil || s.Declared().Has(group.ReplicasPath()) {
 		return "remove replicas"
 	}
-	return "the live Cluster keeps its replicas; run `" + merge.ReleaseCommand(s.Live.Object) + "` first"
+	return "the live Cluster keeps its replicas; run `" + merge.ReleaseCommand(s.Live().Object) + "` first"
 }
 
 // lacksWorkerClass returns the worker classes on offer, if the group's is known not to be among them.
@@ -55,9 +55,9 @@ func (s clusterCheck) lacksWorkerClass(group cluster.Group) (offered []string, l
 	switch {
 	case group.IsControlPlane() || group.Class() == "":
 		return nil, false
-	case s.Class != nil && s.Class.ListsWorkers():
-		offered = s.Class.WorkerClasses(group)
-	case !s.Applied.Class().IsStock():
+	case s.Class() != nil && s.Class().ListsWorkers():
+		offered = s.Class().WorkerClasses(group)
+	case !s.Applied().Class().IsStock():
 		return nil, false
 	case !group.IsMachinePool():
 		offered = []string{cluster.StockWorkerClass}
@@ -75,7 +75,7 @@ func (s clusterCheck) checkWorkerClass(group cluster.Group) {
 		fix = "the class offers none for this kind of pool; use machineDeployments, or another class"
 	}
 	s.add(report.Error, report.WorkerClassUndefined, group.ClassPath(),
-		fmt.Sprintf("%s has the worker class %q, which class %s does not define", group.Title(), group.Class(), s.Predicted.Class().Name), fix)
+		fmt.Sprintf("%s has the worker class %q, which class %s does not define", group.Title(), group.Class(), s.Predicted().Class().Name), fix)
 }
 
 func (s clusterCheck) checkDurations(group cluster.Group, tuning cluster.Tuning) {
@@ -86,21 +86,21 @@ func (s clusterCheck) checkDurations(group cluster.Group, tuning cluster.Tuning)
 		}
 	}
 	for _, path := range tuning.Durations {
-		check(path, s.Applied.Get(path))
+		check(path, s.Applied().Get(path))
 	}
 	for _, list := range []string{"unhealthyConditions", "unhealthyMachineConditions"} {
-		for _, condition := range s.Applied.List(tuning.HealthCheck.Field(list)) {
+		for _, condition := range s.Applied().List(tuning.HealthCheck.Field(list)) {
 			check(tuning.HealthCheck.Field(list), manifest.New(condition, "").Get(manifest.At("timeout")))
 		}
 	}
 }
 
 func (s clusterCheck) checkHealthCheck(group cluster.Group, tuning cluster.Tuning) {
-	if !s.Applied.Has(tuning.HealthCheck) {
+	if !s.Applied().Has(tuning.HealthCheck) {
 		return
 	}
-	startup, _ := time.ParseDuration(s.Applied.Text(tuning.StartupTimeout))
-	if seconds, isNumber := s.Applied.Get(tuning.StartupTimeout).(int64); isNumber && s.Applied.IsV1Beta2() {
+	startup, _ := time.ParseDuration(s.Applied().Text(tuning.StartupTimeout))
+	if seconds, isNumber := s.Applied().Get(tuning.StartupTimeout).(int64); isNumber && s.Applied().IsV1Beta2() {
 		startup = time.Duration(seconds) * time.Second
 	}
 	if startup > 0 && startup < 30*time.Second {
@@ -109,18 +109,18 @@ func (s clusterCheck) checkHealthCheck(group cluster.Group, tuning cluster.Tunin
 	s.checkAmount(report.HealthCheckInvalid, group, tuning.MaxUnhealthy)
 	s.checkNamespaceOf(tuning.HealthCheck.Field("remediationTemplate"))
 	switch {
-	case s.Class == nil || !s.Class.ListsWorkers():
-	case s.Applied.Get(tuning.HealthCheckEnabled) == true && !group.DefinesHealthCheck(s.Class):
+	case s.Class() == nil || !s.Class().ListsWorkers():
+	case s.Applied().Get(tuning.HealthCheckEnabled) == true && !group.DefinesHealthCheck(s.Class()):
 		s.add(report.Error, report.HealthCheckInvalid, tuning.HealthCheckEnabled, "the health check of "+group.Title()+" is enabled, and neither it nor its class defines one", "add its conditions, or remove it")
-	case group.IsControlPlane() && group.DefinesHealthCheck(nil) && s.Class.LacksControlPlaneMachines():
+	case group.IsControlPlane() && group.DefinesHealthCheck(nil) && s.Class().LacksControlPlaneMachines():
 		s.add(report.Error, report.HealthCheckInvalid, tuning.HealthCheck, "the control plane has a health check, and its class makes no machines for it", "remove the health check")
 	}
 }
 
 func (s clusterCheck) checkAmount(rule report.Rule, group cluster.Group, path manifest.Path) {
-	text, isText := s.Applied.Get(path).(string)
+	text, isText := s.Applied().Get(path).(string)
 	amount := intstr.FromString(text)
-	number, _ := s.Applied.Get(path).(int64)
+	number, _ := s.Applied().Get(path).(int64)
 	if _, err := intstr.GetScaledValueFromIntOrPercent(&amount, 0, false); isText && err != nil || number > math.MaxInt32 || number < math.MinInt32 {
 		s.add(report.Error, rule, path, fmt.Sprintf("%s of %s must be a number or a percentage", path[len(path)-1].Field, group.Title()), "write a number without quotes, or a percentage such as 25%")
 	}
@@ -130,7 +130,7 @@ func (s clusterCheck) checkRollout(group cluster.Group, tuning cluster.Tuning) {
 	for _, path := range []manifest.Path{tuning.MaxSurge, tuning.MaxUnavailable, tuning.MaxInFlight} {
 		s.checkAmount(report.RolloutInvalid, group, path)
 	}
-	if s.Applied.Get(tuning.MaxSurge) == int64(0) && s.Applied.Get(tuning.MaxUnavailable) == int64(0) {
+	if s.Applied().Get(tuning.MaxSurge) == int64(0) && s.Applied().Get(tuning.MaxUnavailable) == int64(0) {
 		s.add(report.Error, report.RolloutInvalid, tuning.MaxSurge, "maxSurge and maxUnavailable of "+group.Title()+" are both 0, so no node could be replaced", "raise one of them")
 	}
 }
@@ -142,7 +142,7 @@ var reservedTaints = []string{
 }
 
 func (s clusterCheck) checkTaints(group cluster.Group, path manifest.Path) {
-	taints := s.Applied.List(path)
+	taints := s.Applied().List(path)
 	for _, taint := range taints {
 		key := manifest.New(taint, "").Text(manifest.At("key"))
 		isReserved := slices.ContainsFunc(reservedTaints, func(pattern string) bool { return cluster.MatchesWord(pattern, key) })
@@ -150,7 +150,7 @@ func (s clusterCheck) checkTaints(group cluster.Group, path manifest.Path) {
 			s.add(report.Error, report.TaintInvalid, path, fmt.Sprintf("the taint %q of %s is reserved, or has no valid key", key, group.Title()), "use a key of your own, such as example.com/dedicated")
 		}
 	}
-	if len(taints) > 0 && (s.Live == nil || !s.Live.Has(path)) {
+	if len(taints) > 0 && (s.Live() == nil || !s.Live().Has(path)) {
 		s.add(report.Unknown, report.NotChecked, path, "taints need Cluster API's feature gate MachineTaintPropagation, which no snapshot shows", "give --live, or use the class's variable for taints")
 	}
 }

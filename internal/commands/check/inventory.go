@@ -15,21 +15,21 @@ var kindOf = map[cluster.Resource]string{cluster.VMClass: snapshot.KindVMClass, 
 
 // checkInventory holds each new VM class, storage class and zone against those of the namespace.
 func (s clusterCheck) checkInventory() {
-	if s.State == nil || s.Before == nil && s.Live == nil && !s.isNew() && !s.State.Record.HasInventory {
+	if s.State() == nil || s.Before() == nil && s.Live() == nil && !s.isNew() && !s.State().Record.HasInventory {
 		return
 	}
-	for _, need := range s.Applied.ResourceUses() {
-		if !s.changes(need.Path) || uses(s.Live, need) || uses(s.Before, need) {
+	for _, need := range s.Applied().ResourceUses() {
+		if !s.changes(need.Path) || uses(s.Live(), need) || uses(s.Before(), need) {
 			continue
 		}
 		kind := kindOf[need.Resource]
-		names, known := s.State.Inventory(kind, s.Declared.GetNamespace())
+		names, known := s.State().Inventory(kind, s.Declared().GetNamespace())
 		switch {
 		case slices.Contains(names, need.Name):
 		case known:
 			s.reportUnavailable(need, names)
 		case !s.neighbourUses(need):
-			s.add(report.Unknown, report.NotChecked, need.Path, fmt.Sprintf("whether the namespace has the %s %s could not be checked: %s", need.Resource, need.Name, s.State.Lacks(kind)),
+			s.add(report.Unknown, report.NotChecked, need.Path, fmt.Sprintf("whether the namespace has the %s %s could not be checked: %s", need.Resource, need.Name, s.State().Lacks(kind)),
 				"take a new snapshot with `vks-cmp snapshot`, or give --live")
 		}
 	}
@@ -37,7 +37,7 @@ func (s clusterCheck) checkInventory() {
 
 func (s clusterCheck) reportUnavailable(need cluster.ResourceUse, names []string) {
 	severity := report.Error
-	if s.Verdict.Admitted {
+	if s.Verdict().Admitted {
 		severity = report.Warning
 	}
 	fix := "ask the administrator to add it to the namespace"
@@ -56,7 +56,7 @@ func uses(c *cluster.Cluster, need cluster.ResourceUse) bool {
 
 // neighbourUses reports whether a live Cluster of the same namespace shows that it has the resource.
 func (s clusterCheck) neighbourUses(need cluster.ResourceUse) bool {
-	return slices.ContainsFunc(s.State.Clusters(), func(live *cluster.Cluster) bool {
-		return live.GetNamespace() == s.Declared.GetNamespace() && uses(live, need)
+	return slices.ContainsFunc(s.State().Clusters(), func(live *cluster.Cluster) bool {
+		return live.GetNamespace() == s.Declared().GetNamespace() && uses(live, need)
 	})
 }

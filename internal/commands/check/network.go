@@ -12,7 +12,7 @@ import (
 
 func (s clusterCheck) checkRanges() {
 	for _, path := range []manifest.Path{cluster.PodRanges, cluster.ServiceRanges} {
-		for _, block := range s.Declared.Texts(path) {
+		for _, block := range s.Declared().Texts(path) {
 			if _, err := netip.ParsePrefix(block); err != nil {
 				s.add(report.Error, report.RangeInvalid, path, fmt.Sprintf("%q in %s is no address range", block, path), "write it as 192.168.0.0/16")
 			}
@@ -24,18 +24,18 @@ func (s clusterCheck) checkRanges() {
 func (s clusterCheck) checkNetwork() {
 	const noServices, addServices = "the Supervisor denies a new Cluster without spec.clusterNetwork.services.cidrBlocks", "add a service range, such as 10.96.0.0/12"
 	switch {
-	case s.Applied.Has(cluster.ServiceRanges) || s.Live != nil || s.Before != nil || s.Verdict.Admitted:
+	case s.Applied().Has(cluster.ServiceRanges) || s.Live() != nil || s.Before() != nil || s.Verdict().Admitted:
 	case s.isNew():
 		s.add(report.Error, report.ServiceRangeMissing, cluster.Network, noServices, addServices)
 	default:
 		s.add(report.Warning, report.ServiceRangeMissing, cluster.Network, noServices, "if it is new, "+addServices)
 	}
-	if s.Before == nil || !s.changes(cluster.Network) {
+	if s.Before() == nil || !s.changes(cluster.Network) {
 		return
 	}
 	for _, change := range s.Changes() {
 		// Git may start to declare what the Supervisor has had all along.
-		isLive := s.FromGit && s.Live != nil && manifest.Equal(s.Live.Get(change.Path), change.New)
+		isLive := s.Live() != nil && manifest.Equal(s.Live().Get(change.Path), change.New)
 		if cluster.Describe(change.Path).Immutable && !isLive {
 			s.add(report.Error, report.NetworkImmutable, change.Path,
 				fmt.Sprintf("%s cannot change after creation: it is %s, and Git makes it %s", change.Path, s.Redact().Show(change.Path, change.Old), s.Redact().Show(change.Path, change.New)),
@@ -45,7 +45,7 @@ func (s clusterCheck) checkNetwork() {
 }
 
 func (s clusterCheck) ranges(path manifest.Path) (ranges []netip.Prefix) {
-	for _, block := range s.Applied.Texts(path) {
+	for _, block := range s.Applied().Texts(path) {
 		if prefix, err := netip.ParsePrefix(block); err == nil {
 			ranges = append(ranges, prefix)
 		}
@@ -62,7 +62,7 @@ func (s clusterCheck) checkAddresses() {
 		}
 	}
 	var nodes int64
-	for _, group := range s.Applied.Groups() {
+	for _, group := range s.Applied().Groups() {
 		nodes += group.MostNodes()
 	}
 	for _, block := range pods {

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
@@ -14,28 +12,28 @@ import (
 )
 
 func (s clusterCheck) checkOwnership() {
-	if s.State.Lists(s.Live) == snapshot.ListsAtomic {
-		s.reportAtomicLists()
+	if err := s.State().CheckLists(s.Live()); err != nil {
+		s.reportAtomicLists(err)
 		return
 	}
-	if s.Live == nil {
+	if s.Live() == nil {
 		return
 	}
-	for _, stuck := range s.Stuck {
+	for _, stuck := range s.Stuck() {
 		severity := report.Warning
 		if stuck.Removed {
 			severity = report.Error
 		}
-		cause, cure := stuck.Explain(s.Live)
+		cause, cure := stuck.Explain(s.Live())
 		s.add(severity, report.RemovalBlocked, stuck.Path, cause, cure)
 	}
-	for _, unsure := range s.Unsure {
+	for _, unsure := range s.Unsure() {
 		s.notChecked(unsure.Path.String(), unsure.Cause)
 	}
-	if len(s.Owners) == 0 {
+	if len(s.Owners()) == 0 {
 		s.notChecked("ownership", "the snapshot has no managedFields; kubectl needs --show-managed-fields")
 	}
-	for _, path := range lostEntries(s.Before, s.Applied) {
+	for _, path := range lostEntries(s.Before(), s.Applied()) {
 		s.reportDeletion(path)
 	}
 }
@@ -62,30 +60,31 @@ func (s clusterCheck) reportDeletion(path manifest.Path) {
 	if !isVariable {
 		message += " with its nodes"
 	}
-	clientSide := s.Delivery.ClientSide(s.Declared.Object)
-	s = s.causedBy(report.ClientSideApply, clientSide && !s.Owners.On(path).HasArgo() || clientSide && isVariable && s.Live.IsSupervisorVariable(variable))
-	switch supervisors := isVariable && s.Live.IsSupervisorVariable(variable); {
+	clientSide := s.Delivery().ClientSide(s.Declared().Object)
+	s = s.causedBy(report.ClientSideApply, clientSide && !s.Owners().On(path).HasArgo() || clientSide && isVariable && s.Live().IsSupervisorVariable(variable))
+	switch supervisors := isVariable && s.Live().IsSupervisorVariable(variable); {
 	case supervisors && clientSide:
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote", audit.RunPatch)
 	case supervisors:
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote",
-			"before merging, run `"+merge.ReleaseCommand(s.Live.Object)+"`")
-	case s.Owners.On(path).HasArgo():
+			"before merging, run `"+merge.ReleaseCommand(s.Live().Object)+"`")
+	case s.Owners().On(path).HasArgo():
 		s.add(report.Warning, report.SyncDeletes, path, message+", which left Git", "if that is meant, `vks-cmp plan` shows which nodes it replaces")
 	default:
 		s.add(report.Error, report.SyncDeletes, path, message+", which Argo CD never applied", "declare it in Git as it is live")
 	}
 }
 
-func (s clusterCheck) reportAtomicLists() {
+func (s clusterCheck) reportAtomicLists(cause error) {
 	var lost []string
-	if s.Live != nil {
-		for _, path := range lostEntries(s.Before, s.Declared) {
+	if s.Live() != nil {
+		for _, path := range lostEntries(s.Before(), s.Declared()) {
 			lost = append(lost, path.String())
 		}
 	}
-	s.add(report.Error, report.AtomicLists, cluster.Variables,
-		fmt.Sprintf("this Supervisor's Cluster schema has atomic lists (Cluster API before 1.8), so no Argo CD setting is safe: a sync loses %s, or else Git's edits are frozen",
-			cmp.Or(strings.Join(lost, ", "), "the variables that the Supervisor writes")),
-		"upgrade VKS before Argo CD syncs this Cluster")
+	message := cause.Error()
+	if len(lost) > 0 {
+		message += "; the next one loses " + strings.Join(lost, ", ")
+	}
+	s.add(report.Error, report.AtomicLists, cluster.Variables, message, snapshot.AtomicListsCure)
 }

@@ -10,30 +10,30 @@ import (
 )
 
 func (s clusterCheck) checkResolution() {
-	resolution, blamed := s.Resolution, map[int]bool{}
+	resolution, blamed := s.Resolution(), map[int]bool{}
 	switch {
-	case s.State == nil:
-	case !s.State.Catalog().HasReleases():
-		s.notChecked("the release and images", s.Doubt)
-	case s.Applied.Paused():
+	case s.State() == nil:
+	case !s.State().Catalog().HasReleases():
+		s.notChecked("the release and images", s.Doubt())
+	case s.Applied().Paused():
 		resolution = nil
 		s.add(report.Unknown, report.NotChecked, nil, "the Supervisor resolves no release for a paused Cluster", "check again without the pause")
-	case s.Doubt != "":
-		s.notChecked("the images", s.Doubt)
+	case s.Doubt() != "":
+		s.notChecked("the images", s.Doubt())
 	default:
-		for _, denial := range s.Denials {
+		for _, denial := range s.Denials() {
 			blamed[denial.Group] = true
-			if _, lacksClass := s.lacksWorkerClass(s.Applied.Groups()[max(denial.Group, 0)]); lacksClass {
+			if _, lacksClass := s.lacksWorkerClass(s.Applied().Groups()[max(denial.Group, 0)]); lacksClass {
 				continue
 			}
-			path, cause := s.Applied.Locate(denial)
+			path, cause := s.Applied().Locate(denial)
 			s.add(report.Error, denial.Reason.Rule(), path, cause, denial.Fix)
 		}
 	}
-	for i, group := range s.Applied.Groups() {
+	for i, group := range s.Applied().Groups() {
 		if !blamed[i] {
 			s.checkOverride(group, i, resolution)
-			s.checkNextRelease(group, s.Query.Groups[i].Selector, resolution)
+			s.checkNextRelease(group, s.Query().Groups[i].Selector, resolution)
 		}
 	}
 }
@@ -41,7 +41,7 @@ func (s clusterCheck) checkResolution() {
 // checkOverride finds a pool that the resolver skips, because its selector matches the
 // control plane's image, while its override still names another.
 func (s clusterCheck) checkOverride(group cluster.Group, index int, resolution *release.Resolution) {
-	selector, current, controlPlane := s.Query.Groups[index].Selector, s.Query.Groups[index].Current, s.Query.Groups[0].Current
+	selector, current, controlPlane := s.Query().Groups[index].Selector, s.Query().Groups[index].Current, s.Query().Groups[0].Current
 	if index == 0 || current == nil || controlPlane == nil || s.VersionMoves() {
 		return
 	}
@@ -63,7 +63,7 @@ func (s clusterCheck) checkNextRelease(group cluster.Group, selector release.Sel
 			return
 		}
 		fix := "run `vks-cmp fix` with a snapshot, or annotate the group " + cluster.AnnotationKeepImage + `: "true" to keep the pin`
-		if image := s.State.Catalog().Image(pins[0]); image != nil && len(pins) == 1 {
+		if image := s.State().Catalog().Image(pins[0]); image != nil && len(pins) == 1 {
 			fix = "run `vks-cmp fix` with a snapshot to select " + image.Family().String()
 		}
 		s.add(report.Warning, report.PinBlocksUpgrade, path,
@@ -78,8 +78,8 @@ func (s clusterCheck) checkNextRelease(group cluster.Group, selector release.Sel
 	if resolution == nil {
 		return
 	}
-	if next := s.State.Catalog().Next(resolution.Release); next != nil {
-		if _, denial := s.State.Catalog().Pick(next, selector); denial != nil {
+	if next := s.State().Catalog().Next(resolution.Release); next != nil {
+		if _, denial := s.State().Catalog().Pick(next, selector); denial != nil {
 			s.add(report.Warning, report.SelectorBlocksUpgrade, path, fmt.Sprintf("%s resolves today, but the next upgrade is denied: %s", group.Title(), denial.Cause), denial.Fix)
 		}
 	}
@@ -89,19 +89,19 @@ func (s clusterCheck) checkNextRelease(group cluster.Group, selector release.Sel
 func resolvedOf(o *predict.Outcome) *Resolved {
 	resolved := &Resolved{Images: map[string]string{}}
 	switch {
-	case o.Verdict.Admitted && o.After.RecordedRelease() != "":
-		resolved.Release, resolved.Version = o.After.RecordedRelease(), string(o.After.Version())
-		for _, group := range o.After.Groups() {
-			if image := o.To.Image(group); image != nil {
+	case o.Verdict().Admitted && o.After().RecordedRelease() != "":
+		resolved.Release, resolved.Version = o.After().RecordedRelease(), string(o.After().Version())
+		for _, group := range o.After().Groups() {
+			if image := o.To().Image(group); image != nil {
 				resolved.Images[group.Name] = image.Name
 			}
 		}
-	case o.Resolution == nil || o.Verdict.Denied != "" || o.Applied.Paused():
+	case o.Resolution() == nil || o.Verdict().Denied != "" || o.Applied().Paused():
 		return nil
 	default:
-		resolved.Release, resolved.Version = o.Resolution.Release.Name, string(o.Resolution.Release.Kubernetes)
-		for i, group := range o.Applied.Groups() {
-			resolved.Images[group.Name] = o.Resolution.Images[i].Name
+		resolved.Release, resolved.Version = o.Resolution().Release.Name, string(o.Resolution().Release.Kubernetes)
+		for i, group := range o.Applied().Groups() {
+			resolved.Images[group.Name] = o.Resolution().Images[i].Name
 		}
 	}
 	return resolved

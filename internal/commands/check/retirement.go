@@ -13,16 +13,16 @@ const removedEarly = "is not retired yet and Git no longer holds it; pruning it 
 func (c *fleetCheck) checkRetirements() {
 	tkcInGit, clusterInGit := map[string]bool{}, map[string]bool{}
 	for _, o := range c.Outcomes {
-		clusterInGit[o.Declared.QualifiedName()] = true
+		clusterInGit[o.Declared().QualifiedName()] = true
 	}
 	for _, tkc := range delivery.Select(c.Deliveries, cluster.IsTKC) {
 		tkcInGit[tkc.QualifiedName()] = true
 		c.checkTKC(tkc, clusterInGit[tkc.QualifiedName()])
 	}
 	for _, o := range c.Outcomes {
-		hasTKC := o.Live != nil && c.State.HasTKC(o.Live) || c.State.TKC(o.Declared.GetNamespace(), o.Declared.GetName()) != nil
-		if hasTKC && !tkcInGit[o.Declared.QualifiedName()] {
-			c.findings.Add(report.Error, report.TKCRemovedEarly, o.Declared.Object, nil, "its TanzuKubernetesCluster "+removedEarly, restoreTKC(o.Declared.Object))
+		hasTKC := o.Live() != nil && c.State.HasTKC(o.Live()) || c.State.TKC(o.Declared().GetNamespace(), o.Declared().GetName()) != nil
+		if hasTKC && !tkcInGit[o.Declared().QualifiedName()] {
+			c.findings.Add(report.Error, report.TKCRemovedEarly, o.Declared().Object, nil, "its TanzuKubernetesCluster "+removedEarly, restoreTKC(o.Declared().Object))
 		}
 	}
 	for _, absent := range c.Absent {

@@ -13,26 +13,26 @@ import (
 
 // checkSchema holds what Git sends against the Cluster's CRD.
 func (s clusterCheck) checkSchema() {
-	version := s.Declared.GroupVersionKind().Version
-	if served := s.State.ServedVersions(); len(served) > 0 && !slices.Contains(served, version) {
+	version := s.Declared().GroupVersionKind().Version
+	if served := s.State().ServedVersions(); len(served) > 0 && !slices.Contains(served, version) {
 		s.add(report.Error, report.FieldInvalid, manifest.At("apiVersion"), "the Supervisor does not serve Clusters in "+version, "write it in "+strings.Join(served, " or "))
 		return
 	}
-	sent := s.Declared.Copy()
+	sent := s.Declared().Copy()
 	cluster.Strip(sent.Object, cluster.IsByServer)
-	crd := schema.OfCluster(s.State, version)
+	crd := schema.OfCluster(s.State(), version)
 	found := len(*s.findings)
-	crd.DropNulls(sent.Object.Object)
-	for _, fault := range crd.Validate(sent.Object.Object, nil) {
+	crd.DropNulls(sent.Content())
+	for _, fault := range crd.Validate(sent.Content(), nil) {
 		if !s.excusedByLiveValue(fault) && !s.excusedByClassDefault(fault) && !excusedByConversion(sent, fault) {
 			s.addFault(report.FieldInvalid, fault.Path, strings.TrimPrefix(fault.Field, "."), fault, "correct it; `kubectl explain cluster --recursive` lists the fields")
 		}
 	}
-	if s.Applied.Class().Name == "" && found == len(*s.findings) {
+	if s.Applied().Class().Name == "" && found == len(*s.findings) {
 		s.add(report.Error, report.FieldInvalid, cluster.Topology, "the Cluster names no class", "name one")
 	}
-	if s.Malformed != nil && found == len(*s.findings) {
-		s.findings.AddFault(report.Error, report.FieldInvalid, s.Malformed, "correct its shape; `kubectl explain cluster --recursive` lists the fields")
+	if s.Malformed() != nil && found == len(*s.findings) {
+		s.findings.AddFault(report.Error, report.FieldInvalid, s.Malformed(), "correct its shape; `kubectl explain cluster --recursive` lists the fields")
 	}
 	if found == len(*s.findings) {
 		s.checkEmptied()
@@ -41,14 +41,13 @@ func (s clusterCheck) checkSchema() {
 
 // excusedByLiveValue reports whether the live Cluster supplies what Git leaves out, or has the same value already, which the API server lets stand.
 func (s clusterCheck) excusedByLiveValue(fault schema.Fault) bool {
-	if s.Live == nil || s.Malformed != nil || fault.Kind == schema.UnknownKey {
+	if s.Live() == nil || s.Malformed() != nil || fault.Kind == schema.UnknownKey {
 		return false
 	}
-	declared, merged := s.Declared.Get(fault.Path), s.Applied.Get(fault.Path)
-	if s.FromGit {
-		merged = s.Live.Get(fault.Path)
-	}
-	return manifest.IsEmpty(declared) && !manifest.IsEmpty(merged) || declared != nil && manifest.Equal(declared, s.Live.Get(fault.Path))
+	declared, merged := s.Declared().Get(fault.Path), s.KeptValue(fault.Path)
+	isSupplied := manifest.IsEmpty(declared) && !manifest.IsEmpty(merged)
+	isUnchanged := declared != nil && manifest.Equal(declared, s.Live().Get(fault.Path))
+	return isSupplied || isUnchanged
 }
 
 func (s clusterCheck) addFault(rule report.Rule, path manifest.Path, field string, fault schema.Fault, fix string) {
@@ -62,5 +61,5 @@ func (s clusterCheck) addFault(rule report.Rule, path manifest.Path, field strin
 // excusedByClassDefault reports a variable without a value, for which the class has a default.
 func (s clusterCheck) excusedByClassDefault(fault schema.Fault) bool {
 	name, inner, isVariable := cluster.SplitVariable(fault.Path)
-	return fault.Kind == schema.Missing && isVariable && len(inner) == 0 && schema.Defaulted(s.Class, name, nil) != nil
+	return fault.Kind == schema.Missing && isVariable && len(inner) == 0 && schema.Defaulted(s.Class(), name, nil) != nil
 }

@@ -18,9 +18,9 @@ func (s clusterCheck) checkVariables(class *cluster.Class) {
 		return
 	}
 	// A rebased Cluster has another class's variables beside Git's.
-	judged := s.Applied
-	if s.Predicted.Class().Name != class.GetName() {
-		judged = s.Declared
+	judged := s.Applied()
+	if s.Predicted().Class().Name != class.GetName() {
+		judged = s.Declared()
 	}
 	for _, list := range judged.AllVariableLists() {
 		for _, name := range judged.VariableNames(list) {
@@ -28,20 +28,19 @@ func (s clusterCheck) checkVariables(class *cluster.Class) {
 		}
 	}
 	for _, name := range class.VariableNames() {
-		isSupplied := s.Predicted.Declares(name) || s.FromGit && s.Live != nil && s.Live.Declares(name) && !s.Before.Declares(name)
-		if !isSupplied && class.Requires(name) && cluster.Describe(cluster.Variables.Named(name)).Writer == cluster.WrittenByUser && schema.Defaulted(class, name, nil) == nil {
+		if !s.HasVariable(name) && class.Requires(name) && cluster.Describe(cluster.Variables.Named(name)).Writer == cluster.WrittenByUser && schema.Defaulted(class, name, nil) == nil {
 			s.add(report.Error, report.VariableRequired, cluster.Variables, fmt.Sprintf("class %s requires the variable %s", class.GetName(), name), "declare it under spec.topology.variables")
 		}
 	}
 }
 
 func (s clusterCheck) checkVariable(class *cluster.Class, judged *cluster.Cluster, name string, path manifest.Path) {
-	if s.Declared.Text(path.Field("definitionFrom")) != "" && s.onOldClusterAPI() {
+	if s.Declared().Text(path.Field("definitionFrom")) != "" && s.onOldClusterAPI() {
 		s.add(report.Error, report.VariableInvalid, path, "the variable "+name+" has definitionFrom, which Cluster API denies from 1.8 on", "remove definitionFrom")
 	}
-	movesClass := s.Before != nil && s.Before.Class().Name != class.GetName()
+	movesClass := s.Before() != nil && s.Before().Class().Name != class.GetName()
 	switch {
-	case !s.Declared.Has(path) && !movesClass:
+	case !s.Declared().Has(path) && !movesClass:
 	case class.Schema(name) == nil:
 		s.reportUndefined(class, name, path)
 	case schema.OfVariable(class, name) == nil:
@@ -53,13 +52,13 @@ func (s clusterCheck) checkVariable(class *cluster.Class, judged *cluster.Cluste
 
 func (s clusterCheck) reportUndefined(class *cluster.Class, name string, path manifest.Path) {
 	message := fmt.Sprintf("class %s does not define the variable %s", class.GetName(), name)
-	if !s.Declared.Has(path) {
+	if !s.Declared().Has(path) {
 		s.reportLeftover(class, message, path)
 		return
 	}
 	names := slices.Sorted(slices.Values(class.VariableNames()))
 	fix := "remove it, or use one of: " + strings.Join(names, ", ")
-	if successor := cluster.Successor(name); successor != "" && s.Declared.Generation(class) == cluster.Current {
+	if successor := cluster.Successor(name); successor != "" && s.Declared().Generation(class) == cluster.Current {
 		fix = "it is now " + successor + "; `vks-cmp migrate --class " + class.GetName() + "` converts the variables of a legacy class"
 	} else if nearest := manifest.Nearest(name, names); nearest != "" {
 		fix = "did you mean " + nearest + "?"
@@ -71,19 +70,19 @@ func (s clusterCheck) reportUndefined(class *cluster.Class, name string, path ma
 func (s clusterCheck) reportLeftover(class *cluster.Class, message string, path manifest.Path) {
 	message += ", which the live Cluster keeps"
 	switch {
-	case !s.Before.Class().IsStock() || !class.Ref().IsStock():
+	case !s.Before().Class().IsStock() || !class.Ref().IsStock():
 		s.add(report.Error, report.VariableUndefined, path, message, "define it in the new class too, or remove it from the live Cluster in the same edit as the class")
-	case cluster.Describe(path).Writer == cluster.WrittenByUser && !s.Verdict.Admitted:
+	case cluster.Describe(path).Writer == cluster.WrittenByUser && !s.Verdict().Admitted:
 		s.add(report.Warning, report.VariableUndefined, path, message+" unless the Supervisor converts it", "give --live, which asks the Supervisor")
 	}
 }
 
 func (s clusterCheck) checkValue(class *cluster.Class, judged *cluster.Cluster, name string, path manifest.Path) {
 	variable := schema.OfVariable(class, name)
-	value := variable.Defaulted(withDeclaredSecrets(judged.Get(path), s.Declared.Get(path)))
+	value := variable.Defaulted(withDeclaredSecrets(judged.Get(path), s.Declared().Get(path)))
 	var old manifest.Value
-	if s.Before != nil && !cluster.HasMarker(s.Before.Get(path)) {
-		old = s.Before.Get(path)
+	if s.Before() != nil && !cluster.HasMarker(s.Before().Get(path)) {
+		old = s.Before().Get(path)
 	}
 	for _, fault := range variable.Validate(value, old) {
 		// The snapshot hides that value, or a class's default for it.

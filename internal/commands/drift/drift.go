@@ -3,7 +3,6 @@
 package drift
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // Cause is why a field differs.
@@ -72,10 +70,9 @@ type comparer struct {
 	// others are all the deliveries.
 	others         []delivery.Delivery
 	live, declared *manifest.Object
-	owners         merge.Owners
-	lists          snapshot.Lists
-	// stuck are the fields of a Cluster that no sync removes.
-	stuck []predict.Stuck
+	pair           predict.Pair
+	// outcome is that of syncing a VKS Cluster. It is nil for any other object.
+	outcome *predict.Outcome
 	// synced is live after a server-side sync and the webhooks, with no rule in the way.
 	synced *manifest.Object
 	dryRun diff.DryRun
@@ -88,14 +85,14 @@ func (r *Result) Add(ctx context.Context, supervisor predict.Predictor, deliveri
 	if err != nil {
 		return err
 	}
-	stuck := map[string][]predict.Stuck{}
+	outcomes := map[string]*predict.Outcome{}
 	for _, o := range fleet.Outcomes {
-		stuck[o.Delivery.Source+o.Declared.Title()] = o.Stuck
+		outcomes[o.Delivery().Source+o.Declared().Title()] = o
 	}
 	for _, d := range deliveries {
 		r.Skipped += len(d.Select(func(o *manifest.Object) bool { return !cluster.IsClusterAPI(o) && !argocd.MakesApplications(o) }))
 		for _, declared := range d.Select(cluster.IsClusterAPI) {
-			c := &comparer{Delivery: d, predictor: supervisor, others: deliveries, declared: declared, stuck: stuck[d.Source+declared.Title()]}
+			c := &comparer{Delivery: d, predictor: supervisor, others: deliveries, declared: declared, outcome: outcomes[d.Source+declared.Title()]}
 			object, err := c.compare(ctx)
 			if err != nil {
 				return c.declared.Errorf(nil, "cannot be compared: %s", d.Redact.Text(err.Error(), c.live, c.declared))
@@ -126,13 +123,11 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 		}
 		return object, nil
 	}
-	if hidden := cluster.MaskSecrets(c.live, c.declared); len(hidden) > 0 {
+	if hidden := c.pair.HiddenSecrets; len(hidden) > 0 {
 		object.Notes = append(object.Notes, hidden[0].String()+" is not compared: the snapshot hides its value")
 	}
-	if c.owners, err = merge.OwnersOf(c.live); err != nil {
-		return object, err
-	}
-	if len(c.owners) == 0 {
+
+	if len(c.pair.Owners) == 0 {
 		object.Notes = append(object.Notes, "without managedFields, removals and live edits cannot be told; export with --show-managed-fields")
 	}
 	if live, _, isCluster := c.clusters(); isCluster {
@@ -143,7 +138,7 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 		}
 	}
 	c.dryRun = func(declared *manifest.Object) (*manifest.Object, error) {
-		return c.predictor.DryRun(ctx, c.live, declared, c.lists)
+		return c.predictor.DryRun(ctx, c.pair, declared)
 	}
 	c.synced, err = c.dryRun(c.declared)
 	denied := errors.As(err, new(*predict.Denial))
@@ -165,27 +160,21 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 	case outOfSync:
 		object.Status = "OutOfSync"
 	}
+	if object.GitChange, err = c.rebaseChange(); err != nil {
+		object.Notes = append(object.Notes, "the Supervisor has rebased the class, and Git cannot follow: "+err.Error())
+	}
 	object.Differences, err = c.explain(visible)
-	object.GitChange = c.rebaseChange()
 	return object, err
 }
 
-func (c *comparer) findLive(ctx context.Context) (err error) {
-	if c.predictor.Server != nil {
-		c.live, err = c.predictor.Server.Get(ctx, c.declared)
-	} else {
-		c.live, err = c.predictor.Find(c.declared.Group(), c.declared.GetKind(), c.declared.GetNamespace(), c.declared.GetName())
-	}
-	if c.live == nil {
+// findLive leaves c.live nil if the object does not exist.
+func (c *comparer) findLive(ctx context.Context) error {
+	pair, err := c.predictor.FindPair(ctx, c.declared)
+	if pair == nil {
 		return err
 	}
-	c.live = c.live.Copy()
-	cluster.Strip(c.declared, cluster.IsByServer)
-	c.declared.SetNamespace(cmp.Or(c.declared.GetNamespace(), c.live.GetNamespace()))
-	if live, declared, ok := c.clusters(); ok {
-		c.live, c.lists = live.InVersionOf(declared).Object, c.predictor.Lists(live)
-	}
-	merge.Relabel(c.live, c.declared.GetAPIVersion())
+	c.pair, c.live, c.declared = *pair, pair.Live, pair.Sent
+	// Argo CD adds its tracking to a manifest before it compares.
 	for _, path := range append(argocd.Install{}.TrackingPaths(), c.App.Install.TrackingPaths()...) {
 		if c.live.Has(path) {
 			c.declared.Set(path, c.live.Get(path))
@@ -202,7 +191,7 @@ func (c *comparer) clusters() (live, declared *cluster.Cluster, ok bool) {
 
 // diff lists the fields that Argo CD shows under an Application's settings.
 func (c *comparer) diff(app argocd.Application) (changes []manifest.Change, outOfSync bool, err error) {
-	parser, err := merge.Parser(c.declared.GroupVersionKind(), c.lists)
+	parser, err := merge.Parser(c.declared.GroupVersionKind(), c.pair.Lists)
 	if err != nil {
 		return nil, false, err
 	}

@@ -43,9 +43,9 @@ func (c *comparer) explain(visible []manifest.Change) ([]Difference, error) {
 // attribute tells who made a visible difference.
 func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 	path := change.Path
-	claims := c.owners.On(path)
+	claims := c.pair.Owners.On(path)
 	others := strings.Join(claims.Others(), ", ")
-	byPerson := slices.ContainsFunc(claims, merge.Claim.IsPerson) && !claims.HasArgo() && c.owners.HasArgo()
+	byPerson := slices.ContainsFunc(claims, merge.Claim.IsPerson) && !claims.HasArgo() && c.pair.Owners.HasArgo()
 	editedLive := func() Difference {
 		why := "edited live"
 		if others != "" {
@@ -67,7 +67,7 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 	}
 	inGit := c.declared.Get(path)
 	switch {
-	case c.live.Has(path) && !path.Within(cluster.Spec) && c.owners.Writer(path) == cluster.WrittenBySupervisor && others != "":
+	case c.live.Has(path) && !path.Within(cluster.Spec) && c.pair.Owners.Writer(path) == cluster.WrittenBySupervisor && others != "":
 		return c.difference(path, CauseSupervisor, "written by the Supervisor ("+others+")", "remove it from Git; a sync would only be undone"), nil
 	case c.live.Has(path) && cluster.IsReference(path):
 		why := "written by the Supervisor"
@@ -81,7 +81,7 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 			cure = audit.RunPatch + ", for server-side diff; or " + cure
 		}
 		return c.difference(path, CauseSupervisor, "the Supervisor rewrites what Git declares", cure), nil
-	case byPerson, others != "" && !claims.HasArgo() && c.owners.HasArgo() && (!c.Plugin || c.gitUnchanged(path, inGit)):
+	case byPerson, others != "" && !claims.HasArgo() && c.pair.Owners.HasArgo() && (!c.Plugin || c.gitUnchanged(path, inGit)):
 		return editedLive(), nil
 	case c.gitUnchanged(path, inGit) && !c.live.Has(path):
 		return editedLive(), nil
@@ -93,7 +93,7 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 
 func (c *comparer) lastApplied() *manifest.Object {
 	applied := cluster.LastApplied(c.live)
-	if applied == nil || !c.owners.HasArgo() && len(c.owners) > 0 {
+	if applied == nil || !c.pair.Owners.HasArgo() && len(c.pair.Owners) > 0 {
 		return manifest.New(nil, "")
 	}
 	return applied
@@ -110,14 +110,14 @@ func (c *comparer) wasApplied(path manifest.Path) bool {
 	if c.lastApplied().Has(path) {
 		return true
 	}
-	return c.owners.On(path).HasArgo() && !cluster.SameDigest(c.live, c.declared) && (!c.synced.Has(path) || c.predictor.Server == nil) &&
+	return c.pair.Owners.On(path).HasArgo() && !cluster.SameDigest(c.live, c.declared) && (!c.synced.Has(path) || c.predictor.Server == nil) &&
 		c.lastApplied().Object == nil
 }
 
 // explainUndeclared explains a field that Git never had.
 func (c *comparer) explainUndeclared(path manifest.Path) (Difference, error) {
 	why := "written by the Supervisor"
-	if others := c.owners.On(path).Others(); len(others) > 0 {
+	if others := c.pair.Owners.On(path).Others(); len(others) > 0 {
 		why += " (" + strings.Join(others, ", ") + ")"
 	}
 	clientSide := c.ClientSide(c.declared)
@@ -143,7 +143,7 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 	var differences []Difference
 	for _, change := range manifest.Diff(c.live.Object, c.synced.Object) {
 		path := change.Path
-		isEdit := c.declared.Has(path) || change.New == nil && c.owners.On(path).HasArgo()
+		isEdit := c.declared.Has(path) || change.New == nil && c.pair.Owners.On(path).HasArgo()
 		isRelease := path.Within(cluster.ReleasePath) && manifest.Equal(c.live.Get(cluster.VersionPath), c.synced.Get(cluster.VersionPath))
 		if writer := cluster.Describe(path).Writer; touches(visible, path) || cluster.IsNoise(change) || writer >= cluster.WrittenByServer || !isEdit && !isRelease {
 			continue
@@ -163,7 +163,10 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 			differences = append(differences, c.difference(path, CauseHidden, "hidden by the way that Argo CD compares", audit.RunPatch+", then sync once"))
 		}
 	}
-	for _, stuck := range c.stuck {
+	if c.outcome == nil {
+		return differences, nil
+	}
+	for _, stuck := range c.outcome.Stuck() {
 		if cause, cure := stuck.Explain(&cluster.Cluster{Object: c.live}); !touches(visible, stuck.Path) {
 			differences = append(differences, c.difference(stuck.Path, CauseHidden, "hidden by an old owner: "+cause, cure))
 		}
@@ -177,7 +180,7 @@ func touches(changes []manifest.Change, path manifest.Path) bool {
 
 func (c *comparer) hidingRule(path manifest.Path) (string, error) {
 	for _, entry := range c.App.AllIgnores() {
-		for _, claim := range c.owners.On(path) {
+		for _, claim := range c.pair.Owners.On(path) {
 			if entry.Covers(c.declared) && slices.Contains(entry.Managers, claim.Manager) {
 				return "managedFieldsManagers: " + claim.Manager, nil
 			}

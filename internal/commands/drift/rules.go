@@ -70,7 +70,7 @@ func (c *comparer) derive(path manifest.Path) (rule *Rule, obstacle string, err 
 func (c *comparer) holdsUsersKeys(path manifest.Path) bool {
 	name, inner, isVariable := cluster.SplitVariable(path)
 	live, _, isCluster := c.clusters()
-	if !isVariable || len(inner) > 0 || !isCluster || c.owners.Writer(path) != cluster.WrittenByUser {
+	if !isVariable || len(inner) > 0 || !isCluster || c.pair.Owners.Writer(path) != cluster.WrittenByUser {
 		return false
 	}
 	isStock := slices.ContainsFunc(cluster.Injected(cluster.Current), path.Overlaps)

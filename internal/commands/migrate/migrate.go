@@ -44,7 +44,7 @@ func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbour
 			case err != nil:
 				result.Refuse(o, err)
 			case change.Outcome == nil:
-				result.Notes = append(result.Notes, o.Declared.Title()+" needs no change")
+				result.Notes = append(result.Notes, o.Declared().Title()+" needs no change")
 			default:
 				if objections := m.objections(change.Outcome); len(objections) > 0 {
 					result.Leave(o, objections)
@@ -68,7 +68,7 @@ type migration struct {
 }
 
 func (m *migration) note(format string, args ...any) {
-	m.notes = append(m.notes, m.Declared.Title()+": "+fmt.Sprintf(format, args...))
+	m.notes = append(m.notes, m.Declared().Title()+": "+fmt.Sprintf(format, args...))
 }
 
 // change has no Outcome where there is nothing to do.
@@ -86,9 +86,9 @@ func (m *migration) change(ctx context.Context) (change batch.Change, err error)
 			dropped = c.ToV1Beta2()
 		}
 	}
-	wanted := m.Declared.Copy()
+	wanted := m.Declared().Copy()
 	change.Write(wanted)
-	if manifest.Equal(wanted.Object.Object, m.Declared.Object.Object) {
+	if manifest.Equal(wanted.Content(), m.Declared().Content()) {
 		return change, nil
 	}
 	for _, path := range dropped {
@@ -105,38 +105,47 @@ func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
 	switch {
 	case name == "":
 		return nil, nil
-	case name == Live && m.Live == nil && m.State.CoversClusters(m.Declared.GetNamespace()):
+	case name == Live && m.Live() == nil && m.State().CoversClusters(m.Declared().GetNamespace()):
 		return nil, nil
-	case name == Live && m.Live == nil:
-		return nil, m.Declared.Errorf(nil, "its live class is not known: %s", m.State.Lacks("Cluster"))
-	case name == Live && !cluster.IsRebased(m.Live, m.Declared):
+	case name == Live && m.Live() == nil:
+		return nil, m.Declared().Errorf(nil, "its live class is not known: %s", m.State().Lacks("Cluster"))
+	case name == Live && !cluster.IsRebased(m.Live(), m.Declared()):
 		return nil, nil
-	case name == Live || m.Live != nil && m.Live.Class().Name == name && cluster.IsRebased(m.Live, m.Declared):
-		return m.asStored(m.Before)
+	case name == Live || m.Live() != nil && m.Live().Class().Name == name && cluster.IsRebased(m.Live(), m.Declared()):
+		return m.followRebase(m.Before())
 	}
 	m.mayRoll = true
-	trial := m.Declared.Copy()
+	trial := m.Declared().Copy()
 	trial.SetClass(cluster.ClassRef{Name: name})
-	class := m.State.Class(trial)
+	class := m.State().Class(trial)
 	switch {
 	case class == nil || !class.HasVariables():
-		return nil, m.Declared.Errorf(nil, "nothing can be held against the class %s, since the snapshot lacks it or its variables", name)
-	case m.Live != nil && cluster.IsRebased(m.Live, trial):
-		return nil, m.Declared.Errorf(nil, "the Supervisor keeps it on the newer class %s; use --class live", m.Live.Class().Name)
-	case name != m.Declared.Class().Name && (class.GetNamespace() != m.Declared.GetNamespace() || trial.Class().Namespace != ""):
+		return nil, m.Declared().Errorf(nil, "nothing can be held against the class %s, since the snapshot lacks it or its variables", name)
+	case m.Live() != nil && cluster.IsRebased(m.Live(), trial):
+		return nil, m.Declared().Errorf(nil, "the Supervisor keeps it on the newer class %s; use --class live", m.Live().Class().Name)
+	case name != m.Declared().Class().Name && (class.GetNamespace() != m.Declared().GetNamespace() || trial.Class().Namespace != ""):
 		trial.SetClass(class.Ref())
 	}
-	if m.Verdict != (predict.Verdict{}) {
+	if m.Verdict() != (predict.Verdict{}) {
 		answer, err := m.WithManifest(ctx, trial)
 		if err != nil {
 			return nil, err
 		}
-		if answer.Verdict.Admitted && answer.After.Class().Name == name && len(undefinedIn(answer.After, class)) == 0 && len(undefinedIn(m.Applied, class)) > 0 {
+		if answer.Verdict().Admitted && answer.After().Class().Name == name && len(undefinedIn(answer.After(), class)) == 0 && len(undefinedIn(m.Applied(), class)) > 0 {
 			m.note("the Supervisor's dry run supplied the conversion")
-			return m.asStored(answer.After)
+			return m.followRebase(answer.After())
 		}
 	}
 	return trial, m.convertByTable(trial, class)
+}
+
+// followRebase returns Git's Cluster with the class and variables that the Supervisor has converted it to.
+func (m *migration) followRebase(stored *cluster.Cluster) (*cluster.Cluster, error) {
+	rebased, err := m.FollowRebase(stored)
+	for _, path := range rebased.SecretsLeftOut {
+		m.note("%s holds a secret and is left out; its live value stays", path)
+	}
+	return rebased.Manifest, err
 }
 
 func undefinedIn(c *cluster.Cluster, class *cluster.Class) (paths []manifest.Path) {
@@ -170,12 +179,12 @@ func (m *migration) objections(wanted *predict.Outcome) report.Findings {
 	objections := check.Admission([]*predict.Outcome{wanted})
 	wanted.ReportVerdict(&objections)
 	objections = objections.Of(report.Error)
-	if m.mayRoll || wanted.Before == nil {
+	if m.mayRoll || wanted.Before() == nil {
 		return objections
 	}
 	for _, group := range plan.OfOutcomes(wanted).Clusters[0].Groups {
 		if group.Effect.Worse(cluster.Create) {
-			objections.Add(report.Unknown, report.NotChecked, m.Declared.Object, nil,
+			objections.Add(report.Unknown, report.NotChecked, m.Declared().Object, nil,
 				fmt.Sprintf("it cannot be shown that no node of %s changes: %s", group.Name, strings.Join(group.Reasons, "; ")), "sync or undo what is pending (`vks-cmp plan`), and run this again")
 		}
 	}

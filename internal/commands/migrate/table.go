@@ -30,7 +30,7 @@ func (m *migration) convertByTable(wanted *cluster.Cluster, class *cluster.Class
 			}
 		}
 		maps.DeleteFunc(own, func(name string, value any) bool {
-			return manifest.Equal(value, shared[name]) && !m.Declared.Has(group.Overrides().Named(name))
+			return manifest.Equal(value, shared[name]) && !m.Declared().Has(group.Overrides().Named(name))
 		})
 		setVariables(wanted, group.Overrides(), own)
 	}
@@ -46,17 +46,17 @@ func (m *migration) convertByTable(wanted *cluster.Cluster, class *cluster.Class
 
 // withLiveSettings is Git's Cluster with the user's variables that only the live one has.
 func (m *migration) withLiveSettings() *cluster.Cluster {
-	source := m.Declared.Copy()
-	if m.Before == nil {
+	source := m.Declared().Copy()
+	if m.Before() == nil {
 		return source
 	}
 	for _, list := range source.VariableLists() {
-		for _, name := range m.Before.VariableNames(list) {
+		for _, name := range m.Before().VariableNames(list) {
 			path := list.Named(name)
-			isRemoved := m.Owners.On(path).HasArgo() && !m.Applied.Has(path)
-			isDefault := manifest.Equal(m.Before.Get(path.Field("value")), schema.Defaulted(m.Outcome.Class, name, nil))
-			if !source.Has(path) && !isRemoved && !isDefault && !m.Before.IsSupervisorVariable(name) {
-				source.Set(path, manifest.CopyValue(m.Before.Get(path)))
+			isRemoved := m.Owners().On(path).HasArgo() && !m.Applied().Has(path)
+			isDefault := manifest.Equal(m.Before().Get(path.Field("value")), schema.Defaulted(m.Outcome.Class(), name, nil))
+			if !source.Has(path) && !isRemoved && !isDefault && !m.Before().IsSupervisorVariable(name) {
+				source.Set(path, manifest.CopyValue(m.Before().Get(path)))
 				m.note("%s is carried over from the live Cluster", path)
 			}
 		}
@@ -94,7 +94,7 @@ func (c *converter) convert(names []string, pathOf func(string) manifest.Path, r
 	for _, name := range names {
 		path := pathOf(name)
 		value := c.source.Get(path)
-		if !c.Declared.Has(path) && (cluster.HasMarker(value) || !manifest.Equal(value, cluster.Redact(path, value))) {
+		if !c.Declared().Has(path) && (cluster.HasMarker(value) || !manifest.Equal(value, cluster.Redact(path, value))) {
 			c.stop(nil, "the live variable %s holds a secret, which is not copied into Git; declare it there first, or let the Supervisor rebase", name)
 		}
 		if c.class.Schema(name) != nil {

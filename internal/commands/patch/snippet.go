@@ -94,5 +94,5 @@ func (p *Patcher) helmTemplate(ctx context.Context, chart, name string, data []b
 // minimalSnippet is the settings that are right for any Cluster.
 func minimalSnippet() (string, error) {
 	app, _, err := audit.WithSafeOptions(argocd.Application{Object: manifest.New(map[string]any{}, "")}, false)
-	return "# in each Application that holds VKS Clusters\n" + yamlsplice.Snippet(app.Object.Object), err
+	return "# in each Application that holds VKS Clusters\n" + yamlsplice.Snippet(app.Content()), err
 }

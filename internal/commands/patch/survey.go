@@ -155,9 +155,8 @@ func (s renderedApps) usesPlugin() bool {
 func (j *job) checkSupervisor(apps renderedApps) error {
 	for _, declared := range apps.clusters() {
 		live, _ := j.snapshot.Cluster(declared.GetNamespace(), declared.GetName())
-		if j.snapshot.Lists(live) == snapshot.ListsAtomic {
-			return j.errorf(nil, "not patched: this Supervisor's Cluster schema has atomic lists (Cluster API before 1.8), so every sync of %s "+
-				"drops the variables that the Supervisor wrote, or else ignores Git's; upgrade VKS first", declared.Title())
+		if err := j.snapshot.CheckLists(live); err != nil {
+			return j.errorf(nil, "not patched for %s: %v; %s", declared.Title(), err, snapshot.AtomicListsCure)
 		}
 		if live == nil {
 			continue
@@ -192,16 +191,16 @@ func (j *job) checkUnmask(ctx context.Context, apps renderedApps) error {
 
 // pending says why a sync of the Cluster may change it, or is "".
 func (j *job) pending(ctx context.Context, declared *cluster.Cluster) string {
-	synced, err := predict.Predictor{Snapshot: j.snapshot}.Predict(ctx, delivery.Delivery{}, declared)
+	synced, err := predict.Predictor{Snapshot: j.snapshot}.Predict(ctx, delivery.Declared{Object: declared.Object})
 	if err != nil {
 		return err.Error()
-	} else if synced.Live == nil {
+	} else if synced.Live() == nil {
 		return "no snapshot shows the live " + declared.Title()
 	}
 	for _, change := range synced.Changes() {
 		return fmt.Sprintf("a sync would change %s of %s", change.Path, declared.Title())
 	}
-	for _, unsure := range synced.Unsure {
+	for _, unsure := range synced.Unsure() {
 		return fmt.Sprintf("%s of %s is in doubt: %s", unsure.Path, declared.Title(), unsure.Cause)
 	}
 	return ""

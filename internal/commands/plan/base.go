@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -89,8 +90,14 @@ func (c *comparison) match() (before map[int]int, matched map[int]bool) {
 	return before, matched
 }
 
+// outcome is nil where the Cluster cannot be told from its namesakes, which it reports.
 func (c *comparison) outcome(old *cluster.Cluster, current delivery.Declared) *predict.Outcome {
-	return predict.PredictFromBase(c.synced[current.Delivery.Server()], old, current)
+	predictor := predict.Predictor{Snapshot: c.synced[current.Delivery.Server()]}
+	o, err := predictor.PredictFromBase(context.Background(), old, current)
+	if err != nil {
+		c.setAllGroups(current, cluster.Unknown, err.Error())
+	}
+	return o
 }
 
 func (c *comparison) planKept(old, current delivery.Declared) {
@@ -100,7 +107,9 @@ func (c *comparison) planKept(old, current delivery.Declared) {
 			c.setAllGroups(current, cluster.Unknown, tkcChanges)
 		}
 	case cluster.IsVKSCluster(old.Object) || cluster.IsVKSCluster(current.Object):
-		c.planChange(c.outcome(&cluster.Cluster{Object: old.Object}, current), c.applicationDoubts(old, current)...)
+		if o := c.outcome(&cluster.Cluster{Object: old.Object}, current); o != nil {
+			c.planChange(o, c.applicationDoubts(old, current)...)
+		}
 	}
 }
 
@@ -158,8 +167,10 @@ func (c *comparison) planArrived(current delivery.Declared) {
 	case live != nil:
 		c.setAllGroups(current, cluster.Unknown, "it is new to Argo CD, and exists on the Supervisor; plan without --base")
 	default:
-		c.sent = append(c.sent, c.outcome(nil, current))
-		c.setAllGroups(current, cluster.Create, "the Cluster is new in Git")
+		if o := c.outcome(nil, current); o != nil {
+			c.sent = append(c.sent, o)
+			c.setAllGroups(current, cluster.Create, "the Cluster is new in Git")
+		}
 	}
 }
 

@@ -35,48 +35,44 @@ type reason struct {
 
 // planChange takes the doubts that bear on every group.
 func (p *planner) planChange(o *predict.Outcome, doubts ...string) {
-	c := &change{planner: p, Outcome: o, liveClass: p.state.Class(o.After)}
-	if o.FromGit {
-		// The base revision counts as synced, and its classes with it.
-		c.liveClass = o.Class
-	}
+	c := &change{planner: p, Outcome: o, liveClass: o.ClassInForce()}
 	c.edits = slices.DeleteFunc(o.Changes(), func(edit manifest.Change) bool { return !edit.Path.Within(cluster.Spec) })
 	if len(c.edits) > 0 {
 		p.sent = append(p.sent, o)
 	}
 	c.doubts = append(c.wholeDoubts(), doubts...)
 	c.reportHidden()
-	planned := Cluster{Namespace: c.Declared.GetNamespace(), Name: c.Declared.GetName(), Supervisor: o.Delivery.Server()}
-	planned.File, _ = c.Declared.Place(nil)
-	for _, group := range c.After.Groups() {
-		old, existed := c.Before.Counterpart(group)
+	planned := Cluster{Namespace: c.Declared().GetNamespace(), Name: c.Declared().GetName(), Supervisor: o.Delivery().Server()}
+	planned.File, _ = c.Declared().Place(nil)
+	for _, group := range c.After().Groups() {
+		old, existed := c.Before().Counterpart(group)
 		if !existed {
 			planned.Groups = append(planned.Groups, p.newGroup(nil, group, reason{cluster.Create, "the pool is new"}))
 			continue
 		}
-		row := p.newGroup(c.Live, old, c.applyHolds(old, group, c.reasons(old, group))...)
+		row := p.newGroup(c.Live(), old, c.applyHolds(old, group, c.reasons(old, group))...)
 		row.Bounds, row.Shrinks = boundsOf(group), shrinks(old, group, row.Nodes)
 		planned.Groups = append(planned.Groups, row)
 	}
-	for _, old := range c.Before.Groups() {
-		if _, stays := c.After.Counterpart(old); !stays {
-			planned.Groups = append(planned.Groups, p.newGroup(c.Live, old, reason{cluster.Delete, "the pool is removed or renamed"}))
+	for _, old := range c.Before().Groups() {
+		if _, stays := c.After().Counterpart(old); !stays {
+			planned.Groups = append(planned.Groups, p.newGroup(c.Live(), old, reason{cluster.Delete, "the pool is removed or renamed"}))
 		}
 	}
 	p.Clusters = append(p.Clusters, planned)
 }
 
 func (c *change) wholeDoubts() (doubts []string) {
-	if cause := audit.Destroys(c.Delivery.App, c.Declared, c.Live); cause != "" {
+	if cause := audit.Destroys(c.Delivery().App, c.Declared(), c.Live()); cause != "" {
 		doubts = append(doubts, cause)
 	}
-	if c.Rival != "" {
-		doubts = append(doubts, "Application "+c.Rival+" delivers it too, with other content")
+	if c.Rival() != "" {
+		doubts = append(doubts, "Application "+c.Rival()+" delivers it too, with other content")
 	}
-	if len(c.edits) > 0 && c.Live != nil && c.Live.IsStalled() {
+	if len(c.edits) > 0 && c.Live() != nil && c.Live().IsStalled() {
 		doubts = append(doubts, "its topology has stalled, and an edit that frees it releases all that is pending")
 	}
-	if len(c.edits) > 0 && c.FromGit && c.Delivery.ClientSide(c.Declared.Object) {
+	if len(c.edits) > 0 && c.MayDropLiveFields() {
 		doubts = append(doubts, clientSideSync)
 	}
 	return doubts
@@ -97,8 +93,14 @@ func shrinks(old, group cluster.Group, nodes *int64) bool {
 	was, hadSize := old.Replicas()
 	now, hasSize := group.Replicas()
 	if !group.Autoscaled() {
-		// Cluster API takes a size that is dropped for 1.
-		return hadSize && (hasSize && now < was || !hasSize && was > 1) || !hadSize && hasSize && nodes != nil && now < *nodes
+		switch {
+		case hadSize && hasSize:
+			return now < was
+		case hadSize:
+			// Cluster API takes a size that is dropped for 1.
+			return was > 1
+		}
+		return hasSize && nodes != nil && now < *nodes
 	}
 	_, oldMost := old.Bounds()
 	_, most := group.Bounds()
@@ -107,18 +109,20 @@ func shrinks(old, group cluster.Group, nodes *int64) bool {
 	if nodes != nil {
 		oldLimit = *nodes
 	}
-	return most != oldMost && limit < oldLimit || hadSize && hasSize && now < was
+	limitFalls := most != oldMost && limit < oldLimit
+	sizeFalls := hadSize && hasSize && now < was
+	return limitFalls || sizeFalls
 }
 
 // reportHidden tells of an edit that an ignore rule keeps from starting a sync.
 func (c *change) reportHidden() {
-	if c.Delivery.App == nil || len(c.edits) == 0 {
+	if c.Delivery().App == nil || len(c.edits) == 0 {
 		return
 	}
-	hidden, _ := diff.Hidden(*c.Delivery.App, c.Declared.Object)
+	hidden, _ := diff.Hidden(*c.Delivery().App, c.Declared().Object)
 	for _, edit := range c.edits {
-		if rule := hidden.By(edit.Path); rule != "" && c.Declared.Has(edit.Path) {
-			c.Findings.Add(report.Warning, report.RuleHidesField, c.Declared.Object, edit.Path,
+		if rule := hidden.By(edit.Path); rule != "" && c.Declared().Has(edit.Path) {
+			c.Findings.Add(report.Warning, report.RuleHidesField, c.Declared().Object, edit.Path,
 				fmt.Sprintf("the ignore rule %s hides the edit to %s, so it takes effect only with some later sync", rule, edit.Path), "see `vks-cmp check`")
 		}
 	}
@@ -147,11 +151,11 @@ func (c *change) reasons(old, group cluster.Group) []reason {
 		}
 	}
 	reasons = append(reasons, c.variableReasons(old, group, patches)...)
-	if name := c.After.Class().Name; slices.Contains(c.changedClasses, name) {
+	if name := c.After().Class().Name; slices.Contains(c.changedClasses, name) {
 		reasons = append(reasons, reason{cluster.Unknown, "its class " + name + " changes too"})
 	}
-	for _, unsure := range c.Unsure {
-		if group.Receives(unsure.Path) && !c.Verdict.Admitted {
+	for _, unsure := range c.Unsure() {
+		if group.Receives(unsure.Path) && !c.Verdict().Admitted {
 			reasons = append(reasons, reason{cluster.Unknown, unsure.Path.String() + ": " + unsure.Cause})
 		}
 	}
@@ -174,16 +178,16 @@ func (c *change) fieldReason(group cluster.Group, edit manifest.Change, patches 
 	}
 	field := cluster.Describe(edit.Path)
 	one := reason{field.Effect, c.describe(edit, field)}
-	className, _ := c.After.ClassPaths()
-	_, behavesAsStock := c.After.Behaviour(c.liveClass)
-	isStock := c.Before.Class().IsStock() && c.After.Class().IsStock()
+	className, _ := c.After().ClassPaths()
+	_, behavesAsStock := c.After().Behaviour(c.liveClass)
+	isStock := c.Before().Class().IsStock() && c.After().Class().IsStock()
 	switch {
 	case edit.Path.Within(group.SelectorPath()):
 		// Its effect is the image's.
 		one.effect = cluster.None
 	case (edit.Path.Within(className) || edit.Path.Within(group.ClassPath())) && !isStock:
 		one = reason{cluster.Unknown, one.text + "; the two classes' templates decide"}
-	case edit.Path.Within(className) && c.FromGit && cluster.IsRebased(c.Before, c.After):
+	case edit.Path.Within(className) && cluster.IsRebased(c.Before(), c.After()):
 		one = reason{cluster.Unknown, one.text + "; the Supervisor keeps the newer class (unverified)"}
 	case edit.Path.Within(group.ReplicasPath()) && isFewer(edit):
 		one.text = "shrinks, " + one.text
@@ -234,16 +238,16 @@ func (c *change) applyHolds(old, group cluster.Group, reasons []reason) []reason
 	behind, behindKnown := c.isBehind(old)
 	switch {
 	// A pause that Git does not declare is the Supervisor's, and passes by itself.
-	case c.Declared.Paused() && len(reasons) > 0:
+	case c.Declared().Paused() && len(reasons) > 0:
 		cause = "the Cluster is paused"
-	case c.Before.Paused() && !c.After.Paused():
+	case c.Before().Paused() && !c.After().Paused():
 		return append(reasons, reason{cluster.Unknown, "the pause ends, and what changed during it takes effect"})
 	case c.VersionMoves() || behind:
 		cause = group.Deferral()
 	}
 	if cause == "" && old.Deferral() != "" && group.Deferral() == "" {
 		if behind {
-			return append(reasons, reason{cluster.Roll, "its deferred upgrade to " + string(c.After.Version()) + " goes ahead"})
+			return append(reasons, reason{cluster.Roll, "its deferred upgrade to " + string(c.After().Version()) + " goes ahead"})
 		} else if !behindKnown {
 			return append(reasons, reason{cluster.Unknown, "its upgrade is no longer deferred, and goes ahead if one is pending"})
 		}
@@ -259,9 +263,9 @@ func (c *change) applyHolds(old, group cluster.Group, reasons []reason) []reason
 }
 
 func (c *change) isBehind(group cluster.Group) (behind, known bool) {
-	if c.Live == nil {
+	if c.Live() == nil {
 		return false, false
 	}
-	nodes, found := c.state.Nodes(c.Live, group)
-	return found && nodes.Template != c.Live.Version(), found
+	nodes, found := c.state.Nodes(c.Live(), group)
+	return found && nodes.Template != c.Live().Version(), found
 }

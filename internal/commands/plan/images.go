@@ -12,8 +12,8 @@ import (
 )
 
 func (c *change) imageReasons(old, group cluster.Group) []reason {
-	from, to := c.From.Version, c.To.Version
-	before, after := c.From.Image(old), c.To.Image(group)
+	from, to := c.From().Version, c.To().Version
+	before, after := c.From().Image(old), c.To().Image(group)
 	step := fmt.Sprintf("%s → %s", from, to)
 	switch {
 	case c.VersionMoves():
@@ -27,12 +27,12 @@ func (c *change) imageReasons(old, group cluster.Group) []reason {
 	case from != to:
 		return []reason{{cluster.Unknown, "version: " + step + "; only the live Cluster tells whether it has that release already"}}
 	case c.entryChanges(old, group):
-		return []reason{{cluster.Roll, "variable TKR_DATA: Git changes the entry for " + string(c.Before.Version())}}
+		return []reason{{cluster.Roll, "variable TKR_DATA: Git changes the entry for " + string(c.Before().Version())}}
 	case c.SharesMovingImage(old):
 		return []reason{{cluster.Unknown, "it shares the control plane's TKR_DATA entry, whose image changes"}}
 	case before != nil && after != nil:
 		return c.staleOverrideReasons(old, group, after)
-	case c.LostEntry:
+	case c.LostEntry():
 		return []reason{{cluster.Unknown, "the sync drops TKR_DATA, and the release is resolved anew"}}
 	}
 	return c.selectorReasons(old, group, before)
@@ -46,18 +46,18 @@ func (c *change) staleOverrideReasons(old, group cluster.Group, kept *release.Im
 	if was.Same(now) || !now.Contradicts(cmp.Or(c.state.Catalog().Image(kept.Name), kept).Labels) {
 		return nil
 	}
-	c.Findings.Add(report.Warning, report.TKRDataOverride, c.Declared.Object, group.SelectorPath(),
+	c.Findings.Add(report.Warning, report.TKRDataOverride, c.Declared().Object, group.SelectorPath(),
 		fmt.Sprintf("%s selects %s, but its TKR_DATA override can keep it on %s until the next upgrade", group.Title(), now, kept.OS()), "see `vks-cmp check`")
-	if c.Verdict.Admitted {
+	if c.Verdict().Admitted {
 		return nil
 	}
 	return []reason{{cluster.Roll, fmt.Sprintf("OS selector: %s → %s (effect unverified)", was, now)}}
 }
 
 func (c *change) entryChanges(old, group cluster.Group) bool {
-	was, now := old.Entry(c.Before.Version()), group.Entry(c.Before.Version())
+	was, now := old.Entry(c.Before().Version()), group.Entry(c.Before().Version())
 	written := cluster.Variables.Named(cluster.TKRData)
-	inGit := c.Declared.Has(written) || c.Declared.Has(group.Overrides().Named(cluster.TKRData))
+	inGit := c.Declared().Has(written) || c.Declared().Has(group.Overrides().Named(cluster.TKRData))
 	return inGit && was != nil && now != nil && !manifest.Equal(was, now)
 }
 
@@ -66,7 +66,7 @@ func (c *change) selectorReasons(old, group cluster.Group, running *release.Imag
 	was, wasKnown := old.Selector(c.liveClass)
 	now, nowKnown := group.Selector(c.liveClass)
 	text := fmt.Sprintf("OS selector: %s → %s", was, now)
-	oldFilter, newFilter := c.Before.Get(cluster.ReleaseSelectorPath), c.After.Get(cluster.ReleaseSelectorPath)
+	oldFilter, newFilter := c.Before().Get(cluster.ReleaseSelectorPath), c.After().Get(cluster.ReleaseSelectorPath)
 	switch pins := now.Pins(); {
 	case !manifest.Equal(oldFilter, newFilter):
 		return []reason{{cluster.Unknown, "the resolve-tkr selector changes, and may choose another release"}}

@@ -127,7 +127,7 @@ func AgainstLive(gaps report.Findings, fleets ...predict.Fleet) Result {
 func OfOutcomes(outcomes ...*predict.Outcome) Result {
 	p := newPlanner(nil)
 	for _, o := range outcomes {
-		p.state = o.State
+		p.state = o.State()
 		p.planSync(o)
 	}
 	return p.finish()
@@ -163,15 +163,15 @@ const tkcChanges = "the TanzuKubernetesCluster changes, and only Clusters are pl
 
 func (p *planner) planSync(o *predict.Outcome) {
 	o.ReportVerdict(&p.Findings)
-	for _, stuck := range o.Stuck {
-		cause, cure := stuck.Explain(o.Live)
-		p.Findings.Add(report.Warning, report.RemovalBlocked, o.Declared.Object, stuck.Path, cause, cure)
+	for _, stuck := range o.Stuck() {
+		cause, cure := stuck.Explain(o.Live())
+		p.Findings.Add(report.Warning, report.RemovalBlocked, o.Declared().Object, stuck.Path, cause, cure)
 	}
-	declared := delivery.Declared{Object: o.Declared.Object, Delivery: o.Delivery}
+	declared := delivery.Declared{Object: o.Declared().Object, Delivery: o.Delivery()}
 	switch {
-	case o.Before != nil:
+	case o.Before() != nil:
 		p.planChange(o)
-	case p.state.CoversClusters(o.Declared.GetNamespace()):
+	case p.state.CoversClusters(o.Declared().GetNamespace()):
 		p.sent = append(p.sent, o)
 		p.setAllGroups(declared, cluster.Create, "the Cluster is new")
 	default:

@@ -33,7 +33,7 @@ func (c *change) variableReasons(old, group cluster.Group, patches *patches) []r
 		edits = append(edits, edit)
 	}
 	var reasons []reason
-	if patches != nil && c.Before.Class().Name == c.After.Class().Name {
+	if patches != nil && c.Before().Class().Name == c.After().Class().Name {
 		reasons = c.patchReasons(old, group, before, edits, patches)
 		if patches.decide() {
 			return reasons
@@ -69,11 +69,11 @@ func variablesOf(group cluster.Group, class *cluster.Class) map[string]any {
 
 func (c *change) tableReason(group cluster.Group, edit variableEdit, changed manifest.Change) (reason, bool) {
 	field := cluster.Describe(changed.Path)
-	behaviour, isStock := c.After.Behaviour(c.liveClass)
+	behaviour, isStock := c.After().Behaviour(c.liveClass)
 	switch {
 	case !isStock:
-		return reason{cluster.Unknown, c.describe(changed, cluster.Field{}) + "; the patches of class " + c.After.Class().Name + " are not in sight"}, true
-	case !c.After.Class().IsStock() && c.liveClass.DefinesInline(edit.name) && c.Before.Class().Name == c.After.Class().Name:
+		return reason{cluster.Unknown, c.describe(changed, cluster.Field{}) + "; the patches of class " + c.After().Class().Name + " are not in sight"}, true
+	case !c.After().Class().IsStock() && c.liveClass.DefinesInline(edit.name) && c.Before().Class().Name == c.After().Class().Name:
 		// Only the inline patches receive it, and they have been run.
 		return reason{}, false
 	case field.Effect == cluster.Unknown:
@@ -87,7 +87,7 @@ func (c *change) tableReason(group cluster.Group, edit variableEdit, changed man
 
 // runsLinux is false where the group's OS is not known.
 func (c *change) runsLinux(group cluster.Group) bool {
-	if image := c.To.Image(group); image != nil {
+	if image := c.To().Image(group); image != nil {
 		return image.Family().NamesLinux()
 	}
 	selector, known := group.Selector(c.liveClass)
@@ -97,7 +97,7 @@ func (c *change) runsLinux(group cluster.Group) bool {
 // patchReasons runs the class's inline patches on the group's values before and after.
 func (c *change) patchReasons(old, group cluster.Group, before map[string]any, edits []variableEdit, patches *patches) []reason {
 	// A new version has its effect without the patches.
-	oldBuiltin, newBuiltin := old.Builtin(c.liveClass, c.Before.Version()), group.Builtin(c.liveClass, c.Before.Version())
+	oldBuiltin, newBuiltin := old.Builtin(c.liveClass, c.Before().Version()), group.Builtin(c.liveClass, c.Before().Version())
 	if len(edits) == 0 && manifest.Equal(oldBuiltin, newBuiltin) {
 		return nil
 	}

@@ -36,9 +36,9 @@ func (p *Patch) add(path manifest.Path, value manifest.Value) {
 		outermost = outermost[:len(outermost)-1]
 	}
 	p.Result.Set(path, manifest.CopyValue(value))
-	pointer := outermost.Pointer(p.Result.Object.Object)
+	pointer := outermost.Pointer(p.Result.Content())
 	if outermost[len(outermost)-1].By != "" {
-		pointer = outermost[:len(outermost)-1].Pointer(p.Result.Object.Object) + "/-"
+		pointer = outermost[:len(outermost)-1].Pointer(p.Result.Content()) + "/-"
 	}
 	p.Operations = append(p.Operations, Operation{"add", pointer, manifest.CopyValue(p.Result.Get(outermost))})
 }

@@ -47,7 +47,7 @@ func TestRepairRestoresEachGroupsImage(t *testing.T) {
 		Must(t, err)
 		operations, err := jsonpatch.DecodePatch([]byte(manifest.Compact(patch.Operations)))
 		Must(t, err)
-		data, err := operations.Apply([]byte(manifest.Compact(live.Object.Object)))
+		data, err := operations.Apply([]byte(manifest.Compact(live.Content())))
 		Must(t, err)
 		var images []string
 		for _, group := range (&cluster.Cluster{Object: Objects(t, string(data))[0]}).Groups() {

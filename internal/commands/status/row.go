@@ -15,19 +15,19 @@ import (
 )
 
 func (r Request) row(ctx context.Context, site Site, planner upgradepath.Planner) (Cluster, error) {
-	current := cmp.Or(planner.Live, planner.Declared)
+	current := cmp.Or(planner.Live(), planner.Declared())
 	row := Cluster{
-		Supervisor: cmp.Or(planner.Delivery.Server(), site.Name), Namespace: current.GetNamespace(), Name: current.GetName(),
+		Supervisor: cmp.Or(planner.Delivery().Server(), site.Name), Namespace: current.GetNamespace(), Name: current.GetName(),
 		Class: current.Class().Name, Release: planner.Current().Name(), Nodes: nodesOf(planner, current),
 		Next: Next{nameOf(planner.Next(upgradepath.Patch)), nameOf(planner.Next(upgradepath.Minor))}, Path: []string{}, Hops: []Hop{},
 	}
-	isInGit := planner.Delivery.Source != ""
+	isInGit := planner.Delivery().Source != ""
 	if isInGit {
-		row.File, _ = planner.Declared.Place(nil)
+		row.File, _ = planner.Declared().Place(nil)
 	}
 	row.State, row.Detail = stateOf(planner)
 	to := cmp.Or(r.To, upgradepath.Minor)
-	if newest := planner.State.Catalog().Newest(); r.ToNewest && newest != "" {
+	if newest := planner.State().Catalog().Newest(); r.ToNewest && newest != "" {
 		to = upgradepath.Target(release.OfMinor(newest.Minor()))
 	}
 	steps, err := planner.Steps(ctx, to, math.MaxInt)
@@ -61,7 +61,7 @@ func nameOf(r *release.Release) *string {
 func nodesOf(planner upgradepath.Planner, c *cluster.Cluster) *int64 {
 	var total int64
 	for _, group := range c.Groups() {
-		count := planner.State.NodeCount(planner.Live, group)
+		count := planner.State().NodeCount(planner.Live(), group)
 		if count == nil {
 			return nil
 		}
@@ -72,23 +72,23 @@ func nodesOf(planner upgradepath.Planner, c *cluster.Cluster) *int64 {
 
 func stateOf(planner upgradepath.Planner) (State, string) {
 	switch {
-	case planner.Live == nil && planner.State.CoversClusters(planner.Declared.GetNamespace()):
+	case planner.Live() == nil && planner.State().CoversClusters(planner.Declared().GetNamespace()):
 		return New, ""
-	case planner.Live == nil:
-		return Unknown, planner.State.Lacks("Cluster")
+	case planner.Live() == nil:
+		return Unknown, planner.State().Lacks("Cluster")
 	case planner.HasTKC():
 		return TKC, ""
 	}
-	if cause := planner.State.Stall(planner.Live); cause != "" {
+	if cause := planner.State().Stall(planner.Live()); cause != "" {
 		return Stalled, cause
 	}
-	switch behind, known := planner.State.Upgrading(planner.Live); {
+	switch behind, known := planner.State().Upgrading(planner.Live()); {
 	case len(behind) > 0:
 		return Upgrading, strings.Join(behind, "; ")
 	case planner.IsPending():
-		return Upgrading, "Git has " + planner.To.Version.Name() + ", which is not synced"
+		return Upgrading, "Git has " + planner.To().Version.Name() + ", which is not synced"
 	case !known:
-		return Unknown, planner.State.Lacks("MachineDeployment") + " or the control plane"
+		return Unknown, planner.State().Lacks("MachineDeployment") + " or the control plane"
 	}
 	return Idle, ""
 }

@@ -63,14 +63,14 @@ func holdUps(vks string, planner upgradepath.Planner) (findings report.Findings)
 		return nil
 	}
 	add := func(message, fix string) {
-		findings.Add(report.Warning, report.ServiceUpgrade, planner.Declared.Object, nil, "VKS "+vks+" "+message+" (by "+serviceSource+")", fix)
+		findings.Add(report.Warning, report.ServiceUpgrade, planner.Declared().Object, nil, "VKS "+vks+" "+message+" (by "+serviceSource+")", fix)
 	}
-	current, version := cmp.Or(planner.Live, planner.Declared), planner.Current()
+	current, version := cmp.Or(planner.Live(), planner.Declared()), planner.Current()
 	for _, group := range current.Groups() {
-		if planner.Live == nil {
+		if planner.Live() == nil {
 			break
 		}
-		if running, _ := planner.State.Running(current, group); len(running) > 0 && running[0].Compare(version) < 0 {
+		if running, _ := planner.State().Running(current, group); len(running) > 0 && running[0].Compare(version) < 0 {
 			version = running[0]
 		}
 	}
@@ -78,13 +78,13 @@ func holdUps(vks string, planner upgradepath.Planner) (findings report.Findings)
 		add(fmt.Sprintf("needs Kubernetes %s or later, and it runs %s", required.oldest, release.OfMinor(version.Minor())), "run `vks-cmp upgrade --to "+string(required.oldest)+"`")
 	}
 	isRemoved := func(c *cluster.Cluster) bool {
-		behaviour, isStock := c.Behaviour(planner.State.Class(c))
+		behaviour, isStock := c.Behaviour(planner.State().Class(c))
 		return isStock && required.removes != "" && c.Class().Name != "builtin-generic" && behaviour.Compare(required.removes) <= 0
 	}
 	if isRemoved(current) {
 		add("removes the stock classes up to "+string(required.removes)+", and it rests on "+current.Class().Name, "run `vks-cmp upgrade --rebase`, or `vks-cmp migrate --class NAME`")
-	} else if isRemoved(planner.Declared) {
-		add("removes the stock classes up to "+string(required.removes)+", and Git still names "+planner.Declared.Class().Name, "run `vks-cmp migrate --class live`")
+	} else if isRemoved(planner.Declared()) {
+		add("removes the stock classes up to "+string(required.removes)+", and Git still names "+planner.Declared().Class().Name, "run `vks-cmp migrate --class live`")
 	}
 	return findings
 }

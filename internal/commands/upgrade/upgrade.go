@@ -28,7 +28,7 @@ type Request struct {
 // candidate is a Cluster that can take a step.
 type candidate struct {
 	planner upgradepath.Planner
-	step  upgradepath.Step
+	step    upgradepath.Step
 }
 
 // Run computes the edits, and writes nothing.
@@ -58,7 +58,7 @@ func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbour
 	}
 	// The oldest go first, so that a rerun with --to minor does not take the same ones again.
 	slices.SortStableFunc(ready, func(a, b candidate) int {
-		return cmp.Or(a.planner.Current().Minor()-b.planner.Current().Minor(), cmp.Compare(a.planner.Declared.QualifiedName(), b.planner.Declared.QualifiedName()))
+		return cmp.Or(a.planner.Current().Minor()-b.planner.Current().Minor(), cmp.Compare(a.planner.Declared().QualifiedName(), b.planner.Declared().QualifiedName()))
 	})
 	room := len(ready)
 	if request.Max > 0 {
@@ -76,7 +76,7 @@ func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbour
 
 // canGo says why a Cluster is left, if it is.
 func canGo(result *batch.Result, planner upgradepath.Planner, steps []upgradepath.Step) bool {
-	title := planner.Declared.Title()
+	title := planner.Declared().Title()
 	switch {
 	case len(steps) == 0:
 		result.Notes = append(result.Notes, fmt.Sprintf("%s stays on %s: there is nothing newer to go to", title, planner.Current()))
@@ -93,9 +93,9 @@ func canGo(result *batch.Result, planner upgradepath.Planner, steps []upgradepat
 }
 
 func (c candidate) notes() (notes []string) {
-	declared := c.planner.Declared
+	declared := c.planner.Declared()
 	if c.step.StaysAnnotated {
-		command := report.Command("kubectl", "annotate", "cluster", declared.GetName(), "-n", c.planner.Live.GetNamespace(), cluster.AnnotationSkipRebase+"-")
+		command := report.Command("kubectl", "annotate", "cluster", declared.GetName(), "-n", c.planner.Live().GetNamespace(), cluster.AnnotationSkipRebase+"-")
 		notes = append(notes, fmt.Sprintf("%s: no sync removes %s from the live Cluster, and the plan assumes it gone. Before the merge, run `%s`", declared.Title(), cluster.AnnotationSkipRebase, command))
 	} else if c.planner.Rebase && declared.SkipsRebase() {
 		notes = append(notes, declared.Title()+": "+cluster.AnnotationSkipRebase+" leaves Git, and the sync removes it from the live Cluster")

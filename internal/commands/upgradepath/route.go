@@ -67,30 +67,30 @@ func Planners(fleet predict.Fleet) []Planner {
 	}
 	starts := make([]Planner, len(fleet.Outcomes))
 	for i, o := range fleet.Outcomes {
-		starts[i] = Planner{Outcome: o, settings: slices.Concat(settings[o.Delivery.App], byObject[subject{o.Delivery.App, o.Declared.Title()}])}
+		starts[i] = Planner{Outcome: o, settings: slices.Concat(settings[o.Delivery().App], byObject[subject{o.Delivery().App, o.Declared().Title()}])}
 	}
 	return starts
 }
 
 // Current is the release that the live Cluster has, or else the one that Git means.
 func (s Planner) Current() release.Version {
-	if s.Live != nil {
-		return s.From.Version
+	if s.Live() != nil {
+		return s.From().Version
 	}
-	return s.To.Version
+	return s.To().Version
 }
 
 // IsUpgrading reports whether nodes have yet to get the live Cluster's version.
 func (s Planner) IsUpgrading() bool {
-	if s.Live == nil {
+	if s.Live() == nil {
 		return false
 	}
-	behind, _ := s.State.Upgrading(s.Live)
+	behind, _ := s.State().Upgrading(s.Live())
 	return len(behind) > 0
 }
 
 // HasTKC reports whether the Cluster still belongs to a TanzuKubernetesCluster.
-func (s Planner) HasTKC() bool { return s.Live != nil && s.State.HasTKC(s.Live) }
+func (s Planner) HasTKC() bool { return s.Live() != nil && s.State().HasTKC(s.Live()) }
 
 // position is where a Cluster stands between two steps.
 type position struct {
@@ -101,17 +101,9 @@ type position struct {
 }
 
 func (s Planner) position() position {
-	at, side := position{s.Declared, s.Current(), map[string]*release.Image{}}, s.To
-	if s.IsPending() {
-		side = s.From
-	}
-	for _, group := range s.Declared.Groups() {
-		image := cmp.Or(side.Image(group), s.From.Image(group))
-		if image == nil && s.Live != nil {
-			nodes, _ := s.State.Nodes(s.Live, group)
-			image = s.State.Catalog().Image(nodes.Image)
-		}
-		at.images[group.Path.String()] = image
+	at := position{s.Declared(), s.Current(), map[string]*release.Image{}}
+	for _, group := range s.Declared().Groups() {
+		at.images[group.Path.String()] = s.RunningImage(group)
 	}
 	return at
 }
@@ -126,13 +118,13 @@ func (s Planner) Next(to Target) *release.Release {
 func (s Planner) Steps(ctx context.Context, to Target, limit int) (steps []Step, err error) {
 	at := s.position()
 	goal := to.from(at.version)
-	if !s.State.Catalog().HasReleases() || at.version.Minor() < 0 {
+	if !s.State().Catalog().HasReleases() || at.version.Minor() < 0 {
 		step := Step{Version: goal}
-		step.Findings.Add(report.Unknown, report.NotChecked, s.Declared.Object, nil, "no upgrade can be chosen: "+s.State.Lacks("KubernetesRelease"), "give --live, or --snapshot with a file from `vks-cmp snapshot`")
+		step.Findings.Add(report.Unknown, report.NotChecked, s.Declared().Object, nil, "no upgrade can be chosen: "+s.State().Lacks("KubernetesRelease"), "give --live, or --snapshot with a file from `vks-cmp snapshot`")
 		return []Step{step}, nil
 	}
 	if s.IsPending() {
-		steps = append(steps, s.checkStep(Step{Version: s.To.Version, Release: s.State.Catalog().Release(string(s.To.Version))}, s.Outcome))
+		steps = append(steps, s.checkStep(Step{Version: s.To().Version, Release: s.State().Catalog().Release(string(s.To().Version))}, s.Outcome))
 		at = at.after(s.Outcome)
 	}
 	for len(steps) < limit && at.version.Minor() <= goal.Minor() {
@@ -162,10 +154,10 @@ func (s Planner) Steps(ctx context.Context, to Target, limit int) (steps []Step,
 }
 
 func (p position) after(o *predict.Outcome) position {
-	next := position{o.Declared, o.To.Version, maps.Clone(p.images)}
-	for _, group := range o.Declared.Groups() {
+	next := position{o.Declared(), o.To().Version, maps.Clone(p.images)}
+	for _, group := range o.Declared().Groups() {
 		key := group.Path.String()
-		next.images[key] = cmp.Or(o.To.Image(group), p.images[key])
+		next.images[key] = cmp.Or(o.To().Image(group), p.images[key])
 	}
 	return next
 }
@@ -173,18 +165,18 @@ func (p position) after(o *predict.Outcome) position {
 // deadEnd is the step to a version that is not on offer. There is none where the Cluster is as far as the target asks.
 func (s Planner) deadEnd(at position, version release.Version, to Target) []Step {
 	isThere := at.version.HasPrefix(version) || at.version.Compare(version) > 0
-	if isThere || to == Minor && s.State.Catalog().Newest().Minor() <= at.version.Minor() {
+	if isThere || to == Minor && s.State().Catalog().Newest().Minor() <= at.version.Minor() {
 		return nil
 	}
 	step := Step{Version: version}
-	step.Findings.Add(report.Error, report.ReleaseNotFound, s.Declared.Object, cluster.VersionPath,
+	step.Findings.Add(report.Error, report.ReleaseNotFound, s.Declared().Object, cluster.VersionPath,
 		fmt.Sprintf("the Supervisor offers no usable release of %s", version), "add one to its content library, or upgrade VKS")
 	return []Step{step}
 }
 
 // choose takes the newest release of a version that has each group's OS, or else the newest.
 func (s Planner) choose(at position, version release.Version) *release.Release {
-	offered := slices.DeleteFunc(s.State.Catalog().Offered(version, s.Query.Releases), func(r *release.Release) bool {
+	offered := slices.DeleteFunc(s.State().Catalog().Offered(version, s.Query().Releases), func(r *release.Release) bool {
 		return r.Version.Compare(at.version) <= 0 || r.Version.HasPrefix(at.version)
 	})
 	for _, r := range offered {

@@ -17,11 +17,9 @@ var skipRebase = cluster.Annotations.Field(cluster.AnnotationSkipRebase)
 
 // selectorIn is the selector that a group needs in a release, and whether that is another than it has.
 func (s Planner) selectorIn(r *release.Release, at position, group cluster.Group) (selector release.Selector, differs bool) {
-	own, known := group.Selector(s.Class)
+	own, known := group.Selector(s.Class())
 	running := at.images[group.Path.String()]
-	if running == nil && len(own.Pins()) == 1 {
-		running = s.State.Catalog().Pinned(release.Pin{Selector: own, Recorded: s.Applied.RecordedImages()})
-	}
+
 	if !known || running == nil || group.KeepsImage() && len(own.Pins()) > 0 {
 		return own, false
 	}
@@ -39,7 +37,7 @@ func (s Planner) losesOS(r *release.Release, at position, group cluster.Group) b
 // writer makes a step in any manifest of the Cluster: as it is applied, or as it is written.
 func (s Planner) writer(at position, r *release.Release) func(*cluster.Cluster) {
 	isAmbiguous := func(version release.Version) bool {
-		offered := s.State.Catalog().Offered(version, s.Query.Releases)
+		offered := s.State().Catalog().Offered(version, s.Query().Releases)
 		return at.version.HasPrefix(version) || len(offered) == 0 || offered[0] != r
 	}
 	return func(c *cluster.Cluster) {
@@ -64,9 +62,9 @@ func (s Planner) stepTo(ctx context.Context, at position, r *release.Release, is
 	if isFirst {
 		o, err = s.WithManifest(ctx, wanted)
 	} else {
-		o = s.NextStep(at.declared, wanted)
+		o, err = s.NextStep(ctx, at.declared, wanted)
 	}
-	if err == nil && s.Rebase && s.Live != nil && o.SkipsRebase() {
+	if err == nil && s.Rebase && s.Live() != nil && o.SkipsRebase() {
 		step.StaysAnnotated = true
 		o, err = s.WithLiveFieldRemoved(ctx, skipRebase, wanted)
 	}
@@ -92,7 +90,7 @@ func (s Planner) stepTo(ctx context.Context, at position, r *release.Release, is
 func (s Planner) checkStep(step Step, o *predict.Outcome) Step {
 	step.Outcome, step.Rebase, step.Findings = o, rebaseOf(o), slices.Concat(check.Cluster(o), s.settings)
 	if s.HasTKC() {
-		step.Findings = append(step.Findings, NotRetired(o.Declared.Object)...)
+		step.Findings = append(step.Findings, NotRetired(o.Declared().Object)...)
 	}
 	return step
 }

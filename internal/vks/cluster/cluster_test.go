@@ -44,7 +44,7 @@ func TestInVersionOf(t *testing.T) {
 	live := parse(t, Replace(t, Cluster, "replicas: 4", "replicas: 4\n        nodeDrainTimeout: 10s"))
 	declared := parse(t, Replace(t, Cluster, "v1beta1", "v1beta2", "class: builtin-generic-v3.1.0", "classRef: {name: builtin-generic-v3.1.0}",
 		"replicas: 4", "replicas: 4\n        deletion: {nodeDrainTimeoutSeconds: 10}"))
-	Equal(t, live.InVersionOf(declared).Object.Object, declared.Object.Object)
+	Equal(t, live.InVersionOf(declared).Content(), declared.Content())
 }
 
 func TestShowHidesSecrets(t *testing.T) {

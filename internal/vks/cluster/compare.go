@@ -19,7 +19,7 @@ func (c *Cluster) InVersionOf(declared *Cluster) *Cluster {
 	aligned.Prune(oldName)
 	aligned.SetAPIVersion(declared.GetAPIVersion())
 	aligned.SetClass(c.Class())
-	for _, change := range manifest.Diff(aligned.Object.Object, declared.Object.Object) {
+	for _, change := range manifest.Diff(aligned.Content(), declared.Content()) {
 		switch {
 		case !Describe(change.Path).OneVersion:
 		case change.New == nil:

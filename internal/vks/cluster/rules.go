@@ -1,8 +1,6 @@
 package cluster
 
-import (
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-)
+import "github.com/vks-cmp/vks-cmp/internal/base/manifest"
 
 // VariableRules are the jq expressions for the whole variables that the Supervisor
 // injects into c, never one that c declares.
@@ -37,7 +35,7 @@ func (c *Cluster) LocalDiffRules(generation Generation, defaulted *Cluster) []st
 		}
 	}
 	seen := map[string]bool{}
-	for _, change := range manifest.Diff(c.Object.Object, defaulted.Object.Object) {
+	for _, change := range manifest.Diff(c.Content(), defaulted.Content()) {
 		// The outermost field that Git lacks, so that one rule covers a defaulted mapping.
 		path := change.Path
 		for len(path) > len(Variables)+1 && !c.Has(path[:len(path)-1]) {

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -106,6 +107,18 @@ func (s *Snapshot) Lists(live *cluster.Cluster) Lists {
 		return ListsUnknown
 	}
 	return listsOfOwners(live)
+}
+
+// AtomicListsCure is the way out of CheckLists's error.
+const AtomicListsCure = "upgrade VKS before Argo CD syncs this Cluster"
+
+// CheckLists refuses a Supervisor on which no setting of Argo CD is safe. live may be nil.
+func (s *Snapshot) CheckLists(live *cluster.Cluster) error {
+	if s.Lists(live) != ListsAtomic {
+		return nil
+	}
+	return errors.New("this Supervisor's Cluster schema has atomic lists (Cluster API before 1.8), " +
+		"so every sync either drops what the Supervisor wrote or ignores Git's edits")
 }
 
 func listsOfOwners(live *cluster.Cluster) Lists {

@@ -1,4 +1,4 @@
-package migrate
+package predict
 
 import (
 	"slices"
@@ -8,48 +8,59 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
 )
 
-// asStored returns Git's Cluster with the class and variables that the Supervisor has converted it to.
-func (m *migration) asStored(stored *cluster.Cluster) (*cluster.Cluster, error) {
-	wanted, class := m.Declared.Copy(), m.State.Class(stored)
+// Rebased is what Git needs once the Supervisor has moved a Cluster to another class.
+type Rebased struct {
+	Manifest *cluster.Cluster
+	// SecretsLeftOut are the converted fields that do not belong in Git. Their live values stay.
+	SecretsLeftOut []manifest.Path
+}
+
+// FollowRebase gives Git's Cluster the class and variables that the Supervisor has converted it to.
+// It fails if that would lose a value which Git declares.
+func (o *Outcome) FollowRebase(stored *cluster.Cluster) (Rebased, error) {
+	var secrets []manifest.Path
+	wanted, class := o.declared.Copy(), o.state.Class(stored)
 	wanted.SetClass(stored.Class())
 	kept := leaves(stored.Get(cluster.Topology))
-	for _, list := range m.Declared.VariableLists() {
+	for _, list := range o.declared.VariableLists() {
 		for _, name := range stored.VariableNames(list) {
-			m.takeOver(wanted, stored, class, list.Named(name))
+			secrets = append(secrets, o.takeOver(wanted, stored, class, list.Named(name))...)
 		}
-		for _, name := range m.Declared.VariableNames(list) {
+		for _, name := range o.declared.VariableNames(list) {
 			path := list.Named(name)
 			isDefined := class != nil && class.Schema(name) != nil
-			if stored.Has(path) && (class == nil || isDefined) || isDefined && cluster.Successor(name) == "" {
+			isStillStored := stored.Has(path) && (class == nil || isDefined)
+			keepsItsPlace := isDefined && cluster.Successor(name) == ""
+			if isStillStored || keepsItsPlace {
 				continue
 			}
 			// Git's value must have arrived somewhere, or removing it would hide an edit.
-			for leaf := range leaves(m.Declared.Get(path.Field("value"))) {
-				if !kept[leaf] && !m.Declared.IsSupervisorVariable(name) {
-					return nil, m.Declared.Errorf(path, "the Supervisor's conversion lacks a value of the variable %s, which would be lost; sync it first, or remove it, or use --class %s", name, stored.Class().Name)
+			for leaf := range leaves(o.declared.Get(path.Field("value"))) {
+				if !kept[leaf] && !o.declared.IsSupervisorVariable(name) {
+					return Rebased{}, o.declared.Errorf(path, "the Supervisor's conversion lacks a value of the variable %s, which would be lost; sync it first, or remove it, or use --class %s", name, stored.Class().Name)
 				}
 			}
 			wanted.Prune(path)
 		}
 	}
-	return wanted, nil
+	return Rebased{wanted, secrets}, nil
 }
 
 // takeOver gives wanted what the stored variable has and Git lacks, less defaults, secrets and what the Supervisor generates.
-func (m *migration) takeOver(wanted, stored *cluster.Cluster, class *cluster.Class, variable manifest.Path) {
+func (o *Outcome) takeOver(wanted, stored *cluster.Cluster, class *cluster.Class, variable manifest.Path) (secrets []manifest.Path) {
 	name, path := variable[len(variable)-1].Is, variable.Field("value")
 	if stored.IsSupervisorVariable(name) || class != nil && class.Schema(name) == nil {
-		return
+		return nil
 	}
-	inGit := leaves(m.Declared.Get(cluster.Topology))
+	inGit := leaves(o.declared.Get(cluster.Topology))
 	for _, change := range manifest.Diff(schema.Defaulted(class, name, wanted.Get(path)), stored.Get(path)) {
 		field := slices.Concat(path, change.Path)
 		isSecret := !manifest.Equal(cluster.Redact(field, change.New), change.New) || cluster.HasMarker(change.New)
 		text, _ := manifest.Scalar(change.New)
 		switch {
-		case change.New == nil || wanted.Has(field) || stored.IsGeneratedUser(field) && !m.Declared.Declares("user"):
+		case change.New == nil || wanted.Has(field) || stored.IsGeneratedUser(field) && !o.declared.Declares("user"):
 		case isSecret && !inGit[text]:
-			m.note("%s holds a secret and is left out; its live value stays", field)
+			secrets = append(secrets, field)
 		case len(change.Path) > 0 && change.Path[len(change.Path)-1].By != "":
 			list := field[:len(field)-1]
 			wanted.Set(list, append(wanted.List(list), manifest.CopyValue(change.New)))
@@ -61,6 +72,7 @@ func (m *migration) takeOver(wanted, stored *cluster.Cluster, class *cluster.Cla
 	if !wanted.Has(variable) && !variable.Within(cluster.Variables) && manifest.Equal(stored.Get(path), cluster.Redact(path, stored.Get(path))) {
 		wanted.Set(path, manifest.CopyValue(stored.Get(path)))
 	}
+	return secrets
 }
 
 // leaves spells each scalar in a value, and each key of a map of labels.

@@ -1,0 +1,95 @@
+package predict
+
+import (
+	"cmp"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
+)
+
+// IsPending reports whether Git asks for another release than the live Cluster has.
+func (o *Outcome) IsPending() bool {
+	if o.live == nil {
+		return false
+	}
+	releaseMoves := o.live.RecordedRelease() != "" && !o.from.Version.HasPrefix(o.to.Version)
+	return o.VersionMoves() || releaseMoves
+}
+
+// NewerClass is the stock class to which the sync's version moves the Cluster, unless it skips rebases. It is nil for none.
+func (o *Outcome) NewerClass() *cluster.Class {
+	if o.class == nil || !o.class.Ref().IsStock() || o.before != nil && !o.VersionMoves() {
+		return nil
+	}
+	target := o.state.RebaseTarget(o.to.Version)
+	if target == nil || target.Ref().StockVersion().Compare(o.class.Ref().StockVersion()) <= 0 {
+		return nil
+	}
+	return target
+}
+
+// SkipsRebase reports whether the Cluster has the annotation skip-auto-cc-rebase after the sync.
+func (o *Outcome) SkipsRebase() bool {
+	if o.predicted.SkipsRebase() {
+		return true
+	}
+	return o.beforeIsManifest && o.live != nil && o.live.SkipsRebase()
+}
+
+// MergesOntoLive reports whether Applied holds all that the live Cluster keeps through the sync.
+func (o *Outcome) MergesOntoLive() bool { return o.before != nil && !o.beforeIsManifest }
+
+// KeptValue is what the live Cluster is known to hold at a path once Git's manifest is applied to it, or nil.
+func (o *Outcome) KeptValue(path manifest.Path) manifest.Value {
+	switch {
+	case o.MergesOntoLive():
+		return o.applied.Get(path)
+	case o.live != nil:
+		return o.live.Get(path)
+	}
+	return nil
+}
+
+// HasVariable reports whether the Cluster has a top-level variable after the sync, from Git or from the Supervisor.
+func (o *Outcome) HasVariable(name string) bool {
+	if o.predicted.Declares(name) {
+		return true
+	}
+	// What Git never declared stays as it is live.
+	return o.beforeIsManifest && o.live != nil && o.live.Declares(name) && !o.before.Declares(name)
+}
+
+// RemovesLiveField reports whether the sync is known to take a field from the live Cluster.
+func (o *Outcome) RemovesLiveField(path manifest.Path) bool {
+	return o.MergesOntoLive() && o.before.Has(path) && !o.applied.Has(path)
+}
+
+// MayDropLiveFields reports a client-side apply whose result cannot be told, because the live Cluster is not merged in.
+func (o *Outcome) MayDropLiveFields() bool {
+	return o.beforeIsManifest && o.delivery.ClientSide(o.declared.Object)
+}
+
+// RunningImage is the image that a group's nodes run before any pending upgrade, or nil where that is not known.
+func (o *Outcome) RunningImage(group cluster.Group) *release.Image {
+	resolved := o.to
+	if o.IsPending() {
+		resolved = o.from
+	}
+	if image := cmp.Or(resolved.Image(group), o.from.Image(group)); image != nil {
+		return image
+	}
+	if o.live != nil {
+		nodes, _ := o.state.Nodes(o.live, group)
+		if image := o.state.Catalog().Image(nodes.Image); image != nil {
+			return image
+		}
+	}
+	if selector, _ := group.Selector(o.class); len(selector.Pins()) == 1 {
+		return o.state.Catalog().Pinned(release.Pin{Selector: selector, Recorded: o.applied.RecordedImages()})
+	}
+	return nil
+}
+
+// ClassInForce is the class whose patches shape the nodes after the sync, or nil.
+func (o *Outcome) ClassInForce() *cluster.Class { return o.state.Class(o.after) }
