@@ -5,8 +5,12 @@ package generators
 import (
 	"context"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // Options are the flags of `vks-cmp patch`.
@@ -39,7 +43,30 @@ type Patcher struct{ inner *patch.Patcher }
 
 // New reads the files that the options name.
 func New(ctx context.Context, options Options) (*Patcher, error) {
-	inner, err := patch.New(ctx, patch.Options(options))
+	version, err := argoversion.Parse(options.ArgoCDVersion)
+	if err != nil {
+		return nil, err
+	}
+	var state *snapshot.Snapshot
+	if options.Snapshot != "" {
+		if state, err = snapshot.Load(options.Snapshot); err != nil {
+			return nil, err
+		}
+	}
+	inner, err := patch.New(ctx, patch.Options{
+		Repo:      options.Repo,
+		Clusters:  options.Clusters,
+		Plugin:    options.Plugin,
+		NoPlugin:  options.NoPlugin,
+		LocalDiff: options.LocalDiff,
+		Unmask:    options.Unmask,
+		Settings: render.Settings{
+			Version:      version,
+			BuildOptions: options.KustomizeBuildOptions,
+			Redact:       redact.Policy{ShowValues: options.ShowValues},
+		},
+		StateOf: func(string) (*snapshot.Snapshot, error) { return state, nil },
+	})
 	if err != nil {
 		return nil, err
 	}

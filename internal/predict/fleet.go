@@ -16,6 +16,8 @@ import (
 
 // Fleet is what syncing every delivery does to one Supervisor.
 type Fleet struct {
+	// Supervisor is its destination in the project file, or "".
+	Supervisor string
 	// State is the Supervisor as it is. It may be nil.
 	State      *snapshot.Snapshot
 	Deliveries []delivery.Delivery

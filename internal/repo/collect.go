@@ -134,7 +134,7 @@ func (c *collector) addFiles(ctx context.Context, paths []string, boundary strin
 		}
 		if input.Err == nil {
 			// The store keeps the result, and addInput meets any error again.
-			_, _ = c.repos.Store.Parse(input.Name, input.Data)
+			_, _ = c.repos.Store.Parse(input.Content)
 		}
 		return &input
 	})
@@ -149,9 +149,9 @@ func (c *collector) addInput(ctx context.Context, input Input) {
 	one := candidate{Delivery: delivery.Delivery{Source: input.Name, Reads: []string{input.Name}}, named: input.Named, fault: input.Err}
 	one.Render = func(_ context.Context, edits delivery.Edits) ([]*manifest.Object, error) {
 		if edited, isEdited := edits[RealPath(input.Name)]; isEdited {
-			return parseObjects(nil, input.Name, edited)
+			return parseObjects(nil, manifest.NewContent(input.Name, edited))
 		}
-		return parseObjects(c.repos.Store, input.Name, input.Data)
+		return parseObjects(c.repos.Store, input.Content)
 	}
 	if input.Err == nil {
 		one.Objects, one.fault = one.Render(ctx, nil)
@@ -162,10 +162,10 @@ func (c *collector) addInput(ctx context.Context, input Input) {
 	c.add(one)
 }
 
-func parseObjects(store *manifest.Store, name string, data []byte) ([]*manifest.Object, error) {
-	file, err := store.Parse(name, data)
-	if err != nil && Mentions(data, "ApplicationSet") {
-		file, err = manifest.ParseTemplate(name, data)
+func parseObjects(store *manifest.Store, content manifest.Content) ([]*manifest.Object, error) {
+	file, err := store.Parse(content)
+	if err != nil && content.Mentions("ApplicationSet") {
+		file, err = content.ParseTemplate()
 	}
 	if err != nil {
 		return nil, err

@@ -76,7 +76,7 @@ func (e *evidence) read(name string, data []byte) {
 	if packed, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
 		data, _ = io.ReadAll(io.LimitReader(packed, manifest.MaxManifestBytes))
 	}
-	text, _ := manifest.DecodeText(name, data)
+	text := manifest.Decode(data)
 	showsCluster := clusterKind.MatchString(text) && (strings.Contains(text, "topology") || strings.Contains(text, "run.tanzu"))
 	e.showsCluster = e.showsCluster || showsCluster && (vksWords.MatchString(text) || !strings.Contains(text, "infrastructure"))
 	e.showsApplication = e.showsApplication || strings.Contains(text, "Application") && applicationKind.MatchString(text)

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -14,17 +13,10 @@ import (
 
 // Input is a file that the user named, or that was found below a directory.
 type Input struct {
-	Name  string
-	Data  []byte
+	manifest.Content
 	Named bool
 	// Err says why the file may not be read, or could not be.
 	Err error
-}
-
-// Mentions reports whether a file's text holds any of the words, without parsing it.
-func Mentions(data []byte, words ...string) bool {
-	text, _ := manifest.DecodeText("", data)
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 // reader reads each file once. Of those that the user did not name, it takes only the ones that mention one of its words.
@@ -50,7 +42,7 @@ func (r *reader) isFirst(realPath string) bool {
 
 // load is read for a file that may have been read already. It may run side by side.
 func (r *reader) load(path, boundary string) (Input, bool) {
-	input := Input{Name: path, Named: boundary == ""}
+	input := Input{Content: manifest.Content{Name: path}, Named: boundary == ""}
 	if boundary == "" && path != "-" {
 		boundary = render.GitRoot(filepath.Dir(path))
 	}
@@ -58,9 +50,10 @@ func (r *reader) load(path, boundary string) (Input, bool) {
 		_, input.Err = render.Confine(boundary, path)
 	}
 	if input.Err == nil {
-		input.Name, input.Data, input.Err = manifest.ReadInput(path, r.stdin)
+		name, data, err := manifest.ReadInput(path, r.stdin)
+		input.Content, input.Err = manifest.NewContent(name, data), err
 	}
-	return input, input.Named || input.Err != nil || Mentions(input.Data, r.words...)
+	return input, input.Named || input.Err != nil || input.Mentions(r.words...)
 }
 
 func boundaryOf(dir string) string { return cmp.Or(render.GitRoot(dir), dir) }
@@ -85,4 +78,13 @@ func (s Scope) Files(paths []string, stdin io.Reader, words ...string) iter.Seq[
 			}
 		}
 	}
+}
+
+// readInside reads a file that may not lead out of its repository. One that cannot be read is empty.
+func readInside(boundary, path string) manifest.Content {
+	if _, err := render.Confine(boundary, path); err != nil {
+		return manifest.Content{Name: path}
+	}
+	data, _ := manifest.ReadFile(path, manifest.MaxManifestBytes)
+	return manifest.NewContent(path, data)
 }

@@ -29,7 +29,7 @@ func (c *collector) configure() {
 func (c *collector) readInstall(repo *Repo, configMaps []*manifest.Object) argocd.Install {
 	if name := c.Project.ArgoCD.Settings; name != "" {
 		data, err := manifest.ReadFile(c.Project.Path(name), manifest.MaxManifestBytes)
-		objects, parseErr := parseObjects(nil, c.Project.Path(name), data)
+		objects, parseErr := parseObjects(nil, manifest.NewContent(c.Project.Path(name), data))
 		configMaps = slices.DeleteFunc(objects, func(o *manifest.Object) bool { return !argocd.IsConfigMap(o) })
 		if len(configMaps) == 0 {
 			c.Faults = append(c.Faults, cmp.Or(err, parseErr, fmt.Errorf("%s: holds no ConfigMap argocd-cm", c.Project.Path(name))))
@@ -39,7 +39,7 @@ func (c *collector) readInstall(repo *Repo, configMaps []*manifest.Object) argoc
 	if len(configMaps) == 0 && repo.Root != "" && !hasWalked {
 		for input := range c.Files([]string{repo.Root}, nil, "argocd-cm") {
 			// What does not parse is a template, or no manifest.
-			objects, _ := parseObjects(nil, input.Name, input.Data)
+			objects, _ := parseObjects(nil, input.Content)
 			configMaps = append(configMaps, slices.DeleteFunc(objects, func(o *manifest.Object) bool { return !argocd.IsConfigMap(o) })...)
 		}
 	}

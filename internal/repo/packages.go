@@ -63,14 +63,14 @@ const (
 
 // contentKindOf passes over components, which do not build alone, and over what shows nothing of ours.
 func contentKindOf(dir string) contentKind {
-	data, _ := manifest.ReadFile(filepath.Join(dir, "kustomization.yaml"), manifest.MaxManifestBytes)
-	if Mentions(data, "kind: Component") {
+	kustomization := readInside(boundaryOf(dir), filepath.Join(dir, "kustomization.yaml"))
+	if kustomization.Mentions("kind: Component") {
 		return nothing
 	}
 	switch shown := evidenceOf(dir); {
 	case shown.showsApplication:
 		return makesApplications
-	case shown.mayHoldClusters || !shown.remote && Mentions(data, "argocd-cm"):
+	case shown.mayHoldClusters || !shown.remote && kustomization.Mentions("argocd-cm"):
 		return holdsClusters
 	}
 	return nothing

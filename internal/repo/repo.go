@@ -241,8 +241,8 @@ func (r *Repo) holds(ctx context.Context, url string, app argocd.Application) bo
 		r.isNamed = new(bool)
 		*r.isNamed = len(r.scope.Project.Repositories) > 0
 		for input := range r.scope.Files([]string{r.Root}, nil, "repoURL") {
-			text, _ := manifest.DecodeText(input.Name, input.Data)
-			*r.isNamed = *r.isNamed || slices.ContainsFunc(repoURLField.FindAllStringSubmatch(text, -1), func(match []string) bool { return isOwn(match[1]) })
+
+			*r.isNamed = *r.isNamed || slices.ContainsFunc(repoURLField.FindAllStringSubmatch(input.Text, -1), func(match []string) bool { return isOwn(match[1]) })
 		}
 	}
 	return !*r.isNamed

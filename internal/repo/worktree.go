@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 
@@ -9,11 +10,30 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 )
 
-// Instances returns an Application itself, or the Applications of an ApplicationSet.
-func (r *Repo) Instances(owner *manifest.Object) ([]appset.Instance, error) {
-	return appset.Instances(owner, &workTree{Repo: r})
+// RenderedApplication is an Application, written or generated, with its sources.
+type RenderedApplication struct {
+	appset.Instance
+	Sources []Rendered
+	// Err says why a source that may hold Clusters does not render, or which of its objects are malformed.
+	Err error
+}
+
+// RenderApplications renders an Application, or each Application of an ApplicationSet, side by side.
+func (r *Repo) RenderApplications(ctx context.Context, owner *manifest.Object) ([]RenderedApplication, error) {
+	instances, err := appset.Instances(owner, &workTree{Repo: r})
+	return parallel.Map(instances, func(instance appset.Instance) RenderedApplication {
+		sources, err := r.Render(ctx, instance.Application, nil)
+		if err != nil && !r.MayHoldClusters(instance.Application) {
+			err = nil
+		}
+		for _, source := range sources {
+			err = cmp.Or(err, source.Malformed)
+		}
+		return RenderedApplication{instance, sources, err}
+	}), err
 }
 
 // workTree is a Repo as one ApplicationSet's generators read it.

@@ -1,12 +1,15 @@
 package appset
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 )
 
 // PathIn is where an Application or ApplicationSet holds an Application's field.
@@ -70,16 +73,81 @@ func ParseTemplatePatch(text string) (*manifest.File, *manifest.Object, error) {
 	return file, patch, nil
 }
 
-// AddRulesToLayers puts a jq expression into an Application, or into each layer of an ApplicationSet that has a list.
-func AddRulesToLayers(owner *manifest.Object, scope argocd.Ignore, expression string) error {
-	if strings.Contains(owner.Text(TemplatePatchPath), "ignoreDifferences") {
-		return owner.Errorf(TemplatePatchPath, "its templatePatch replaces the ignore rules; add them there by hand")
-	}
-	Template(owner).AddRules(scope, expression)
-	for _, generator := range owner.List(GeneratorsPath) {
-		if own := GeneratorTemplate(generator); own != nil && own.Has(argocd.IgnorePath) {
-			argocd.Application{Object: own}.AddRules(scope, expression)
+// Settings are the fields that a later layer of an ApplicationSet replaces whole.
+var Settings = []manifest.Path{argocd.SyncOptionsPath, argocd.CompareOptionsPath, argocd.IgnorePath}
+
+// AllGenerators is the generator of a layer that reaches every Application of a set.
+const AllGenerators = -1
+
+// SettingsEdit changes the Settings of an Application, as one layer makes it. generator indexes
+// spec.generators, or is AllGenerators.
+type SettingsEdit func(app *manifest.Object, generator int) error
+
+// TemplatePatchError says why a templatePatch that replaces the template's Settings cannot be edited.
+type TemplatePatchError struct{ Cause error }
+
+func (e *TemplatePatchError) Error() string {
+	return fmt.Sprintf("its templatePatch replaces the template's settings and cannot be edited (%v)", e.Cause)
+}
+
+// EditSettings edits an Application, or each layer of an ApplicationSet that has Settings of its own.
+// After a *TemplatePatchError the other layers are edited all the same.
+func EditSettings(owner *manifest.Object, edit SettingsEdit) error {
+	template := Template(owner).Object
+	for i, generator := range owner.List(GeneratorsPath) {
+		if own := GeneratorTemplate(generator); own != nil {
+			if err := editLayer(own, Overlay(template, own), i, edit); err != nil {
+				return err
+			}
 		}
 	}
+	patchErr := editTemplatePatch(owner, edit)
+	return cmp.Or(edit(template, AllGenerators), patchErr)
+}
+
+// editLayer edits the merged view, and copies back the settings that the layer overrides.
+func editLayer(layer, merged *manifest.Object, generator int, edit SettingsEdit) error {
+	if !slices.ContainsFunc(Settings, layer.Has) {
+		return nil
+	}
+	if err := edit(merged, generator); err != nil {
+		return err
+	}
+	for _, path := range Settings {
+		switch {
+		case !layer.Has(path):
+		case merged.Has(path):
+			layer.Set(path, merged.Get(path))
+		default:
+			layer.Remove(path)
+		}
+	}
+	return nil
+}
+
+func editTemplatePatch(owner *manifest.Object, edit SettingsEdit) error {
+	text := owner.Text(TemplatePatchPath)
+	isMentioned := func(path manifest.Path) bool { return strings.Contains(text, path[len(path)-1].Field) }
+	if !slices.ContainsFunc(Settings, isMentioned) {
+		return nil
+	}
+	file, patch, err := ParseTemplatePatch(text)
+	if err != nil {
+		return &TemplatePatchError{err}
+	}
+	merged, err := manifest.MergePatch(Template(owner).Object, patch)
+	if err == nil {
+		err = argocd.Application{Object: merged}.Validate()
+	}
+	if err != nil || !slices.ContainsFunc(Settings, patch.Has) {
+		return &TemplatePatchError{errors.New("template actions make up the lists")}
+	}
+	if err := editLayer(patch, merged, AllGenerators, edit); err != nil {
+		return err
+	}
+	if file, err = yamlsplice.Edit(file, []manifest.Value{patch.Object}); err != nil {
+		return &TemplatePatchError{err}
+	}
+	owner.Set(TemplatePatchPath, file.Text)
 	return nil
 }

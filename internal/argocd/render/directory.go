@@ -170,7 +170,7 @@ func (j *job) clusterIn(path string) *cluster.Cluster {
 		return nil
 	}
 	data, _ := j.repo.readRegular(path)
-	if text, _ := manifest.DecodeText(path, data); !strings.Contains(text, cluster.APIGroup) {
+	if !manifest.NewContent(path, data).Mentions(cluster.APIGroup) {
 		return nil
 	}
 	file := j.parseManifests(path, nil)

@@ -190,7 +190,7 @@ func Bases(store *manifest.Store, dir string) []string {
 		}
 		data, _ := manifest.ReadFile(path, manifest.MaxManifestBytes)
 		var k kustomization
-		if file, err := store.Parse(path, data); err != nil || len(file.Documents) == 0 || decode(file.Documents[0].Value, &k) != nil {
+		if file, err := store.Parse(manifest.NewContent(path, data)); err != nil || len(file.Documents) == 0 || decode(file.Documents[0].Value, &k) != nil {
 			continue
 		}
 		for _, reference := range slices.Concat(k.Bases, k.Resources, k.Components) {
@@ -318,7 +318,7 @@ func (r *kustomizationReader) readFile(dir, reference string) error {
 		return err
 	}
 	r.noteInput(name)
-	if file, err := r.Store.Parse(name, data); err == nil {
+	if file, err := r.Store.Parse(manifest.NewContent(name, data)); err == nil {
 		patches, _ := file.Objects()
 		r.noteWritten(patches)
 	}

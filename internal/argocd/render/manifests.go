@@ -24,12 +24,13 @@ func (m manifests) isJsonnet() bool { return strings.HasSuffix(m.path, ".jsonnet
 // parseManifests changes nothing in j, so several may run at once. tally may be nil; past its limit nothing is parsed.
 func (j *job) parseManifests(path string, tally *manifest.Tally) manifests {
 	data, err := j.repo.read(path)
-	text, _ := manifest.DecodeText(path, data)
+	content := manifest.NewContent(j.repo.display(path), data)
+	text := content.Text
 	m := manifests{path: path, marked: strings.Contains(text, skipMarker), err: err}
 	if m.err != nil || m.isJsonnet() || !tally.Add(text) {
 		return m
 	}
-	m.File, m.err = j.Store.Parse(j.repo.display(path), data)
+	m.File, m.err = j.Store.Parse(content)
 	if m.err == nil && j.Type == Directory && !strings.HasSuffix(text, "\n") && !m.JSON && !m.isMisread() {
 		// Argo CD reads by lines and ends each, which a block scalar at the end of the file keeps.
 		m.File, m.err = manifest.Parse(m.Name, []byte(text+"\n"))

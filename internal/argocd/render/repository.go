@@ -136,7 +136,7 @@ func (r *repository) load(path string) (*manifest.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.store.Parse(r.display(path), data)
+	return r.store.Parse(manifest.NewContent(r.display(path), data))
 }
 
 // files is the repository for a glob, which lists no directory outside it.

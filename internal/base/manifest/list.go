@@ -48,7 +48,7 @@ func (f *File) parseItems() error {
 }
 
 func (f *File) parsePart(text string, linesAbove int) (Value, error) {
-	part := &File{Name: f.Name, Text: text, sharer: f.sharer}
+	part := &File{Content: Content{Name: f.Name, Text: text}, sharer: f.sharer}
 	err := part.parseYAML(false)
 	if fault := new(Error); errors.As(err, &fault) {
 		fault.Line += linesAbove

@@ -17,10 +17,7 @@ import (
 
 // File is a parsed YAML or JSON file.
 type File struct {
-	Name string
-	// Data is the file as saved, and Text the same as UTF-8 without a byte order mark.
-	Data []byte
-	Text string
+	Content
 	// JSON is set for one JSON value or a stream of them.
 	JSON      bool
 	Documents []Document
@@ -50,18 +47,19 @@ func hasMergeNode(node *kyaml.Node) bool {
 }
 
 // Parse reads every document of a file, or fails: it never skips one.
-func Parse(name string, data []byte) (*File, error) {
-	return parse(&File{Name: name, Data: data}, true)
-}
+func Parse(name string, data []byte) (*File, error) { return NewContent(name, data).Parse() }
+
+// Parse is the function Parse, for a file that is decoded already.
+func (c Content) Parse() (*File, error) { return parse(&File{Content: c}, true) }
 
 // ParseValues is Parse without positions, in a fraction of the memory.
 func ParseValues(name string, data []byte) (*File, error) {
-	return parse(&File{Name: name, Data: data}, false)
+	return parse(&File{Content: NewContent(name, data)}, false)
 }
 
 // ParseShared is ParseValues for a snapshot. Equal values are one value, so nothing may change them, and the file keeps no text.
 func ParseShared(name string, data []byte) (*File, error) {
-	f, err := parse(&File{Name: name, Data: data, sharer: newSharer()}, false)
+	f, err := parse(&File{Content: NewContent(name, data), sharer: newSharer()}, false)
 	if err == nil {
 		f.Text, f.sharer = "", nil
 	}
@@ -70,16 +68,14 @@ func ParseShared(name string, data []byte) (*File, error) {
 
 // Reparse reads other bytes the way that f was read.
 func (f *File) Reparse(data []byte) (*File, error) {
-	return parse(&File{Name: f.Name, Data: data, template: f.template}, true)
+	return parse(&File{Content: NewContent(f.Name, data), template: f.template}, true)
 }
 
 func parse(f *File, positions bool) (_ *File, err error) {
 	if err := CheckNotLFS(f.Name, f.Data); err != nil {
 		return nil, err
 	}
-	if f.Text, err = DecodeText(f.Name, f.Data); err != nil {
-		return nil, err
-	}
+
 	if f.sharer != nil {
 		f.Data = nil
 	}

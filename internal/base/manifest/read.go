@@ -2,12 +2,12 @@ package manifest
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -101,14 +101,31 @@ func FileError(path string, err error) error {
 	return &Error{File: path, Message: err.Error(), cause: err}
 }
 
-// DecodeText reads UTF-8, or what a byte order mark announces, as Argo CD does.
-func DecodeText(name string, data []byte) (string, error) {
+// Decode reads UTF-8, or what a byte order mark announces, as Argo CD does. Parse reports what is no text.
+func Decode(data []byte) string {
 	var text strings.Builder
 	text.Grow(len(data))
+	// Neither the builder nor the decoder fails: a bad unit of UTF-16 becomes U+FFFD.
 	decoder := transform.NewWriter(&text, unicode.BOMOverride(transform.Nop))
-	_, err := decoder.Write(data)
-	err = cmp.Or(err, decoder.Close())
-	return text.String(), FileError(name, err)
+	_, _ = decoder.Write(data)
+	_ = decoder.Close()
+	return text.String()
+}
+
+// Content is a file as it was read: its bytes for an edit, and its text for everything else.
+type Content struct {
+	Name string
+	Data []byte
+	// Text is Data as UTF-8 without a byte order mark.
+	Text string
+}
+
+// NewContent decodes a file's bytes.
+func NewContent(name string, data []byte) Content { return Content{name, data, Decode(data)} }
+
+// Mentions reports whether the text holds any of the words.
+func (c Content) Mentions(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(c.Text, word) })
 }
 
 // Load reads and parses one file of manifests.

@@ -8,18 +8,18 @@ import (
 // Store parses each file once. Its callers share the result, and must not change it. A nil Store keeps nothing.
 type Store struct{ files sync.Map }
 
-// Parse is the function Parse.
-func (s *Store) Parse(name string, data []byte) (*File, error) {
+// Parse is Content.Parse.
+func (s *Store) Parse(content Content) (*File, error) {
 	if s == nil {
-		return Parse(name, data)
+		return content.Parse()
 	}
-	kept, _ := s.files.Load(name)
-	if file, known := kept.(*File); known && bytes.Equal(file.Data, data) {
+	kept, _ := s.files.Load(content.Name)
+	if file, known := kept.(*File); known && bytes.Equal(file.Data, content.Data) {
 		return file, nil
 	}
-	file, err := Parse(name, data)
+	file, err := content.Parse()
 	if err == nil {
-		s.files.Store(name, file)
+		s.files.Store(content.Name, file)
 	}
 	return file, err
 }

@@ -9,14 +9,16 @@ import (
 // it reads as part of a string, and lines that are one template action, which it
 // reads as comments.
 func ParseTemplate(name string, data []byte) (*File, error) {
-	file, err := Parse(name, data)
-	if err == nil {
-		return file, nil
+	return NewContent(name, data).ParseTemplate()
+}
+
+// ParseTemplate is the function ParseTemplate, for a file that is decoded already.
+func (c Content) ParseTemplate() (*File, error) {
+	file, err := c.Parse()
+	if err == nil || !c.Mentions("{{") {
+		return file, err
 	}
-	if text, _ := DecodeText(name, data); !strings.Contains(text, "{{") {
-		return nil, err
-	}
-	return parse(&File{Name: name, Data: data, template: true}, true)
+	return parse(&File{Content: c, template: true}, true)
 }
 
 // Placeholder matches one {{placeholder}} or template action.

@@ -195,3 +195,8 @@ func (e *editor) refuse(node *kyaml.Node, format string, args ...any) {
 		e.refusal = &Refusal{&manifest.Error{File: e.file.Name, Line: node.Line, Message: fmt.Sprintf(format, args...)}}
 	}
 }
+
+// Reencode returns text in the encoding that data was saved in.
+func Reencode(data []byte, text string) ([]byte, error) {
+	return savedAs(data).NewEncoder().Bytes([]byte(text))
+}

@@ -31,35 +31,33 @@ func (a *app) adopt() *cobra.Command {
 	set.BoolVar(&run.Plugin, "plugin", false, "render the source with the plugin")
 	set.BoolVar(&run.Protect, "protect", false, "add Prune=confirm,Delete=confirm to the Cluster")
 	addSettings(cmd, &run.Settings)
-	flags := addState(cmd)
+	router := a.addSource(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		run.Name = flags.split(append(args, "")[0])
-		run.Namespace, run.Redact = flags.Namespace, a.redact
-		if run.Name == "" && !flags.all {
+		if len(args) == 0 && !router.AllNamespaces {
 			return sidecar.Takes(1, 1)(cmd, nil)
 		}
-		if err := cmp.Or(run.Validate(), flags.required()); err != nil {
+		if err := run.Validate(); err != nil {
 			return err
 		}
-		state, err := a.open(cmd.Context(), flags)
+		state, name, err := a.openFor(cmd.Context(), router, append(args, "")[0])
 		if err != nil {
 			return err
 		}
-		run.Host = state.host()
+		run.Name, run.Namespace = name, router.Namespace
+		run.Host, run.Redact = state.Host(), a.redact
 		result, err := adopt.Run(cmd.Context(), state.Predictor, *run)
 		if result == nil || err != nil {
-			return cmp.Or(err, state.lacks(run.Namespace, run.Name))
+			return cmp.Or(err, state.NoSuchCluster(run.Namespace, run.Name))
 		}
 		for _, text := range result.LeftOut {
 			a.NoteBlock(text)
 			a.Found()
 		}
 		if run.Out == "" {
-			a.printOrWrite(cmd.Context(), editMode{}, result.Result)
-			return nil
+			return a.printOrWrite(cmd.Context(), editMode{}, result.Result)
 		}
 		a.printNotes(result.Result)
-		written, err := adopt.Write(run.Out, result.Files)
+		written, err := adopt.Write(cmd.Context(), run.Out, result.Files...)
 		for _, path := range written {
 			a.Note("wrote %s", path)
 		}

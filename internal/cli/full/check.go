@@ -20,18 +20,18 @@ func (a *app) check() *cobra.Command {
 	}
 	format := addFormat(cmd, "text", "json", "markdown", "sarif", "github")
 	failOn := addFailOn(cmd, "also exit 1 for a warning, or for a check that could not run; both with a comma", "warning", "unknown", "error")
-	flags := addState(cmd)
+	router := a.addSource(cmd)
 	query := addQuery(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
 		paths, err := orProject(cmd, paths)
 		if err == nil {
-			err = a.resolveFlags(ctx, query, paths, flags)
+			err = a.resolveFlags(ctx, query, paths, router)
 		}
 		if err != nil {
 			return err
 		}
-		collection, fleets, err := a.loadAndPredict(ctx, flags, *query)
+		collection, fleets, err := a.loadAndPredict(ctx, router, *query)
 		if err != nil {
 			return err
 		}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
+	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
@@ -31,19 +31,19 @@ func addQuery(cmd *cobra.Command) *repo.Query {
 	return query
 }
 
-func (a *app) resolveFlags(ctx context.Context, query *repo.Query, paths []string, flags *stateFlags) (err error) {
+func (a *app) resolveFlags(ctx context.Context, query *repo.Query, paths []string, router *supervisors.Router) (err error) {
 	query.Paths, query.Stdin, query.Progress = paths, a.Stdin, a.Stage
-	query.Redact, flags.Redact = a.redact, a.redact
+	query.Redact = a.redact
 	if query.Repo != "" && !repo.IsDir(query.Repo) {
 		return fmt.Errorf("--repo %s is not a directory", query.Repo)
 	}
 	if err := loadProject(&query.Scope, &query.Settings, query.Repo, paths); err != nil {
 		return err
 	}
-	query.Namespace = flags.Namespace
-	if !flags.defersTo(query.Project) {
-		query.Namespace, err = flags.namespace(ctx)
+	if err := a.prepare(router, query.Project); err != nil {
+		return err
 	}
+	query.Namespace, err = router.DefaultNamespace(ctx)
 	return cmp.Or(query.Values.Validate(), err)
 }
 
@@ -64,18 +64,13 @@ func (a *app) reportUnreadable(collection repo.Collection) error {
 }
 
 // loadAndPredict collects the query, and computes the outcome of each Cluster on its own Supervisor.
-func (a *app) loadAndPredict(ctx context.Context, flags *stateFlags, query repo.Query) (collection repo.Collection, fleets []predict.Fleet, err error) {
+func (a *app) loadAndPredict(ctx context.Context, router *supervisors.Router, query repo.Query) (collection repo.Collection, fleets []predict.Fleet, err error) {
 	if collection, err = repo.Collect(ctx, query); err != nil {
 		return collection, nil, err
 	}
 	if err := a.reportUnreadable(collection); err != nil {
 		return collection, nil, err
 	}
-	err = a.eachSupervisor(ctx, flags, query.Project, collection.Deliveries, func(s state, own []delivery.Delivery) error {
-		a.Stage("judging Clusters")
-		fleet, err := s.PredictFleet(ctx, own)
-		fleets = append(fleets, fleet)
-		return err
-	})
+	fleets, err = router.PredictFleets(ctx, collection.Deliveries)
 	return collection, fleets, err
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/drift"
@@ -28,34 +27,39 @@ func (a *app) drift() *cobra.Command {
 	addSettings(cmd, &query.Settings)
 	addExclude(cmd, &query.Scope)
 	format := addFormat(cmd, "text", "json")
-	flags := addState(cmd)
+	router := a.addSource(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
-		if err := errors.Join(editMode{write: write}.validate(paths), a.resolveFlags(ctx, query, paths, flags)); err != nil {
+		if err := errors.Join(editMode{write: write}.validate(paths), a.resolveFlags(ctx, query, paths, router)); err != nil {
 			return err
 		}
-		if err := flags.required(); err != nil && len(query.Project.Supervisors) == 0 {
+		if err := router.RequireState(); err != nil {
 			return err
 		}
 		deliveries, err := repo.CollectApplications(ctx, *query)
 		if err != nil {
 			return err
 		}
-		result := drift.Result{Objects: []drift.Object{}}
-		err = a.eachSupervisor(ctx, flags, query.Project, deliveries, func(s state, own []delivery.Delivery) error { return result.Add(ctx, s.Predictor, own) })
+		sites, err := router.Route(ctx, deliveries)
 		if err != nil {
 			return err
+		}
+		result := drift.Result{Objects: []drift.Object{}}
+		for _, site := range sites {
+			if err := result.Add(ctx, site.Predictor, site.Deliveries); err != nil {
+				return err
+			}
 		}
 		if format.value == "json" {
 			a.Print(report.JSON(result))
 		} else {
 			a.Print(result.Text(a.style()))
 		}
-		if write {
-			a.printOrWrite(ctx, editMode{write: true}, result.WithRules())
-		}
 		if result.Drifts(write) {
 			a.Found()
+		}
+		if write {
+			return a.printOrWrite(ctx, editMode{write: true}, result.WithRules())
 		}
 		return nil
 	}

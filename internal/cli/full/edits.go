@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 )
 
@@ -45,15 +44,14 @@ func (a *app) printNotes(result sourceedit.Result) {
 	}
 }
 
-func (a *app) printOrWrite(ctx context.Context, mode editMode, result sourceedit.Result) {
+func (a *app) printOrWrite(ctx context.Context, mode editMode, result sourceedit.Result) error {
 	a.printNotes(result)
 	if mode.write {
-		a.write(ctx, result.Files)
-		return
+		return a.write(ctx, result.Files)
 	}
 	for i, file := range result.Files {
 		switch {
-		case ctx.Err() != nil || mode.check && !file.Changed():
+		case mode.check && !file.Changed():
 		case mode.check:
 			a.Print(file.Diff(a.redact))
 			a.Found()
@@ -62,32 +60,21 @@ func (a *app) printOrWrite(ctx context.Context, mode editMode, result sourceedit
 		case len(result.Files) == 1:
 			a.Print(string(file.New))
 		default:
-			// Several files make one stream, so one encoding.
-			text, _ := manifest.DecodeText(file.Name, file.New)
+			// Several files make one stream, so they need one encoding.
+			text := manifest.Decode(file.New)
 			if i > 0 && !strings.HasPrefix(text, "---") {
 				a.Print("---\n")
 			}
 			a.Print(strings.TrimSuffix(text, "\n") + "\n")
 		}
 	}
+	return nil
 }
 
-// write writes no file if one has changed since it was read: an edit may span several.
-func (a *app) write(ctx context.Context, files []sourceedit.File) {
-	files = slices.DeleteFunc(slices.Clone(files), func(file sourceedit.File) bool { return !file.Changed() })
-	for _, file := range files {
-		if err := yamlsplice.Holds(file.Name, file.Old); err != nil {
-			a.Fail(err)
-			return
-		}
+func (a *app) write(ctx context.Context, files []sourceedit.File) error {
+	written, err := sourceedit.Write(ctx, files)
+	for _, name := range written {
+		a.Note("wrote %s", name)
 	}
-	for _, file := range files {
-		if ctx.Err() != nil {
-			return
-		} else if err := yamlsplice.Overwrite(file.Name, file.Old, file.New); err != nil {
-			a.Fail(err)
-		} else {
-			a.Note("wrote %s", file.Name)
-		}
-	}
+	return err
 }

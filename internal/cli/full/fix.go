@@ -41,8 +41,7 @@ func (a *app) fix() *cobra.Command {
 		if len(result.Files)+len(result.Faults)+len(result.Notes) == 0 {
 			a.Note("nothing to fix")
 		}
-		a.printOrWrite(cmd.Context(), *mode, result)
-		return nil
+		return a.printOrWrite(cmd.Context(), *mode, result)
 	}
 	return cmd
 }

@@ -1,14 +1,15 @@
 package full
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
 func (a *app) patch() *cobra.Command {
@@ -20,7 +21,7 @@ func (a *app) patch() *cobra.Command {
 		Example: "  vks-cmp patch apps/ --check\n  vks-cmp patch apps/payments.yaml --plugin --write\n  vks-cmp patch --live payments -n argocd --apply",
 	}
 	var options patch.Options
-	var settings render.Settings
+
 	var live, apply bool
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -29,25 +30,28 @@ func (a *app) patch() *cobra.Command {
 	flags.StringArrayVar(&options.Clusters, "clusters", nil, "file or directory with the Clusters of a source that cannot be read")
 	flags.BoolVar(&options.Plugin, "plugin", false, "switch sources to the plugin")
 	flags.BoolVar(&options.NoPlugin, "no-plugin", false, "switch sources back from the plugin")
-	addSettings(cmd, &settings)
-	var scope repo.Scope
-	addExclude(cmd, &scope)
+	addSettings(cmd, &options.Settings)
+	addExclude(cmd, &options.Scope)
 	diff := addChoice(cmd, "diff", "", "where Argo CD computes its diff", "server", "server", "local")
 	flags.BoolVar(&options.Unmask, "unmask", false, "remove settings that hide edits even where the Application syncs automatically")
-	flags.StringVar(&options.Snapshot, "snapshot", "", "snapshot that tells pending edits, old field managers and custom classes")
+	router := a.addConnection(cmd)
+	flags.StringVar(&router.SnapshotFile, "snapshot", "", "snapshot that tells pending edits, old field managers and custom classes")
 	flags.BoolVar(&live, "live", false, "patch Applications that have no file, through the Kubernetes API")
 	flags.BoolVar(&apply, "apply", false, "with --live, send the patches")
-	connection := addConnection(cmd)
+
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		paths := args
 		if live {
 			paths = nil
 		}
-		if err := loadProject(&scope, &settings, options.Repo, paths); err != nil {
+		if err := loadProject(&options.Scope, &options.Settings, options.Repo, paths); err != nil {
 			return err
 		}
-		options.ArgoCDVersion, options.KustomizeBuildOptions = settings.Version.String(), settings.BuildOptions
-		options.LocalDiff, options.ShowValues = diff.value == "local", a.redact.ShowValues
+		if err := a.prepare(router, config.Project{}); err != nil {
+			return err
+		}
+		options.LocalDiff, options.Redact = diff.value == "local", a.redact
+		options.StateOf = router.SnapshotOf
 		switch {
 		case live && (mode.write || apply && mode.check):
 			return errors.New("--live takes --apply or --check; --write is for files")
@@ -62,12 +66,38 @@ func (a *app) patch() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		patcher.Within(scope)
+
 		if live {
-			return a.patchLive(cmd.Context(), livePatch{connection, patcher, apply, mode.check}, args)
+			return a.patchLive(cmd.Context(), patcher, router, patch.LiveRequest{Names: args, Apply: apply}, mode.check)
 		}
-		a.printOrWrite(cmd.Context(), *mode, patcher.Paths(cmd.Context(), args, a.Stdin))
-		return nil
+		return a.printOrWrite(cmd.Context(), *mode, patcher.Paths(cmd.Context(), args, a.Stdin))
 	}
 	return cmd
+}
+
+func (a *app) patchLive(ctx context.Context, patcher *patch.Patcher, router *supervisors.Router, request patch.LiveRequest, check bool) (err error) {
+	if request.Client, err = router.Connect(ctx, router.Context); err != nil {
+		return err
+	}
+	if !router.AllNamespaces {
+		request.Namespace = request.Client.Namespace
+	}
+	for change, err := range patcher.Live(ctx, request) {
+		a.Notes(change.Notes)
+		switch {
+		case err != nil:
+			a.Fail(err)
+		case !change.Changed():
+		case request.Apply:
+			a.Print(change.Diff(a.redact))
+			a.Note("patched %s", change.Before.Title())
+		default:
+			a.Print(change.Diff(a.redact))
+			a.Note("%s is not changed; --apply sends this", change.Before.Title())
+			if check {
+				a.Found()
+			}
+		}
+	}
+	return nil
 }

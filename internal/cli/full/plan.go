@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
+	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -27,7 +27,7 @@ func (a *app) plan() *cobra.Command {
 	cmd.Flags().StringVar(&base, "base", "", "Git `revision` to compare with")
 	format := addFormat(cmd, "text", "json", "markdown")
 	failOn := addFailOn(cmd, "exit 1 for this effect or a worse one: unknown, then roll, then delete; shrink is a group that loses nodes; several with commas", "roll", "delete", "unknown", plan.Shrink)
-	flags := addState(cmd)
+	router := a.addSource(cmd)
 	query := addQuery(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		paths, err := orProject(cmd, paths)
@@ -35,17 +35,17 @@ func (a *app) plan() *cobra.Command {
 			return err
 		}
 		given := query.Version
-		if err := a.resolveFlags(cmd.Context(), query, paths, flags); err != nil {
+		if err := a.resolveFlags(cmd.Context(), query, paths, router); err != nil {
 			return err
 		}
-		if base == "" && flags.required() != nil && len(query.Project.Supervisors) == 0 {
+		if base == "" && router.RequireState() != nil {
 			return errors.New("plan needs something to compare with; give --snapshot FILE, --live or --base REVISION")
 		}
 		if base != "" {
 			// The base revision's project file has a say in it.
 			query.Version = given
 		}
-		result, err := a.makePlan(cmd.Context(), *query, flags, base)
+		result, err := a.makePlan(cmd.Context(), *query, router, base)
 		if err != nil {
 			return err
 		}
@@ -65,9 +65,9 @@ func (a *app) plan() *cobra.Command {
 	return cmd
 }
 
-func (a *app) makePlan(ctx context.Context, query repo.Query, flags *stateFlags, base string) (plan.Result, error) {
+func (a *app) makePlan(ctx context.Context, query repo.Query, router *supervisors.Router, base string) (plan.Result, error) {
 	if base == "" {
-		collection, fleets, err := a.loadAndPredict(ctx, flags, query)
+		collection, fleets, err := a.loadAndPredict(ctx, router, query)
 		return plan.AgainstLive(collection.Gaps(), fleets...), err
 	}
 	both, err := repo.Compare(ctx, base, query)
@@ -78,11 +78,11 @@ func (a *app) makePlan(ctx context.Context, query repo.Query, flags *stateFlags,
 		return plan.Result{}, err
 	}
 	states := map[string]*snapshot.Snapshot{}
-	err = a.eachSupervisor(ctx, flags, query.Project, slices.Concat(both.Head.Deliveries, both.Base.Deliveries), func(s state, own []delivery.Delivery) error {
-		for _, d := range own {
-			states[d.Server()] = s.Snapshot
+	sites, err := router.Route(ctx, slices.Concat(both.Head.Deliveries, both.Base.Deliveries))
+	for _, site := range sites {
+		for _, d := range site.Deliveries {
+			states[d.Server()] = site.Snapshot
 		}
-		return nil
-	})
+	}
 	return plan.AgainstBase(both, states), err
 }

@@ -28,23 +28,19 @@ func (a *app) repair() *cobra.Command {
 	cmd.Flags().StringToStringVar(&choices.Images, "image", nil, "the image that a node group runs, as `GROUP=NAME`")
 	cmd.Flags().BoolVar(&apply, "apply", false, "dry-run the patch, save the Cluster, and apply; implies --live")
 	cmd.Flags().StringVar(&backups, "backup-dir", "", "`directory` for the previous Cluster, which holds secrets (default: the user's cache)")
-	flags := addState(cmd)
+	router := a.addSource(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		name := flags.split(args[0])
-		if apply && flags.file != "" {
+		if apply && router.SnapshotFile != "" {
 			return errors.New("--apply reads the Supervisor itself; give --live in the place of --snapshot")
 		}
-		flags.live = flags.live || apply
-		if err := flags.required(); err != nil {
-			return err
-		}
-		state, err := a.open(cmd.Context(), flags)
+		router.Live = router.Live || apply
+		state, name, err := a.openFor(cmd.Context(), router, args[0])
 		if err != nil {
 			return err
 		}
-		live, err := state.Cluster(flags.Namespace, name)
+		live, err := state.Cluster(router.Namespace, name)
 		if live == nil {
-			return cmp.Or(err, state.lacks(flags.Namespace, name))
+			return cmp.Or(err, state.NoSuchCluster(router.Namespace, name))
 		}
 		var patch *repair.Patch
 		if ownership {
@@ -61,7 +57,7 @@ func (a *app) repair() *cobra.Command {
 		case len(patch.Operations) == 0:
 			a.Note("%s: nothing to do", live.Title())
 		case apply:
-			return patch.Send(cmd.Context(), state.client, live, backups, a.Note)
+			return patch.Send(cmd.Context(), state.Client, live, backups, a.Note)
 		default:
 			a.Note("%s is not changed; --live --apply sends this patch", live.Title())
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
 	"github.com/vks-cmp/vks-cmp/internal/commands/migrate"
+	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgrade"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
@@ -22,17 +23,17 @@ import (
 // rewriteFlags are what upgrade and migrate share.
 type rewriteFlags struct {
 	mode     *editMode
-	state    *stateFlags
+	router   *supervisors.Router
 	query    *repo.Query
 	names    []string
 	selector string
 }
 
-func addRewrite(cmd *cobra.Command) *rewriteFlags {
+func (a *app) addRewrite(cmd *cobra.Command) *rewriteFlags {
 	f := &rewriteFlags{}
 	cmd.Flags().StringSliceVar(&f.names, "cluster", nil, "`name` or namespace/name of a Cluster to take (default: all)")
 	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "label `selector` of the Clusters to take")
-	f.mode, f.state, f.query = addEditMode(cmd), addState(cmd), addQuery(cmd)
+	f.mode, f.router, f.query = addEditMode(cmd), a.addSource(cmd), addQuery(cmd)
 	return f
 }
 
@@ -48,13 +49,13 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 	if paths, err = orProject(cmd, paths); err != nil {
 		return err
 	}
-	if err := errors.Join(f.mode.validate(paths), a.resolveFlags(ctx, f.query, paths, f.state)); err != nil {
+	if err := errors.Join(f.mode.validate(paths), a.resolveFlags(ctx, f.query, paths, f.router)); err != nil {
 		return err
 	}
-	if err := f.state.required(); err != nil && needsState && len(f.query.Project.Supervisors) == 0 {
+	if err := f.router.RequireState(); err != nil && needsState {
 		return err
 	}
-	collection, fleets, err := a.loadAndPredict(ctx, f.state, *f.query)
+	collection, fleets, err := a.loadAndPredict(ctx, f.router, *f.query)
 	if err != nil {
 		return err
 	}
@@ -66,7 +67,10 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 	if err != nil {
 		return err
 	}
-	a.printOrWrite(ctx, editMode{write: f.mode.write, check: f.mode.check, diff: true}, sourceedit.Result{Files: result.Files, Notes: result.Notes})
+	mode := editMode{write: f.mode.write, check: f.mode.check, diff: true}
+	if err := a.printOrWrite(ctx, mode, sourceedit.Result{Files: result.Files, Notes: result.Notes}); err != nil {
+		return err
+	}
 	if len(result.Plan.Clusters) > 0 {
 		a.Print(result.Plan.Text(a.style()))
 	}
@@ -92,7 +96,7 @@ func (a *app) upgrade() *cobra.Command {
 	to := cmd.Flags().String("to", string(upgradepath.Minor), "`patch|minor|VERSION` to go toward")
 	cmd.Flags().IntVar(&request.Max, "max", 0, "most Clusters under way at once, counting those that upgrade already or have not synced")
 	cmd.Flags().BoolVar(&request.Rebase, "rebase", false, "remove skip-auto-cc-rebase, so that the Supervisor moves the Cluster to a newer class")
-	flags := addRewrite(cmd)
+	flags := a.addRewrite(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		if cmd.Flags().Changed("max") && request.Max < 1 {
 			return errors.New("--max must be at least 1")
@@ -119,7 +123,7 @@ func (a *app) migrate() *cobra.Command {
 	var request migrate.Request
 	cmd.Flags().StringVar(&request.Class, "class", "", "`NAME|live`: the class to move to")
 	api := addChoice(cmd, "api", "", "API version to respell to", "", "v1beta2")
-	flags := addRewrite(cmd)
+	flags := a.addRewrite(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		request.ToV1Beta2 = api.value != ""
 		if request.Class == "" && !request.ToV1Beta2 {

@@ -1,19 +1,13 @@
 package full
 
 import (
-	"cmp"
-	"context"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
-	"github.com/vks-cmp/vks-cmp/internal/predict"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
-	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
 func (a *app) status() *cobra.Command {
@@ -28,7 +22,7 @@ func (a *app) status() *cobra.Command {
 	to := cmd.Flags().String("to", "", "`version` to which each Cluster's path is shown (default: the next minor; in html the newest)")
 	cmd.Flags().StringVar(&request.VKS, "vks", "", "`X.Y`: list what holds up that upgrade of the service")
 	format := addFormat(cmd, "text", "json", "markdown", "html")
-	flags := addState(cmd)
+	router := a.addSource(cmd)
 	query := addQuery(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		if *to != "" {
@@ -37,18 +31,21 @@ func (a *app) status() *cobra.Command {
 			}
 		}
 		request.ToNewest = *to == "" && format.value == "html"
-		if paths, err = orProject(cmd, paths); err != nil && flags.required() != nil {
+		if paths, err = orProject(cmd, paths); err != nil && router.RequireState() != nil {
 			return errors.New("status needs a path, a project file, --snapshot FILE or --live")
 		}
 		request.ReadsGit = len(paths) > 0
-		if err := errors.Join(request.Validate(), a.resolveFlags(cmd.Context(), query, paths, flags)); err != nil {
+		if err := errors.Join(request.Validate(), a.resolveFlags(cmd.Context(), query, paths, router)); err != nil {
 			return err
 		}
-		gaps, sites, err := a.sites(cmd.Context(), flags, *query)
+		collection, fleets, err := a.loadAndPredict(cmd.Context(), router, *query)
 		if err != nil {
 			return err
 		}
-		result, err := status.Run(cmd.Context(), request, gaps, sites)
+		if fleets, err = router.WithIdleSupervisors(cmd.Context(), fleets); err != nil {
+			return err
+		}
+		result, err := status.Run(cmd.Context(), request, collection.Gaps(), fleets)
 		if err != nil {
 			return err
 		}
@@ -60,34 +57,4 @@ func (a *app) status() *cobra.Command {
 		return nil
 	}
 	return cmd
-}
-
-// sites is sync, with the project's Supervisors to which nothing is delivered.
-func (a *app) sites(ctx context.Context, flags *stateFlags, query repo.Query) (report.Findings, []status.Site, error) {
-	collection, fleets, err := a.loadAndPredict(ctx, flags, query)
-	if err != nil {
-		return nil, nil, err
-	}
-	var sites []status.Site
-	idle := slices.Clone(query.Project.Supervisors)
-	for _, fleet := range fleets {
-		site := status.Site{Fleet: fleet}
-		for _, d := range fleet.Deliveries {
-			entry := query.Project.SupervisorFor(d.Server())
-			idle = slices.DeleteFunc(idle, func(other config.SupervisorConfig) bool { return other == entry })
-			site.Name = cmp.Or(site.Name, entry.Destination)
-		}
-		sites = append(sites, site)
-	}
-	if !flags.defersTo(query.Project) {
-		idle = nil
-	}
-	for _, entry := range idle {
-		state, err := a.open(ctx, flags.forEntry(query.Project, entry))
-		if err != nil {
-			return nil, nil, err
-		}
-		sites = append(sites, status.Site{Name: entry.Destination, Fleet: predict.Fleet{State: state.Snapshot}})
-	}
-	return collection.Gaps(), sites, nil
 }

@@ -85,7 +85,7 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	files := []sourceedit.File{{Name: filepath.Join(target.Path, live.GetName()+".yaml"), New: []byte(yamlsplice.Snippet(clean.Object))}}
-	if err := writeBelow(scratch, files[0]); err != nil {
+	if _, err := Write(ctx, scratch, files[0]); err != nil {
 		return nil, err
 	}
 	if target.RepoURL != "" {
@@ -94,7 +94,7 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 			return nil, errors.New("--path cannot be apps, where the Application goes")
 		}
 		if app.New, err = r.patched(ctx, scratch, Application(clean, target)); err == nil {
-			err = writeBelow(scratch, app)
+			_, err = Write(ctx, scratch, app)
 		}
 		if err != nil {
 			return nil, err
@@ -123,7 +123,7 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 }
 
 func (r *adoption) patched(ctx context.Context, repo string, application *manifest.Object) ([]byte, error) {
-	patcher, err := patch.New(ctx, patch.Options{Repo: repo, Plugin: r.Plugin, ArgoCDVersion: r.Version.String()})
+	patcher, err := patch.New(ctx, patch.Options{Repo: repo, Plugin: r.Plugin, Settings: r.Settings})
 	if err != nil {
 		return nil, err
 	}
@@ -131,33 +131,19 @@ func (r *adoption) patched(ctx context.Context, repo string, application *manife
 	return result.Data, err
 }
 
-func writeBelow(root string, file sourceedit.File) error {
-	target := filepath.Join(root, file.Name)
-	if !filepath.IsLocal(file.Name) {
-		return fmt.Errorf("%s: leads out of the repository", file.Name)
-	}
-	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
-		return manifest.FileError(target, err)
-	}
-	return yamlsplice.Create(target, file.New)
-}
-
-// Write puts the files below root. It overwrites nothing, and writes nothing if it would have to. It returns the paths written.
-func Write(root string, files []sourceedit.File) (written []string, err error) {
-	var missing []sourceedit.File
+// Write puts the files below root, and returns the paths written. It writes nothing if it would have to overwrite a file.
+func Write(ctx context.Context, root string, files ...sourceedit.File) (written []string, err error) {
+	var placed []sourceedit.File
 	for _, file := range files {
-		target := filepath.Join(root, file.Name)
-		if old, err := os.ReadFile(target); err != nil {
-			missing = append(missing, file)
+		if !filepath.IsLocal(file.Name) {
+			return nil, fmt.Errorf("%s: leads out of the repository", file.Name)
+		}
+		file.Name = filepath.Join(root, file.Name)
+		if old, err := os.ReadFile(file.Name); err != nil {
+			placed = append(placed, file)
 		} else if !bytes.Equal(old, file.New) {
-			return nil, fmt.Errorf("%s exists with other content, so nothing is written; move it away, or give another --out", target)
+			return nil, fmt.Errorf("%s exists with other content, so nothing is written; move it away, or give another --out", file.Name)
 		}
 	}
-	for _, file := range missing {
-		if err := writeBelow(root, file); err != nil {
-			return written, err
-		}
-		written = append(written, filepath.Join(root, file.Name))
-	}
-	return written, nil
+	return sourceedit.Write(ctx, placed)
 }

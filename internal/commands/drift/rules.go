@@ -3,6 +3,7 @@ package drift
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
@@ -101,7 +102,7 @@ func (r Result) WithRules() sourceedit.Result {
 				continue
 			}
 			err := draft.Change(rule.owner, func(owner *manifest.Object) error {
-				return appset.AddRulesToLayers(owner, rule.scope(), rule.Expression)
+				return rule.addTo(owner)
 			})
 			if err != nil {
 				result.Faults = append(result.Faults, fmt.Errorf("%w; add the rule %s by hand", err, rule.Expression))
@@ -110,4 +111,17 @@ func (r Result) WithRules() sourceedit.Result {
 	}
 	result.Files = draft.Files()
 	return result
+}
+
+// addTo puts the rule into an Application, or into each layer of an ApplicationSet that has a list of rules.
+func (r Rule) addTo(owner *manifest.Object) error {
+	err := appset.EditSettings(owner, func(layer *manifest.Object, _ int) error {
+		argocd.Application{Object: layer}.AddRules(r.scope(), r.Expression)
+		return nil
+	})
+	// A templatePatch that cannot be edited is in the way only if it replaces the rules.
+	if err != nil && strings.Contains(owner.Text(appset.TemplatePatchPath), "ignoreDifferences") {
+		return owner.Errorf(appset.TemplatePatchPath, "%v", err)
+	}
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 )
 
@@ -34,6 +33,3 @@ func (p *Patcher) Paths(ctx context.Context, paths []string, stdin io.Reader) (a
 	}
 	return all
 }
-
-// Within gives the patcher a project file and exclusions. Call it before anything is patched.
-func (p *Patcher) Within(scope repo.Scope) { p.repos.Scope = scope }

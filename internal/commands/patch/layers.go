@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -14,9 +15,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
-// settings are the fields that a later layer of an ApplicationSet replaces whole.
-var settings = []manifest.Path{argocd.SyncOptionsPath, argocd.CompareOptionsPath, argocd.IgnorePath}
-
 // fixLayers gives the settings to an Application, or to each layer of an ApplicationSet that has its own.
 func (j *job) fixLayers(apps renderedApps, joinsPlugin bool) error {
 	j.audit = audit.Audit{LocalDiff: j.options.LocalDiff, JoinsPlugin: joinsPlugin}
@@ -26,20 +24,24 @@ func (j *job) fixLayers(apps renderedApps, joinsPlugin bool) error {
 	for _, one := range apps {
 		j.audit.Instances = append(j.audit.Instances, one.Application)
 	}
-	template := appset.Template(j.owner).Object
-	for i, generator := range j.owner.List(appset.GeneratorsPath) {
-		own := appset.GeneratorTemplate(generator)
-		generated := slices.DeleteFunc(slices.Clone(apps), func(one renderedApp) bool { return one.Generator != i })
-		if own != nil && len(generated.clusters()) > 0 {
-			if err := j.fixLayer(own, appset.Overlay(template, own), generated); err != nil {
-				return err
-			}
+	err := appset.EditSettings(j.owner, func(layer *manifest.Object, generator int) error {
+		reached := slices.DeleteFunc(slices.Clone(apps), func(one renderedApp) bool {
+			return generator != appset.AllGenerators && one.Generator != generator
+		})
+		if len(reached.clusters()) == 0 {
+			return nil
 		}
-	}
-	if err := j.fixTemplatePatch(template, apps); err != nil {
+		return j.applyAuditFixes(layer, reached)
+	})
+	if !errors.As(err, new(*appset.TemplatePatchError)) {
 		return err
 	}
-	return j.applyAuditFixes(template, apps)
+	wanted := appset.Template(j.owner).Object
+	if holdsEveryLine(j.owner.Text(appset.TemplatePatchPath), wanted) {
+		return nil
+	}
+	place := j.errorf(appset.TemplatePatchPath, "%v; each list in the templatePatch must hold these too", err)
+	return sourceedit.ByHand(place, yamlsplice.Snippet(only(wanted, appset.Settings).Object))
 }
 
 // applyAuditFixes acts on each issue of one Application, or of one template.
@@ -67,63 +69,6 @@ func (j *job) applyAuditFixes(written *manifest.Object, apps renderedApps) error
 			j.addNote(about.Errorf(path, "warning: %s; %s", issue.Message, issue.Fix))
 		}
 	}
-	return nil
-}
-
-// fixLayer settles the merged view, and copies back the settings that the layer overrides.
-func (j *job) fixLayer(layer, merged *manifest.Object, apps renderedApps) error {
-	if !slices.ContainsFunc(settings, layer.Has) {
-		return nil
-	}
-	if err := j.applyAuditFixes(merged, apps); err != nil {
-		return err
-	}
-	for _, path := range settings {
-		switch {
-		case !layer.Has(path):
-		case merged.Has(path):
-			layer.Set(path, merged.Get(path))
-		default:
-			layer.Remove(path)
-		}
-	}
-	return nil
-}
-
-func (j *job) fixTemplatePatch(template *manifest.Object, apps renderedApps) error {
-	text := j.owner.Text(appset.TemplatePatchPath)
-	if !slices.ContainsFunc(settings, func(path manifest.Path) bool { return strings.Contains(text, path[len(path)-1].Field) }) {
-		return nil
-	}
-	refuse := func(cause error) error {
-		wanted := template.Copy()
-		if err := j.applyAuditFixes(wanted, apps); err != nil {
-			return err
-		}
-		if holdsEveryLine(text, wanted) {
-			return nil
-		}
-		return sourceedit.ByHand(j.errorf(appset.TemplatePatchPath, "its templatePatch replaces the template's settings and cannot be edited (%v); "+
-			"each list in the templatePatch must hold these too", cause), yamlsplice.Snippet(only(wanted, settings).Object))
-	}
-	file, patch, err := appset.ParseTemplatePatch(text)
-	if err != nil {
-		return refuse(err)
-	}
-	merged, err := manifest.MergePatch(template, patch)
-	if err == nil {
-		err = argocd.Application{Object: merged}.Validate()
-	}
-	if err != nil || !slices.ContainsFunc(settings, patch.Has) {
-		return refuse(errTemplated)
-	}
-	if err := j.fixLayer(patch, merged, apps); err != nil {
-		return err
-	}
-	if file, err = yamlsplice.Edit(file, []manifest.Value{patch.Object}); err != nil {
-		return refuse(err)
-	}
-	j.owner.Set(appset.TemplatePatchPath, file.Text)
 	return nil
 }
 

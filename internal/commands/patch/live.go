@@ -4,11 +4,62 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 )
+
+// LiveRequest is one run of `vks-cmp patch --live`.
+type LiveRequest struct {
+	Client *kubeclient.Client
+	// Namespace is "" for all, and Names is empty for every Application.
+	Namespace string
+	Names     []string
+	// Apply sends the patches.
+	Apply bool
+}
+
+// Live patches Applications that have no file. It yields the change of each, and goes on after an error.
+func (p *Patcher) Live(ctx context.Context, request LiveRequest) iter.Seq2[Change, error] {
+	return func(yield func(Change, error) bool) {
+		all, err := request.Client.Applications(ctx, request.Namespace)
+		if err == nil && len(all)+len(request.Names) == 0 {
+			err = fmt.Errorf("there is no Application in namespace %q; give Argo CD's namespace with -n, or -A", request.Namespace)
+		}
+		if err != nil {
+			yield(Change{}, err)
+			return
+		}
+		for _, name := range request.Names {
+			exists := slices.ContainsFunc(all, func(o *manifest.Object) bool { return o.GetName() == name })
+			missing := fmt.Errorf("there is no Application %s; give Argo CD's namespace with -n", manifest.JoinName(request.Namespace, name))
+			if !exists && !yield(Change{}, missing) {
+				return
+			}
+		}
+		for _, live := range all {
+			isWanted := len(request.Names) == 0 || slices.Contains(request.Names, live.GetName())
+			if isWanted && !yield(p.patchLive(ctx, request, live, all)) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Patcher) patchLive(ctx context.Context, request LiveRequest, live *manifest.Object, all []*manifest.Object) (Change, error) {
+	change, err := p.changeOf(ctx, live, all)
+	if err != nil || !change.Changed() || !request.Apply {
+		return change, err
+	}
+	if _, err := request.Client.Update(ctx, change.Before, change.After, false); err != nil {
+		return change, fmt.Errorf("%s: %w", live.Title(), err)
+	}
+	return change, nil
+}
 
 // Change is the patch of a live Application. Before has its resourceVersion.
 type Change struct {
@@ -17,9 +68,9 @@ type Change struct {
 	Notes         []string
 }
 
-// Live patches one of the live Applications, which have no file. Its source is looked for
+// changeOf computes the patch of one live Application. Its source is looked for
 // in the repository that the user named, or else in the one around the working directory.
-func (p *Patcher) Live(ctx context.Context, live *manifest.Object, all []*manifest.Object) (change Change, err error) {
+func (p *Patcher) changeOf(ctx context.Context, live *manifest.Object, all []*manifest.Object) (change Change, err error) {
 	// Only a repository that the user named is taken for the sources' without a look at its remotes.
 	if repo := p.repos.Of("."); p.options.Repo == "" && len(p.options.Clusters) == 0 && !argocd.OptsOut(live) {
 		if repo.Root == "" {

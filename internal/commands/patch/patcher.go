@@ -9,7 +9,6 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
@@ -17,24 +16,23 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
-	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
-// Options are those of package generators, which explains them.
+// Options are the flags of `vks-cmp patch`. Package generators explains them.
 type Options struct {
-	Repo                                 string
-	Clusters                             []string
-	Snapshot                             string
-	Plugin, NoPlugin, LocalDiff, Unmask  bool
-	ArgoCDVersion, KustomizeBuildOptions string
-	ShowValues                           bool
+	Repo                                string
+	Clusters                            []string
+	Plugin, NoPlugin, LocalDiff, Unmask bool
+	render.Settings
+	repo.Scope
+	// StateOf gives the state of an Application's destination, or nil. It may be nil itself.
+	StateOf func(destination string) (*snapshot.Snapshot, error)
 }
 
 // Patcher patches files. It is not safe for concurrent use.
 type Patcher struct {
-	options  Options
-	snapshot *snapshot.Snapshot
+	options Options
 	// given are the objects of Options.Clusters.
 	given  []*manifest.Object
 	repos  repo.Repos
@@ -50,16 +48,8 @@ func New(ctx context.Context, options Options) (*Patcher, error) {
 		return nil, fmt.Errorf("--repo %s is not a directory", options.Repo)
 	}
 	p := &Patcher{options: options, charts: map[string]bool{}}
-	version, err := argoversion.Parse(options.ArgoCDVersion)
-	if err != nil {
-		return nil, err
-	}
-	p.repos = repo.Repos{Root: options.Repo, Settings: render.Settings{Version: version, BuildOptions: options.KustomizeBuildOptions, Redact: redact.Policy{ShowValues: options.ShowValues}}}
-	if options.Snapshot != "" {
-		if p.snapshot, err = snapshot.Load(options.Snapshot); err != nil {
-			return nil, err
-		}
-	}
+	p.repos = repo.Repos{Root: options.Repo, Settings: options.Settings, Scope: options.Scope}
+	var err error
 	if len(options.Clusters) > 0 {
 		p.given, err = p.readClusters(ctx, options.Clusters)
 	}
@@ -77,16 +67,14 @@ type Result struct {
 // nothing.
 func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, error) {
 	if chart := repo.ChartOf(name); chart != "" && name != manifest.Stdin {
-		return Result{Data: data}, p.helmTemplate(ctx, chart, name, data)
+		return Result{Data: data}, p.helmTemplate(ctx, chart, manifest.NewContent(name, data))
 	}
-	file, err := manifest.ParseTemplate(name, data)
-	if err != nil {
-		return Result{}, err
-	}
+	var draft sourceedit.Draft
+	file := draft.Add(name, data)
 	var result Result
 	var faults []error
 	var snippets []string
-	edited, err := yamlsplice.EditObjects(file, func(o *manifest.Object) {
+	err := draft.ChangeEach(name, func(o *manifest.Object) {
 		if !argocd.MakesApplications(o) {
 			faults = append(faults, normalize.CheckApplicationKind(o))
 			return
@@ -107,7 +95,7 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 	} else if err != nil {
 		return Result{}, err
 	}
-	result.Data = edited.Data
+	result.Data = file.New
 	return result, nil
 }
 

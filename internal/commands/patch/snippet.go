@@ -18,11 +18,9 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
-var errTemplated = errors.New("template actions make up the lists")
-
 // snippet spells the fields that patching changed, each whole and under its parents.
 func snippet(v redact.Policy, before, after *manifest.Object) string {
-	paths := append([]manifest.Path{argocd.SourcePath, argocd.SourcesPath}, settings...)
+	paths := append([]manifest.Path{argocd.SourcePath, argocd.SourcesPath}, appset.Settings...)
 	if argocd.IsApplicationSet(after) {
 		for i := range paths {
 			paths[i] = slices.Concat(appset.TemplatePath, paths[i])
@@ -53,11 +51,11 @@ func only(o *manifest.Object, paths []manifest.Path) *manifest.Object {
 var applicationKind = regexp.MustCompile(`(?m)^\s*kind:\s*["']?Application(Set)?["']?\s*(#.*)?$`)
 
 // helmTemplate reports what the Applications of a chart lack. A template's text is not edited.
-func (p *Patcher) helmTemplate(ctx context.Context, chart, name string, data []byte) error {
-	text, err := manifest.DecodeText(name, data)
+func (p *Patcher) helmTemplate(ctx context.Context, chart string, content manifest.Content) error {
+	name, text := content.Name, content.Text
 	at := applicationKind.FindStringIndex(text)
 	if at == nil || p.charts[chart] {
-		return err
+		return nil
 	}
 	p.charts[chart] = true
 	place := &manifest.Error{File: name, Line: 1 + strings.Count(text[:at[1]], "\n"), Message: "an Application in a Helm template"}

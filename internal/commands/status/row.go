@@ -10,14 +10,15 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
-func (r Request) row(ctx context.Context, site Site, planner upgradepath.Planner) (Cluster, error) {
+func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepath.Planner) (Cluster, error) {
 	current := cmp.Or(planner.Live(), planner.Declared())
 	row := Cluster{
-		Supervisor: cmp.Or(planner.Delivery().Server(), site.Name), Namespace: current.GetNamespace(), Name: current.GetName(),
+		Supervisor: cmp.Or(planner.Delivery().Server(), site.Supervisor), Namespace: current.GetNamespace(), Name: current.GetName(),
 		Class: current.Class().Name, Release: planner.Current().Name(), Nodes: nodesOf(planner, current),
 		Next: Next{nameOf(planner.Next(upgradepath.Patch)), nameOf(planner.Next(upgradepath.Minor))}, Path: []string{}, Hops: []Hop{},
 	}

@@ -27,12 +27,6 @@ type Request struct {
 	VKS string
 }
 
-// Site is one Supervisor. Name may be "".
-type Site struct {
-	Name string
-	predict.Fleet
-}
-
 // Result is also the output of `status -o json`.
 type Result struct {
 	Clusters []Cluster `json:"clusters"`
@@ -94,10 +88,10 @@ type Hop struct {
 }
 
 // Run makes a row for each Cluster in Git, and for each live one that Git lacks.
-func Run(ctx context.Context, request Request, gaps report.Findings, sites []Site) (Result, error) {
+func Run(ctx context.Context, request Request, gaps report.Findings, fleets []predict.Fleet) (Result, error) {
 	result := Result{Clusters: []Cluster{}, Findings: gaps, request: request}
-	for _, site := range sites {
-		planners := upgradepath.Planners(site.Fleet)
+	for _, site := range fleets {
+		planners := upgradepath.Planners(site)
 		unmanaged, err := site.Unmanaged(ctx)
 		if err != nil {
 			return result, err
@@ -126,15 +120,15 @@ func Run(ctx context.Context, request Request, gaps report.Findings, sites []Sit
 }
 
 // addTKCs gives a TanzuKubernetesCluster's row its file, or a row of its own where its Cluster is not in sight.
-func (r *Result) addTKCs(site Site) {
+func (r *Result) addTKCs(site predict.Fleet) {
 	declared := delivery.UniqueObjects(site.Deliveries, nil, cluster.IsTKC)
 	for _, live := range site.State.TKCs() {
 		declared = append(declared, delivery.Declared{Object: live})
 	}
 	for _, tkc := range declared {
-		supervisor := cmp.Or(tkc.Delivery.Server(), site.Name)
+		supervisor := cmp.Or(tkc.Delivery.Server(), site.Supervisor)
 		at := slices.IndexFunc(r.Clusters, func(c Cluster) bool {
-			return c.Name == tkc.GetName() && c.Namespace == cmp.Or(tkc.GetNamespace(), c.Namespace) && (c.Supervisor == site.Name || c.Supervisor == supervisor)
+			return c.Name == tkc.GetName() && c.Namespace == cmp.Or(tkc.GetNamespace(), c.Namespace) && (c.Supervisor == site.Supervisor || c.Supervisor == supervisor)
 		})
 		if at < 0 {
 			at = len(r.Clusters)

@@ -82,6 +82,15 @@ func (d *Draft) Change(written *manifest.Object, change func(*manifest.Object) e
 	return d.store(map[string][]byte{written.File: data})
 }
 
+// ChangeEach edits every object of a file. Where the file's layout is in the way, the error is a *yamlsplice.Refusal.
+func (d *Draft) ChangeEach(name string, change func(*manifest.Object)) error {
+	data, err := d.changed(name, change)
+	if err != nil {
+		return err
+	}
+	return d.store(map[string][]byte{name: data})
+}
+
 // changed returns a file's content with change made to each of its objects.
 func (d *Draft) changed(name string, change func(*manifest.Object)) ([]byte, error) {
 	data, err := d.read(name)

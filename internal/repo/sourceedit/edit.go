@@ -14,6 +14,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
+	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
@@ -87,7 +88,7 @@ func (e *Editor) replace(ctx context.Context, g *target) (unmet *EditError) {
 			if pair, isWanted := byFile[name][o.Identity()]; isWanted {
 				want := pair.want
 				if !manifest.Equal(o.Object, pair.written.Object) && !manifest.Equal(o.Object, want.Object) {
-					stale = yamlsplice.ErrChanged
+					stale = safefile.ErrChanged
 				}
 				needs = append(needs, differences([]*manifest.Object{o.Copy()}, []*manifest.Object{want})...)
 				clear(o.Object)

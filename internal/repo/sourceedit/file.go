@@ -2,6 +2,7 @@ package sourceedit
 
 import (
 	"bytes"
+	"context"
 	"path/filepath"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
@@ -23,8 +25,7 @@ func (f File) Changed() bool { return !bytes.Equal(f.Old, f.New) }
 
 // Diff is the change as a unified diff for a CI log. Each line is masked after it was compared.
 func (f File) Diff(v redact.Policy) string {
-	old, _ := manifest.DecodeText(f.Name, f.Old)
-	current, _ := manifest.DecodeText(f.Name, f.New)
+	old, current := manifest.Decode(f.Old), manifest.Decode(f.New)
 	name := report.Line(filepath.ToSlash(f.Name))
 	// Writing to a string cannot fail.
 	diff, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: diffLines(old), B: diffLines(current), Context: 3})
@@ -48,6 +49,21 @@ type Result struct {
 	Notes []string
 	// Faults are about files that are left as they are. The others are still written.
 	Faults []error
+}
+
+// Write writes the files that change, all or none, and returns their names.
+func Write(ctx context.Context, files []File) (written []string, err error) {
+	var changes []safefile.Change
+	for _, file := range files {
+		if file.Changed() {
+			changes = append(changes, safefile.Change{Path: file.Name, Old: file.Old, New: file.New})
+			written = append(written, file.Name)
+		}
+	}
+	if err := safefile.Write(ctx, changes...); err != nil {
+		return nil, err
+	}
+	return written, nil
 }
 
 // ByHand is the error of an edit that the user has to make, with the YAML for it.

@@ -18,8 +18,7 @@ type template struct {
 }
 
 func linesOf(data []byte) []string {
-	text, _ := manifest.DecodeText("", data)
-	return strings.SplitAfter(text, "\n")
+	return strings.SplitAfter(manifest.Decode(data), "\n")
 }
 
 func editLines(data []byte, edits []candidate) ([]byte, error) {

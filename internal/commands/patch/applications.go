@@ -7,14 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/predict"
-	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -26,6 +23,8 @@ type renderedApp struct {
 	sources []repo.Rendered
 	// objects are those of all sources, as applied, with the namespace that they would get.
 	objects []*manifest.Object
+	// state is that of the Application's Supervisor. It may be nil.
+	state *snapshot.Snapshot
 	// partial is set where a source could not be read, and may hold more Clusters.
 	partial bool
 }
@@ -49,33 +48,32 @@ func (p *Patcher) readClusters(ctx context.Context, paths []string) ([]*manifest
 
 // renderApps renders every Application that the object stands for.
 func (j *job) renderApps(ctx context.Context, o *manifest.Object) (renderedApps, error) {
-	workTree := j.repos.Of(o.File)
-	instances, err := workTree.Instances(o)
+	// A copy, since the object is changed while its first state is still needed.
+	rendered, err := j.repos.Of(o.File).RenderApplications(ctx, o.Copy())
 	if err != nil {
 		return nil, err
 	}
-	apps := make(renderedApps, len(instances))
-	var elsewhere []error
-	for i, one := range instances {
-		apps[i].Instance = one
-		// A copy, since the object is changed while its first state is still needed.
-		apps[i].Application = one.Copy()
-		standsIn := j.given != nil && (one.Wildcard || one.HasUnresolvedValues)
-		if apps[i].sources, err = workTree.Render(ctx, apps[i].Application, nil); err != nil && !standsIn && workTree.MayHoldClusters(apps[i].Application) {
-			return nil, repo.Unreadable(o, err)
+	apps := make(renderedApps, len(rendered))
+	var unread []error
+	for i, one := range rendered {
+		apps[i] = renderedApp{Instance: one.Instance, sources: one.Sources}
+		isGiven := j.given != nil && (one.Wildcard || one.HasUnresolvedValues)
+		if one.Err != nil && !isGiven {
+			return nil, repo.Unreadable(o, one.Err)
 		}
-		for _, source := range apps[i].sources {
-			if source.Malformed != nil && !standsIn {
-				return nil, repo.Unreadable(o, source.Malformed)
+		unread = append(unread, j.gather(&apps[i])...)
+		if j.options.StateOf != nil && len(apps[i].objects) > 0 {
+			if apps[i].state, err = j.options.StateOf(one.Server()); err != nil {
+				return nil, err
 			}
 		}
-		elsewhere = append(elsewhere, j.gather(&apps[i])...)
 	}
 	isLocal := func(cause error) bool { return !errors.As(cause, new(*repo.Foreign)) }
-	if slices.ContainsFunc(elsewhere, isLocal) && len(apps.clusters()) == 0 {
-		return nil, repo.Unreadable(o, fmt.Errorf(`%w; name its Clusters with --clusters, or annotate it %s: "false" if it has none`, elsewhere[0], cluster.AnnotationManaged))
+	if slices.ContainsFunc(unread, isLocal) && len(apps.clusters()) == 0 {
+		const cure = `name its Clusters with --clusters, or annotate it ` + cluster.AnnotationManaged + `: "false" if it has none`
+		return nil, repo.Unreadable(o, fmt.Errorf("%w; %s", unread[0], cure))
 	}
-	for _, cause := range elsewhere {
+	for _, cause := range unread {
 		j.note(nil, "a source cannot be read and stays as it is: %v; if it holds Clusters, name them with --clusters", cause)
 	}
 	return apps, nil
@@ -111,7 +109,7 @@ func (j *job) targets(apps renderedApps) []audit.Target {
 	digested := apps.usesPlugin()
 	for _, one := range apps {
 		for _, o := range one.objects {
-			t := audit.NewTarget(o, j.snapshot, digested)
+			t := audit.NewTarget(o, one.state, digested)
 			t.NameIsUnresolved, t.AppPartlyRead = one.HasUnresolvedValues, one.partial
 			targets = append(targets, t)
 		}
@@ -149,59 +147,4 @@ func (s renderedApps) usesPlugin() bool {
 		}
 	}
 	return true
-}
-
-// checkSupervisor refuses where the snapshot shows that no setting is safe, and points out old managers.
-func (j *job) checkSupervisor(apps renderedApps) error {
-	for _, declared := range apps.clusters() {
-		live, _ := j.snapshot.Cluster(declared.GetNamespace(), declared.GetName())
-		if err := j.snapshot.CheckLists(live); err != nil {
-			return j.errorf(nil, "not patched for %s: %v; %s", declared.Title(), err, snapshot.AtomicListsCure)
-		}
-		if live == nil {
-			continue
-		}
-		owners, err := merge.OwnersOf(live.Object)
-		if err != nil {
-			return err
-		}
-		if managers := owners.Leftovers(declared); len(managers) > 0 {
-			j.note(nil, "the field manager %q also owns parts of %s, so removing them from Git will not remove them; after the first sync run `%s`",
-				strings.Join(managers, ", "), live.Title(), merge.ReleaseCommand(live.Object))
-		}
-	}
-	return nil
-}
-
-// checkUnmask refuses to release edits that a mask may be holding back, unless a person syncs them.
-func (j *job) checkUnmask(ctx context.Context, apps renderedApps) error {
-	for _, one := range apps {
-		if !one.AutoSyncs() {
-			continue
-		}
-		for _, declared := range cluster.Select(one.objects) {
-			if doubt := j.pending(ctx, declared); doubt != "" {
-				return j.errorf(argocd.IgnorePath, "not patched: its settings hide edits, and it syncs automatically, so removing them can release old edits and replace nodes; %s. "+
-					"See what is pending with `vks-cmp plan`, then pass --unmask", doubt)
-			}
-		}
-	}
-	return nil
-}
-
-// pending says why a sync of the Cluster may change it, or is "".
-func (j *job) pending(ctx context.Context, declared *cluster.Cluster) string {
-	synced, err := predict.Predictor{Snapshot: j.snapshot}.Predict(ctx, delivery.Declared{Object: declared.Object})
-	if err != nil {
-		return err.Error()
-	} else if synced.Live() == nil {
-		return "no snapshot shows the live " + declared.Title()
-	}
-	for _, change := range synced.Changes() {
-		return fmt.Sprintf("a sync would change %s of %s", change.Path, declared.Title())
-	}
-	for _, unsure := range synced.Unsure() {
-		return fmt.Sprintf("%s of %s is in doubt: %s", unsure.Path, declared.Title(), unsure.Cause)
-	}
-	return ""
 }

@@ -1,4 +1,5 @@
-package repo
+// Package initialize writes a repository's first project file, from what its Applications show.
+package initialize
 
 import (
 	"context"
@@ -11,15 +12,17 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 var notInFileName = regexp.MustCompile(`^\w+://|[^\w.-]+`)
 
-// Init writes a repository's project file, and returns its path and what to do next.
-func Init(ctx context.Context, root string) (path, steps string, err error) {
+// Run writes a repository's project file, and returns its path and what to do next.
+func Run(ctx context.Context, root string) (path, steps string, err error) {
 	p := config.Project{Root: root}
 	path = p.Path(config.FileName)
 	if root == "" {
@@ -27,7 +30,7 @@ func Init(ctx context.Context, root string) (path, steps string, err error) {
 	} else if config.Exists(root) {
 		return "", "", fmt.Errorf("%s exists already; edit it, or remove it first", path)
 	}
-	collection, err := Collect(ctx, Query{Paths: []string{root}})
+	collection, err := repo.Collect(ctx, repo.Query{Paths: []string{root}})
 	if err != nil {
 		return "", "", err
 	}
@@ -49,5 +52,5 @@ func Init(ctx context.Context, root string) (path, steps string, err error) {
 		"  2. Add any Supervisor whose Clusters come from another repository, or from a live generator.\n" +
 		"  3. Run `vks-cmp snapshot`, and commit what it writes.\n" +
 		"  4. Run `vks-cmp check`, then `vks-cmp patch . --write`.\n"
-	return path, steps, manifest.FileError(path, yamlsplice.Save(path, []byte(text), 0o644))
+	return path, steps, safefile.Write(ctx, safefile.Change{Path: path, New: []byte(text)})
 }

@@ -1,0 +1,70 @@
+package safefile
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"testing"
+
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+func change(t *testing.T, name, old, content string) Change {
+	return Change{Path: In(t, name), Old: []byte(old), New: []byte(content)}
+}
+
+func TestAFileKeepsItsModeAndItsSymlink(t *testing.T) {
+	t.Parallel()
+	Repo(t, Files{"a.yaml": "old", "link.yaml": "-> a.yaml"})
+	Must(t, os.Chmod(In(t, "a.yaml"), 0o640))
+	Must(t, Write(t.Context(), change(t, "link.yaml", "old", "new")))
+	Equal(t, Tree(t), Files{"a.yaml": "new"})
+	info, err := os.Stat(In(t, "link.yaml"))
+	Must(t, err)
+	Equal(t, info.Mode(), fs.FileMode(0o640))
+}
+
+func TestFilesAreCreatedAndRemoved(t *testing.T) {
+	t.Parallel()
+	Repo(t, Files{"gone": "old"})
+	Must(t, Write(t.Context(), Change{Path: In(t, "a/b"), New: []byte("new")}, Change{Path: In(t, "gone"), Old: []byte("old")}))
+	Equal(t, Tree(t), Files{"a/b": "new"})
+}
+
+func TestOneFailureLeavesEveryFileAlone(t *testing.T) {
+	type example struct {
+		last func(*testing.T) Change
+		want string
+	}
+	Table(t, map[string]example{
+		"another's edit": {func(t *testing.T) Change { return change(t, "b", "stale", "new") }, "it changed while"},
+		"a lost file":    {func(t *testing.T) Change { return change(t, "c", "old", "new") }, "no such file"},
+		"a new file that has appeared": {
+			func(t *testing.T) Change { return Change{Path: In(t, "b"), New: []byte("new")} }, "it changed while",
+		},
+	}, func(t *testing.T, test example) {
+		files := Files{"a": "old", "b": "old"}
+		Repo(t, files)
+		Fails(t, Write(t.Context(), change(t, "a", "old", "new"), test.last(t)), test.want, "no file is changed")
+		Equal(t, Tree(t), files)
+	})
+}
+
+func TestAFailureAmidTheRenamesIsRolledBack(t *testing.T) {
+	t.Parallel()
+	files := Files{"a": "old", "b": "old"}
+	Repo(t, files)
+	// The second removal passes the comparison, and fails only once the first has been made.
+	removal := Change{Path: In(t, "b"), Old: []byte("old")}
+	Fails(t, Write(t.Context(), change(t, "a", "old", "new"), removal, removal), "no file is changed")
+	Equal(t, Tree(t), files)
+}
+
+func TestAnInterruptedWriteChangesNothing(t *testing.T) {
+	t.Parallel()
+	Repo(t, Files{"a": "old"})
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	Fails(t, Write(ctx, change(t, "a", "old", "new")), "no file is changed")
+	Equal(t, Tree(t), Files{"a": "old"})
+}

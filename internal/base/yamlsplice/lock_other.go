@@ -1,5 +1,0 @@
-//go:build !unix
-
-package yamlsplice
-
-func lock(string) (unlock func()) { return func() {} }

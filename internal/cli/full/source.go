@@ -1,0 +1,50 @@
+package full
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+)
+
+// addConnection gives a command kubectl's flags.
+func (a *app) addConnection(cmd *cobra.Command) *supervisors.Router {
+	router, flags := &supervisors.Router{Observer: a.Session}, cmd.Flags()
+	flags.StringVar(&router.Kubeconfig, "kubeconfig", "", "kubeconfig file")
+	flags.StringVar(&router.Context, "context", "", "kubeconfig context")
+	flags.StringVarP(&router.Namespace, "namespace", "n", "", "namespace (default: the context's)")
+	flags.BoolVarP(&router.AllNamespaces, "all-namespaces", "A", false, "every namespace")
+	flags.DurationVar(&router.Timeout, "request-timeout", 30*time.Second, "limit on each request")
+	return router
+}
+
+// addSource gives a command the flags that say where it learns a Supervisor's state.
+func (a *app) addSource(cmd *cobra.Command) *supervisors.Router {
+	cmd.Flags().SortFlags = false
+	router := a.addConnection(cmd)
+	cmd.Flags().StringVar(&router.SnapshotFile, "snapshot", "", "`file` from vks-cmp snapshot, or from kubectl get -o yaml")
+	cmd.Flags().BoolVar(&router.Live, "live", false, "ask the Supervisor")
+	return router
+}
+
+// prepare completes a router once the flags are parsed and the project file is read.
+func (a *app) prepare(router *supervisors.Router, project config.Project) error {
+	router.Project, router.Redact = project, a.redact
+	return router.Validate()
+}
+
+// openFor opens the Supervisor of a NAME or NAMESPACE/NAME argument, and returns the name.
+func (a *app) openFor(ctx context.Context, router *supervisors.Router, argument string) (supervisors.State, string, error) {
+	namespace, name := manifest.SplitName(argument)
+	router.Namespace = cmp.Or(namespace, router.Namespace)
+	if err := a.prepare(router, config.Project{}); err != nil {
+		return supervisors.State{}, name, err
+	}
+	state, err := router.OpenFor(ctx, name)
+	return state, name, err
+}

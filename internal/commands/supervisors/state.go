@@ -1,0 +1,138 @@
+package supervisors
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
+)
+
+// State is one Supervisor.
+type State struct {
+	predict.Predictor
+	// Name is its destination in the project file, or "".
+	Name string
+	// Client is nil without --live.
+	Client *kubeclient.Client
+}
+
+// Host is the address of a live Supervisor, or "".
+func (s State) Host() string {
+	if s.Client == nil {
+		return ""
+	}
+	return s.Client.Host
+}
+
+// NoSuchCluster is the error of a Cluster that is not there. The name is "" for any.
+func (s State) NoSuchCluster(namespace, name string) error {
+	origin := s.File
+	if s.Client != nil {
+		origin = "namespace " + s.Record.Namespace + " of " + s.Client.Host
+	}
+	if name == "" {
+		return fmt.Errorf("there is no Cluster in %s", origin)
+	}
+	return fmt.Errorf("there is no Cluster %s with a topology in %s", manifest.JoinName(namespace, name), origin)
+}
+
+// Connect returns the client of a kubeconfig context, or of the current one for "".
+func (r *Router) Connect(ctx context.Context, contextName string) (*kubeclient.Client, error) {
+	if client := r.clients[contextName]; client != nil {
+		return client, nil
+	}
+	options := r.Options
+	options.Context = contextName
+	client, err := kubeclient.Connect(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if r.clients == nil {
+		r.clients = map[string]*kubeclient.Client{}
+	}
+	r.clients[contextName] = client
+	return client, nil
+}
+
+// open gets the state of one of the project's Supervisors, or of the one that the flags name.
+// A live one covers these namespaces. Of a destination that the project lacks, nothing is known.
+func (r *Router) open(ctx context.Context, entry config.SupervisorConfig, namespaces []string) (state State, err error) {
+	r.Observer.Stage("reading the Supervisor's state")
+	state.Name = entry.Destination
+	if !r.Live {
+		state.Snapshot, err = r.SnapshotOf(entry.Destination)
+		return state, err
+	}
+	if r.UsesProject() && !r.canReach(entry) {
+		return state, nil
+	}
+	if state.Client, err = r.Connect(ctx, cmp.Or(r.Context, entry.Context)); err != nil {
+		return state, err
+	}
+	state.Server = state.Client
+	reading, err := r.Read(ctx, state.Client, kubeclient.Scope{Namespaces: namespaces})
+	if err != nil {
+		return state, err
+	}
+	state.Snapshot, err = snapshot.New("", append(reading.Objects, reading.Record.Object()))
+	return state, err
+}
+
+// canReach reports whether the project tells an entry's context. Its only Supervisor may be the current one.
+func (r *Router) canReach(entry config.SupervisorConfig) bool {
+	isTheOnlyOne := entry.Destination != "" && len(r.Project.Supervisors) == 1
+	return entry.Context != "" || isTheOnlyOne
+}
+
+// SnapshotOf loads the snapshot that serves a destination. It returns nil if there is none.
+func (r *Router) SnapshotOf(destination string) (*snapshot.Snapshot, error) {
+	path := r.SnapshotFile
+	if entry := r.entryFor(destination); entry.Snapshot != "" && r.Project.Has(entry.Snapshot) {
+		path = r.Project.Path(entry.Snapshot)
+	}
+	if path == "" || r.snapshots[path] != nil {
+		return r.snapshots[path], nil
+	}
+	state, err := snapshot.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	if r.snapshots == nil {
+		r.snapshots = map[string]*snapshot.Snapshot{}
+	}
+	r.snapshots[path] = state
+	return state, nil
+}
+
+// Read reads a live Supervisor, and tells the user of each kind that it could not read.
+// A scope without namespaces gets the context's.
+func (r *Router) Read(ctx context.Context, client *kubeclient.Client, scope kubeclient.Scope) (kubeclient.Reading, error) {
+	if r.AllNamespaces {
+		scope.Namespaces = nil
+	} else if len(scope.Namespaces) == 0 {
+		scope.Namespaces = []string{client.Namespace}
+	}
+	scope.Progress = func(kind string) { r.Observer.Stage("reading " + kind) }
+	reading, err := client.Read(ctx, scope)
+	for _, kind := range slices.Sorted(maps.Keys(reading.Record.Unread)) {
+		if cause := reading.Record.Unread[kind]; cause != snapshot.Skipped {
+			r.Observer.Note("not read: %s (%s)", kind, cause)
+		}
+	}
+	return reading, err
+}
+
+// OpenFor opens the Supervisor of the Cluster with this name, or of all Clusters for "".
+func (r *Router) OpenFor(ctx context.Context, _ string) (State, error) {
+	if err := r.RequireState(); err != nil {
+		return State{}, err
+	}
+	return r.open(ctx, config.SupervisorConfig{}, nil)
+}
