@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -67,7 +66,8 @@ func trialName(api string, isLive bool, index int) string {
 }
 
 // judge fails where check and the server disagree, or where docs/evidence.md lacks the counts.
-func (s *scenario) judge(trials []trial) {
+// It records the server's answers under this name, for check's unit tests to replay.
+func (s *scenario) judge(name string, trials []trial) {
 	var controls []trial
 	for _, api := range []string{v1beta1, v1beta2} {
 		live := trialName(api, true, 0)
@@ -87,9 +87,16 @@ func (s *scenario) judge(trials []trial) {
 	for i, control := range controls {
 		s.equal("check's errors on "+control.title, all[file(len(trials)+i)], "")
 	}
+	type answer struct {
+		Title   string
+		Cluster fields
+		Denied  bool
+	}
+	var answers []answer
 	denied := 0
 	for i, tried := range trials {
 		denial := s.sendAsArgo(tried.object, client.DryRunAll)
+		answers = append(answers, answer{tried.title, tried.object, denial != nil})
 		if denial != nil {
 			denied++
 		}
@@ -99,14 +106,12 @@ func (s *scenario) judge(trials []trial) {
 			s.Errorf("%s\nthe server admits it, and check says: %.300s", tried.title, own[file(i)])
 		}
 	}
-	row := fmt.Sprintf("| %d | %d | %d |", len(trials), denied, len(trials)-denied)
-	if evidence, _ := os.ReadFile("../docs/evidence.md"); !strings.Contains(string(evidence), row) {
-		s.Errorf("docs/evidence.md lacks the row %s", row)
-	}
+	record(s.T, "commands/check/testdata/"+name, fields{"namespace": s.name, "snapshot": s.read("state.snapshot"), "answers": answers})
+	requirePublished(s.T, fmt.Sprintf("| %d | %d | %d |", len(trials), denied, len(trials)-denied))
 }
 
 func TestCheckAgreesWithTheServerOnSeededSlips(t *testing.T) {
-	random := rand.New(rand.NewPCG(13, 0))
+	random := rand.New(rand.NewPCG(13, freshSeed))
 	var trials []trial
 	for i := range 1000 {
 		api := []string{v1beta1, v1beta2}[i%2]
@@ -114,7 +119,7 @@ func TestCheckAgreesWithTheServerOnSeededSlips(t *testing.T) {
 		object := newValidCluster(api, name)
 		trials = append(trials, trial{fmt.Sprintf("%s %s: %s", api, name, slip(random, object)), object})
 	}
-	newScenario(t).judge(trials)
+	newScenario(t).judge("seeded-slips", trials)
 }
 
 // The fate of a null depends on which webhook patches the Cluster.
@@ -156,7 +161,7 @@ func TestCheckAgreesWithTheServerOnEveryEmptiedKey(t *testing.T) {
 			}
 		}
 	}
-	newScenario(t).judge(trials)
+	newScenario(t).judge("emptied-keys", trials)
 }
 
 func withoutDescriptions(value any) any {
@@ -175,7 +180,7 @@ func TestTheOutlineIsTheRealCRD(t *testing.T) {
 	crd := rig.Parse("apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: clusters.cluster.x-k8s.io}")[0]
 	s.must(stack.Client.Get(s.Context(), client.ObjectKeyFromObject(crd), crd))
 	var outline, served fields
-	text, err := os.ReadFile("../internal/schema/outline.yaml")
+	text, err := os.ReadFile("../internal/vks/schema/outline.yaml")
 	s.must(errors.Join(err, yaml.Unmarshal(text, &outline)))
 	text, err = crd.MarshalJSON()
 	s.must(errors.Join(err, yaml.Unmarshal(text, &served)))

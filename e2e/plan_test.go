@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -96,7 +95,7 @@ func TestPlanMissesNoReplacement(t *testing.T) {
 	t.Cleanup(func() { board.compareWithTheManual(t) })
 	for seed, api := range []string{v1beta1, v1beta2, v1beta1} {
 		t.Run(fmt.Sprintf("seed %d %s", seed, api), func(t *testing.T) {
-			s, d, random := newScenario(t), newCluster(api), rand.New(rand.NewPCG(uint64(seed), 0))
+			s, d, random := newScenario(t), newCluster(api), rand.New(rand.NewPCG(uint64(seed), freshSeed))
 			d.version = rig.Release130
 			s.declare(d)
 			s.applyAsArgo()
@@ -190,12 +189,12 @@ func (s *score) add(effect string, replaced bool) (verdict string) {
 
 // compareWithTheManual keeps the published figures true. A partial run has nothing to compare.
 func (b *scoreboard) compareWithTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../docs/evidence.md")
+
 	for _, way := range planWays {
 		if s := b.scores[way.name]; s != nil {
 			row := fmt.Sprintf("| %s | %d | %d | %d | %d | %d | %d |", way.name, b.edits, s.groups, s.replaced, s.missed, s.falseAlarms, s.unknown)
-			if t.Log(row); b.edits > 2*(len(edits)+1) && (err != nil || !strings.Contains(string(manual), row)) {
-				t.Errorf("docs/evidence.md lacks the row above")
+			if b.edits > 2*(len(edits)+1) {
+				requirePublished(t, row)
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func TestTheComponentOnArgoCDsOwnManifests(t *testing.T) {
 		"argocd.yaml":        Read(t, filepath.Join(strings.TrimSpace(string(source)), "manifests", "namespace-install.yaml")),
 		"kustomization.yaml": "resources: [argocd.yaml]\ncomponents: [examples/install/component]\nimages: [{name: vks-cmp, newName: mine/vks-cmp, newTag: v1}]\n",
 	})
-	output, err := exec.Command("kustomize", "build").Output()
+	output, err := exec.Command("kustomize", "build", In(t, ".")).Output()
 	Must(t, err)
 	built := map[string]*manifest.Object{}
 	for _, o := range Objects(t, string(output)) {

@@ -25,7 +25,7 @@ func normalizerFor(t *testing.T, cluster string, options generators.Options) fun
 	Write(t, Files{"clusters/c.yaml": cluster})
 	patcher, err := generators.New(t.Context(), options)
 	Must(t, err)
-	result, err := patcher.File(t.Context(), "app.yaml", []byte(Application))
+	result, err := patcher.File(t.Context(), In(t, "app.yaml"), []byte(Application))
 	Must(t, err)
 	var app v1alpha1.Application
 	Must(t, manifest.Convert(Objects(t, string(result.Data))[0].Object, &app))
@@ -41,6 +41,7 @@ func normalizerFor(t *testing.T, cluster string, options generators.Options) fun
 var injected = []string{"TKR_DATA", "user", "clusterEncryptionConfigYaml", "ntp", "extensionCert"}
 
 func TestInjectedVariablesVanish(t *testing.T) {
+	t.Parallel()
 	Repo(t, nil)
 	live := Cluster
 	for _, name := range injected {
@@ -54,6 +55,7 @@ func TestInjectedVariablesVanish(t *testing.T) {
 }
 
 func TestAnyEditToADeclaredFieldStaysVisible(t *testing.T) {
+	t.Parallel()
 	Repo(t, nil)
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -95,6 +97,7 @@ func leaves(value manifest.Value, at manifest.Path) (paths []manifest.Path) {
 }
 
 func TestAFaultHasItsFileAndLine(t *testing.T) {
+	t.Parallel()
 	Repo(t, Files{"clusters/c.yaml": Cluster})
 	patcher, err := generators.New(t.Context(), generators.Options{})
 	Must(t, err)
@@ -103,9 +106,9 @@ func TestAFaultHasItsFileAndLine(t *testing.T) {
 		Application + "  syncPolicy: {syncOptions: [Force=true]}\n":                14,
 		Application + "  info: &policy {syncOptions: []}\n  syncPolicy: *policy\n": 15,
 	} {
-		_, err := patcher.File(t.Context(), "app.yaml", []byte(text))
+		_, err := patcher.File(t.Context(), In(t, "app.yaml"), []byte(text))
 		fault := &generators.Error{}
-		Equal(t, []any{errors.As(err, &fault), fault.File, fault.Line}, []any{true, "app.yaml", line})
+		Equal(t, []any{errors.As(err, &fault), fault.File, fault.Line}, []any{true, In(t, "app.yaml"), line})
 	}
 	_, err = plugin.Generate(t.Context(), plugin.Request{Path: "absent.yaml"})
 	fault := &plugin.Error{}
@@ -113,9 +116,10 @@ func TestAFaultHasItsFileAndLine(t *testing.T) {
 }
 
 func TestTheCallersGlobalStateIsLeftAlone(t *testing.T) {
+	t.Parallel()
 	Repo(t, nil)
 	normalizerFor(t, Cluster, generators.Options{Plugin: true})
-	_, err := plugin.Generate(t.Context(), plugin.Request{Path: "clusters"})
+	_, err := plugin.Generate(t.Context(), plugin.Request{Path: In(t, "clusters")})
 	Must(t, err)
 	folded, err := yaml.Marshal(strings.Repeat("word ", 30) + "end")
 	Must(t, err)

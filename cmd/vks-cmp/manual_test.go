@@ -26,13 +26,14 @@ func blocks(page, language string) (found []string) {
 }
 
 func TestTheManualsTranscriptsAreTrue(t *testing.T) {
+	t.Parallel()
 	for _, path := range pages(t) {
 		for _, block := range blocks(Read(t, path), "console") {
 			t.Run(filepath.Base(path), func(t *testing.T) {
 				Examples(t)
 				for _, step := range strings.Split(block, "\n$ ")[1:] {
 					line, shown, _ := strings.Cut(strings.TrimSuffix(step, "\n")+"\n", "\n")
-					p := NewProcess("vks-cmp", strings.Fields(line)[1:]...)
+					p := NewProcess(t, "vks-cmp", strings.Fields(line)[1:]...)
 					pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(shown), "…\n", "(.*\n)*") + "$"
 					if exit := p.Exit(); exit == 2 || !regexp.MustCompile(pattern).MatchString(p.Errors.String()+p.Results.String()) {
 						t.Errorf("%s: exit %d\n%s%s", line, exit, &p.Errors, &p.Results)
@@ -44,27 +45,30 @@ func TestTheManualsTranscriptsAreTrue(t *testing.T) {
 }
 
 func TestTheManualsOtherCommandsParse(t *testing.T) {
+	t.Parallel()
 	var lines []string
 	for _, path := range pages(t) {
 		lines = append(lines, regexp.MustCompile(`(?m)^vks-cmp .*`).FindAllString(strings.Join(blocks(Read(t, path), "sh"), ""), -1)...)
 	}
 	Equal(t, len(lines) > 5, true)
 	for _, line := range lines {
-		if p := NewProcess("vks-cmp", append(strings.Fields(line)[1:], "--help")...); p.Exit() != 0 {
+		if p := NewProcess(t, "vks-cmp", append(strings.Fields(line)[1:], "--help")...); p.Exit() != 0 {
 			t.Errorf("%s: %s", line, &p.Errors)
 		}
 	}
 }
 
 func TestTheREADMEsFirstCommand(t *testing.T) {
+	t.Parallel()
 	line := regexp.MustCompile(`(?m)^go run ./cmd/vks-cmp (.*)`).FindStringSubmatch(Read(t, Project("README.md")))[1]
-	t.Chdir(Project("."))
-	p := NewProcess("vks-cmp", strings.Fields(line)...)
+	Enter(t, Project("."))
+	p := NewProcess(t, "vks-cmp", strings.Fields(line)...)
 	Equal(t, []any{p.Exit(), p.Errors.String()}, []any{0, ""})
 	Contains(t, p.Results.String(), Ubuntu)
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	t.Parallel()
 	for _, path := range pages(t) {
 		for _, link := range regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`).FindAllStringSubmatch(Read(t, path), -1) {
 			target := filepath.Join(filepath.Dir(path), link[1])
@@ -78,9 +82,10 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 }
 
 func TestTheCIExamplesCommandsRun(t *testing.T) {
+	t.Parallel()
 	Repo(t, Files{"clusters/c.yaml": Cluster, "app.yaml": Application, "supervisor.snapshot": NewSupervisor(t).String(),
 		".vks-cmp.yaml": "supervisors: [{destination: 'https://supervisor.example.com', snapshot: supervisor.snapshot}]\n"})
-	Equal(t, []int{NewProcess("vks-cmp", "patch", ".", "--write").Exit(), NewProcess("vks-cmp", "fix", ".", "--write").Exit()}, []int{0, 0})
+	Equal(t, []int{NewProcess(t, "vks-cmp", "patch", ".", "--write").Exit(), NewProcess(t, "vks-cmp", "fix", ".", "--write").Exit()}, []int{0, 0})
 	Commit(t)
 	for _, file := range []string{"examples/ci/github.yaml", "examples/ci/gitlab-ci.yml", "examples/ci/pre-commit-config.yaml", ".pre-commit-hooks.yaml"} {
 		text := Read(t, Project(file))
@@ -89,7 +94,7 @@ func TestTheCIExamplesCommandsRun(t *testing.T) {
 		Equal(t, len(commands) >= 2, true)
 		for _, command := range commands {
 			line := regexp.MustCompile(`"\S*\$\w+"`).ReplaceAllString(command[1], "HEAD")
-			if p := NewProcess("vks-cmp", strings.Fields(line)...); p.Exit() != 0 {
+			if p := NewProcess(t, "vks-cmp", strings.Fields(line)...); p.Exit() != 0 {
 				t.Errorf("%s: %s: %s%s", file, line, &p.Results, &p.Errors)
 			}
 		}

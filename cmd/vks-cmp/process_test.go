@@ -30,7 +30,7 @@ func TestSIGTERMStopsChildrenAndLeavesNothing(t *testing.T) {
 	pipe, scratch := filepath.Join(t.TempDir(), "pipe"), t.TempDir()
 	Must(t, syscall.Mkfifo(pipe, 0o600))
 	fakeKustomize(t, "exec 3>'"+pipe+"'; sleep 600 & echo started >&3; wait")
-	p := NewProcess("vks-cmp", "generate", "--kustomize-name-prefix", "a-")
+	p := NewProcess(t, "vks-cmp", "generate", "--kustomize-name-prefix", "a-")
 	p.Env = append(os.Environ(), "TMPDIR="+scratch)
 	Must(t, p.Start())
 	held, err := os.Open(pipe)
@@ -46,11 +46,12 @@ func TestSIGTERMStopsChildrenAndLeavesNothing(t *testing.T) {
 }
 
 func TestSIGTERMLeavesNothingOfABaseWhileJsonnetRuns(t *testing.T) {
+	t.Parallel()
 	Repo(t, Files{"app.yaml": Application, "clusters/c.jsonnet": "local f(n) = if n == 0 then 1 else f(n - 1) + f(n - 1); {apiVersion: 'cluster.x-k8s.io/v1beta1', kind: 'Cluster', n: f(80)}"})
 	Commit(t)
 	Write(t, Files{"clusters/c.jsonnet": "[]", "clusters/c.yaml": Cluster})
 	scratch := t.TempDir()
-	p := NewProcess("vks-cmp", "plan", ".", "--base", "HEAD")
+	p := NewProcess(t, "vks-cmp", "plan", ".", "--base", "HEAD")
 	p.Env = append(os.Environ(), "TMPDIR="+scratch)
 	Must(t, p.Start())
 	list := func() []os.DirEntry {
@@ -76,13 +77,14 @@ func TestNoLibraryLogReachesTheUser(t *testing.T) {
 	Repo(t, Files{"kustomization.yaml": "resources: [c.yaml]\n", "c.yaml": Cluster, "kubeconfig": "{"})
 	fakeKustomize(t, "echo 'Error: broken' >&2; exit 1")
 	for want, args := range map[string][]string{".: kustomize build: broken\n": {"generate"}, "kubeconfig: ": {"snapshot", "--kubeconfig", "kubeconfig"}} {
-		p := NewProcess("vks-cmp", args...)
+		p := NewProcess(t, "vks-cmp", args...)
 		Equal(t, []any{p.Exit(), strings.Count(p.Errors.String(), "\n")}, []any{2, 1})
 		Contains(t, p.Errors.String(), want)
 	}
 }
 
 func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
+	t.Parallel()
 	Repo(t, Files{
 		"huge/c.yaml": "", "huge.snapshot": "", "c.yaml": Cluster,
 		"deep.yaml":    strings.Repeat("[", 300_000),
@@ -92,7 +94,7 @@ func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 	for i := range 6 {
 		Write(t, Files{fmt.Sprintf("many/%d.yaml", i): "a: '" + strings.Repeat(",", 350_000) + "'\n"})
 	}
-	Must(t, errors.Join(os.Truncate("huge/c.yaml", 65<<20), os.Truncate("huge.snapshot", 301<<20)))
+	Must(t, errors.Join(os.Truncate(In(t, "huge/c.yaml"), 65<<20), os.Truncate(In(t, "huge.snapshot"), 301<<20)))
 	for line, want := range map[string]string{
 		"generate huge":                         "limit of 64 MiB",
 		"generate -":                            "<stdin>: larger than the limit of 64 MiB",
@@ -102,8 +104,8 @@ func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 		"generate many":                         "many: its files have more than the limit of 2000000 values",
 		"fix aliases.yaml":                      "aliases expand past the limit",
 	} {
-		p := NewProcess("vks-cmp", strings.Fields(line)...)
-		stdin, err := os.Open("huge.snapshot")
+		p := NewProcess(t, "vks-cmp", strings.Fields(line)...)
+		stdin, err := os.Open(In(t, "huge.snapshot"))
 		Must(t, err)
 		p.Stdin = stdin
 		Equal(t, []any{p.Exit(), p.Results.String(), p.PeakMiB() < 512, stdin.Close()}, []any{2, "", true, nil})

@@ -54,7 +54,7 @@ type runs struct {
 
 func (r *runs) add(b *testing.B, line string) {
 	words := strings.Fields(line)
-	p, started := NewProcess(words[0], words[1:]...), time.Now()
+	p, started := NewProcess(b, words[0], words[1:]...), time.Now()
 	p.Stdout = nil
 	// Exit code 1 is a finding or a diff, which some jobs are meant to give.
 	if exit := p.Exit(); exit > 1 {

@@ -70,7 +70,7 @@ func BenchmarkGrowth(b *testing.B) {
 			roots := []string{RepoAt(b, job.files(b, job.size)), RepoAt(b, job.files(b, 10*job.size))}
 			for b.Loop() {
 				for i, own := range []*runs{&small, &large} {
-					b.Chdir(roots[i])
+					Enter(b, roots[i])
 					own.add(b, job.line)
 				}
 			}

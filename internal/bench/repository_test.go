@@ -109,7 +109,7 @@ func BenchmarkStatus(b *testing.B) {
 // BenchmarkSnapshotMemory gives the memory that reading a snapshot takes, as a multiple of its size.
 func BenchmarkSnapshotMemory(b *testing.B) {
 	Repo(b, Files{"s.snapshot": liveFleet(b, 10000), "cluster.yaml": Cluster})
-	file, err := os.Stat("s.snapshot")
+	file, err := os.Stat(In(b, "s.snapshot"))
 	Must(b, err)
 	// This process's memory is the floor of its children's.
 	debug.FreeOSMemory()

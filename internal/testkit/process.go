@@ -16,8 +16,9 @@ func RunWithProgram(m *testing.M, flags ...string) int {
 	}
 	defer func() { _ = os.RemoveAll(bin) }()
 	args := append([]string{"build", "-ldflags=-s -w", "-o", bin}, flags...)
-	if build := NewProcess("go", append(args, Project("cmd/vks-cmp"), Project("cmd/vks-cmp-sidecar"))...); build.Exit() != 0 {
-		panic(build.Errors.String())
+	args = append(args, Project("cmd/vks-cmp"), Project("cmd/vks-cmp-sidecar"))
+	if output, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+		panic(string(output))
 	}
 	if err := os.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH")); err != nil {
 		panic(err)
@@ -31,9 +32,10 @@ type Process struct {
 	Results, Errors bytes.Buffer
 }
 
-// NewProcess prepares a command.
-func NewProcess(name string, args ...string) *Process {
+// NewProcess prepares a command in the test's work tree.
+func NewProcess(t testing.TB, name string, args ...string) *Process {
 	p := &Process{Cmd: exec.Command(name, args...)}
+	p.Dir = In(t, ".")
 	p.Stdout, p.Stderr = &p.Results, &p.Errors
 	return p
 }

@@ -2,13 +2,10 @@
 package testkit
 
 import (
-	"io/fs"
-	"maps"
-	"os"
-	"os/exec"
+	"compress/gzip"
+	"encoding/json"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -16,9 +13,6 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
-
-// Files are contents by slash-separated path.
-type Files map[string]string
 
 // Must ends the test on an error.
 func Must(t testing.TB, err error) {
@@ -83,111 +77,6 @@ func Project(path string) string {
 	return filepath.Join(filepath.Dir(file), "..", "..", filepath.FromSlash(path))
 }
 
-// Shared is a path in the folder of other people's files that may stand beside the checkout. Without it the test is skipped.
-func Shared(t testing.TB, path string) string {
-	t.Helper()
-	path = Project("../shared/" + path)
-	if _, err := os.Stat(path); err != nil {
-		t.Skip("the third-party files are not beside this checkout")
-	}
-	return path
-}
-
-// Read returns a file's text.
-func Read(t testing.TB, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	Must(t, err)
-	return string(data)
-}
-
-// Write adds files below the working directory.
-func Write(t testing.TB, files Files) {
-	t.Helper()
-	WriteIn(t, "", files)
-}
-
-// WriteIn adds files below a directory. A content of "-> target" makes a symlink.
-func WriteIn(t testing.TB, dir string, files Files) {
-	t.Helper()
-	for name, content := range files {
-		path := filepath.Join(dir, name)
-		Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		if target, isLink := strings.CutPrefix(content, "-> "); isLink {
-			Must(t, os.Symlink(target, path))
-		} else {
-			Must(t, os.WriteFile(path, []byte(content), 0o644))
-		}
-	}
-}
-
-// RepoAt is Repo for a parallel test: it returns the work tree, and does not enter it.
-func RepoAt(t testing.TB, files Files) string {
-	t.Helper()
-	root := filepath.Join(t.TempDir(), "repo")
-	Must(t, os.MkdirAll(filepath.Join(root, ".git"), 0o755))
-	WriteIn(t, root, files)
-	return root
-}
-
-// With returns the files with more pairs of path and content.
-func (f Files) With(pairs ...string) Files {
-	all := maps.Clone(f)
-	for pair := range slices.Chunk(pairs, 2) {
-		all[pair[0]] = pair[1]
-	}
-	return all
-}
-
-// Repo makes a directory that counts as a Git work tree the working directory.
-func Repo(t testing.TB, files Files) {
-	t.Helper()
-	t.Chdir(t.TempDir())
-	Must(t, os.Mkdir(".git", 0o755))
-	Write(t, files)
-}
-
-// Examples is Repo with a copy of the project's examples.
-func Examples(t testing.TB) {
-	t.Helper()
-	Repo(t, nil)
-	Must(t, os.CopyFS("examples", os.DirFS(Project("examples"))))
-}
-
-// Git runs git in the working directory.
-func Git(t testing.TB, args ...string) string {
-	t.Helper()
-	out, err := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("git %v: %v\n%s", args, err, out)
-	}
-	return string(out)
-}
-
-// Commit commits the working directory.
-func Commit(t testing.TB) {
-	t.Helper()
-	Git(t, "init", "--quiet")
-	Git(t, "add", "--all")
-	Git(t, "commit", "--quiet", "--allow-empty", "--message=state")
-}
-
-// Tree returns every file below the working directory, outside .git.
-func Tree(t testing.TB) Files {
-	t.Helper()
-	files := Files{}
-	Must(t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
-		if path == ".git" {
-			return filepath.SkipDir
-		}
-		if err == nil && entry.Type().IsRegular() {
-			files[filepath.ToSlash(path)] = Read(t, path)
-		}
-		return err
-	}))
-	return files
-}
-
 // Objects parses manifests.
 func Objects(t testing.TB, text string) []*manifest.Object {
 	t.Helper()
@@ -216,4 +105,13 @@ func Table[Case any](t *testing.T, cases map[string]Case, run func(*testing.T, C
 			run(t, one)
 		})
 	}
+}
+
+// Recording reads what the e2e suite recorded of a real program's answers.
+func Recording[T any](t testing.TB, path string) (recording T) {
+	t.Helper()
+	unpacked, err := gzip.NewReader(strings.NewReader(Read(t, path)))
+	Must(t, err)
+	Must(t, json.NewDecoder(unpacked).Decode(&recording))
+	return recording
 }

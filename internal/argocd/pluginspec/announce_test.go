@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
 var update = flag.Bool("update", false, "rewrite plugin.yaml and the table in docs/parameters.md from Table")
@@ -44,7 +45,7 @@ func TestPluginYAMLAnnouncesEveryParameter(t *testing.T) {
 			want.WriteString("        collectionType: array\n")
 		}
 	}
-	generated(t, Project("plugin.yaml"), "    static:\n", want.String())
+	generated(t, testkit.Project("plugin.yaml"), "    static:\n", want.String())
 }
 
 func TestTheManualListsEveryParameter(t *testing.T) {
@@ -57,5 +58,5 @@ func TestTheManualListsEveryParameter(t *testing.T) {
 		form := map[Kind]string{Text: "text", Switch: "switch", List: "list", Pairs: "map", Items: "list", Document: "text"}[p.Kind]
 		fmt.Fprintf(&want, "| `%s` | %s | %s |\n", p.Name, form, meaning)
 	}
-	generated(t, Project("docs/parameters.md"), "|---|---|---|\n", want.String())
+	generated(t, testkit.Project("docs/parameters.md"), "|---|---|---|\n", want.String())
 }

@@ -1,23 +1,28 @@
-package safefile
+package safefile_test
 
 import (
 	"context"
 	"io/fs"
 	"os"
+	"strconv"
+	"strings"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
-func change(t *testing.T, name, old, content string) Change {
-	return Change{Path: In(t, name), Old: []byte(old), New: []byte(content)}
+func change(t *testing.T, name, old, content string) safefile.Change {
+	return safefile.Change{Path: In(t, name), Old: []byte(old), New: []byte(content)}
 }
 
 func TestAFileKeepsItsModeAndItsSymlink(t *testing.T) {
 	t.Parallel()
 	Repo(t, Files{"a.yaml": "old", "link.yaml": "-> a.yaml"})
 	Must(t, os.Chmod(In(t, "a.yaml"), 0o640))
-	Must(t, Write(t.Context(), change(t, "link.yaml", "old", "new")))
+	Must(t, safefile.Write(t.Context(), change(t, "link.yaml", "old", "new")))
 	Equal(t, Tree(t), Files{"a.yaml": "new"})
 	info, err := os.Stat(In(t, "link.yaml"))
 	Must(t, err)
@@ -27,25 +32,25 @@ func TestAFileKeepsItsModeAndItsSymlink(t *testing.T) {
 func TestFilesAreCreatedAndRemoved(t *testing.T) {
 	t.Parallel()
 	Repo(t, Files{"gone": "old"})
-	Must(t, Write(t.Context(), Change{Path: In(t, "a/b"), New: []byte("new")}, Change{Path: In(t, "gone"), Old: []byte("old")}))
+	Must(t, safefile.Write(t.Context(), safefile.Change{Path: In(t, "a/b"), New: []byte("new")}, safefile.Change{Path: In(t, "gone"), Old: []byte("old")}))
 	Equal(t, Tree(t), Files{"a/b": "new"})
 }
 
 func TestOneFailureLeavesEveryFileAlone(t *testing.T) {
 	type example struct {
-		last func(*testing.T) Change
+		last func(*testing.T) safefile.Change
 		want string
 	}
 	Table(t, map[string]example{
-		"another's edit": {func(t *testing.T) Change { return change(t, "b", "stale", "new") }, "it changed while"},
-		"a lost file":    {func(t *testing.T) Change { return change(t, "c", "old", "new") }, "no such file"},
+		"another's edit": {func(t *testing.T) safefile.Change { return change(t, "b", "stale", "new") }, "it changed while"},
+		"a lost file":    {func(t *testing.T) safefile.Change { return change(t, "c", "old", "new") }, "no such file"},
 		"a new file that has appeared": {
-			func(t *testing.T) Change { return Change{Path: In(t, "b"), New: []byte("new")} }, "it changed while",
+			func(t *testing.T) safefile.Change { return safefile.Change{Path: In(t, "b"), New: []byte("new")} }, "it changed while",
 		},
 	}, func(t *testing.T, test example) {
 		files := Files{"a": "old", "b": "old"}
 		Repo(t, files)
-		Fails(t, Write(t.Context(), change(t, "a", "old", "new"), test.last(t)), test.want, "no file is changed")
+		Fails(t, safefile.Write(t.Context(), change(t, "a", "old", "new"), test.last(t)), test.want, "no file is changed")
 		Equal(t, Tree(t), files)
 	})
 }
@@ -55,8 +60,8 @@ func TestAFailureAmidTheRenamesIsRolledBack(t *testing.T) {
 	files := Files{"a": "old", "b": "old"}
 	Repo(t, files)
 	// The second removal passes the comparison, and fails only once the first has been made.
-	removal := Change{Path: In(t, "b"), Old: []byte("old")}
-	Fails(t, Write(t.Context(), change(t, "a", "old", "new"), removal, removal), "no file is changed")
+	removal := safefile.Change{Path: In(t, "b"), Old: []byte("old")}
+	Fails(t, safefile.Write(t.Context(), change(t, "a", "old", "new"), removal, removal), "no file is changed")
 	Equal(t, Tree(t), files)
 }
 
@@ -65,6 +70,23 @@ func TestAnInterruptedWriteChangesNothing(t *testing.T) {
 	Repo(t, Files{"a": "old"})
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	Fails(t, Write(ctx, change(t, "a", "old", "new")), "no file is changed")
+	Fails(t, safefile.Write(ctx, change(t, "a", "old", "new")), "no file is changed")
 	Equal(t, Tree(t), Files{"a": "old"})
+}
+
+func TestOfRunsAtOnceOnlyOneWrites(t *testing.T) {
+	t.Parallel()
+	Repo(t, Files{"f": "old"})
+	winners := make([]string, 20)
+	var writers errgroup.Group
+	for i := range winners {
+		writers.Go(func() error {
+			if safefile.Write(t.Context(), change(t, "f", "old", strconv.Itoa(i))) == nil {
+				winners[i] = strconv.Itoa(i)
+			}
+			return nil
+		})
+	}
+	Must(t, writers.Wait())
+	Equal(t, strings.Fields(strings.Join(winners, " ")), []string{Read(t, "f")})
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"testing"
 
@@ -40,14 +39,6 @@ func TestASharedValueIsRefused(t *testing.T) {
 	Must(t, err)
 	_, err = Edit(file, []manifest.Value{Value(t, "a: {b: 2}\nc: {b: 1}")})
 	Fails(t, err, "f:1", "anchor")
-}
-
-func TestOverwriteRefusesAFileThatChangedMeanwhile(t *testing.T) {
-	Repo(t, Files{"f": "theirs"})
-	Fails(t, Overwrite("f", []byte("mine"), nil), "changed while")
-	Must(t, os.Symlink("f", "link"))
-	Must(t, Overwrite("link", []byte("theirs"), []byte("new")))
-	Equal(t, Tree(t), Files{"f": "new"})
 }
 
 var words = []string{"x", "on", "1.30", "", "a: b", "# c", "it's", `"q"`, "p,q", "é", "- z", "two\nlines", "{{ .x }}", "*a", " pad ", "null"}

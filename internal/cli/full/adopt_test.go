@@ -13,6 +13,7 @@ import (
 const adoptFlags = " --snapshot s.snapshot --repo-url https://git.example.com/fleet.git"
 
 func TestAdoptWritesACleanCluster(t *testing.T) {
+	t.Parallel()
 	const batch = "spec topology workers machineDeployments [batch] "
 	const bounds = "{cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: '1', cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: '5', " + cluster.AnnotationOSSelector + ": "
 	fleet(t, "", "", func(s *Supervisor) {
@@ -35,6 +36,7 @@ func TestAdoptWritesACleanCluster(t *testing.T) {
 }
 
 func TestAdoptingAFleet(t *testing.T) {
+	t.Parallel()
 	Repo(t, Files{"s.snapshot": NewSupervisor(t).String()})
 	for range 2 {
 		vks(t, 0, "adopt -A --out ."+adoptFlags)
@@ -49,6 +51,7 @@ func TestAdoptingAFleet(t *testing.T) {
 }
 
 func TestAdoptFailsUnlessNoNodeIsReplaced(t *testing.T) {
+	t.Parallel()
 	// kubectl applied the secret variable, so Argo CD's first sync would inherit and delete it.
 	fleet(t, "", "", func(s *Supervisor) {
 		s.Live("spec topology variables [proxy] value", "{httpProxy: 'http://bob:pw@proxy'}").Live("metadata annotations "+cluster.AnnotationLastApplied, "'{}'")
@@ -61,6 +64,7 @@ func TestAdoptFailsUnlessNoNodeIsReplaced(t *testing.T) {
 }
 
 func TestWhileTheTKCExistsAdoptPrintsTheSteps(t *testing.T) {
+	t.Parallel()
 	fleet(t, "", "", func(s *Supervisor) {
 		s.Add(Replace(t, TKC, "payments", "orders")).Set(cluster.KindTKC, "orders", "metadata labels app.kubernetes.io/instance", `"it's; here"`)
 	})
@@ -75,6 +79,7 @@ func TestWhileTheTKCExistsAdoptPrintsTheSteps(t *testing.T) {
 }
 
 func TestAdoptRefusesANameThatHoldsACredential(t *testing.T) {
+	t.Parallel()
 	fleet(t, "", "", func(s *Supervisor) { s.Live("spec topology variables [bob:hunter2@proxy] value", "x") })
 	result := vks(t, 2, "adopt payments"+adoptFlags)
 	Contains(t, result.stderr, "holds a secret in its name")

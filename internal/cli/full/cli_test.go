@@ -1,20 +1,30 @@
 package full
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
+	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
+// asProgram makes the test program run as vks-cmp. A run then has a working directory of its own.
+const asProgram = "VKS_CMP_TEST_AS_PROGRAM"
+
 func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		os.Exit(Main())
+	}
+	// Argo CD's renderer, which some tests call, reads these. No plugin listens in that directory.
+	_ = os.Setenv("ARGOCD_LOG_LEVEL", "panic")
+	_ = os.Setenv("ARGOCD_PLUGINSOCKFILEPATH", Project("docs"))
 	diff.Silence()
 	kubeclient.Silence()
 	os.Exit(m.Run())
@@ -25,16 +35,21 @@ type printed struct {
 	exit           int
 }
 
-func runWith(ctx context.Context, stdin string, environ []string, args ...string) printed {
-	var stdout, stderr bytes.Buffer
-	exit := Run(ctx, Invocation{Args: args, Environ: environ, Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr})
-	return printed{stdout.String(), stderr.String(), exit}
+func runWith(t testing.TB, stdin string, environ []string, args ...string) printed {
+	t.Helper()
+	self, err := os.Executable()
+	Must(t, err)
+	p := NewProcess(t, self, args...)
+	p.Stdin = strings.NewReader(stdin)
+	p.Env = slices.Concat(os.Environ(), environ, []string{asProgram + "=1"})
+	exit := p.Exit()
+	return printed{p.Results.String(), p.Errors.String(), exit}
 }
 
 // vks runs a command line of plain words, and expects an exit code.
 func vks(t testing.TB, exit int, line string, more ...string) printed {
 	t.Helper()
-	result := runWith(t.Context(), "", nil, append(strings.Fields(line), more...)...)
+	result := runWith(t, "", nil, append(strings.Fields(line), more...)...)
 	if result.exit != exit {
 		t.Fatalf("vks-cmp %s: exit %d, want %d\n%s%s", line, result.exit, exit, result.stdout, result.stderr)
 	}
@@ -70,6 +85,7 @@ func fleet(t *testing.T, cluster, application string, change func(*Supervisor)) 
 func synced(s *Supervisor) { s.Synced(false) }
 
 func TestEveryCommandHasAnExample(t *testing.T) {
+	t.Parallel()
 	names := regexp.MustCompile(`(?m)^(\w+)\t`).FindAllStringSubmatch(vks(t, 0, "__complete", "").stdout, -1)
 	Equal(t, len(names) > 10, true)
 	for _, name := range names {
@@ -80,6 +96,7 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 }
 
 func TestCompletion(t *testing.T) {
+	t.Parallel()
 	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {
 		Contains(t, vks(t, 0, "completion "+shell).stdout, "vks-cmp")
 	}
@@ -87,6 +104,7 @@ func TestCompletion(t *testing.T) {
 }
 
 func TestMisuseIsRefused(t *testing.T) {
+	t.Parallel()
 	fleet(t, Cluster, Application, nil)
 	for line, message := range map[string]string{
 		"bogus":                          "unknown command",
@@ -113,19 +131,23 @@ func TestMisuseIsRefused(t *testing.T) {
 }
 
 func TestAnInterruptedRunPrintsNothing(t *testing.T) {
+	t.Parallel()
 	fleet(t, Cluster, Application, nil)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	before := Tree(t)
 	for _, line := range []string{"generate clusters", "patch app.yaml --write", "fix clusters --write", "check ."} {
-		if result := runWith(ctx, "", nil, strings.Fields(line)...); result != (printed{"", "interrupted\n", 2}) {
-			t.Errorf("%s: %+v", line, result)
-		}
+		args := strings.Fields(line)
+		args[1] = In(t, args[1])
+		var stdout, stderr strings.Builder
+		exit := sidecar.Run(ctx, sidecar.Invocation{Args: args, Stdout: &stdout, Stderr: &stderr}, addCommands)
+		Equal(t, []any{line, stdout.String(), stderr.String(), exit}, []any{line, "", "interrupted\n", 2})
 	}
 	Equal(t, Tree(t), before)
 }
 
 func TestSecretsReachNoReport(t *testing.T) {
+	t.Parallel()
 	secrets := Variable("clusterEncryptionConfigYaml", SecretValue) + Variable("proxy", `{httpProxy: "http://bob:hunter2pw@proxy:3128"}`)
 	fleet(t, Replace(t, Cluster, Ubuntu, "name=vmi-31b0")+secrets, Application, func(s *Supervisor) {
 		s.Live("spec topology variables [clusterEncryptionConfigYaml] value", "live-"+SecretValue)
@@ -137,7 +159,7 @@ func TestSecretsReachNoReport(t *testing.T) {
 		"check .", "check . -o json", "check . -o markdown", "check . -o sarif", "check . -o github", "plan .", "plan . -o json", "plan . -o markdown",
 		"drift app.yaml", "drift app.yaml -o json", "adopt payments", "fix . --check", "patch app.yaml --check", "repair payments", "repair orders",
 	} {
-		result := runWith(t.Context(), "", nil, strings.Fields(line+" --snapshot s.snapshot")...)
+		result := runWith(t, "", nil, strings.Fields(line+" --snapshot s.snapshot")...)
 		Lacks(t, result.stdout+result.stderr, SecretValue, "hunter2")
 		if result.exit == 2 {
 			t.Errorf("%s: %s", line, result.stderr)

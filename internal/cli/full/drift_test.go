@@ -10,7 +10,7 @@ import (
 
 func drifts(t *testing.T) string {
 	t.Helper()
-	object := decode[drift.Result](t, runWith(t.Context(), "", nil, "drift", "app.yaml", "--snapshot", "s.snapshot", "-o", "json")).Objects[0]
+	object := decode[drift.Result](t, runWith(t, "", nil, "drift", "app.yaml", "--snapshot", "s.snapshot", "-o", "json")).Objects[0]
 	words := []string{object.Status}
 	for _, difference := range object.Differences {
 		words = append(words, string(difference.Cause)+":"+strings.TrimPrefix(difference.Field, "spec.topology."))
@@ -19,6 +19,7 @@ func drifts(t *testing.T) string {
 }
 
 func TestDriftOffersNoRuleWherePatchCures(t *testing.T) {
+	t.Parallel()
 	fleet(t, Cluster, Application, func(s *Supervisor) {
 		s.Synced(false).Live("spec topology variables [novel] value", "injected")
 	})
@@ -30,6 +31,7 @@ func TestDriftOffersNoRuleWherePatchCures(t *testing.T) {
 }
 
 func TestDriftDerivesNoRuleThatHidesADeclaredField(t *testing.T) {
+	t.Parallel()
 	fleet(t, Cluster+Variable("fqdns", "[mine]"), Application+SafeOptions, func(s *Supervisor) {
 		s.Synced(false).Live("spec topology variables [fqdns] value", "[mine, injected]")
 	})
@@ -39,6 +41,7 @@ func TestDriftDerivesNoRuleThatHidesADeclaredField(t *testing.T) {
 }
 
 func TestDriftWritesAProvenRuleThatPatchKeeps(t *testing.T) {
+	t.Parallel()
 	const deployment = "---\napiVersion: cluster.x-k8s.io/v1beta1\nkind: MachineDeployment\nmetadata: {name: payments-batch}\nspec: {taints: [{key: mine}]}\n"
 	fleet(t, Cluster+deployment, Annotated(Application, "argocd.argoproj.io/compare-options: ServerSideDiff=false")+SafeOptions, func(s *Supervisor) {
 		s.Synced(false).Set("MachineDeployment", "payments-batch", "spec taints", `[{key: mine}, {key: 'odd" name) | .'}]`)

@@ -32,6 +32,7 @@ func refusing(t *testing.T, refuse func(body string) (code int, reason, message 
 }
 
 func TestDriftExplainsAnEditThatTheSupervisorDenies(t *testing.T) {
+	t.Parallel()
 	// Under server-side diff, Argo CD's own comparison fails with the dry run.
 	for status, application := range map[string]string{"Unknown": SafeApplication, "OutOfSync": Application + SafeOptions} {
 		t.Run(status, func(t *testing.T) {
@@ -46,6 +47,7 @@ func TestDriftExplainsAnEditThatTheSupervisorDenies(t *testing.T) {
 }
 
 func TestAControllersWriteDoesNotSpoilADryRun(t *testing.T) {
+	t.Parallel()
 	serve(t, refusing(t, func(body string) (int, string, string) {
 		if strings.Contains(body, "resourceVersion") {
 			return http.StatusConflict, "Conflict", "the object has been modified"

@@ -10,6 +10,7 @@ import (
 )
 
 func TestFixFindsWhereThePinsTextStands(t *testing.T) {
+	t.Parallel()
 	const selectorPointer = "/spec/topology/workers/machineDeployments/1/metadata/annotations/run.tanzu.vmware.com~1resolve-os-image"
 	inline := "resources: [../base]\npatches:\n- target: {kind: Cluster}\n  patch: |-\n    - op: replace\n      path: " + selectorPointer + "\n      value: " + Pin + "\n"
 	template := Replace(t, chart(t)["clusters/templates/cluster.yaml"], "{{ .Values.image }}", Pin)
@@ -35,6 +36,7 @@ func TestFixFindsWhereThePinsTextStands(t *testing.T) {
 }
 
 func TestFixLeavesAKeptPinOfTheSameText(t *testing.T) {
+	t.Parallel()
 	kept := "      - name: kept\n        class: node-pool\n        metadata: {annotations: {vks-cmp/keep-os-image: 'true', run.tanzu.vmware.com/resolve-os-image: " + Pin + "}}\n    variables:"
 	Repo(t, with(overlay, Files{"base/cluster.yaml": Replace(t, Cluster, Ubuntu, Pin, "    variables:", kept)}))
 	vks(t, 0, "fix clusters --write --os "+Ubuntu)
@@ -42,6 +44,7 @@ func TestFixLeavesAKeptPinOfTheSameText(t *testing.T) {
 }
 
 func TestFixRefusesWhatItCannotVerify(t *testing.T) {
+	t.Parallel()
 	shortVersion := "resources: [../base]\nnamePrefix: old-\npatches:\n- target: {kind: Cluster}\n  patch: '[{\"op\": \"replace\", \"path\": \"/spec/topology/version\", \"value\": \"v1.31\"}]'\n"
 	for name, test := range map[string]struct {
 		files      Files

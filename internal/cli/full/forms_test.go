@@ -45,6 +45,7 @@ func values(t *testing.T, text string) manifest.Value {
 }
 
 func TestFilesAsTypedGiveTheCleanResult(t *testing.T) {
+	t.Parallel()
 	const path = "my clüsters/zahlungs verkehr.yaml"
 	pinned, application := Replace(t, Cluster, Ubuntu, "name=vmi-31b0"), Replace(t, Application, "path: clusters", "path: my clüsters")
 	run := func(t *testing.T, cluster, application string) (rendered, fixed, patched string) {
@@ -73,6 +74,7 @@ func TestFilesAsTypedGiveTheCleanResult(t *testing.T) {
 }
 
 func TestAPastedLiveExport(t *testing.T) {
+	t.Parallel()
 	exported := Replace(t, Cluster, "  namespace: prod\n", "  namespace: prod\n  uid: abc\n  resourceVersion: '7'\n  managedFields: [{manager: kubectl}]\n") + "status: {phase: Provisioned}\n"
 	Repo(t, Files{"clean.yaml": Cluster, "export.yaml": exported})
 	Equal(t, vks(t, 0, "generate export.yaml").stdout, vks(t, 0, "generate clean.yaml").stdout)

@@ -27,6 +27,7 @@ func batchSelector(o *manifest.Object) string {
 }
 
 func TestGenerateChangesOnlyAnnotations(t *testing.T) {
+	t.Parallel()
 	other := "apiVersion: example.com/v1\nkind: Cluster\nmetadata: {name: db}\nspec: {id: 9007199254740993, topology: {class: builtin-generic}}\n"
 	Repo(t, Files{"a.yaml": Cluster + Variable("ntp", "time") + "---\n" + other})
 	output := vks(t, 0, "generate").stdout
@@ -38,12 +39,13 @@ func TestGenerateChangesOnlyAnnotations(t *testing.T) {
 	got[0].Remove(cluster.Annotations)
 	Equal(t, got[0].Object, Objects(t, Cluster+Variable("ntp", "time"))[0].Object)
 
-	Equal(t, runWith(t.Context(), output, nil, "generate", "-").stdout, output)
+	Equal(t, runWith(t, output, nil, "generate", "-").stdout, output)
 }
 
 func TestTheDigestFollowsEditsAndNotForm(t *testing.T) {
+	t.Parallel()
 	digest := func(text string) string {
-		return annotation(Objects(t, runWith(t.Context(), text, nil, "generate", "-").stdout)[0], cluster.AnnotationDigest)
+		return annotation(Objects(t, runWith(t, text, nil, "generate", "-").stdout)[0], cluster.AnnotationDigest)
 	}
 	plain := digest(Cluster)
 	for _, same := range []string{"# note\n" + Cluster, manifest.Compact(Objects(t, Cluster)[0].Object), Annotated(Cluster, "argocd.argoproj.io/sync-wave: '1'")} {
@@ -57,6 +59,7 @@ func TestTheDigestFollowsEditsAndNotForm(t *testing.T) {
 }
 
 func TestSyncOptionsAreMerged(t *testing.T) {
+	t.Parallel()
 	for own, want := range map[string]string{
 		"Validate=false":                    "Validate=false,ServerSideApply=true,Prune=confirm,Delete=confirm",
 		"Prune=false, ServerSideApply=true": "Prune=false,ServerSideApply=true,Delete=confirm",
@@ -67,6 +70,7 @@ func TestSyncOptionsAreMerged(t *testing.T) {
 }
 
 func TestWhatIsAVKSCluster(t *testing.T) {
+	t.Parallel()
 	custom := "apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata:\n  name: c\nspec:\n  topology:\n    classRef: {name: mine}\n    version: v1.31.4\n    variables:\n"
 	for name, test := range map[string]struct {
 		text string
@@ -86,6 +90,7 @@ func TestWhatIsAVKSCluster(t *testing.T) {
 }
 
 func TestPinsAreWidenedOnlyWithEvidence(t *testing.T) {
+	t.Parallel()
 	const snapshot = "--snapshot s.snapshot"
 	recorded := Variable("TKR_DATA", "{"+Version+": {osImageRef: {name: vmi-old}, labels: {os-name: ubuntu, os-version: 24.10}}}")
 	for name, test := range map[string]struct{ pin, version, more, flags, want, warning string }{
@@ -123,11 +128,13 @@ func TestPinsAreWidenedOnlyWithEvidence(t *testing.T) {
 }
 
 func TestAKeptPinStays(t *testing.T) {
+	t.Parallel()
 	fleet(t, Annotated(Replace(t, Cluster, Ubuntu, "name=vmi-31b0"), "vks-cmp/keep-os-image: 'true'"), "", nil)
 	Equal(t, batchSelector(generated(t, "clusters --strict --snapshot s.snapshot")), "name=vmi-31b0")
 }
 
 func TestAWrongOSIsRefused(t *testing.T) {
+	t.Parallel()
 	fleet(t, Replace(t, Cluster, Ubuntu, "name=vmi-31b0"), "", nil)
 	refused(t, "generate clusters --snapshot s.snapshot --os os-name=photon", "contradicts the evidence")
 	Write(t, Files{"clusters/other.yaml": Replace(t, Cluster, Ubuntu, "name=vmi-other", "payments", "other")})
@@ -135,6 +142,7 @@ func TestAWrongOSIsRefused(t *testing.T) {
 }
 
 func TestGenerateRefusesWhatWouldLoseOrConfuseACluster(t *testing.T) {
+	t.Parallel()
 	option := func(option string) Files {
 		return Files{"c.yaml": Annotated(Cluster, cluster.AnnotationSyncOptions+": "+option)}
 	}
@@ -174,22 +182,24 @@ func TestGenerateRefusesWhatWouldLoseOrConfuseACluster(t *testing.T) {
 }
 
 func TestSymlinksMustLeadToFilesOfTheRepository(t *testing.T) {
+	t.Parallel()
 	outside := t.TempDir() + "/c.yaml"
 	Repo(t, Files{outside: Cluster, "shared/c.yaml": Cluster, "clusters/README.md": ""})
-	Must(t, os.Symlink("../shared/c.yaml", "clusters/c.yaml"))
+	Must(t, os.Symlink("../shared/c.yaml", In(t, "clusters/c.yaml")))
 	Equal(t, generated(t, "clusters").GetName(), "payments")
 	for target, message := range map[string]string{"gone.yaml": "a symlink to nothing", outside: "leads out of the repository"} {
-		Must(t, os.Symlink(target, "clusters/link.yaml"))
+		Must(t, os.Symlink(target, In(t, "clusters/link.yaml")))
 		refused(t, "generate clusters", "clusters/link.yaml", message)
-		Must(t, os.Remove("clusters/link.yaml"))
+		Must(t, os.Remove(In(t, "clusters/link.yaml")))
 	}
 }
 
 func TestPluginParameters(t *testing.T) {
+	t.Parallel()
 	fleet(t, Replace(t, Cluster, Ubuntu, "name=vmi-31b0"), "", nil)
-	t.Chdir("clusters")
+	Enter(t, "clusters")
 	run := func(environ ...string) printed {
-		return runWith(t.Context(), "", append(environ, "ARGOCD_APP_SOURCE_PATH=clusters"), "generate")
+		return runWith(t, "", append(environ, "ARGOCD_APP_SOURCE_PATH=clusters"), "generate")
 	}
 	got := Objects(t, run(`ARGOCD_APP_PARAMETERS=[{"name": "snapshot", "string": "../s.snapshot"}]`, "ARGOCD_ENV_PROTECT=true").stdout)[0]
 	Equal(t, batchSelector(got), Ubuntu)
@@ -216,6 +226,7 @@ func TestAMissingRendererIsNamed(t *testing.T) {
 }
 
 func TestSkipFileRenderingIsExplicit(t *testing.T) {
+	t.Parallel()
 	Repo(t, Files{"c.yaml": Cluster, "values.yaml": "# +argocd:skip-file-rendering\n" + configMap})
 	Equal(t, len(Objects(t, vks(t, 0, "generate").stdout)), 2)
 	Equal(t, len(Objects(t, vks(t, 0, "generate --skip-file-rendering").stdout)), 1)

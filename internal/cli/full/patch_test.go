@@ -43,6 +43,7 @@ func ruled(app argocd.Application) map[string]string {
 }
 
 func TestPatchSettings(t *testing.T) {
+	t.Parallel()
 	for flags, want := range map[string][]string{
 		"":             {"ServerSideDiff=true", "IncludeMutationWebhook=true"},
 		"--plugin":     {"ServerSideDiff=true"},
@@ -62,6 +63,7 @@ func TestPatchSettings(t *testing.T) {
 }
 
 func TestRulesFollowTheClusters(t *testing.T) {
+	t.Parallel()
 	other := Replace(t, Cluster, "payments", "other")
 	custom := Replace(t, Cluster, "builtin-generic-v3.1.0", "mine")
 	for name, test := range map[string]struct {
@@ -83,6 +85,7 @@ func TestRulesFollowTheClusters(t *testing.T) {
 }
 
 func TestLaterRunsRemoveRulesAndNeverAddThem(t *testing.T) {
+	t.Parallel()
 	fleet(t, Cluster, Application, nil)
 	patched(t, "")
 	Write(t, Files{"clusters/payments.yaml": Cluster + Variable("ntp", "time")})
@@ -94,6 +97,7 @@ func TestLaterRunsRemoveRulesAndNeverAddThem(t *testing.T) {
 }
 
 func TestMachineDeploymentsGetTheirRules(t *testing.T) {
+	t.Parallel()
 	fleet(t, Cluster+"---\napiVersion: cluster.x-k8s.io/v1beta1\nkind: MachineDeployment\nmetadata: {name: extra}\n", Application, nil)
 	app, _ := patched(t, "")
 	Equal(t, app.Ignores()[1].Kind, "MachineDeployment")
@@ -103,6 +107,7 @@ func TestMachineDeploymentsGetTheirRules(t *testing.T) {
 }
 
 func TestMasksAreRemovedWithCare(t *testing.T) {
+	t.Parallel()
 	const respect = "  syncPolicy:\n    syncOptions: [RespectIgnoreDifferences=true]\n"
 	t.Run("under manual sync", func(t *testing.T) {
 		fleet(t, Cluster, Application+PointerRule+respect, nil)
@@ -127,6 +132,7 @@ func TestMasksAreRemovedWithCare(t *testing.T) {
 }
 
 func TestPatchRefuses(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct{ application, want string }{
 		"a path that is not there":     {Replace(t, Application, "path: clusters", "path: gone"), "its source cannot be read"},
 		"a path out of the repository": {Replace(t, Application, "path: clusters", "path: ../.."), "leads out of the repository"},
@@ -149,16 +155,19 @@ func TestPatchRefuses(t *testing.T) {
 }
 
 func TestAnApplicationWithoutClustersIsLeftAlone(t *testing.T) {
+	t.Parallel()
 	fleet(t, configMap, Application+PointerRule, nil)
 	Equal(t, vks(t, 0, "patch app.yaml --plugin").stdout, Application+PointerRule)
 }
 
 func TestPatchReadsStdin(t *testing.T) {
+	t.Parallel()
 	fleet(t, Cluster, Application, nil)
-	Equal(t, runWith(t.Context(), Application, nil, "patch", "-").stdout, vks(t, 0, "patch app.yaml").stdout)
+	Equal(t, runWith(t, Application, nil, "patch", "-").stdout, vks(t, 0, "patch app.yaml").stdout)
 }
 
 func TestOneBadFileAmongMany(t *testing.T) {
+	t.Parallel()
 	files := Files{"apps/bad.yaml": Replace(t, Application, "  project", "\tproject"), "clusters/bad/c.yaml": Replace(t, Cluster, "    class:", "\tclass:")}
 	for i := range 500 {
 		files[fmt.Sprintf("apps/%d.yaml", i)] = Replace(t, Application, "path: clusters", fmt.Sprintf("path: clusters/%d", i))
@@ -167,8 +176,8 @@ func TestOneBadFileAmongMany(t *testing.T) {
 	outside := t.TempDir() + "/app.yaml"
 	files[outside] = Application
 	Repo(t, files)
-	Must(t, os.Symlink(outside, "apps/link.yaml"))
-	Must(t, os.Chmod("apps/7.yaml", 0o640))
+	Must(t, os.Symlink(outside, In(t, "apps/link.yaml")))
+	Must(t, os.Chmod(In(t, "apps/7.yaml"), 0o640))
 	Contains(t, vks(t, 2, "patch apps --write").stderr, "apps/bad.yaml:7: a tab", "apps/link.yaml: leads out of the repository")
 	Contains(t, vks(t, 2, "fix clusters --write").stderr, "clusters/bad/c.yaml:11: a tab")
 	refused(t, "patch apps/link.yaml --write", "leads out of the repository")
@@ -180,7 +189,7 @@ func TestOneBadFileAmongMany(t *testing.T) {
 			t.Errorf("%s:\n%s", path, content)
 		}
 	}
-	info, err := os.Stat("apps/7.yaml")
+	info, err := os.Stat(In(t, "apps/7.yaml"))
 	Must(t, err)
 	Equal(t, []any{info.Mode().Perm(), Read(t, outside)}, []any{os.FileMode(0o640), Application})
 }
@@ -191,6 +200,7 @@ func applicationSet(header, generators, path string) string {
 }
 
 func TestApplicationSets(t *testing.T) {
+	t.Parallel()
 	const goTemplate = "  goTemplate: true\n"
 	both := map[string]string{"": "TKR_DATA user clusterEncryptionConfigYaml extensionCert", "east": "ntp"}
 	east := map[string]string{"": legacyVariables}
@@ -218,6 +228,7 @@ func TestApplicationSets(t *testing.T) {
 }
 
 func TestLaterLayersOfAnApplicationSetGetTheSettingsToo(t *testing.T) {
+	t.Parallel()
 	generator := "  - list:\n      elements: [{name: payments}]\n      template: {metadata: {}, spec: {syncPolicy: {syncOptions: [Validate=false]}}}\n"
 	patch := "  templatePatch: |\n    spec:\n      {{- if .name }}\n      syncPolicy:\n        syncOptions:\n          - PruneLast=true\n      {{- end }}\n"
 	fleet(t, Cluster, applicationSet("  goTemplate: true\n", generator, "clusters")+patch, nil)
@@ -227,6 +238,7 @@ func TestLaterLayersOfAnApplicationSetGetTheSettingsToo(t *testing.T) {
 }
 
 func TestAnExplicitRecurseFalseGoesToThePlugin(t *testing.T) {
+	t.Parallel()
 	fleet(t, Cluster, Application+"    directory: {recurse: false}\n", nil)
 	Write(t, Files{"clusters/old/c.yaml": Replace(t, Cluster, "payments", "old")})
 	app, _ := patched(t, "--plugin --argocd-version 2.14")

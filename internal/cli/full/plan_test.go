@@ -15,7 +15,7 @@ import (
 func effects(t *testing.T, line string) string {
 	t.Helper()
 	var words []string
-	for _, c := range decode[plan.Result](t, runWith(t.Context(), "", nil, strings.Fields("plan -o json "+line)...)).Clusters {
+	for _, c := range decode[plan.Result](t, runWith(t, "", nil, strings.Fields("plan -o json "+line)...)).Clusters {
 		for _, group := range c.Groups {
 			if words = append(words, string(group.Effect)); (group.Effect == "none") != (len(group.Reasons) == 0) {
 				t.Errorf("%s is %s for the reasons %q", group.Name, group.Effect, group.Reasons)
@@ -26,6 +26,7 @@ func effects(t *testing.T, line string) string {
 }
 
 func TestASnapshotSettlesWhatGitAloneCannot(t *testing.T) {
+	t.Parallel()
 	fleet(t, Replace(t, Cluster, Ubuntu, Pin), "", func(s *Supervisor) { s.Drop("Cluster") })
 	Commit(t)
 	Write(t, Files{"clusters/payments.yaml": Replace(t, Cluster, Version, Version+"-vkr.3")})
@@ -33,6 +34,7 @@ func TestASnapshotSettlesWhatGitAloneCannot(t *testing.T) {
 }
 
 func TestEndingADeferralRollsThePool(t *testing.T) {
+	t.Parallel()
 	const annotation = "topology.cluster.x-k8s.io/defer-upgrade"
 	fleet(t, Cluster, "", func(s *Supervisor) {
 		s.Synced(false).Live("spec topology workers machineDeployments [batch] metadata annotations "+annotation, "''")
@@ -45,10 +47,11 @@ func TestEndingADeferralRollsThePool(t *testing.T) {
 }
 
 func TestAClusterThatLeavesGit(t *testing.T) {
+	t.Parallel()
 	fleet(t, Cluster, SafeApplication, synced)
 	Write(t, Files{"clusters/map.yaml": configMap})
 	Commit(t)
-	Must(t, os.Remove("clusters/payments.yaml"))
+	Must(t, os.Remove(In(t, "clusters/payments.yaml")))
 	status := Git(t, "status", "--porcelain")
 	for _, line := range []string{". --snapshot s.snapshot", ". --base HEAD", "clusters/payments.yaml --base HEAD"} {
 		text := vks(t, 0, "plan "+line).stdout
@@ -61,6 +64,7 @@ func TestAClusterThatLeavesGit(t *testing.T) {
 }
 
 func TestAnEditToAClassOrATKCIsUnknown(t *testing.T) {
+	t.Parallel()
 	const template = "---\napiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfigTemplate\nmetadata: {name: nodes}\nspec: {size: 1}\n"
 	own := Replace(t, Cluster, "builtin-generic-v3.1.0", "mine") + "---\n" + OwnClass + template
 	other := Replace(t, TKC, "payments", "other") + "spec: {size: 1}\n"
@@ -82,6 +86,7 @@ func TestAnEditToAClassOrATKCIsUnknown(t *testing.T) {
 }
 
 func TestFailOn(t *testing.T) {
+	t.Parallel()
 	fleet(t, Replace(t, Cluster, "large", "small"), "", synced)
 	for effect, exit := range map[string]int{"unknown": 1, "roll": 1, "delete": 0} {
 		vks(t, exit, "plan clusters --snapshot s.snapshot --fail-on "+effect)
@@ -89,11 +94,13 @@ func TestFailOn(t *testing.T) {
 }
 
 func TestAPoolThatAnOldManagerHoldsIsNotDeleted(t *testing.T) {
+	t.Parallel()
 	fleet(t, Replace(t, Cluster, BatchPool, ""), "", nil)
 	Contains(t, vks(t, 0, "plan clusters --snapshot s.snapshot --fail-on delete").stdout, "[removal-blocked]")
 }
 
 func TestMarkdownFitsACommentWorstFirst(t *testing.T) {
+	t.Parallel()
 	many := func(size string) string {
 		var out strings.Builder
 		for i := range 400 {
@@ -111,6 +118,7 @@ func TestMarkdownFitsACommentWorstFirst(t *testing.T) {
 }
 
 func TestFailOnShrink(t *testing.T) {
+	t.Parallel()
 	for replicas, exit := range map[string]int{"replicas: 3": 1, "replicas: 5": 0} {
 		fleet(t, Replace(t, Cluster, "replicas: 4", replicas), "", synced)
 		vks(t, exit, "plan clusters --snapshot s.snapshot --fail-on roll,shrink")

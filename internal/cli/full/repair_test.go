@@ -35,6 +35,7 @@ func repaired(t *testing.T, state *Supervisor, name, flags string) *cluster.Clus
 }
 
 func TestARestoredEntryHasTheArticlesShape(t *testing.T) {
+	t.Parallel()
 	live := repaired(t, NewSupervisor(t), "orders", "")
 	Equal(t, live.Get(Path("spec topology variables [TKR_DATA] value "+running)), Value(t, `
 kubernetesSpec: {imageRepository: "localhost:5000/vmware.io", version: v1.30.8+vmware.1-fips}
@@ -44,6 +45,7 @@ osImageRef: {name: vmi-30a0}`))
 }
 
 func TestRepairNeverGuesses(t *testing.T) {
+	t.Parallel()
 	state := NewSupervisor(t)
 	twin := state.Get("KubernetesRelease", "v1.30.8---vmware.1-fips-vkr.1").Copy()
 	twin.SetName("v1.30.8---vmware.1-fips-vkr.2")
@@ -56,6 +58,7 @@ func TestRepairNeverGuesses(t *testing.T) {
 }
 
 func TestReleasingOwnershipChangesNoValue(t *testing.T) {
+	t.Parallel()
 	state := NewSupervisor(t)
 	Repo(t, Files{"s.snapshot": state.String()})
 	refused(t, "repair payments --snapshot s.snapshot --release-ownership", "has not applied it server-side yet")

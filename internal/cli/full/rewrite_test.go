@@ -9,6 +9,7 @@ import (
 )
 
 func TestUpgradeWritesOnlyWhenAsked(t *testing.T) {
+	t.Parallel()
 	fleet(t, Cluster, SafeApplication, synced)
 	Contains(t, vks(t, 0, "upgrade . --snapshot s.snapshot").stdout, "+    version: "+Release32, "roll 3 groups")
 	vks(t, 1, "upgrade . --snapshot s.snapshot --check")
@@ -25,6 +26,7 @@ func TestUpgradeWritesOnlyWhenAsked(t *testing.T) {
 }
 
 func TestStatusAcrossSupervisors(t *testing.T) {
+	t.Parallel()
 	fleet(t, Cluster, SafeApplication, synced)
 	Equal(t, len(decode[status.Result](t, vks(t, 0, "status --snapshot s.snapshot -o json")).Clusters), 3)
 	refused(t, "status", "needs a path")

@@ -2,7 +2,6 @@
 package full
 
 import (
-	"context"
 	"io"
 	"os"
 	"slices"
@@ -20,19 +19,11 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
-// Invocation is what a run reads from and writes to.
-type Invocation = sidecar.Invocation
-
 // Main runs the process's own command line.
 func Main() int {
 	diff.Silence()
 	kubeclient.Silence()
 	return sidecar.Main(addCommands)
-}
-
-// Run runs one command line and returns its exit code.
-func Run(ctx context.Context, invocation Invocation) int {
-	return sidecar.Run(ctx, invocation, addCommands)
 }
 
 // app is the state of one run.

@@ -64,6 +64,7 @@ func (p planter) repository(t *testing.T) Files {
 }
 
 func TestNoCommandPrintsAPlantedSecret(t *testing.T) {
+	t.Parallel()
 	lines := []string{
 		"check . -o json", "check . -o sarif", "check . -o github", "check . -o markdown", "check . --verbose",
 		"plan .", "plan . -o json", "plan . -o markdown", "plan . --base HEAD", "drift app.yaml", "drift app.yaml -o json",
@@ -76,18 +77,19 @@ func TestNoCommandPrintsAPlantedSecret(t *testing.T) {
 		Commit(t)
 		Write(t, p.repository(t))
 		for _, line := range lines {
-			result := runWith(t.Context(), "", nil, strings.Fields(line+" --snapshot s.snapshot")...)
+			result := runWith(t, "", nil, strings.Fields(line+" --snapshot s.snapshot")...)
 			if out := result.stdout + result.stderr; out == "" || strings.Contains(out, mark) {
 				t.Errorf("seed %d, %s:\n%s", seed, line, out)
 			}
 		}
-		Lacks(t, runWith(t.Context(), "", nil, "generate", "chart", "--helm-parameters=broken=true").stderr, mark)
+		Lacks(t, runWith(t, "", nil, "generate", "chart", "--helm-parameters=broken=true").stderr, mark)
 		// The control: the secrets are within reach of the reports.
-		Contains(t, runWith(t.Context(), "", nil, strings.Fields("plan . --snapshot s.snapshot --show-values")...).stdout, mark)
+		Contains(t, runWith(t, "", nil, strings.Fields("plan . --snapshot s.snapshot --show-values")...).stdout, mark)
 	}
 }
 
 func TestSnapshotsAndAdoptLeaveOutWhatTheyRecognise(t *testing.T) {
+	t.Parallel()
 	p, state := planter{rand.New(rand.NewPCG(15, 0))}, NewSupervisor(t)
 	for i, form := range recognised {
 		state.Live(fmt.Sprintf("spec topology variables [own%d] value", i), "{setting: "+p.in(form)+"}")
@@ -104,6 +106,7 @@ func TestSnapshotsAndAdoptLeaveOutWhatTheyRecognise(t *testing.T) {
 }
 
 func TestAServersReplyShowsNoValue(t *testing.T) {
+	t.Parallel()
 	lists, secret := onePerPage(t), planter{rand.New(rand.NewPCG(15, 1))}.secret()
 	for _, code := range []int{http.StatusUnprocessableEntity, http.StatusInternalServerError} {
 		serve(t, func(w http.ResponseWriter, r *http.Request) {

@@ -54,6 +54,7 @@ func onePerPage(t *testing.T) http.HandlerFunc {
 }
 
 func TestSnapshotDiscoversVersionsAndPages(t *testing.T) {
+	t.Parallel()
 	serve(t, onePerPage(t))
 	result := vks(t, 0, "snapshot --kubeconfig kubeconfig")
 	Equal(t, []int{strings.Count(result.stdout, "\nkind: Cluster\n"), strings.Count(result.stdout, "\nkind: ClusterClass\n")}, []int{3, 2})
@@ -66,6 +67,7 @@ func TestSnapshotDiscoversVersionsAndPages(t *testing.T) {
 }
 
 func TestAFailingSupervisorGivesOneLine(t *testing.T) {
+	t.Parallel()
 	status := func(code int) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }
 	}
@@ -86,13 +88,14 @@ func TestAFailingSupervisorGivesOneLine(t *testing.T) {
 			}
 			result := vks(t, 2, "snapshot --kubeconfig kubeconfig --request-timeout 1s --out s.snapshot")
 			Contains(t, result.stderr, want)
-			_, err := os.Stat("s.snapshot")
+			_, err := os.Stat(In(t, "s.snapshot"))
 			Equal(t, []any{strings.Count(result.stderr, "\n"), os.IsNotExist(err)}, []any{1, true})
 		})
 	}
 }
 
 func TestSnapshotWritesEachSupervisorOfTheProject(t *testing.T) {
+	t.Parallel()
 	serve(t, onePerPage(t))
 	Write(t, Files{"app.yaml": Application, "clusters/c.yaml": Cluster, ".vks-cmp.yaml": "supervisors: [{destination: 'https://supervisor.example.com', snapshot: state/a.snapshot, context: c}]"})
 	vks(t, 0, "snapshot --kubeconfig kubeconfig")
@@ -100,6 +103,7 @@ func TestSnapshotWritesEachSupervisorOfTheProject(t *testing.T) {
 }
 
 func TestAPersistent429IsNamed(t *testing.T) {
+	t.Parallel()
 	for _, wait := range []string{"0", "5"} {
 		serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After", wait)

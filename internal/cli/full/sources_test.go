@@ -58,9 +58,8 @@ func renderedByArgoCD(t *testing.T) (objects []manifest.Value) {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	Must(t, err)
-	Must(t, os.CopyFS(root, os.DirFS(".")))
-	t.Setenv("ARGOCD_LOG_LEVEL", "panic")
-	t.Setenv("ARGOCD_PLUGINSOCKFILEPATH", t.TempDir())
+	Must(t, os.CopyFS(root, os.DirFS(In(t, "."))))
+
 	request := &apiclient.ManifestRequest{Repo: &v1alpha1.Repository{}, ApplicationSource: sourceOf(t), AppName: "payments", Namespace: "prod", KubeVersion: "1.29", ApiVersions: []string{"vks/v1"}}
 	response, err := repository.GenerateManifests(t.Context(), filepath.Join(root, "clusters"), root, "abc", request, false, git.NoopCredsStore{}, resource.Quantity{}, nil)
 	Must(t, err)
@@ -74,7 +73,7 @@ func renderedByThePlugin(t *testing.T) (objects []manifest.Value) {
 	t.Helper()
 	parameters, err := json.Marshal(sourceOf(t).Plugin.Parameters)
 	Must(t, err)
-	result := runWith(t.Context(), "", []string{"ARGOCD_APP_NAME=payments", "ARGOCD_APP_NAMESPACE=prod", "ARGOCD_APP_SOURCE_PATH=clusters", "ARGOCD_APP_REVISION=abc",
+	result := runWith(t, "", []string{"ARGOCD_APP_NAME=payments", "ARGOCD_APP_NAMESPACE=prod", "ARGOCD_APP_SOURCE_PATH=clusters", "ARGOCD_APP_REVISION=abc",
 		"KUBE_VERSION=1.29", "KUBE_API_VERSIONS=vks/v1", "ARGOCD_APP_PARAMETERS=" + string(parameters)}, "generate", "clusters")
 	Equal(t, result.stderr, "")
 	for _, o := range Objects(t, result.stdout) {
@@ -87,6 +86,7 @@ func renderedByThePlugin(t *testing.T) (objects []manifest.Value) {
 }
 
 func TestThePluginRendersWhatTheSourceDid(t *testing.T) {
+	t.Parallel()
 	directory := Files{"clusters/c.yaml": Cluster, "clusters/sub/map.yml": configMap, "clusters/skip.yaml": Replace(t, configMap, "settings", "skipped"), "clusters/values.yaml": "a: 1\n"}
 	jsonnet := Files{"clusters/c.yaml": Cluster, "lib/name.libsonnet": "'from-lib'",
 		"clusters/map.jsonnet": "function(n) {apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: import 'name.libsonnet'}, data: {env: std.extVar('env'), n: std.toString(n + 1)}}"}
@@ -121,11 +121,13 @@ func TestThePluginRendersWhatTheSourceDid(t *testing.T) {
 }
 
 func TestArgoCDSourceFilesAreMerged(t *testing.T) {
+	t.Parallel()
 	Repo(t, with(overlay, Files{"clusters/.argocd-source.yaml": "kustomize: {namePrefix: from-file-}\n"}))
 	Equal(t, generated(t, "clusters").GetName(), "from-file-payments")
 }
 
 func TestWhatThePluginCannotKeepStaysOnItsType(t *testing.T) {
+	t.Parallel()
 	borrowing := Replace(t, Application, "  source:\n    repoURL: https://git.example.com/fleet.git\n    path: clusters\n",
 		"  sources:\n  - {repoURL: x, path: clusters, helm: {valueFiles: [$values/values/prod.yaml]}}\n  - {repoURL: x, ref: values}\n")
 	for reason, files := range map[string]Files{
@@ -145,17 +147,20 @@ func TestWhatThePluginCannotKeepStaysOnItsType(t *testing.T) {
 }
 
 func TestAChartThatRendersDifferentlyEachTimeIsNotSwitched(t *testing.T) {
+	t.Parallel()
 	Repo(t, with(chart(t), Files{"app.yaml": Application, "clusters/templates/random.yaml": Replace(t, configMap, "settings", "x{{ randAlpha 8 | lower }}")}))
 	refused(t, "patch app.yaml --plugin", "would change what it renders")
 }
 
 func TestAHelmTemplateGetsASnippet(t *testing.T) {
+	t.Parallel()
 	Repo(t, Files{"clusters/c.yaml": Cluster, "chart/Chart.yaml": "apiVersion: v2\nname: apps\nversion: 1.0.0\n",
 		"chart/templates/app.yaml": Replace(t, Application, "name: payments", "name: {{ .Release.Name }}")})
 	refused(t, "patch . --write", "chart/templates/app.yaml:2", "ServerSideApply=true", `select(.name == "TKR_DATA")`)
 }
 
 func TestEachRepositoryShapeOfTheExamples(t *testing.T) {
+	t.Parallel()
 	const state = " --snapshot s.snapshot"
 	for _, shape := range []string{"kustomize", "helm", "applicationset", "multi-source"} {
 		for _, cure := range []string{"patch --plugin", "patch"} {

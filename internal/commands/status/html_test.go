@@ -53,7 +53,7 @@ func chromium(t *testing.T, args ...string) string {
 	profile, err := os.MkdirTemp("", "chromium-")
 	Must(t, err)
 	defer func() { _ = os.RemoveAll(profile) }()
-	p := NewProcess(cmp.Or(os.Getenv("CHROMIUM"), "chromium"), append(args, "--user-data-dir="+profile)...)
+	p := NewProcess(t, cmp.Or(os.Getenv("CHROMIUM"), "chromium"), append(args, "--user-data-dir="+profile)...)
 	if err := p.Run(); err != nil {
 		t.Fatalf("%v\n%s", err, &p.Errors)
 	}

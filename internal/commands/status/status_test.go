@@ -8,6 +8,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -17,7 +18,7 @@ import (
 func run(t *testing.T, files Files, request status.Request, state *snapshot.Snapshot) status.Result {
 	t.Helper()
 	request.ReadsGit = true
-	result, err := status.Run(t.Context(), request, nil, []status.Site{{Fleet: repokit.Sync(t, repokit.Collect(t, files, ""), state)}})
+	result, err := status.Run(t.Context(), request, nil, []predict.Fleet{repokit.Sync(t, repokit.Collect(t, files, ""), state)})
 	Must(t, err)
 	return result
 }
