@@ -43,7 +43,10 @@ func Write(t testing.TB, files Files) {
 func WriteIn(t testing.TB, dir string, files Files) {
 	t.Helper()
 	for name, content := range files {
-		path := filepath.Join(dir, name)
+		path := name
+		if !filepath.IsAbs(name) {
+			path = filepath.Join(dir, name)
+		}
 		Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		if target, isLink := strings.CutPrefix(content, "-> "); isLink {
 			Must(t, os.Symlink(target, path))

@@ -23,12 +23,18 @@ func Layout(cluster, application string) Files {
 	return Files{"clusters/payments.yaml": cluster, "app.yaml": application}
 }
 
-// Collect reads a new repository of these files, for a version of Argo CD or "".
-func Collect(t testing.TB, files Files, argoVersion string) repo.Collection {
+// Settings are those for a version of Argo CD, or for "".
+func Settings(t testing.TB, argoVersion string) render.Settings {
 	t.Helper()
 	version, err := argoversion.Parse(argoVersion)
 	Must(t, err)
-	collection, err := repo.Collect(t.Context(), repo.Query{Paths: []string{RepoAt(t, files)}, Settings: render.Settings{Version: version}})
+	return render.Settings{Version: version}
+}
+
+// Collect reads a new repository of these files, for a version of Argo CD or "".
+func Collect(t testing.TB, files Files, argoVersion string) repo.Collection {
+	t.Helper()
+	collection, err := repo.Collect(t.Context(), repo.Query{Paths: []string{RepoAt(t, files)}, Settings: Settings(t, argoVersion)})
 	Must(t, err)
 	return collection
 }
