@@ -113,7 +113,8 @@ func (a Application) CompareOptions() []string {
 // DiffsOnServer reports whether the Application is compared by server-side diff.
 func (a Application) DiffsOnServer() bool {
 	implied := a.Install.Version.Has(argoversion.ApplyImpliesServerDiff) && a.HasSyncOption(syncoption.ServerSideApply)
-	return (implied || a.HasCompareOption(syncoption.ServerSideDiff)) && !a.HasCompareOption(syncoption.NoServerSideDiff)
+	isAsked := implied || a.HasCompareOption(syncoption.ServerSideDiff)
+	return isAsked && !a.HasCompareOption(syncoption.NoServerSideDiff)
 }
 
 // HasCompareOption reports whether the compare-options annotation holds the option.

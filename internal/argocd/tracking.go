@@ -64,7 +64,8 @@ func RevertedBy(live *manifest.Object, apps []*manifest.Object) string {
 	// Helm sets app.kubernetes.io/instance too, so that label counts only if it names an Application.
 	parent := Install{}.TrackedBy(live)
 	certain := live.Has(trackingAnnotation) || live.Has(cluster.Labels.Field(cluster.LabelArgoInstance))
-	if parent != "" && (certain || slices.ContainsFunc(apps, func(o *manifest.Object) bool { return o.GetName() == parent })) {
+	isApplication := certain || slices.ContainsFunc(apps, func(o *manifest.Object) bool { return o.GetName() == parent })
+	if parent != "" && isApplication {
 		return "its parent Application " + parent
 	}
 	return ""

@@ -19,7 +19,8 @@ func (o *Outcome) IsPending() bool {
 
 // NewerClass is the stock class to which the sync's version moves the Cluster, unless it skips rebases. It is nil for none.
 func (o *Outcome) NewerClass() *cluster.Class {
-	if o.class == nil || !o.class.Ref().IsStock() || o.before != nil && !o.VersionMoves() {
+	keepsVersion := o.before != nil && !o.VersionMoves()
+	if o.class == nil || !o.class.Ref().IsStock() || keepsVersion {
 		return nil
 	}
 	target := o.state.RebaseTarget(o.to.Version)

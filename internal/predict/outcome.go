@@ -90,7 +90,8 @@ type Unsure struct {
 func (o *Outcome) Changes() []manifest.Change {
 	return slices.DeleteFunc(manifest.Diff(o.before.Content(), o.after.Content()), func(change manifest.Change) bool {
 		isForeign := cluster.IsReference(change.Path) && !o.declared.Has(change.Path)
-		return cluster.IsNoise(change) || isForeign || !change.Path.Within(cluster.Spec) && !change.Path.Within(cluster.ReleasePath)
+		isBookkeeping := !change.Path.Within(cluster.Spec) && !change.Path.Within(cluster.ReleasePath)
+		return cluster.IsNoise(change) || isForeign || isBookkeeping
 	})
 }
 

@@ -49,7 +49,8 @@ func (o *Outcome) FollowRebase(stored *cluster.Cluster) (Rebased, error) {
 // takeOver gives wanted what the stored variable has and Git lacks, less defaults, secrets and what the Supervisor generates.
 func (o *Outcome) takeOver(wanted, stored *cluster.Cluster, class *cluster.Class, variable manifest.Path) (secrets []manifest.Path) {
 	name, path := variable[len(variable)-1].Is, variable.Field("value")
-	if stored.IsSupervisorVariable(name) || class != nil && class.Schema(name) == nil {
+	isUndefined := class != nil && class.Schema(name) == nil
+	if stored.IsSupervisorVariable(name) || isUndefined {
 		return nil
 	}
 	inGit := leaves(o.declared.Get(cluster.Topology))
@@ -57,8 +58,9 @@ func (o *Outcome) takeOver(wanted, stored *cluster.Cluster, class *cluster.Class
 		field := slices.Concat(path, change.Path)
 		isSecret := !manifest.Equal(cluster.Redact(field, change.New), change.New) || cluster.HasMarker(change.New)
 		text, _ := manifest.Scalar(change.New)
+		isGenerated := stored.IsGeneratedUser(field) && !o.declared.Declares("user")
 		switch {
-		case change.New == nil || wanted.Has(field) || stored.IsGeneratedUser(field) && !o.declared.Declares("user"):
+		case change.New == nil || wanted.Has(field) || isGenerated:
 		case isSecret && !inGit[text]:
 			secrets = append(secrets, field)
 		case len(change.Path) > 0 && change.Path[len(change.Path)-1].By != "":

@@ -52,7 +52,9 @@ func (r Release) Image(group cluster.Group) *release.Image { return r.images[gro
 func (r resolved) VersionMoves() bool {
 	from, to := r.from.Version.Kubernetes(), r.to.Version.Kubernetes()
 	bothWhole := !r.from.Version.IsShort() && !r.to.Version.IsShort()
-	return !from.HasPrefix(to) && !to.HasPrefix(from) || bothWhole && from != to
+	areUnrelated := !from.HasPrefix(to) && !to.HasPrefix(from)
+	differInBuild := bothWhole && from != to
+	return areUnrelated || differInBuild
 }
 
 // resolve fills in Resolved, and returns the version that the Supervisor stores.
@@ -114,7 +116,8 @@ func (o *Outcome) ask(target, live *cluster.Cluster) {
 	}
 	resolution, denials := catalog.Resolve(o.query)
 	// The version can be refused whatever the images are.
-	if o.doubt == "" || len(denials) > 0 && denials[0].Group < 0 {
+	refusesVersion := len(denials) > 0 && denials[0].Group < 0
+	if o.doubt == "" || refusesVersion {
 		o.resolution, o.denials, o.doubt = resolution, denials, ""
 	}
 }

@@ -29,7 +29,9 @@ func (s Selection) Selects(o *Outcome) bool {
 	for _, key := range manifest.Keys(o.applied.Get(cluster.Labels)) {
 		own[key], _ = o.applied.Label(key)
 	}
-	return (len(s.Names) == 0 || slices.ContainsFunc(s.Names, o.isCalled)) && (s.Labels == nil || s.Labels.Matches(own))
+	hasName := len(s.Names) == 0 || slices.ContainsFunc(s.Names, o.isCalled)
+	hasLabels := s.Labels == nil || s.Labels.Matches(own)
+	return hasName && hasLabels
 }
 
 // Check refuses a name that no Cluster has, and a selection of none.

@@ -31,7 +31,8 @@ func (o *Outcome) borrowFromLive() {
 				continue
 			}
 			for _, side := range []*cluster.Cluster{o.before, o.applied} {
-				if !side.Has(path) && (!inGroup || side.Has(group)) {
+				hasPlaceForIt := !inGroup || side.Has(group)
+				if !side.Has(path) && hasPlaceForIt {
 					side.Set(path, manifest.CopyValue(o.live.Get(path)))
 				}
 			}

@@ -40,12 +40,15 @@ func (o *Outcome) findStuck(declared *cluster.Cluster) {
 		claims := o.owners.On(path)
 		variable, inner, isVariable := cluster.SplitVariable(path)
 		writer := o.owners.Writer(path)
-		isUsers := writer == cluster.WrittenByUser || writer == cluster.WrittenByEither && claims.HasArgo()
-		if !isUsers || isVariable && !claims.HasArgo() && isDefault(class, declared, path, variable, inner, change.Old) {
+		isDeclaredByArgo := writer == cluster.WrittenByEither && claims.HasArgo()
+		isUsers := writer == cluster.WrittenByUser || isDeclaredByArgo
+		isDefaulted := isVariable && !claims.HasArgo() && isDefault(class, declared, path, variable, inner, change.Old)
+		if !isUsers || isDefaulted {
 			continue
 		}
 		_, inGroup, isGroup := cluster.SplitGroup(path)
-		isPoolOrPin := isGroup && (len(inGroup) == 0 || path[len(path)-1].Field == cluster.AnnotationOSSelector)
+		isPoolOrSelector := len(inGroup) == 0 || path[len(path)-1].Field == cluster.AnnotationOSSelector
+		isPoolOrPin := isGroup && isPoolOrSelector
 		switch {
 		case len(o.owners) == 0:
 			o.unsure = append(o.unsure, Unsure{path, "Git lacks it, and without managedFields the snapshot does not tell whether a sync removes it; export with --show-managed-fields"})

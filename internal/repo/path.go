@@ -1,5 +1,3 @@
-// Package repo finds and renders what a user's paths stand for: files, source
-// directories, Applications, ApplicationSets and whole repositories.
 package repo
 
 import (

@@ -44,7 +44,8 @@ func (s Scope) skips(dir string) func(path string) bool {
 	globs := slices.Concat(s.Project.Exclude, s.Exclude)
 	return func(name string) bool {
 		relative := fromRoot(name)
-		return heedsGit && isIgnored(relative) || config.Matches(globs, relative)
+		isLeftToGit := heedsGit && isIgnored(relative)
+		return isLeftToGit || config.Matches(globs, relative)
 	}
 }
 

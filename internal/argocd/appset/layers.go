@@ -48,7 +48,9 @@ func Overlay(base, own *manifest.Object) *manifest.Object {
 		for key, inner := range fields {
 			overlay(at.Field(key), inner)
 		}
-		if !isMapping && !manifest.IsEmpty(value) && value != "" || isMapping && len(at) == 3 && at[2].Field == "automated" && !out.Has(at) {
+		isValue := !isMapping && !manifest.IsEmpty(value) && value != ""
+		turnsAutoSyncOn := isMapping && len(at) == 3 && at[2].Field == "automated" && !out.Has(at)
+		if isValue || turnsAutoSyncOn {
 			out.Set(at, manifest.CopyValue(value))
 		}
 	}

@@ -112,8 +112,9 @@ const (
 // LeaksSecretsInDiff is for CVE-2026-42880: with IncludeMutationWebhook=true, a read-only user can read the Application's Secrets.
 func (v Version) LeaksSecretsInDiff() Exposure {
 	lastPatch, hasFlaw := map[Version]int{{major: 3, minor: 2}: 10, {major: 3, minor: 3}: 8}[Version{major: v.major, minor: v.minor}]
+	patchDecides := hasFlaw && !v.hasPatch
 	switch {
-	case !v.IsGiven() || hasFlaw && !v.hasPatch:
+	case !v.IsGiven() || patchDecides:
 		return PerhapsAffected
 	case hasFlaw && v.patch <= lastPatch:
 		return Affected

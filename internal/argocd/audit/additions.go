@@ -20,7 +20,8 @@ func (j *auditor) isAdopted() bool {
 	}
 	hasRules := slices.ContainsFunc(j.app.Ignores(), func(entry argocd.Ignore) bool { return len(syncoption.Without(entry.JQ, ours...)) < len(entry.JQ) })
 	hasOptions := j.app.HasSyncOption(syncoption.ServerSideApply) && j.app.HasSyncOption(syncoption.NoMigration)
-	return hasOptions && (j.app.HasCompareOption(syncoption.ServerSideDiff) || hasRules || j.LocalDiff)
+	choseItsDiff := j.app.HasCompareOption(syncoption.ServerSideDiff) || hasRules || j.LocalDiff
+	return hasOptions && choseItsDiff
 }
 
 // addClusterRules adds the rules for what the Supervisor injects.
@@ -42,7 +43,8 @@ func (j *auditor) addClusterRules(app argocd.Application) error {
 			}
 			wanted[t.Object] = rules
 		}
-		if j.LocalDiff && (isFirstRun || j.app.DiffsOnServer()) {
+		isNewToLocalDiff := isFirstRun || j.app.DiffsOnServer()
+		if j.LocalDiff && isNewToLocalDiff {
 			wanted[t.Object] = append(wanted[t.Object], c.LocalDiffRules(c.Generation(t.Class), schema.WithDefaults(c, t.Class))...)
 		}
 	}

@@ -116,7 +116,8 @@ func (a Audit) Issues(app argocd.Application) []Issue {
 		if isCluster || cluster.IsTKC(t.Object) {
 			j.auditObject(t)
 		}
-		if app.Object != nil && (isCluster || cluster.IsTKC(t.Object)) {
+		holdsNodes := isCluster || cluster.IsTKC(t.Object)
+		if app.Object != nil && holdsNodes {
 			j.auditProtection(t)
 		}
 	}

@@ -85,7 +85,9 @@ func (j *auditor) needsRespect(app argocd.Application) bool {
 	c := j.clusters[0].cluster()
 	return app.HasSyncOption(syncoption.RespectIgnores) && slices.ContainsFunc(app.Ignores(), func(entry argocd.Ignore) bool {
 		return len(entry.Managers) > 0 || slices.ContainsFunc(entry.Rules(), func(rule argocd.Rule) bool {
-			isOurs := entry.Kind == "Cluster" && diff.Enters(rule, c, c.VariableLists()...) || entry.Kind == "MachineDeployment" && hidesClonedFrom(rule)
+			isForVariables := entry.Kind == "Cluster" && diff.Enters(rule, c, c.VariableLists()...)
+			isForClonedFrom := entry.Kind == "MachineDeployment" && hidesClonedFrom(rule)
+			isOurs := isForVariables || isForClonedFrom
 			return !isOurs
 		})
 	})

@@ -43,6 +43,22 @@ type Delivery struct {
 	Render func(context.Context, Edits) ([]*manifest.Object, error)
 }
 
+// ID tells one delivery of a collection from the others.
+type ID struct {
+	source string
+	app    *argocd.Application
+	first  *manifest.Object
+}
+
+// ID is the same for every copy of the delivery. One Application may render a directory twice, so its objects count too.
+func (d Delivery) ID() ID {
+	id := ID{source: d.Source, app: d.App}
+	if len(d.Written) > 0 {
+		id.first = d.Written[0]
+	}
+	return id
+}
+
 // Clusters returns copies of the VKS Clusters, each with the namespace it would get.
 func (d Delivery) Clusters() []*cluster.Cluster {
 	return cluster.Select(d.Select(cluster.IsVKSCluster))

@@ -141,7 +141,8 @@ func validateObject(o *manifest.Object) error {
 // CheckApplicationKind reports an object that has an Application's fields and another kind.
 func CheckApplicationKind(o *manifest.Object) error {
 	spec := manifest.At("spec")
-	hasSource := o.Has(spec.Field("source", "repoURL")) || o.Has(spec.Field("sources")) && o.Has(spec.Field("destination"))
+	hasSeveralSources := o.Has(spec.Field("sources")) && o.Has(spec.Field("destination"))
+	hasSource := o.Has(spec.Field("source", "repoURL")) || hasSeveralSources
 	if hasSource && o.Group() == "argoproj.io" && o.GetKind() != "Application" {
 		return o.Errorf(manifest.At("kind"), "only an Application has a source; is the kind misspelled?")
 	}

@@ -89,7 +89,8 @@ func (j *job) renderDirectory(ctx context.Context) error {
 }
 
 func (j *job) skipsMarked() bool {
-	return j.Plugin != nil && j.Plugin.SkipMarked || j.has(argoversion.SkipMarker)
+	isAsked := j.Plugin != nil && j.Plugin.SkipMarked
+	return isAsked || j.has(argoversion.SkipMarker)
 }
 
 func (l *listing) walk() error {

@@ -36,7 +36,9 @@ func (j *job) chooseHelm(ctx context.Context, asked string) (string, error) {
 		return "", j.missing("helm")
 	}
 	// Where nobody named a version, any Helm is as good a guess.
-	named := asked == "v"+wanted || j.Plugin == nil && j.version().IsGiven() || j.Plugin != nil && j.Plugin.Version.IsGiven()
+	namedForArgoCD := j.Plugin == nil && j.version().IsGiven()
+	namedForPlugin := j.Plugin != nil && j.Plugin.Version.IsGiven()
+	named := asked == "v"+wanted || namedForArgoCD || namedForPlugin
 	if named && (plain == "" || j.majorOf(ctx, plain) != wanted) {
 		j.WrongHelm = j.errorf("this source renders with Helm %s, and only Helm %s is on the PATH; install it as helm%[1]s", wanted, other)
 	}

@@ -242,7 +242,8 @@ func (r *kustomizationReader) readReference(ctx context.Context, from, dir, refe
 		}
 	}
 	// Kustomize takes a file before a repository, and a repository before a directory.
-	if isURL(reference) || isRemote(reference) && !isFile(filepath.Join(dir, reference)) {
+	isRepository := isRemote(reference) && !isFile(filepath.Join(dir, reference))
+	if isURL(reference) || isRepository {
 		return r.readRemote(ctx, from, dir, reference, as)
 	}
 	path, err := r.repo.resolve(dir, reference)
@@ -290,7 +291,8 @@ func (r *kustomizationReader) readResources(path string) error {
 	if file.err != nil || file.File == nil {
 		return file.err
 	}
-	if len(file.objects) > 0 && (file.isMisread() || len(file.Text) != len(file.Data)) {
+	needsRestating := file.isMisread() || len(file.Text) != len(file.Data)
+	if len(file.objects) > 0 && needsRestating {
 		r.repo.rewrites[resolveExisting(path)] = asList(file.objects)
 	}
 	r.noteWritten(file.objects)

@@ -20,7 +20,9 @@ type builtinConfig struct {
 
 // mustSeeConfigs reports whether the build options let a plugin of this role reach outside its kustomization.
 func (r *kustomizationReader) mustSeeConfigs(as role) bool {
-	return as != resources && r.build.liftsRestrictor() || as == generators && r.build.enablesHelm()
+	mayReadOutside := as != resources && r.build.liftsRestrictor()
+	mayRunHelm := as == generators && r.build.enablesHelm()
+	return mayReadOutside || mayRunHelm
 }
 
 // checkConfigsStayAsWritten refuses a kustomization that could change plugin configurations after we have read them.

@@ -67,7 +67,8 @@ func hasStreamMarkup(text string) bool {
 		rest, isSeparator := strings.CutPrefix(line, "---")
 		rest = strings.TrimSpace(rest)
 		loneReturn := strings.Contains(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), "\r")
-		if loneReturn || strings.HasPrefix(line, "...") || strings.HasPrefix(line, "%") || isSeparator && rest != "" && rest[0] != '#' {
+		followsSeparator := isSeparator && rest != "" && rest[0] != '#'
+		if loneReturn || strings.HasPrefix(line, "...") || strings.HasPrefix(line, "%") || followsSeparator {
 			return true
 		}
 	}

@@ -134,7 +134,8 @@ func (j *job) readOptions() error {
 		return manifest.FileError(j.Dir, err)
 	}
 	j.Type = j.options.sourceType()
-	if j.Plugin == nil && j.Source.Path() != "" && isSymlink(j.Dir) && (!explicit || j.Type == Directory) {
+	walksTheDirectory := !explicit || j.Type == Directory
+	if j.Plugin == nil && j.Source.Path() != "" && isSymlink(j.Dir) && walksTheDirectory {
 		return fmt.Errorf("%s: the source's path is a symlink, in which Argo CD finds no file, so it would prune every object; give the real path", j.Dir)
 	}
 	return nil

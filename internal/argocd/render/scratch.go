@@ -90,7 +90,8 @@ func (c *copier) copyPath(path string) error {
 		return nil
 	}
 	return filepath.WalkDir(target, func(path string, entry fs.DirEntry, err error) error {
-		skip := c.copied[path] || err == nil && isGitDir(entry.Name())
+		isGit := err == nil && isGitDir(entry.Name())
+		skip := c.copied[path] || isGit
 		c.copied[path] = true
 		switch {
 		case err != nil:

@@ -40,6 +40,33 @@ func (s Source) TargetRevision() string { return s.Spelling(manifest.At("targetR
 // UsesPlugin reports whether the source names vks-cmp.
 func (s Source) UsesPlugin() bool { return s.Text(manifest.At("plugin", "name")) == PluginName }
 
+// Chart names a chart of a Helm repository, or is "".
+func (s Source) Chart() string { return s.Text(manifest.At("chart")) }
+
+// Ref is the name under which the source lends its files to the others, or "".
+func (s Source) Ref() string { return s.Text(manifest.At("ref")) }
+
+// NamesKustomizeVersion reports whether the source asks for one of the repo-server's own Kustomize programs.
+func (s Source) NamesKustomizeVersion() bool { return s.Has(manifest.At("kustomize", "version")) }
+
+// UsePlugin puts a plugin block in the place of the source's own options.
+func (s Source) UsePlugin(block manifest.Value) {
+	for _, own := range TypeBlocks {
+		s.Remove(manifest.At(own))
+	}
+	s.Set(manifest.At("plugin"), block)
+}
+
+// UseOptionsOf puts another source's options in the place of the plugin block.
+func (s Source) UseOptionsOf(native Source) {
+	s.Remove(manifest.At("plugin"))
+	for _, block := range TypeBlocks {
+		if path := manifest.At(block); native.Has(path) {
+			s.Set(path, native.Get(path))
+		}
+	}
+}
+
 // ValueFiles returns helm.valueFiles.
 func (s Source) ValueFiles() []string { return s.Texts(manifest.At("helm", "valueFiles")) }
 

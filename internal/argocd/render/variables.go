@@ -64,7 +64,8 @@ func (j *job) capabilities(own capabilities) (capabilities, error) {
 	spelled := cmp.Or(own.KubeVersion, j.KubeVersion)
 	own.KubeVersion = strings.ReplaceAll(spelled, "+", "")
 	numbers := versionNumbers.FindStringSubmatch(spelled)
-	isBare := spelled == "" || numbers != nil && numbers[1] == strings.TrimPrefix(own.KubeVersion, "v")
+	hasOnlyNumbers := numbers != nil && numbers[1] == strings.TrimPrefix(own.KubeVersion, "v")
+	isBare := spelled == "" || hasOnlyNumbers
 	if isBare || !j.has(argoversion.BareKubeVersion) {
 		return own, nil
 	}

@@ -44,7 +44,9 @@ func (f *File) checkCount() error {
 	for i := range len(f.Text) {
 		if f.Text[i] == '\n' {
 			line++
-			if rest := f.Text[i+1:]; startsDocument(rest) || isList && strings.HasPrefix(rest, "- ") {
+			rest := f.Text[i+1:]
+			startsItem := isList && strings.HasPrefix(rest, "- ")
+			if startsDocument(rest) || startsItem {
 				inDocument, start = 0, line
 			}
 		}

@@ -34,10 +34,12 @@ func Equal(a, b Value) bool {
 func Diff(before, after Value) []Change { return diff(nil, before, after) }
 
 func diff(path Path, before, after Value) []Change {
-	if Equal(before, after) || IsEmpty(before) && IsEmpty(after) {
+	bothAreEmpty := IsEmpty(before) && IsEmpty(after)
+	if Equal(before, after) || bothAreEmpty {
 		return nil
 	}
-	wholeItem := len(path) > 0 && path[len(path)-1].By != "" && (before == nil || after == nil)
+	comesOrGoes := before == nil || after == nil
+	wholeItem := len(path) > 0 && path[len(path)-1].By != "" && comesOrGoes
 	if old, current, ok := bothAre[map[string]any](before, after); ok && !wholeItem {
 		var changes []Change
 		keys := append(Keys(old), Keys(current)...)
@@ -60,7 +62,9 @@ func diff(path Path, before, after Value) []Change {
 func bothAre[T any](a, b Value) (first, second T, ok bool) {
 	first, firstIs := a.(T)
 	second, secondIs := b.(T)
-	return first, second, (firstIs || a == nil) && (secondIs || b == nil)
+	firstFits := firstIs || a == nil
+	secondFits := secondIs || b == nil
+	return first, second, firstFits && secondFits
 }
 
 func diffItems(path Path, by string, before, after []any) (changes []Change, keyed bool) {

@@ -51,7 +51,9 @@ func (o *Object) RenderedFrom(origins []*Object) { o.origins = origins }
 func (o *Object) Place(path Path) (file string, line int) {
 	for _, origin := range slices.Backward(o.origins) {
 		related := origin.GetKind() == o.GetKind() && strings.Contains(o.GetName(), origin.GetName())
-		if related && (len(path) == 0 || o.Has(path) && Equal(origin.Get(path), o.Get(path))) {
+		hasSameValue := o.Has(path) && Equal(origin.Get(path), o.Get(path))
+		mayHoldIt := len(path) == 0 || hasSameValue
+		if related && mayHoldIt {
 			return origin.Place(path)
 		}
 	}

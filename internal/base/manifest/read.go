@@ -75,7 +75,8 @@ func Read(name string, stream io.Reader, limit int64) ([]byte, error) {
 		chunk := make([]byte, 256<<10)
 		n, err := io.ReadFull(stream, chunk)
 		chunks, total = append(chunks, chunk[:n]), total+int64(n)
-		if (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) && total <= limit {
+		isAtEnd := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		if isAtEnd && total <= limit {
 			return bytes.Join(chunks, nil), nil
 		}
 		if err != nil && total <= limit {

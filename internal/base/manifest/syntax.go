@@ -19,13 +19,14 @@ func (f *File) errorf(line int, format string, args ...any) error {
 func (f *File) checkText() error {
 	line, indentEnd := 1, 0
 	for i, r := range f.Text {
-		if r == '\n' || r == ' ' && i == indentEnd {
+		continuesIndent := r == ' ' && i == indentEnd
+		if r == '\n' || continuesIndent {
 			indentEnd = i + 1
 		}
 		switch {
 		case r == '\n':
 			line++
-		case r == 0 || r == utf8.RuneError && !strings.HasPrefix(f.Text[i:], "\uFFFD"):
+		case r == 0, r == utf8.RuneError && !strings.HasPrefix(f.Text[i:], "\uFFFD"):
 			return f.errorf(line, "not UTF-8 text; save the file as UTF-8, or as UTF-16 with a byte order mark")
 		case r == '\uFEFF' && (i == 0 || f.Text[i-1] == '\n'):
 			return f.errorf(line, "a byte order mark inside the file, as joining files leaves one; remove it")
@@ -68,7 +69,8 @@ func (f *File) syntaxError(text string, err error) error {
 		if strings.HasPrefix(content, "<<<<<<< ") {
 			return f.errorf(i+1, "an unresolved Git merge conflict")
 		}
-		near := i+1 >= line && (i <= line || strings.Contains(cause, "tab character"))
+		mayBeTheCause := i <= line || strings.Contains(cause, "tab character")
+		near := i+1 >= line && mayBeTheCause
 		switch {
 		case near && tabIndent.MatchString(content):
 			return f.errorf(i+1, "a tab in the indentation; YAML takes only spaces there")

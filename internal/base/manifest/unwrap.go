@@ -38,7 +38,8 @@ func (f *File) Objects() ([]*Object, error) {
 var manifestKeys = regexp.MustCompile(`(?s)apiVersion:.*kind:.*metadata:`)
 
 func looksLikeObject(o *Object) bool {
-	return o.Has(At("kind")) || o.Has(At("apiVersion")) || o.Has(At("metadata", "name")) && o.Has(At("spec"))
+	hasNameAndSpec := o.Has(At("metadata", "name")) && o.Has(At("spec"))
+	return o.Has(At("kind")) || o.Has(At("apiVersion")) || hasNameAndSpec
 }
 
 func (o *Object) unwrap() ([]*Object, error) {

@@ -66,7 +66,8 @@ func (e *editor) editMapping(at slot, old, intended map[string]any) {
 func kinOf(name string, mapping *kyaml.Node) int {
 	for i := 0; i < len(mapping.Content); i += 2 {
 		key := mapping.Content[i].Value
-		if key != "" && strings.HasPrefix(name, key) || strings.HasSuffix(strings.ToLower(key), strings.ToLower(name)) {
+		extendsKey := key != "" && strings.HasPrefix(name, key)
+		if extendsKey || strings.HasSuffix(strings.ToLower(key), strings.ToLower(name)) {
 			return i / 2
 		}
 	}
@@ -139,7 +140,8 @@ func counterpart(item manifest.Value, later, candidates []any) int {
 		return -1
 	}
 	score := likeness(item, candidates[0])
-	if score == 0 || slices.ContainsFunc(later, func(other any) bool { return likeness(other, candidates[0]) > score }) && len(later) >= len(candidates) {
+	laterItemFitsBetter := slices.ContainsFunc(later, func(other any) bool { return likeness(other, candidates[0]) > score }) && len(later) >= len(candidates)
+	if score == 0 || laterItemFitsBetter {
 		return -1
 	}
 	return 0

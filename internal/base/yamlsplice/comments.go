@@ -81,8 +81,11 @@ func (c comment) clues() []func(string) bool {
 			a, b := word(name), word(text)
 			isGeneric := slices.Contains([]string{"name", "value", "string", "array"}, a) || b == "name"
 			// A scalar's key may gain a unit, such as Seconds. A block's key may well start the name of one of its items.
-			isAkin := strings.HasSuffix(a, b) || strings.HasSuffix(b, a) || i == 0 && c.value != "" && strings.HasPrefix(b, a)
-			return !isGeneric && (a == b || min(len(a), len(b)) >= shortest && isAkin)
+			gainsUnit := i == 0 && c.value != "" && strings.HasPrefix(b, a)
+			isAkin := strings.HasSuffix(a, b) || strings.HasSuffix(b, a) || gainsUnit
+			isNearlySame := min(len(a), len(b)) >= shortest && isAkin
+			isSame := a == b || isNearlySame
+			return !isGeneric && isSame
 		})
 		if i == 0 {
 			clues = append(clues, func(text string) bool { return text == c.value && text != "" })

@@ -133,7 +133,8 @@ func (e *editor) edit(at slot, old, intended manifest.Value) {
 		return
 	}
 	node := at.node
-	if node.Kind == kyaml.AliasNode || node.Anchor != "" && e.shared == 0 {
+	isFirstAnchor := node.Anchor != "" && e.shared == 0
+	if node.Kind == kyaml.AliasNode || isFirstAnchor {
 		e.noteShared(node)
 	}
 	oldFields, _ := old.(map[string]any)
@@ -177,7 +178,8 @@ func (e *editor) result() string {
 	// Stable: at one offset, an inner collection's insertion comes before its parent's.
 	sort.SliceStable(e.splices, func(i, j int) bool {
 		a, b := e.splices[i], e.splices[j]
-		return a.from < b.from || a.from == b.from && a.to < b.to
+		endsEarlier := a.from == b.from && a.to < b.to
+		return a.from < b.from || endsEarlier
 	})
 	var out strings.Builder
 	done := 0

@@ -47,7 +47,8 @@ func (e *editor) replace(at slot, intended manifest.Value) {
 func (e *editor) replaceBlockScalar(node *kyaml.Node, text string) bool {
 	body := strings.TrimRight(text, "\n")
 	sameEnding := len(text)-len(body) == len(node.Value)-len(strings.TrimRight(node.Value, "\n"))
-	if !sameEnding || body == "" || strings.TrimSpace(node.Value) == "" || node.Style&kyaml.FoldedStyle != 0 && strings.Contains(body, "\n") {
+	wouldFold := node.Style&kyaml.FoldedStyle != 0 && strings.Contains(body, "\n")
+	if !sameEnding || body == "" || strings.TrimSpace(node.Value) == "" || wouldFold {
 		return false
 	}
 	header := e.lineEnd(e.content(node))

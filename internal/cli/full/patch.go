@@ -53,7 +53,7 @@ func (a *app) patch() *cobra.Command {
 		options.LocalDiff, options.Redact = diff.value == "local", a.redact
 		options.StateOf = router.SnapshotOf
 		switch {
-		case live && (mode.write || apply && mode.check):
+		case live && mode.write, live && apply && mode.check:
 			return errors.New("--live takes --apply or --check; --write is for files")
 		case apply && !live:
 			return errors.New("--apply is for --live; --write edits files")

@@ -56,7 +56,8 @@ func isTerminal(stream io.Writer) bool {
 func (a *app) style() report.Style {
 	forbidsColors := slices.ContainsFunc(a.Environ, func(entry string) bool {
 		value, set := strings.CutPrefix(entry, "NO_COLOR=")
-		return set && value != "" || entry == "TERM=dumb"
+		saysNoColor := set && value != ""
+		return saysNoColor || entry == "TERM=dumb"
 	})
 	return report.Style{Colors: isTerminal(a.Stdout) && !forbidsColors, Verbose: a.verbose}
 }

@@ -90,7 +90,8 @@ func (s *Session) root(program Program) *cobra.Command {
 // Takes is cobra's argument check with a message that shows the usage.
 func Takes(least, most int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
-		if len(args) < least || most >= 0 && len(args) > most {
+		hasTooMany := most >= 0 && len(args) > most
+		if len(args) < least || hasTooMany {
 			return fmt.Errorf("usage: %s; see `%s --help`", command.UseLine(), command.CommandPath())
 		}
 		return nil

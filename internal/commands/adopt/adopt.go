@@ -58,14 +58,16 @@ func dropInjected(c, live *cluster.Cluster, owners merge.Owners, class *cluster.
 	applied := cluster.LastApplied(live.Object)
 	// A field that a person or Argo CD has applied is the user's, even if the Supervisor could have written it.
 	isUsers := func(path manifest.Path) bool {
-		return applied != nil && applied.Has(path) || slices.ContainsFunc(owners.On(path), func(claim merge.Claim) bool { return claim.Manager == argocd.Manager || claim.IsPerson() })
+		wasLastApplied := applied != nil && applied.Has(path)
+		return wasLastApplied || slices.ContainsFunc(owners.On(path), func(claim merge.Claim) bool { return claim.Manager == argocd.Manager || claim.IsPerson() })
 	}
 	for _, list := range c.VariableLists() {
 		for _, name := range c.VariableNames(list) {
 			path := list.Named(name)
 			isDefault := len(owners) > 0 && len(owners.On(path)) == 0 && list.Within(cluster.Variables) && class != nil &&
 				manifest.Equal(schema.Defaulted(class, name, nil), c.Get(path.Field("value")))
-			if live.IsSupervisorVariable(name) || isDefault || cluster.Describe(path).Writer == cluster.WrittenByEither && list.Within(cluster.Variables) && !isUsers(path) {
+			isInjected := cluster.Describe(path).Writer == cluster.WrittenByEither && list.Within(cluster.Variables) && !isUsers(path)
+			if live.IsSupervisorVariable(name) || isDefault || isInjected {
 				c.Remove(path)
 			}
 		}

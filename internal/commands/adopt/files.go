@@ -63,7 +63,8 @@ func applicationNames(clusters []*cluster.Cluster) []string {
 		}
 		clashes = false
 		for i, name := range names {
-			if (uses[name] > 1 || len(name) > longest) && levels[i] < lastLevel {
+			isUnfit := uses[name] > 1 || len(name) > longest
+			if isUnfit && levels[i] < lastLevel {
 				levels[i]++
 				clashes = true
 			}

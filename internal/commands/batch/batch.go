@@ -54,18 +54,18 @@ func (r *Result) Write(ctx context.Context, changes []Change, room int, neighbou
 		for i, change := range taken {
 			edits[i] = sourceedit.ClusterEdit{Delivery: change.Outcome.Delivery(), Cluster: change.Outcome.Declared(), Change: change.Write}
 		}
-		files, unmet := sourceedit.Clusters(ctx, edits, neighbours)
-		if len(unmet) == 0 {
+		files, failures := sourceedit.Clusters(ctx, edits, neighbours)
+		if len(failures) == 0 {
 			r.accept(files, taken)
 			return len(changes) - len(taken)
 		}
 		// An edit for the others may have taken one of these along, so all is drafted anew without them.
 		var rest []Change
 		for i, change := range changes {
-			if unmet[i] == nil {
+			if failures[i] == nil {
 				rest = append(rest, change)
 			} else {
-				r.Refuse(change.Outcome, byHand(change.Outcome.Declared(), change.Outcome.Redact(), unmet[i]))
+				r.Refuse(change.Outcome, byHand(change.Outcome.Declared(), change.Outcome.Redact(), failures[i]))
 			}
 		}
 		changes = rest
@@ -82,15 +82,15 @@ func (r *Result) accept(files []sourceedit.File, changes []Change) {
 }
 
 // byHand prints the fields to set, or the whole topology if something must also go.
-func byHand(wanted *cluster.Cluster, v redact.Policy, unmet *sourceedit.EditError) error {
-	if len(unmet.Changes) > 0 && !slices.ContainsFunc(unmet.Changes, func(n sourceedit.FieldChange) bool { return n.New == nil }) {
-		return unmet.Err(v)
+func byHand(wanted *cluster.Cluster, v redact.Policy, failure *sourceedit.EditError) error {
+	if len(failure.Changes) > 0 && !slices.ContainsFunc(failure.Changes, func(n sourceedit.FieldChange) bool { return n.New == nil }) {
+		return failure.Err(v)
 	}
 	shown := manifest.New(nil, "")
 	shown.SetAPIVersion(wanted.GetAPIVersion())
 	shown.Set(cluster.Spec, wanted.Get(cluster.Spec))
-	if file, line := wanted.Place(nil); line > 0 && file != unmet.Cause.File {
-		unmet.Cause.Message += " (it is written in " + manifest.Place(file, line) + ")"
+	if file, line := wanted.Place(nil); line > 0 && file != failure.Cause.File {
+		failure.Cause.Message += " (it is written in " + manifest.Place(file, line) + ")"
 	}
-	return sourceedit.ByHand(unmet.Cause, "# all of "+wanted.Title()+"\n"+yamlsplice.Snippet(v.Object(shown).Object))
+	return sourceedit.ByHand(failure.Cause, "# all of "+wanted.Title()+"\n"+yamlsplice.Snippet(v.Object(shown).Object))
 }

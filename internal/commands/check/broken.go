@@ -17,7 +17,9 @@ import (
 // checkControlPlaneSize is an error even where a dry run admits it, since the control plane's own webhook comes later.
 func (s clusterCheck) checkControlPlaneSize() {
 	controlPlane := s.Applied().Groups()[0]
-	if replicas, set := controlPlane.Replicas(); set && (replicas < 1 || replicas%2 == 0) {
+	replicas, set := controlPlane.Replicas()
+	lacksQuorum := replicas < 1 || replicas%2 == 0
+	if set && lacksQuorum {
 		s.add(report.Error, report.ControlPlaneSize, controlPlane.ReplicasPath(), fmt.Sprintf("the control plane has %d replicas, and etcd needs an odd number", replicas), "use 1 or 3, or from VKS 3.7 on 5")
 	}
 }
@@ -36,7 +38,7 @@ func (s clusterCheck) checkAdmittedButBroken() {
 	if s.Live() == nil {
 		return
 	}
-	if s.Live().Has(manifest.At("metadata", "deletionTimestamp")) {
+	if s.Live().IsBeingDeleted() {
 		s.add(report.Warning, report.BeingDeleted, nil, "the live Cluster is being deleted; a sync does not stop that, and creates an empty cluster afterwards", "remove it from Git, if it is meant to go")
 	}
 	if before, after := cniOf(s.Before()), cniOf(s.Applied()); before != after {
@@ -85,7 +87,8 @@ func (s clusterCheck) checkCopies() {
 		if !s.Declared().Has(identity) {
 			identity = path.Field("host")
 		}
-		if s.Declared().Text(identity) != "" && (s.Live() == nil || s.Live().Text(identity) != s.Declared().Text(identity)) {
+		isNotItsOwn := s.Live() == nil || s.Live().Text(identity) != s.Declared().Text(identity)
+		if s.Declared().Text(identity) != "" && isNotItsOwn {
 			s.add(report.Warning, report.CopiedReference, path, "Git declares "+path.String()+", which the Supervisor fills in; with another Cluster's, this one never comes up", "remove it")
 		}
 	}

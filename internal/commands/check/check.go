@@ -55,7 +55,8 @@ type clusterCheck struct {
 func Run(gaps report.Findings, fleets ...predict.Fleet) Result {
 	c := &fleetCheck{findings: gaps}
 	result := Result{Clusters: []CheckedCluster{}}
-	for _, c.Fleet = range fleets {
+	for _, fleet := range fleets {
+		c.Fleet = fleet
 		c.findings = append(c.findings, slices.Concat(parallel.Map(c.Outcomes, Cluster)...)...)
 		c.findings = append(c.findings, ClassesAndMalformedClusters(c.State, c.Deliveries)...)
 		for _, o := range c.Outcomes {

@@ -24,7 +24,7 @@ func (s clusterCheck) checkClass() {
 	case s.State() == nil || ref.Name == "":
 	case class != nil:
 		s.checkVariables(class)
-	case ref.IsStock() && (s.Live() != nil && s.Predicted().Class() != ref || ref.Name == "builtin-generic"):
+	case ref.IsStock() && s.Live() != nil && s.Predicted().Class() != ref, ref.Name == "builtin-generic":
 		s.notChecked("the variables", "the snapshot lacks the class "+ref.Name)
 	case s.State().Record.Covers("ClusterClass", s.Declared().GetNamespace()) && (ref.Namespace == "" || ref.Namespace == cluster.PublicNamespace):
 		s.add(report.Error, report.ClassNotFound, path, "the Supervisor has no ClusterClass "+ref.Name, "name a class that `kubectl get clusterclasses -n "+cluster.PublicNamespace+"` lists, or create it first")
@@ -45,7 +45,8 @@ func (s clusterCheck) checkWindow(class *cluster.Class, classPath manifest.Path)
 		version = s.Resolution().Release.Kubernetes
 	}
 	moves := s.Before() == nil || s.VersionMoves()
-	if version.Minor() < 0 || !moves && s.Before().Class().Name == after.Class().Name {
+	changesNothing := !moves && s.Before().Class().Name == after.Class().Name
+	if version.Minor() < 0 || changesNothing {
 		return
 	}
 	oldest, newest := class.Window()

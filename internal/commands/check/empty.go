@@ -33,7 +33,8 @@ func excusedByConversion(sent *cluster.Cluster, fault schema.Fault) bool {
 		return strings.Contains(fault.Cause, "at least 1")
 	}
 	isRequired := slices.ContainsFunc(sent.RequiredPaths(), func(required manifest.Path) bool { return required.Within(path) })
-	return !isRequired && (sent.Get(path) == "" || manifest.IsEmpty(sent.Get(path)))
+	isEmpty := sent.Get(path) == "" || manifest.IsEmpty(sent.Get(path))
+	return !isRequired && isEmpty
 }
 
 // isHollow reports whether there is no value anywhere in a value.
@@ -118,7 +119,8 @@ func (s clusterCheck) leavesNull(path manifest.Path, sent manifest.Value) bool {
 		return sent == nil && len(s.Owners()) > 0 && !s.Owners().On(path).HasArgo()
 	}
 	_, isMapping := sent.(map[string]any)
-	return sent == nil || isMapping && s.MergesOntoLive() && !manifest.IsEmpty(s.Before().Get(path))
+	emptiesLiveMapping := isMapping && s.MergesOntoLive() && !manifest.IsEmpty(s.Before().Get(path))
+	return sent == nil || emptiesLiveMapping
 }
 
 func (s clusterCheck) addNull(path manifest.Path, fix string) {

@@ -25,7 +25,9 @@ func (s clusterCheck) checkGroups() {
 		s.checkHealthCheck(group, tuning)
 		s.checkRollout(group, tuning)
 		s.checkTaints(group, tuning.Taints)
-		if _, set := group.Replicas(); set && group.HasBound(s.Class()) && (s.Declared().Has(group.ReplicasPath()) || s.gainsBound(group)) {
+		_, set := group.Replicas()
+		bringsTheConflict := s.Declared().Has(group.ReplicasPath()) || s.gainsBound(group)
+		if set && group.HasBound(s.Class()) && bringsTheConflict {
 			s.add(report.Error, report.AutoscaledReplicas, group.ReplicasPath(), group.Title()+" has both replicas and an autoscaler bound, which Cluster API denies", s.replicasCure(group))
 		}
 		if !group.IsControlPlane() && s.onOldClusterAPI() && len(validation.IsValidLabelValue(group.Name)) > 0 {
@@ -81,7 +83,10 @@ func (s clusterCheck) checkWorkerClass(group cluster.Group) {
 func (s clusterCheck) checkDurations(group cluster.Group, tuning cluster.Tuning) {
 	check := func(path manifest.Path, value manifest.Value) {
 		text, isText := value.(string)
-		if span, err := time.ParseDuration(text); isText && (err != nil || span < 0 && !s.onOldClusterAPI()) {
+		span, err := time.ParseDuration(text)
+		isDeniedAsNegative := span < 0 && !s.onOldClusterAPI()
+		isInvalid := err != nil || isDeniedAsNegative
+		if isText && isInvalid {
 			s.add(report.Error, report.FieldInvalid, path, fmt.Sprintf("%s of %s holds no valid duration", path[len(path)-1].Field, group.Title()), "write it as 90s, 10m or 1h30m")
 		}
 	}
@@ -89,8 +94,8 @@ func (s clusterCheck) checkDurations(group cluster.Group, tuning cluster.Tuning)
 		check(path, s.Applied().Get(path))
 	}
 	for _, list := range []string{"unhealthyConditions", "unhealthyMachineConditions"} {
-		for _, condition := range s.Applied().List(tuning.HealthCheck.Field(list)) {
-			check(tuning.HealthCheck.Field(list), manifest.New(condition, "").Get(manifest.At("timeout")))
+		for _, timeout := range group.ConditionTimeouts(list) {
+			check(tuning.HealthCheck.Field(list), timeout)
 		}
 	}
 }
@@ -121,7 +126,9 @@ func (s clusterCheck) checkAmount(rule report.Rule, group cluster.Group, path ma
 	text, isText := s.Applied().Get(path).(string)
 	amount := intstr.FromString(text)
 	number, _ := s.Applied().Get(path).(int64)
-	if _, err := intstr.GetScaledValueFromIntOrPercent(&amount, 0, false); isText && err != nil || number > math.MaxInt32 || number < math.MinInt32 {
+	_, err := intstr.GetScaledValueFromIntOrPercent(&amount, 0, false)
+	isBadText := isText && err != nil
+	if isBadText || number > math.MaxInt32 || number < math.MinInt32 {
 		s.add(report.Error, rule, path, fmt.Sprintf("%s of %s must be a number or a percentage", path[len(path)-1].Field, group.Title()), "write a number without quotes, or a percentage such as 25%")
 	}
 }
@@ -142,15 +149,17 @@ var reservedTaints = []string{
 }
 
 func (s clusterCheck) checkTaints(group cluster.Group, path manifest.Path) {
-	taints := s.Applied().List(path)
-	for _, taint := range taints {
-		key := manifest.New(taint, "").Text(manifest.At("key"))
+	taints := group.TaintKeys()
+	for _, key := range taints {
 		isReserved := slices.ContainsFunc(reservedTaints, func(pattern string) bool { return cluster.MatchesWord(pattern, key) })
-		if isReserved && key != "node.kubernetes.io/out-of-service" || key != "" && len(validation.IsQualifiedName(key)) > 0 {
+		isForbidden := isReserved && key != "node.kubernetes.io/out-of-service"
+		isMalformed := key != "" && len(validation.IsQualifiedName(key)) > 0
+		if isForbidden || isMalformed {
 			s.add(report.Error, report.TaintInvalid, path, fmt.Sprintf("the taint %q of %s is reserved, or has no valid key", key, group.Title()), "use a key of your own, such as example.com/dedicated")
 		}
 	}
-	if len(taints) > 0 && (s.Live() == nil || !s.Live().Has(path)) {
+	areNew := s.Live() == nil || !s.Live().Has(path)
+	if len(taints) > 0 && areNew {
 		s.add(report.Unknown, report.NotChecked, path, "taints need Cluster API's feature gate MachineTaintPropagation, which no snapshot shows", "give --live, or use the class's variable for taints")
 	}
 }

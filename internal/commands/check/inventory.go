@@ -15,7 +15,11 @@ var kindOf = map[cluster.Resource]string{cluster.VMClass: snapshot.KindVMClass, 
 
 // checkInventory holds each new VM class, storage class and zone against those of the namespace.
 func (s clusterCheck) checkInventory() {
-	if s.State() == nil || s.Before() == nil && s.Live() == nil && !s.isNew() && !s.State().Record.HasInventory {
+	if s.State() == nil {
+		return
+	}
+	mayExistUnseen := s.Before() == nil && s.Live() == nil && !s.isNew()
+	if mayExistUnseen && !s.State().Record.HasInventory {
 		return
 	}
 	for _, need := range s.Applied().ResourceUses() {

@@ -19,12 +19,12 @@ import (
 func (s clusterCheck) checkNames() {
 	name := s.Declared().GetName()
 	if len(validation.IsDNS1123Subdomain(name))+len(validation.IsValidLabelValue(name)) > 0 {
-		s.add(report.Error, report.NameInvalid, manifest.At("metadata", "name"), "the name must be at most 63 small letters, digits, hyphens and dots, with a letter or digit at each end", "rename it")
+		s.add(report.Error, report.NameInvalid, cluster.NamePath, "the name must be at most 63 small letters, digits, hyphens and dots, with a letter or digit at each end", "rename it")
 	}
 	if namespace := s.Declared().GetNamespace(); namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
-		s.add(report.Error, report.NameInvalid, manifest.At("metadata", "namespace"), "the namespace must be at most 63 small letters, digits and hyphens", "name a vSphere Namespace")
+		s.add(report.Error, report.NameInvalid, cluster.NamespacePath, "the namespace must be at most 63 small letters, digits and hyphens", "name a vSphere Namespace")
 	}
-	s.checkMetadata(manifest.At("metadata"))
+	s.checkMetadata(cluster.Metadata)
 	for _, group := range s.Declared().AllGroups() {
 		s.checkMetadata(group.MetadataPath())
 	}

@@ -57,7 +57,9 @@ func (s clusterCheck) ranges(path manifest.Path) (ranges []netip.Prefix) {
 func (s clusterCheck) checkAddresses() {
 	pods, services := s.ranges(cluster.PodRanges), s.ranges(cluster.ServiceRanges)
 	for _, path := range []manifest.Path{cluster.PodRanges, cluster.ServiceRanges} {
-		if ranges := s.ranges(path); len(ranges) > 2 || len(ranges) == 2 && ranges[0].Addr().Is4() == ranges[1].Addr().Is4() {
+		ranges := s.ranges(path)
+		repeatsFamily := len(ranges) == 2 && ranges[0].Addr().Is4() == ranges[1].Addr().Is4()
+		if len(ranges) > 2 || repeatsFamily {
 			s.add(report.Warning, report.RangesConflict, path, path.String()+" has two ranges of one IP family, with which Kubernetes does not start", "keep one range for each family")
 		}
 	}

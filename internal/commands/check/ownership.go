@@ -61,7 +61,9 @@ func (s clusterCheck) reportDeletion(path manifest.Path) {
 		message += " with its nodes"
 	}
 	clientSide := s.Delivery().ClientSide(s.Declared().Object)
-	s = s.causedBy(report.ClientSideApply, clientSide && !s.Owners().On(path).HasArgo() || clientSide && isVariable && s.Live().IsSupervisorVariable(variable))
+	isUnownedEntry := clientSide && !s.Owners().On(path).HasArgo()
+	isSupervisorsEntry := clientSide && isVariable && s.Live().IsSupervisorVariable(variable)
+	s = s.causedBy(report.ClientSideApply, isUnownedEntry || isSupervisorsEntry)
 	switch supervisors := isVariable && s.Live().IsSupervisorVariable(variable); {
 	case supervisors && clientSide:
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote", audit.RunPatch)

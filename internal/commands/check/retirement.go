@@ -20,7 +20,8 @@ func (c *fleetCheck) checkRetirements() {
 		c.checkTKC(tkc, clusterInGit[tkc.QualifiedName()])
 	}
 	for _, o := range c.Outcomes {
-		hasTKC := o.Live() != nil && c.State.HasTKC(o.Live()) || c.State.TKC(o.Declared().GetNamespace(), o.Declared().GetName()) != nil
+		ownsLiveCluster := o.Live() != nil && c.State.HasTKC(o.Live())
+		hasTKC := ownsLiveCluster || c.State.TKC(o.Declared().GetNamespace(), o.Declared().GetName()) != nil
 		if hasTKC && !tkcInGit[o.Declared().QualifiedName()] {
 			c.findings.Add(report.Error, report.TKCRemovedEarly, o.Declared().Object, nil, "its TanzuKubernetesCluster "+removedEarly, restoreTKC(o.Declared().Object))
 		}

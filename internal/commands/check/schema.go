@@ -15,7 +15,7 @@ import (
 func (s clusterCheck) checkSchema() {
 	version := s.Declared().GroupVersionKind().Version
 	if served := s.State().ServedVersions(); len(served) > 0 && !slices.Contains(served, version) {
-		s.add(report.Error, report.FieldInvalid, manifest.At("apiVersion"), "the Supervisor does not serve Clusters in "+version, "write it in "+strings.Join(served, " or "))
+		s.add(report.Error, report.FieldInvalid, cluster.APIVersionPath, "the Supervisor does not serve Clusters in "+version, "write it in "+strings.Join(served, " or "))
 		return
 	}
 	sent := s.Declared().Copy()

@@ -19,7 +19,11 @@ func ClassesAndMalformedClusters(state *snapshot.Snapshot, deliveries []delivery
 		live, _ := state.Cluster(o.GetNamespace(), o.GetName())
 		_, isDecided := o.Annotation(cluster.AnnotationManaged)
 		isBare := len(manifest.Keys(o.Get(cluster.Topology))) == 0 && !slices.ContainsFunc(cluster.References, o.Has) && state.CoversClusters(o.GetNamespace())
-		if path, slipped := cluster.FindMisplacedTopology(o); slipped || !isDecided && (isBare || !hasTopology && live != nil && live.IsVKS()) {
+		path, slipped := cluster.FindMisplacedTopology(o)
+		lostItsTopology := !hasTopology && live != nil && live.IsVKS()
+		seemsMalformed := isBare || lostItsTopology
+		isSuspect := !isDecided && seemsMalformed
+		if slipped || isSuspect {
 			findings.Add(report.Error, report.TopologyMissing, o, path, describeMisplacedTopology(o, path), "put class, version and variables under spec.topology, in v1beta1 or v1beta2")
 		}
 	}

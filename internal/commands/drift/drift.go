@@ -98,7 +98,8 @@ func (r *Result) Add(ctx context.Context, supervisor predict.Predictor, deliveri
 				return c.declared.Errorf(nil, "cannot be compared: %s", d.Redact.Text(err.Error(), c.live, c.declared))
 			}
 			r.Objects = append(r.Objects, object)
-			r.Approximated = r.Approximated || d.App.DiffsOnServer() && c.predictor.Server == nil
+			lacksDryRun := d.App.DiffsOnServer() && c.predictor.Server == nil
+			r.Approximated = r.Approximated || lacksDryRun
 		}
 	}
 	for _, absent := range fleet.Absent {
@@ -118,7 +119,8 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 	}
 	if c.live == nil {
 		object.Status, object.Notes = "Unknown", []string{"the snapshot lacks it; use --live"}
-		if c.predictor.Server != nil || c.declared.GetKind() == "Cluster" && c.predictor.CoversClusters(c.declared.GetNamespace()) {
+		isKnownAbsent := c.declared.GetKind() == "Cluster" && c.predictor.CoversClusters(c.declared.GetNamespace())
+		if c.predictor.Server != nil || isKnownAbsent {
 			object.Status, object.Notes = "OutOfSync", []string{"it does not exist yet; a sync creates it"}
 		}
 		return object, nil
@@ -216,7 +218,7 @@ func (c *comparer) diff(app argocd.Application) (changes []manifest.Change, outO
 // Drifts reports whether anything differs or could not be compared, now or once the derived rules are added.
 func (r Result) Drifts(withRules bool) bool {
 	return slices.ContainsFunc(r.Objects, func(o Object) bool {
-		return o.Status == "Unknown" || o.Status == "OutOfSync" && len(o.Differences) == 0 ||
-			slices.ContainsFunc(o.Differences, func(d Difference) bool { return d.Rule == nil || !withRules })
+		isUnexplained := o.Status == "OutOfSync" && len(o.Differences) == 0
+		return o.Status == "Unknown" || isUnexplained || slices.ContainsFunc(o.Differences, func(d Difference) bool { return d.Rule == nil || !withRules })
 	})
 }

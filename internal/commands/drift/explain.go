@@ -66,6 +66,8 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 		return c.explainUndeclared(path)
 	}
 	inGit := c.declared.Get(path)
+	isTakenOver := others != "" && !claims.HasArgo() && c.pair.Owners.HasArgo()
+	gitMayBeUnchanged := !c.Plugin || c.gitUnchanged(path, inGit)
 	switch {
 	case c.live.Has(path) && !path.Within(cluster.Spec) && c.pair.Owners.Writer(path) == cluster.WrittenBySupervisor && others != "":
 		return c.difference(path, CauseSupervisor, "written by the Supervisor ("+others+")", "remove it from Git; a sync would only be undone"), nil
@@ -81,7 +83,7 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 			cure = audit.RunPatch + ", for server-side diff; or " + cure
 		}
 		return c.difference(path, CauseSupervisor, "the Supervisor rewrites what Git declares", cure), nil
-	case byPerson, others != "" && !claims.HasArgo() && c.pair.Owners.HasArgo() && (!c.Plugin || c.gitUnchanged(path, inGit)):
+	case byPerson, isTakenOver && gitMayBeUnchanged:
 		return editedLive(), nil
 	case c.gitUnchanged(path, inGit) && !c.live.Has(path):
 		return editedLive(), nil
@@ -93,7 +95,8 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 
 func (c *comparer) lastApplied() *manifest.Object {
 	applied := cluster.LastApplied(c.live)
-	if applied == nil || !c.pair.Owners.HasArgo() && len(c.pair.Owners) > 0 {
+	isAnothersApply := !c.pair.Owners.HasArgo() && len(c.pair.Owners) > 0
+	if applied == nil || isAnothersApply {
 		return manifest.New(nil, "")
 	}
 	return applied
@@ -110,8 +113,8 @@ func (c *comparer) wasApplied(path manifest.Path) bool {
 	if c.lastApplied().Has(path) {
 		return true
 	}
-	return c.pair.Owners.On(path).HasArgo() && !cluster.SameDigest(c.live, c.declared) && (!c.synced.Has(path) || c.predictor.Server == nil) &&
-		c.lastApplied().Object == nil
+	mayBeRemoved := !c.synced.Has(path) || c.predictor.Server == nil
+	return c.pair.Owners.On(path).HasArgo() && !cluster.SameDigest(c.live, c.declared) && mayBeRemoved && c.lastApplied().Object == nil
 }
 
 // explainUndeclared explains a field that Git never had.
@@ -143,9 +146,12 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 	var differences []Difference
 	for _, change := range manifest.Diff(c.live.Object, c.synced.Object) {
 		path := change.Path
-		isEdit := c.declared.Has(path) || change.New == nil && c.pair.Owners.On(path).HasArgo()
+		isRemoval := change.New == nil && c.pair.Owners.On(path).HasArgo()
+		isEdit := c.declared.Has(path) || isRemoval
 		isRelease := path.Within(cluster.ReleasePath) && manifest.Equal(c.live.Get(cluster.VersionPath), c.synced.Get(cluster.VersionPath))
-		if writer := cluster.Describe(path).Writer; touches(visible, path) || cluster.IsNoise(change) || writer >= cluster.WrittenByServer || !isEdit && !isRelease {
+		writer := cluster.Describe(path).Writer
+		isNotGits := !isEdit && !isRelease
+		if touches(visible, path) || cluster.IsNoise(change) || writer >= cluster.WrittenByServer || isNotGits {
 			continue
 		}
 		if isRelease {

@@ -85,7 +85,8 @@ func skipped(request Request) (func(dir, path string) bool, error) {
 	}
 	return func(dir, path string) bool {
 		relative, _ := filepath.Rel(dir, path)
-		return !selects(relative) || recurseSet && !request.Values.On(pluginspec.Recurse) && filepath.Dir(relative) != "."
+		isTooDeep := recurseSet && !request.Values.On(pluginspec.Recurse) && filepath.Dir(relative) != "."
+		return !selects(relative) || isTooDeep
 	}, err
 }
 
@@ -136,14 +137,14 @@ func (f *fixer) fix(ctx context.Context, d delivery.Delivery) {
 		return
 	}
 	f.Notes = append(f.Notes, normalized.Warnings...)
-	unmet := f.editor.Edit(ctx, d)
+	failure := f.editor.Edit(ctx, d)
 	switch {
-	case unmet == nil:
+	case failure == nil:
 		f.noteStripped(d)
-	case len(unmet.Changes) == 0 || unmet.Changes[0].Object.InFile() || slices.ContainsFunc(unmet.Changes, func(n sourceedit.FieldChange) bool { return !f.isOptional(n) }):
-		f.Faults = append(f.Faults, unmet.Err(d.Redact))
+	case len(failure.Changes) == 0 || failure.Changes[0].Object.InFile() || slices.ContainsFunc(failure.Changes, func(n sourceedit.FieldChange) bool { return !f.isOptional(n) }):
+		f.Faults = append(f.Faults, failure.Err(d.Redact))
 	default:
-		f.Notes = append(f.Notes, unmet.Changes[0].Object.Errorf(nil, "the sync option has no place in the source's files; `vks-cmp patch` sets it on the Application").Error())
+		f.Notes = append(f.Notes, failure.Changes[0].Object.Errorf(nil, "the sync option has no place in the source's files; `vks-cmp patch` sets it on the Application").Error())
 	}
 }
 

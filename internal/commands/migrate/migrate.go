@@ -111,7 +111,7 @@ func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
 		return nil, m.Declared().Errorf(nil, "its live class is not known: %s", m.State().Lacks("Cluster"))
 	case name == Live && !cluster.IsRebased(m.Live(), m.Declared()):
 		return nil, nil
-	case name == Live || m.Live() != nil && m.Live().Class().Name == name && cluster.IsRebased(m.Live(), m.Declared()):
+	case name == Live, m.Live() != nil && m.Live().Class().Name == name && cluster.IsRebased(m.Live(), m.Declared()):
 		return m.followRebase(m.Before())
 	}
 	m.mayRoll = true

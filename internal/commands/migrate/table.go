@@ -94,7 +94,8 @@ func (c *converter) convert(names []string, pathOf func(string) manifest.Path, r
 	for _, name := range names {
 		path := pathOf(name)
 		value := c.source.Get(path)
-		if !c.Declared().Has(path) && (cluster.HasMarker(value) || !manifest.Equal(value, cluster.Redact(path, value))) {
+		isSecret := cluster.HasMarker(value) || !manifest.Equal(value, cluster.Redact(path, value))
+		if !c.Declared().Has(path) && isSecret {
 			c.stop(nil, "the live variable %s holds a secret, which is not copied into Git; declare it there first, or let the Supervisor rebase", name)
 		}
 		if c.class.Schema(name) != nil {

@@ -57,7 +57,8 @@ func (j *job) renderApps(ctx context.Context, o *manifest.Object) (renderedApps,
 	var unread []error
 	for i, one := range rendered {
 		apps[i] = renderedApp{Instance: one.Instance, sources: one.Sources}
-		isGiven := j.given != nil && (one.Wildcard || one.HasUnresolvedValues)
+		isInexact := one.Wildcard || one.HasUnresolvedValues
+		isGiven := j.given != nil && isInexact
 		if one.Err != nil && !isGiven {
 			return nil, repo.Unreadable(o, one.Err)
 		}
@@ -95,7 +96,8 @@ func (j *job) gather(one *renderedApp) (elsewhere []error) {
 		}
 	}
 	one.partial = len(elsewhere) > 0 && j.given == nil
-	if j.given != nil && (one.Wildcard || one.HasUnresolvedValues) {
+	isInexact := one.Wildcard || one.HasUnresolvedValues
+	if j.given != nil && isInexact {
 		objects, one.HasUnresolvedValues = j.given, false
 	} else if len(elsewhere) > 0 {
 		objects = append(objects, j.given...)
@@ -138,7 +140,8 @@ func (s renderedApps) usesPlugin() bool {
 	for _, one := range s {
 		for _, source := range one.sources {
 			standsIn := source.NotInRepoErr != nil && !one.partial
-			if (standsIn || len(cluster.Select(source.Applied)) > 0) && !source.Source.UsesPlugin() {
+			holdsClusters := standsIn || len(cluster.Select(source.Applied)) > 0
+			if holdsClusters && !source.Source.UsesPlugin() {
 				return false
 			}
 		}

@@ -15,8 +15,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-var pluginBlock = manifest.At("plugin")
-
 // switchSources moves the sources that hold Clusters to the plugin or back, and
 // returns the survey as it is afterwards. It refuses if the objects would differ.
 func (j *job) switchSources(ctx context.Context, apps renderedApps) (renderedApps, error) {
@@ -79,7 +77,8 @@ func (j *job) layersSetSourceOptions() bool {
 func (j *job) toPlugin(source render.Source, renderings []repo.Rendered, guessed bool) {
 	holdsClusters := func(r repo.Rendered) bool { return r.NotInRepoErr != nil || len(cluster.Select(r.Applied)) > 0 }
 	viaPlugin := func(r repo.Rendered) bool { return r.Source.UsesPlugin() }
-	if source.UsesPlugin() || slices.ContainsFunc(renderings, viaPlugin) || len(renderings) > 0 && !slices.ContainsFunc(renderings, holdsClusters) {
+	holdsNone := len(renderings) > 0 && !slices.ContainsFunc(renderings, holdsClusters)
+	if source.UsesPlugin() || slices.ContainsFunc(renderings, viaPlugin) || holdsNone {
 		return
 	}
 	if obstacle := obstacleToPlugin(source, renderings, guessed); obstacle != "" {
@@ -92,10 +91,7 @@ func (j *job) toPlugin(source render.Source, renderings []repo.Rendered, guessed
 		// Argo CD leaves the subdirectory out, and the plugin wants to be told so.
 		values[pluginspec.Recurse] = []string{"false"}
 	}
-	for _, block := range render.TypeBlocks {
-		source.Remove(manifest.At(block))
-	}
-	source.Set(pluginBlock, values.PluginBlock())
+	source.UsePlugin(values.PluginBlock())
 }
 
 // obstacleToPlugin names what a plugin source could not keep, or is "".
@@ -103,7 +99,7 @@ func obstacleToPlugin(source render.Source, renderings []repo.Rendered, guessed 
 	switch unknown := source.UnknownFields(); {
 	case source.BorrowsValues():
 		return "a plugin cannot read another source's files ($values)"
-	case source.Has(manifest.At("kustomize", "version")):
+	case source.NamesKustomizeVersion():
 		return "kustomize.version names a program that only the repo-server has"
 	case len(unknown) > 0:
 		return "the plugin does not know " + strings.Join(unknown, ", ")
@@ -146,12 +142,7 @@ func (j *job) fromPlugin(source render.Source, renderings []repo.Rendered) error
 	if len(own) > 0 {
 		j.note(argocd.SourcePath, "only the plugin has the parameters %s, so they are dropped; `vks-cmp fix` writes widened selectors and protection into the files", strings.Join(own, ", "))
 	}
-	source.Remove(pluginBlock)
-	for _, block := range render.TypeBlocks {
-		if path := manifest.At(block); native.Has(path) {
-			source.Set(path, native.Get(path))
-		}
-	}
+	source.UseOptionsOf(native)
 	return nil
 }
 

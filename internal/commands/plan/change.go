@@ -181,11 +181,12 @@ func (c *change) fieldReason(group cluster.Group, edit manifest.Change, patches 
 	className, _ := c.After().ClassPaths()
 	_, behavesAsStock := c.After().Behaviour(c.liveClass)
 	isStock := c.Before().Class().IsStock() && c.After().Class().IsStock()
+	changesClass := edit.Path.Within(className) || edit.Path.Within(group.ClassPath())
 	switch {
 	case edit.Path.Within(group.SelectorPath()):
 		// Its effect is the image's.
 		one.effect = cluster.None
-	case (edit.Path.Within(className) || edit.Path.Within(group.ClassPath())) && !isStock:
+	case changesClass && !isStock:
 		one = reason{cluster.Unknown, one.text + "; the two classes' templates decide"}
 	case edit.Path.Within(className) && cluster.IsRebased(c.Before(), c.After()):
 		one = reason{cluster.Unknown, one.text + "; the Supervisor keeps the newer class (unverified)"}

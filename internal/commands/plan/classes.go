@@ -11,7 +11,8 @@ import (
 
 // isClassPart reports whether the object is a ClusterClass, or a template that one may use.
 func isClassPart(o *manifest.Object) bool {
-	return cluster.IsClusterAPI(o) && (o.GetKind() == "ClusterClass" || strings.HasSuffix(o.GetKind(), "Template"))
+	isClassOrTemplate := o.GetKind() == "ClusterClass" || strings.HasSuffix(o.GetKind(), "Template")
+	return cluster.IsClusterAPI(o) && isClassOrTemplate
 }
 
 // noteClasses finds the classes that change, by themselves or through a template. Such a

@@ -73,7 +73,8 @@ func (r Result) Summary() string {
 		}
 		for _, group := range c.Groups {
 			t := tallies[group.Effect]
-			if t.groups++; group.Nodes == nil {
+			t.groups++
+			if group.Nodes == nil {
 				t.uncounted = true
 			} else {
 				t.nodes += int(*group.Nodes)
@@ -168,7 +169,8 @@ func (r Result) Markdown() string {
 			}
 			block += fmt.Sprintf("| %s | %s | %s | %s |\n", report.Escape(group.Name), effect, report.Escape(strings.NewReplacer(" nodes", "", " node", "").Replace(group.nodes())), strings.Join(reasons, "<br>"))
 		}
-		if block += "\n"; c.Effect().Worse(cluster.Deferred) {
+		block += "\n"
+		if c.Effect().Worse(cluster.Deferred) {
 			alarming = append(alarming, block)
 		} else {
 			mild = append(mild, block)

@@ -15,12 +15,13 @@ func (c *change) imageReasons(old, group cluster.Group) []reason {
 	from, to := c.From().Version, c.To().Version
 	before, after := c.From().Image(old), c.To().Image(group)
 	step := fmt.Sprintf("%s → %s", from, to)
+	isImageUnknown := before == nil || after == nil
 	switch {
 	case c.VersionMoves():
 		return []reason{{cluster.Roll, "version: " + step}}
 	case before != nil && after != nil && before.Name != after.Name:
 		return []reason{{cluster.Roll, fmt.Sprintf("image: %s (%s) → %s (%s)", before.Name, before.OS(), after.Name, after.OS())}}
-	case from != to && !to.HasPrefix(from) && (before == nil || after == nil):
+	case from != to && !to.HasPrefix(from) && isImageUnknown:
 		return []reason{{cluster.Roll, "release: " + step}}
 	case from != to && !to.HasPrefix(from):
 		return []reason{{cluster.Unknown, "release: " + step + ", with the same image"}}
@@ -67,15 +68,17 @@ func (c *change) selectorReasons(old, group cluster.Group, running *release.Imag
 	now, nowKnown := group.Selector(c.liveClass)
 	text := fmt.Sprintf("OS selector: %s → %s", was, now)
 	oldFilter, newFilter := c.Before().Get(cluster.ReleaseSelectorPath), c.After().Get(cluster.ReleaseSelectorPath)
-	switch pins := now.Pins(); {
+	pins := now.Pins()
+	knowsImage := running != nil && nowKnown
+	switch {
 	case !manifest.Equal(oldFilter, newFilter):
 		return []reason{{cluster.Unknown, "the resolve-tkr selector changes, and may choose another release"}}
 	case wasKnown == nowKnown && was.Same(now):
 		return nil
-	case running != nil && nowKnown && (now.Matches(running.Labels) || slices.ContainsFunc(pins, running.IsCalled)):
+	case knowsImage && now.Matches(running.Labels), knowsImage && slices.ContainsFunc(pins, running.IsCalled):
 		// It is that image again or a denial, since exactly one must match.
 		return nil
-	case running != nil && nowKnown && (now.Contradicts(running.Labels) || len(pins) > 0), wasKnown && nowKnown && was.Excludes(now):
+	case knowsImage && now.Contradicts(running.Labels), knowsImage && len(pins) > 0, wasKnown && nowKnown && was.Excludes(now):
 		return []reason{{cluster.Roll, text}}
 	}
 	return []reason{{cluster.Unknown, text + "; a snapshot with the release's images would tell whether the image changes"}}

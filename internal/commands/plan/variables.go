@@ -81,7 +81,9 @@ func (c *change) tableReason(group cluster.Group, edit variableEdit, changed man
 	case field.EffectOn(behaviour, c.runsLinux(group)) != field.Effect:
 		return reason{cluster.InPlace, c.describe(changed, cluster.Field{}) + "; in place on Linux from class " + string(field.InPlaceFrom) + ", by the release notes"}, true
 	}
-	unused := field.Reach == cluster.PoolsOnly && group.IsControlPlane() || field.Reach == cluster.ControlPlaneOnly && !group.IsControlPlane()
+	isForPools := field.Reach == cluster.PoolsOnly && group.IsControlPlane()
+	isForControlPlane := field.Reach == cluster.ControlPlaneOnly && !group.IsControlPlane()
+	unused := isForPools || isForControlPlane
 	return reason{field.Effect, c.describe(changed, field)}, !unused
 }
 
@@ -91,7 +93,8 @@ func (c *change) runsLinux(group cluster.Group) bool {
 		return image.Family().NamesLinux()
 	}
 	selector, known := group.Selector(c.liveClass)
-	return group.IsControlPlane() || known && selector.NamesLinux()
+	selectsLinux := known && selector.NamesLinux()
+	return group.IsControlPlane() || selectsLinux
 }
 
 // patchReasons runs the class's inline patches on the group's values before and after.

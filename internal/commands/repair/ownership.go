@@ -53,7 +53,8 @@ func Ownership(live *cluster.Cluster) (*Patch, error) {
 		if err != nil {
 			return nil, err
 		}
-		if manifest.New(entries[claim.Index], "").Set(manifest.At("fieldsV1"), fields); kept.Empty() {
+		manifest.New(entries[claim.Index], "").Set(merge.FieldsPath, fields)
+		if kept.Empty() {
 			entries[claim.Index] = nil
 		}
 	}

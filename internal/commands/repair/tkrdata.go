@@ -143,7 +143,9 @@ func (r rebuilder) releasesOf(version release.Version) []*release.Release {
 
 // evidence returns the best sign of the group's image, in words and as a test.
 func (r rebuilder) evidence(gap snapshot.Gap) (string, func(*release.Image) bool) {
-	if name, chosen := r.Images[gap.Group.Name]; chosen && (gap.Version != r.live.Version() || !r.runsOlder(gap.Group)) {
+	name, chosen := r.Images[gap.Group.Name]
+	concernsThisVersion := gap.Version != r.live.Version() || !r.runsOlder(gap.Group)
+	if chosen && concernsThisVersion {
 		return "--image " + name, func(image *release.Image) bool { return image.IsCalled(name) }
 	}
 	if nodes, _ := r.state.Nodes(r.live, gap.Group); nodes.Template == gap.Version && nodes.Image != "" && nodes.Image != "<no value>" {

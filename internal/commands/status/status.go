@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
@@ -128,12 +127,13 @@ func (r *Result) addTKCs(site predict.Fleet) {
 	for _, tkc := range declared {
 		supervisor := cmp.Or(tkc.Delivery.Server(), site.Supervisor)
 		at := slices.IndexFunc(r.Clusters, func(c Cluster) bool {
-			return c.Name == tkc.GetName() && c.Namespace == cmp.Or(tkc.GetNamespace(), c.Namespace) && (c.Supervisor == site.Supervisor || c.Supervisor == supervisor)
+			isOnThisSupervisor := c.Supervisor == site.Supervisor || c.Supervisor == supervisor
+			return c.Name == tkc.GetName() && c.Namespace == cmp.Or(tkc.GetNamespace(), c.Namespace) && isOnThisSupervisor
 		})
 		if at < 0 {
 			at = len(r.Clusters)
 			row := Cluster{Supervisor: supervisor, Namespace: tkc.GetNamespace(), Name: tkc.GetName(), State: TKC, Path: []string{}, Hops: []Hop{}, Unknowns: report.Findings{}}
-			row.Release = tkc.Text(manifest.At("spec", "topology", "controlPlane", "tkr", "reference", "name"))
+			row.Release = cluster.TKCRelease(tkc.Object)
 			row.Blockers = upgradepath.NotRetired(tkc.Object)
 			r.Clusters = append(r.Clusters, row)
 		}

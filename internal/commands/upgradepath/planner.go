@@ -165,7 +165,8 @@ func (p position) after(o *predict.Outcome) position {
 // deadEnd is the step to a version that is not on offer. There is none where the Cluster is as far as the target asks.
 func (s Planner) deadEnd(at position, version release.Version, to Target) []Step {
 	isThere := at.version.HasPrefix(version) || at.version.Compare(version) > 0
-	if isThere || to == Minor && s.State().Catalog().Newest().Minor() <= at.version.Minor() {
+	isOnNewestMinor := to == Minor && s.State().Catalog().Newest().Minor() <= at.version.Minor()
+	if isThere || isOnNewestMinor {
 		return nil
 	}
 	step := Step{Version: version}

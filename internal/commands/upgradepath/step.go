@@ -20,7 +20,8 @@ func (s Planner) selectorIn(r *release.Release, at position, group cluster.Group
 	own, known := group.Selector(s.Class())
 	running := at.images[group.Path.String()]
 
-	if !known || running == nil || group.KeepsImage() && len(own.Pins()) > 0 {
+	keepsPin := group.KeepsImage() && len(own.Pins()) > 0
+	if !known || running == nil || keepsPin {
 		return own, false
 	}
 	kept, _ := r.Keeping(own, running)

@@ -65,8 +65,9 @@ func (c *Client) Read(ctx context.Context, scope Scope) (Reading, error) {
 	if err := r.readAll(ctx); err != nil {
 		return Reading{}, c.describe(err)
 	}
+	seemsWorkloadCluster := r.Record.Unread[classKind.Kind] == snapshot.Absent && !r.answered
 	switch {
-	case r.Record.Unread[clusterKind.Kind] == snapshot.Absent || r.Record.Unread[classKind.Kind] == snapshot.Absent && !r.answered:
+	case r.Record.Unread[clusterKind.Kind] == snapshot.Absent || seemsWorkloadCluster:
 		return Reading{}, fmt.Errorf("%s serves no Cluster API; choose the Supervisor's context, not a workload cluster's", c.Host)
 	case !r.answered:
 		return Reading{}, fmt.Errorf("%s: reading releases, classes and Clusters is forbidden; check the account and the namespace (%s)", c.Host, r.Record.Namespace)

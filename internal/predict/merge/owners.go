@@ -16,6 +16,9 @@ import (
 // ManagedFields is where an object lists its managers.
 var ManagedFields = manifest.At("metadata", "managedFields")
 
+// FieldsPath is where an entry of managedFields lists its fields.
+var FieldsPath = manifest.At("fieldsV1")
+
 // Claim is one entry of managedFields.
 type Claim struct {
 	Manager string
@@ -50,14 +53,14 @@ func OwnersOf(live *manifest.Object) (Owners, error) {
 	var owners Owners
 	for i, item := range live.List(ManagedFields) {
 		entry := manifest.New(item, live.File)
-		if entry.Text(manifest.At("subresource")) == "status" || !entry.Has(manifest.At("fieldsV1")) {
+		if entry.Text(manifest.At("subresource")) == "status" || !entry.Has(FieldsPath) {
 			continue
 		}
 		claim := Claim{
 			Manager: entry.Text(manifest.At("manager")), Applied: entry.Text(manifest.At("operation")) == "Apply",
 			Index: i, Fields: fieldpath.NewSet(),
 		}
-		if err := claim.Fields.FromJSON(strings.NewReader(manifest.Compact(entry.Get(manifest.At("fieldsV1"))))); err != nil {
+		if err := claim.Fields.FromJSON(strings.NewReader(manifest.Compact(entry.Get(FieldsPath)))); err != nil {
 			return nil, live.Errorf(ManagedFields, "the managedFields of %q cannot be read: %v", claim.Manager, err)
 		}
 		owners = append(owners, claim)
@@ -106,7 +109,8 @@ func (c Claim) Covers(path manifest.Path) bool {
 		if !hasChildren {
 			_, _, inVariable := cluster.SplitVariable(path[:i+1])
 			// Outside a variable's value, a bare claim on a list is one on the list's existence.
-			return isMember && path[i+1].By != "" && (inVariable || !path.Within(cluster.Topology))
+			isAtomicList := inVariable || !path.Within(cluster.Topology)
+			return isMember && path[i+1].By != "" && isAtomicList
 		}
 		set = children
 	}
@@ -176,15 +180,18 @@ func (c Claim) isController() bool {
 // annotation and a whole variable, and the table of the rest.
 func (o Owners) Writer(path manifest.Path) cluster.Writer {
 	listed := cluster.Describe(path).Writer
-	isKey := len(path) == 3 && (path.Within(cluster.Annotations) || path.Within(cluster.Labels))
+	isInMetadata := path.Within(cluster.Annotations) || path.Within(cluster.Labels)
+	isKey := len(path) == 3 && isInMetadata
 	isVariable := len(path) == len(cluster.Variables)+1 && path.Within(cluster.Variables)
-	if listed != cluster.WrittenByUser || !isKey && !isVariable {
+	isForTheTable := !isKey && !isVariable
+	if listed != cluster.WrittenByUser || isForTheTable {
 		return listed
 	}
 	claims := o.On(path)
 	isUsers := func(c Claim) bool {
 		// A script that sets a variable acts for the user, whatever it is called.
-		return !c.isController() || isVariable && c.Manager != "manager"
+		isByScript := isVariable && c.Manager != "manager"
+		return !c.isController() || isByScript
 	}
 	if len(claims) == 0 || slices.ContainsFunc(claims, isUsers) {
 		return cluster.WrittenByUser

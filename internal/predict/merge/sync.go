@@ -35,7 +35,8 @@ func ServerSide(live, declared *manifest.Object, lists snapshot.Lists, migrate b
 	const version = "any"
 	managers, argoFields := fieldpath.ManagedFields{}, fieldpath.NewSet()
 	for _, claim := range owners {
-		if claim.IsArgoApply() || migrate && claim.IsAbsorbed() {
+		isTakenOver := migrate && claim.IsAbsorbed()
+		if claim.IsArgoApply() || isTakenOver {
 			argoFields = argoFields.Union(claim.Fields)
 		} else {
 			managers[strconv.Itoa(claim.Index)] = fieldpath.NewVersionedSet(claim.Fields, version, claim.Applied)

@@ -117,7 +117,8 @@ func (p Project) isInside(name string) bool {
 		path = filepath.Dir(path)
 	}
 	_, err := render.Confine(p.Root, path)
-	return name == "" || filepath.IsLocal(name) && err == nil
+	staysInside := filepath.IsLocal(name) && err == nil
+	return name == "" || staysInside
 }
 
 // Path spells a file that the project names from the working directory.

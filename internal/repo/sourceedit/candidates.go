@@ -12,10 +12,10 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// candidate is an edit that may meet a need: to a YAML file's values, or to a template's lines.
+// candidate is an edit that may make a change: to a YAML file's values, or to a template's lines.
 type candidate struct {
 	file string
-	// what tells candidates apart, since one can meet several needs.
+	// what tells candidates apart, since one can make several changes.
 	what     string
 	onValues func(documents []manifest.Value)
 	// onLines keeps the number of elements, so that other candidates' indexes hold.
@@ -40,8 +40,8 @@ func (e *Editor) content(accepted map[string][]byte, name string) ([]byte, error
 	return e.read(name)
 }
 
-// candidates returns the likeliest for each need, and all of them with the likeliest first.
-func (e *Editor) candidates(reads []string, accepted map[string][]byte, needs []FieldChange) (best, all []candidate) {
+// candidates returns the likeliest for each change, and all of them with the likeliest first.
+func (e *Editor) candidates(reads []string, accepted map[string][]byte, changes []FieldChange) (best, all []candidate) {
 	var finders []func(FieldChange) []candidate
 	for _, name := range slices.Backward(reads) {
 		data, err := e.content(accepted, name)
@@ -55,7 +55,7 @@ func (e *Editor) candidates(reads []string, accepted map[string][]byte, needs []
 		}
 	}
 	seen := map[string]bool{}
-	for _, n := range slices.DeleteFunc(slices.Clone(needs), func(n FieldChange) bool { return len(n.Path) == 0 || n.Reordered }) {
+	for _, n := range slices.DeleteFunc(slices.Clone(changes), func(n FieldChange) bool { return len(n.Path) == 0 || n.Reordered }) {
 		var own []candidate
 		for _, find := range finders {
 			own = append(own, find(n)...)
@@ -97,7 +97,7 @@ func (e *Editor) build(accepted map[string][]byte, candidates []candidate) (map[
 	return contents, nil
 }
 
-// respell replaces the need's old value in text, where it is not part of a longer name.
+// respell replaces the change's old value in text, where it is not part of a longer name.
 func (n FieldChange) respell(text string) (string, bool) {
 	old, wasScalar := manifest.Scalar(n.Old)
 	wanted, isScalar := manifest.Scalar(n.New)

@@ -29,12 +29,13 @@ func (w ClusterEdit) isFor(d delivery.Delivery, o *manifest.Object) bool {
 	if d.App != nil && w.Delivery.App != nil {
 		return isSameSource && d.App.QualifiedName() == w.Delivery.App.QualifiedName() && d.Server() == w.Delivery.Server()
 	}
-	return isSameSource || o.InFile() && w.Cluster.InFile() && repo.RealPath(o.File) == repo.RealPath(w.Cluster.File)
+	isSameFile := o.InFile() && w.Cluster.InFile() && repo.RealPath(o.File) == repo.RealPath(w.Cluster.File)
+	return isSameSource || isSameFile
 }
 
-// Clusters tries to write all of the edits. The files count only if no edit is unmet, since one
-// edit can take several Clusters along. unmet has the edits' indexes.
-func Clusters(ctx context.Context, edits []ClusterEdit, neighbours func() []delivery.Delivery) (files []File, unmet map[int]*EditError) {
+// Clusters tries to write all of the edits. The files count only if every edit is made, since one
+// edit can take several Clusters along. failures has the indexes of those that cannot be made.
+func Clusters(ctx context.Context, edits []ClusterEdit, neighbours func() []delivery.Delivery) (files []File, failures map[int]*EditError) {
 	byName := map[string][]ClusterEdit{}
 	for _, edit := range edits {
 		byName[edit.Cluster.GetName()] = append(byName[edit.Cluster.GetName()], edit)
@@ -50,29 +51,28 @@ func Clusters(ctx context.Context, edits []ClusterEdit, neighbours func() []deli
 		}
 		return wanted
 	}}
-	// A delivery's first object tells it from the others.
-	made := map[**manifest.Object]*EditError{}
+	made := map[delivery.ID]*EditError{}
 	var deliveries []delivery.Delivery
 	for _, edit := range edits {
-		if _, isListed := made[&edit.Delivery.Written[0]]; !isListed {
-			made[&edit.Delivery.Written[0]] = nil
+		if _, isListed := made[edit.Delivery.ID()]; !isListed {
+			made[edit.Delivery.ID()] = nil
 			deliveries = append(deliveries, edit.Delivery)
 		}
 	}
 	editor.EditTogether(ctx, deliveries)
 	for _, d := range deliveries {
-		made[&d.Written[0]] = editor.Edit(ctx, d)
+		made[d.ID()] = editor.Edit(ctx, d)
 	}
-	unmet = map[int]*EditError{}
+	failures = map[int]*EditError{}
 	for i, edit := range edits {
-		key := &edit.Delivery.Written[0]
+		key := edit.Delivery.ID()
 		if made[key] == nil {
 			continue
 		}
 		own := slices.DeleteFunc(slices.Clone(made[key].Changes), func(n FieldChange) bool { return n.Object.GetName() != edit.Cluster.GetName() })
 		if len(own) > 0 || !slices.ContainsFunc(made[key].Changes, func(n FieldChange) bool { return byName[n.Object.GetName()] != nil }) {
-			unmet[i] = &EditError{made[key].Cause, own}
+			failures[i] = &EditError{made[key].Cause, own}
 		}
 	}
-	return slices.DeleteFunc(editor.Files(), func(file File) bool { return !file.Changed() }), unmet
+	return slices.DeleteFunc(editor.Files(), func(file File) bool { return !file.Changed() }), failures
 }

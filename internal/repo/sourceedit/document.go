@@ -74,7 +74,7 @@ func (d document) candidates(n FieldChange) (found []candidate) {
 	return found
 }
 
-// pathIn tells whether a mapping stands for the need's object or a part of it, and where in it the field goes.
+// pathIn tells whether a mapping stands for the change's object or a part of it, and where in it the field goes.
 func (n FieldChange) pathIn(value manifest.Value) (inner manifest.Path, rank int, fits bool) {
 	mapping := manifest.New(value, "")
 	if len(mapping.Object) == 0 {

@@ -26,7 +26,7 @@ type Editor struct {
 	// Want returns what a delivery should render, object for object. It is also asked of the
 	// repository's other deliveries, which an edit may bring nearer to that and change in no other way.
 	Want func(delivery.Delivery) []*manifest.Object
-	// Optional, if set, tells the needs that may stay unmet while the others are written.
+	// Optional, if set, tells the changes that may be left out while the others are written.
 	Optional func(FieldChange) bool
 	// Neighbours are the deliveries that may read an edited file.
 	Neighbours func() []delivery.Delivery
@@ -69,7 +69,7 @@ func standsInFiles(d delivery.Delivery) bool {
 }
 
 // replace is for objects that stand in their files as they are rendered.
-func (e *Editor) replace(ctx context.Context, g *target) (unmet *EditError) {
+func (e *Editor) replace(ctx context.Context, g *target) (failure *EditError) {
 	type change struct{ written, want *manifest.Object }
 	byFile := map[string]map[string]change{}
 	for i, o := range g.Written {
@@ -105,11 +105,11 @@ func (e *Editor) replace(ctx context.Context, g *target) (unmet *EditError) {
 		if err == nil {
 			err = e.store(contents)
 		}
-		if err != nil && unmet == nil {
-			unmet = &EditError{placed(name, err), needs}
+		if err != nil && failure == nil {
+			failure = &EditError{placed(name, err), needs}
 		}
 	}
-	return unmet
+	return failure
 }
 
 func placed(file string, err error) *manifest.Error {
@@ -155,11 +155,15 @@ func (e *Editor) search(ctx context.Context, g *target) *EditError {
 		best, all := e.candidates(g.Reads, contents, left)
 		// A base and its patches name one API version, and can only change it together.
 		renames := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !c.renames })
-		// All at once is one rendering, and nearly always right.
-		progress = len(best) > 1 && accepts(len(best), best...) ||
-			len(renames) > 1 && accepts(len(best), slices.Concat(best, renames)...) ||
-			slices.ContainsFunc(all, func(c candidate) bool { return accepts(1, c) }) ||
-			len(renames) > 1 && accepts(1, renames...)
+		// The first attempt that is accepted counts. All at once is one rendering, and nearly always right.
+		switch {
+		case len(best) > 1 && accepts(len(best), best...):
+		case len(renames) > 1 && accepts(len(best), slices.Concat(best, renames)...):
+		case slices.ContainsFunc(all, func(c candidate) bool { return accepts(1, c) }):
+		case len(renames) > 1 && accepts(1, renames...):
+		default:
+			progress = false
+		}
 	}
 	if !slices.ContainsFunc(left, func(n FieldChange) bool { return e.Optional == nil || !e.Optional(n) }) {
 		if err := e.store(contents); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// FieldChange is one field of one object that is not yet as it should be. A lost or added object is a Need with no path.
+// FieldChange is one field of one object that is not yet as it should be. A lost or added object is one with no path.
 type FieldChange struct {
 	Object *manifest.Object
 	manifest.Change
@@ -54,8 +54,8 @@ func (g *target) harmedObjects(ctx context.Context, name string, content []byte,
 	return g.names(unexpectedChanges(differences(have, want), differences(written, want)), err)
 }
 
-// names spells the objects of the needs with their source. After an error it is the source alone.
-func (g *target) names(needs []FieldChange, err error) (names []string) {
+// names spells the objects of the changes with their source. After an error it is the source alone.
+func (g *target) names(changes []FieldChange, err error) (names []string) {
 	origin := g.Source
 	if g.App != nil {
 		origin += ", Application " + g.App.GetName()
@@ -63,7 +63,7 @@ func (g *target) names(needs []FieldChange, err error) (names []string) {
 	if err != nil {
 		return []string{origin}
 	}
-	for _, n := range needs {
+	for _, n := range changes {
 		names = append(names, n.Object.Title()+" ("+origin+")")
 	}
 	return names
@@ -90,7 +90,7 @@ func differences(have, want []*manifest.Object) []FieldChange {
 	if len(have) == 0 && len(want) > 0 {
 		return []FieldChange{{Object: want[0]}}
 	}
-	var needs []FieldChange
+	var changes []FieldChange
 	for _, o := range have {
 		target := wanted[o.Identity()]
 		if target == nil || len(have) != len(want) {
@@ -98,20 +98,20 @@ func differences(have, want []*manifest.Object) []FieldChange {
 		}
 		for _, change := range manifest.Diff(o.Object, target.Object) {
 			if !argocd.MakesApplications(o) && !cluster.IsByServer(cluster.Describe(change.Path)) {
-				needs = append(needs, FieldChange{o, change})
+				changes = append(changes, FieldChange{o, change})
 			}
 		}
 	}
-	return needs
+	return changes
 }
 
-// unexpectedChanges lists the needs that are not among allowed with the field still at its first value.
-func unexpectedChanges(needs, allowed []FieldChange) []FieldChange {
+// unexpectedChanges lists the changes that are not among allowed with the field still at its first value.
+func unexpectedChanges(changes, allowed []FieldChange) []FieldChange {
 	values := map[string]manifest.Value{}
 	for _, n := range allowed {
 		values[n.key()] = n.Old
 	}
-	return slices.DeleteFunc(slices.Clone(needs), func(n FieldChange) bool {
+	return slices.DeleteFunc(slices.Clone(changes), func(n FieldChange) bool {
 		value, known := values[n.key()]
 		return known && manifest.Equal(value, n.Old)
 	})

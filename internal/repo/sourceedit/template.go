@@ -109,7 +109,8 @@ func (t template) descend(n FieldChange, siblings []entry, after int, path manif
 	if step.By != "" {
 		after = siblings[len(siblings)-1].lastLine()
 	}
-	if n.Old == nil && !n.Object.Has(n.Path[:len(n.Path)-len(path)+1]) && (step.By != "" || len(selectEntries(siblings, step)) == 0) {
+	hasRoom := step.By != "" || len(selectEntries(siblings, step)) == 0
+	if n.Old == nil && !n.Object.Has(n.Path[:len(n.Path)-len(path)+1]) && hasRoom {
 		found = append(found, t.insertion(n, after, column, path))
 	}
 	return found
@@ -125,12 +126,13 @@ func selectEntries(siblings []entry, step manifest.Step) (groups [][]entry) {
 	}
 	return slices.DeleteFunc(groups, func(group []entry) bool {
 		return !slices.ContainsFunc(group, func(e entry) bool {
-			return e.key == step.Field+step.By && (step.By == "" || e.value == step.Is || strings.Contains(e.value, "{{"))
+			mayHaveName := step.By == "" || e.value == step.Is || strings.Contains(e.value, "{{")
+			return e.key == step.Field+step.By && mayHaveName
 		})
 	})
 }
 
-// insertion writes the need's value at path, with its keys at a column, after a line.
+// insertion writes the change's value at path, with its keys at a column, after a line.
 func (t template) insertion(n FieldChange, after, column int, path manifest.Path) candidate {
 	holder := manifest.New(nil, "")
 	holder.Set(slices.Concat(manifest.At("holder"), path), n.New)

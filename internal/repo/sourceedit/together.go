@@ -19,12 +19,12 @@ func (e *Editor) EditTogether(ctx context.Context, deliveries []delivery.Deliver
 			continue
 		}
 		g := &target{Delivery: d, want: e.Want(d)}
-		needs := differences(g.Written, g.want)
-		if len(needs) == 0 {
+		changes := differences(g.Written, g.want)
+		if len(changes) == 0 {
 			continue
 		}
 		goals = append(goals, g)
-		best, _ := e.candidates(g.Reads, nil, needs)
+		best, _ := e.candidates(g.Reads, nil, changes)
 		for _, c := range best {
 			if !seen[c.file+c.what] {
 				seen[c.file+c.what] = true

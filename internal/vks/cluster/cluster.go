@@ -55,6 +55,10 @@ const PublicNamespace = "vmware-system-vks-public"
 
 // Paths that both API versions share.
 var (
+	APIVersionPath  = manifest.At("apiVersion")
+	Metadata        = manifest.At("metadata")
+	NamePath        = Metadata.Field("name")
+	NamespacePath   = Metadata.Field("namespace")
 	Annotations     = manifest.At("metadata", "annotations")
 	Labels          = manifest.At("metadata", "labels")
 	SyncOptionsPath = Annotations.Field(AnnotationSyncOptions)
@@ -78,7 +82,8 @@ type Cluster struct{ *manifest.Object }
 // From returns the object as a Cluster if it is one, of VKS or not.
 func From(o *manifest.Object) (*Cluster, bool) {
 	version := o.GroupVersionKind().Version
-	if !o.Is(APIGroup, "Cluster") || version != "v1beta1" && version != "v1beta2" || !o.Has(Topology) {
+	isUnknownVersion := version != "v1beta1" && version != "v1beta2"
+	if !o.Is(APIGroup, "Cluster") || isUnknownVersion || !o.Has(Topology) {
 		return nil, false
 	}
 	return &Cluster{o}, true
@@ -135,8 +140,8 @@ func (c *Cluster) IsVKS() bool {
 		}
 	}
 	return slices.ContainsFunc(c.Groups(), func(g Group) bool {
-		return g.Variable("vmClass") != nil || vksImage.MatchString(c.Text(g.SelectorPath())) ||
-			g.Class() == StockWorkerClass && strings.Contains(string(c.Version()), "+vmware.")
+		isStockPool := g.Class() == StockWorkerClass && strings.Contains(string(c.Version()), "+vmware.")
+		return g.Variable("vmClass") != nil || vksImage.MatchString(c.Text(g.SelectorPath())) || isStockPool
 	})
 }
 
@@ -158,6 +163,14 @@ func (c *Cluster) RecordedRelease() string {
 func (c *Cluster) Paused() bool {
 	_, annotated := c.Annotation(APIGroup + "/paused")
 	return annotated || c.Get(manifest.At("spec", "paused")) == true
+}
+
+// IsBeingDeleted reports whether a live Cluster has a deletion timestamp.
+func (c *Cluster) IsBeingDeleted() bool { return c.Has(Metadata.Field("deletionTimestamp")) }
+
+// TKCRelease is the release that a TanzuKubernetesCluster names for its control plane.
+func TKCRelease(tkc *manifest.Object) string {
+	return tkc.Text(Topology.Field("controlPlane", "tkr", "reference", "name"))
 }
 
 // SkipsRebase reports whether a version change leaves the class alone.

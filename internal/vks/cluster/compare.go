@@ -89,14 +89,17 @@ func (c *Cluster) IsStalled() bool {
 // OnlyRespells reports whether a change to a field of the group's Cluster leaves Cluster API with nothing to do. The class may be nil.
 func OnlyRespells(change manifest.Change, old, current Group, class *Class) bool {
 	_, classNamespace := current.cluster.ClassPaths()
+	comesOrGoes := change.Old == nil || change.New == nil
 	switch {
 	case change.Path.Within(current.Path.Field("failureDomain")):
 		return old.FailureDomain(class) == current.FailureDomain(class)
 	case change.Path.Within(current.Path.Field("rollout", "after")), change.Path.Within(Topology.Field("rolloutAfter")):
 		return change.New == nil
-	case change.Path.Within(classNamespace) && (change.Old == nil || change.New == nil):
+	case change.Path.Within(classNamespace) && comesOrGoes:
 		home := current.cluster.GetNamespace()
-		return change.Old == home || change.New == home || current.cluster.Class().IsStock() && (change.Old == PublicNamespace || change.New == PublicNamespace)
+		namesPublicNamespace := change.Old == PublicNamespace || change.New == PublicNamespace
+		isStockDefault := current.cluster.Class().IsStock() && namesPublicNamespace
+		return change.Old == home || change.New == home || isStockDefault
 	}
 	return false
 }

@@ -194,7 +194,8 @@ func Injected(generation Generation) []manifest.Path {
 // `user`, which Git may declare too, the name of the generated Secret tells.
 func (c *Cluster) IsSupervisorVariable(variable string) bool {
 	path := Variables.Named(variable)
-	return variable == "user" && c.namesGeneratedSecret(path.Field("value")) || Describe(path).Writer == WrittenBySupervisor
+	isGeneratedUser := variable == "user" && c.namesGeneratedSecret(path.Field("value"))
+	return isGeneratedUser || Describe(path).Writer == WrittenBySupervisor
 }
 
 func (c *Cluster) namesGeneratedSecret(user manifest.Path) bool {
@@ -242,7 +243,8 @@ func isPlainField(path manifest.Path, field Field) bool {
 		return !field.Secret && slices.ContainsFunc(openAnnotations, func(pattern string) bool { return MatchesWord(pattern, path[at+1].Field) })
 	}
 	isName := len(path) > 1 && path[len(path)-1].Field == "name" && path[len(path)-2].By != ""
-	return field.pattern != "" || isName && path.Within(Topology)
+	isItemName := isName && path.Within(Topology)
+	return field.pattern != "" || isItemName
 }
 
 // IsPlain reports whether the table knows that a Cluster's field is no secret.

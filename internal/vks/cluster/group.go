@@ -176,7 +176,8 @@ func (g Group) Selector(class *Class) (selector release.Selector, known bool) {
 		text = class.selectorFor(g)
 	}
 	selector, err := release.ParseSelector(text)
-	return selector, err == nil && (class != nil || g.cluster.Class().IsStock())
+	isClassKnown := class != nil || g.cluster.Class().IsStock()
+	return selector, err == nil && isClassKnown
 }
 
 // Locate returns the field that a denial of c's Query is about, and the cause with its node group.
@@ -249,7 +250,8 @@ var BoundPaths = []manifest.Path{manifest.At("annotations", autoscalerPrefix+"mi
 // HasBound reports whether the pool or its worker class has either of the autoscaler's bounds. The class may be nil.
 func (g Group) HasBound(class *Class) bool {
 	own, inherited := manifest.New(g.cluster.Get(g.MetadataPath()), ""), manifest.New(class.Inherited(g, "metadata"), "")
-	return g.Path.Within(Pools) && (slices.ContainsFunc(BoundPaths, own.Has) || slices.ContainsFunc(BoundPaths, inherited.Has))
+	hasEither := slices.ContainsFunc(BoundPaths, own.Has) || slices.ContainsFunc(BoundPaths, inherited.Has)
+	return g.Path.Within(Pools) && hasEither
 }
 
 // MostNodes is the largest size that the group can reach.

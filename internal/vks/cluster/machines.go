@@ -63,3 +63,19 @@ func (c *Cluster) RequiredPaths() []manifest.Path {
 	}
 	return paths
 }
+
+// TaintKeys lists the keys of the group's own taints.
+func (g Group) TaintKeys() (keys []string) {
+	for _, taint := range g.cluster.List(g.Tuning().Taints) {
+		keys = append(keys, manifest.New(taint, "").Text(manifest.At("key")))
+	}
+	return keys
+}
+
+// ConditionTimeouts lists the timeouts in one of the lists of conditions of the group's v1beta1 health check.
+func (g Group) ConditionTimeouts(list string) (timeouts []manifest.Value) {
+	for _, condition := range g.cluster.List(g.Tuning().HealthCheck.Field(list)) {
+		timeouts = append(timeouts, manifest.New(condition, "").Get(manifest.At("timeout")))
+	}
+	return timeouts
+}

@@ -66,7 +66,10 @@ func Redact(path manifest.Path, value manifest.Value) manifest.Value {
 		}
 		return items
 	case string:
-		if typed != "" && isSecret(path) || len(typed) > 10 && secretText.MatchString(typed) {
+		if typed != "" && isSecret(path) {
+			return Marker
+		}
+		if len(typed) > 10 && secretText.MatchString(typed) {
 			return Marker
 		}
 		if strings.Contains(typed, "@") && !strings.Contains(typed, "@sha256:") {
@@ -93,7 +96,8 @@ func RedactText(text string) string {
 		name := text[max(at[2], at[4]):max(at[3], at[5])]
 		inQuery := strings.HasSuffix(text[:at[0]], "?") || strings.HasSuffix(text[:at[0]], "&")
 		signsQuery := inQuery && slices.Contains([]string{"key", "sig", "signature", "code"}, strings.ToLower(name))
-		if at[0] < done || !isSecretName(name) && !signsQuery || strings.HasPrefix(text[at[1]:], Marker) {
+		isOrdinary := !isSecretName(name) && !signsQuery
+		if at[0] < done || isOrdinary || strings.HasPrefix(text[at[1]:], Marker) {
 			continue
 		}
 		if value := assigned.FindString(text[at[1]:]); value != "" {
@@ -111,7 +115,8 @@ func redactUserInfo(text string) string {
 	return urlCredential.ReplaceAllStringFunc(text, func(match string) string {
 		parts := urlCredential.FindStringSubmatch(match)
 		// Without a scheme, only user:password@host is one; image@sha256 and mail addresses are not.
-		if parts[1] == "" && (!strings.Contains(parts[2], ":") || strings.Contains(text, "@sha256:")) {
+		isNoLogin := !strings.Contains(parts[2], ":") || strings.Contains(text, "@sha256:")
+		if parts[1] == "" && isNoLogin {
 			return match
 		}
 		if scheme, _, found := strings.Cut(parts[2], "://"); found && parts[1] == "" {

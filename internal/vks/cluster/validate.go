@@ -55,7 +55,8 @@ func (c *Cluster) Validate() error {
 func (c *Cluster) validateList(path manifest.Path) error {
 	items, isList := c.Get(path).([]any)
 	names := itemNames(items)
-	if !isList && c.Has(path) || len(names) != len(items) {
+	isOtherShape := !isList && c.Has(path)
+	if isOtherShape || len(names) != len(items) {
 		return c.Errorf(path, "%s must be a list whose items each have a name", path)
 	}
 	for i, name := range names {

@@ -68,5 +68,6 @@ func (m lineMasker) isShown(value string) bool {
 	if len(value) > 1 && value[0] == value[len(value)-1] && strings.ContainsAny(value[:1], `"'`) {
 		value = strings.NewReplacer(`''`, `'`, `\"`, `"`).Replace(value[1 : len(value)-1])
 	}
-	return !m.secret[value] && (m.plain[value] || structure.MatchString(value) || isSelfEvident(value))
+	isPlain := m.plain[value] || structure.MatchString(value) || isSelfEvident(value)
+	return !m.secret[value] && isPlain
 }

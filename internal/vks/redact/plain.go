@@ -36,19 +36,26 @@ var (
 
 // plainIn knows the plain fields of an object outside Cluster API.
 func plainIn(o *manifest.Object) plainTest {
-	isSettings := o.Group() == "argoproj.io" || o.Group() == "kustomize.config.k8s.io" || o.GetKind() == "" && slices.ContainsFunc([]string{"op", "resources", "patches"}, func(key string) bool {
+	isKustomization := o.GetKind() == "" && slices.ContainsFunc([]string{"op", "resources", "patches"}, func(key string) bool {
 		return len(o.List(manifest.At(key))) > 0 || key == "op" && o.Has(manifest.At(key))
 	})
+	isSettings := o.Group() == "argoproj.io" || o.Group() == "kustomize.config.k8s.io" || isKustomization
 	return func(path manifest.Path, _ string) bool {
 		if slices.ContainsFunc(path, func(step manifest.Step) bool { return slices.Contains(freeKeys, step.Field) }) {
 			return false
 		}
-		if at := slices.Index(path, manifest.Step{Field: "metadata"}); at >= 0 && (o.GetKind() != "" || isSettings) {
+		at := slices.Index(path, manifest.Step{Field: "metadata"})
+		isObject := o.GetKind() != "" || isSettings
+		if at >= 0 && isObject {
 			return cluster.IsPlain(path[at:])
 		}
 		last := path[len(path)-1].Field
 		isParameter := len(path) > 1 && slices.Contains(openParameters, path[len(path)-2].Is)
-		return isSettings && (slices.Contains(settingKeys, last) || isParameter) || len(path) == 1 && (last == "kind" || last == "apiVersion")
+		holdsOption := slices.Contains(settingKeys, last) || isParameter
+		isPlainSetting := isSettings && holdsOption
+		namesType := last == "kind" || last == "apiVersion"
+		isTypeField := len(path) == 1 && namesType
+		return isPlainSetting || isTypeField
 	}
 }
 

@@ -24,7 +24,7 @@ type Policy struct {
 	Class *cluster.Class
 }
 
-// ForClass returns the veil for a Cluster of this class.
+// ForClass returns the policy for a Cluster of this class.
 func (v Policy) ForClass(class *cluster.Class) Policy { return Policy{v.ShowValues, class} }
 
 // Value returns a copy of the value at path in a Cluster, with what may not be shown replaced.
@@ -47,9 +47,10 @@ func (v Policy) mask(path manifest.Path, value manifest.Value, isPlain plainTest
 		value = cluster.Redact(path, value)
 	}
 	return replaceTexts(path, value, func(path manifest.Path, text string) string {
+		isEncryptionKey := len(path) > 0 && path[len(path)-1].Field == cluster.EncryptionConfig
 		switch {
 		case text == "" || text == cluster.Marker:
-		case cluster.Describe(path).Secret || len(path) > 0 && path[len(path)-1].Field == cluster.EncryptionConfig:
+		case cluster.Describe(path).Secret || isEncryptionKey:
 			return cluster.Marker
 		case !v.ShowValues && !isSelfEvident(text) && !isPlain(path, text):
 			return Hidden

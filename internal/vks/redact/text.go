@@ -46,8 +46,10 @@ func (k knownTexts) replace(text string) string {
 		}
 		// The program may have folded, split or escaped the value.
 		for _, piece := range slices.Concat([]string{value}, strings.FieldsFunc(value, isSeparator)) {
-			isTelling := piece == value || k.secret[value] || !ordinaryWord.MatchString(piece) && !isSelfEvident(piece)
-			if len(piece) >= shortest && isTelling && !k.plain[piece] && (!k.keys[piece] || k.secret[value]) {
+			isUnusualWord := !ordinaryWord.MatchString(piece) && !isSelfEvident(piece)
+			isTelling := piece == value || k.secret[value] || isUnusualWord
+			isNoKey := !k.keys[piece] || k.secret[value]
+			if len(piece) >= shortest && isTelling && !k.plain[piece] && isNoKey {
 				for _, spelled := range []string{piece, strings.Trim(manifest.Compact(piece), `"`), base64.StdEncoding.EncodeToString([]byte(piece))} {
 					if strings.Contains(text, spelled) {
 						found[spelled] = replacement

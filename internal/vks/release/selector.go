@@ -145,7 +145,9 @@ func (s Selector) Pins() []string {
 func (s Selector) ReleaseTerm() string {
 	for _, t := range s.terms {
 		byPrefix := t.Operator() == selection.Exists && len(Version(t.Key()).Numbers()) > 1
-		if byPrefix || t.selects() && (t.Key() == LabelRelease || t.Key() == labelK8s) {
+		namesRelease := t.Key() == LabelRelease || t.Key() == labelK8s
+		byLabel := t.selects() && namesRelease
+		if byPrefix || byLabel {
 			return t.spelled
 		}
 	}

@@ -26,7 +26,8 @@ func (v Version) Name() string { return strings.ReplaceAll(string(v), "+", "---"
 // HasPrefix reports whether prefix is v, or v cut at a delimiter.
 func (v Version) HasPrefix(prefix Version) bool {
 	rest, found := strings.CutPrefix(string(v), string(prefix))
-	return found && prefix != "" && (rest == "" || strings.ContainsRune(".+-", rune(rest[0])))
+	endsAtDelimiter := rest == "" || strings.ContainsRune(".+-", rune(rest[0]))
+	return found && prefix != "" && endsAtDelimiter
 }
 
 // IsShort reports whether v stops before the build, so that it may match several releases.

@@ -64,13 +64,16 @@ func (c *Catalog) Widen(pin Pin) (Selector, error) {
 
 	releases := c.Matching(pin.Version)
 	holds := func(r *Release) bool {
-		return slices.Contains(r.ImageNames, names[0]) || image != nil && slices.Contains(r.ImageNames, image.Name)
+		holdsByAlias := image != nil && slices.Contains(r.ImageNames, image.Name)
+		return slices.Contains(r.ImageNames, names[0]) || holdsByAlias
 	}
 	if slices.ContainsFunc(releases, holds) {
 		return widenInPlace(pin, image, family, releases, holds)
 	}
 	mayBeCurrent := image == nil || image.Kubernetes == "" || image.Kubernetes.HasPrefix(pin.Version)
-	if mayBeCurrent && (pin.Version.IsShort() || image != nil && len(releases) > 0) {
+	releaseIsKnown := image != nil && len(releases) > 0
+	mayBeChoosing := pin.Version.IsShort() || releaseIsKnown
+	if mayBeCurrent && mayBeChoosing {
 		// The version has not moved, and the pin's own release is not in sight.
 		return Selector{}, stays("it may be choosing among several releases of %s; write the release's full version, or give a snapshot that has that release", pin.Version)
 	}

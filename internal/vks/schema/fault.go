@@ -84,7 +84,9 @@ func (p *place) enterKey(spelled string) (rest string) {
 	p.key = spelled[1:]
 	for _, key := range manifest.Keys(p.value) {
 		for _, step := range []string{"." + key, "[" + key + "]"} {
-			if after, fits := strings.CutPrefix(spelled, step); fits && (after == "" || strings.ContainsAny(after[:1], ".[")) {
+			after, fits := strings.CutPrefix(spelled, step)
+			endsStep := after == "" || strings.ContainsAny(after[:1], ".[")
+			if fits && endsStep {
 				p.key, rest = key, after
 			}
 		}
@@ -128,7 +130,8 @@ func homeOf(s *structural.Structural, key, at string) (home string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
 		deeper := homeOf(ofKey(s, name), key, at+"."+name)
-		if deeper != "" && (home == "" || strings.Count(deeper, ".") < strings.Count(home, ".")) {
+		isShallowest := home == "" || strings.Count(deeper, ".") < strings.Count(home, ".")
+		if deeper != "" && isShallowest {
 			home = deeper
 		}
 	}

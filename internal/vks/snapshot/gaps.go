@@ -17,8 +17,10 @@ type Gap struct {
 // UsesTKRData reports whether the live Cluster's class reads its images from TKR_DATA.
 func (s *Snapshot) UsesTKRData(live *cluster.Cluster) bool {
 	class := s.Class(live)
-	return live.Declares(cluster.TKRData) ||
-		live.Generation(class) == cluster.Legacy && (live.Class().IsStock() || class != nil && class.Schema(cluster.TKRData) != nil)
+	definesIt := class != nil && class.Schema(cluster.TKRData) != nil
+	classHasIt := live.Class().IsStock() || definesIt
+	isLegacyClass := live.Generation(class) == cluster.Legacy && classHasIt
+	return live.Declares(cluster.TKRData) || isLegacyClass
 }
 
 // Gaps lists what c, which is live or what a sync makes of it, lacks for the versions

@@ -48,5 +48,6 @@ func (s *Snapshot) Inventory(kind, namespace string) (names []string, known bool
 	// Some Supervisors keep storage limits in a kind of their own, and zones outside namespaces.
 	isEmpty := kind == KindVMClass && s.Record.HasInventory && s.Record.Covers(kind, namespace) && !strings.ContainsAny(namespace, ",*")
 	// VM classes of the whole Supervisor do not tell which the namespace has.
-	return slices.Compact(names), len(names) > 0 || isEmpty && len(s.inventory[kind+" "]) == 0
+	isKnownEmpty := isEmpty && len(s.inventory[kind+" "]) == 0
+	return slices.Compact(names), len(names) > 0 || isKnownEmpty
 }

@@ -50,8 +50,8 @@ type Record struct {
 // namespace. An empty namespace stands for the snapshot's own.
 func (r Record) Covers(kind, namespace string) bool {
 	read := strings.Split(r.Namespace, ",")
-	return r.Namespace != "" && r.Unread[kind] == "" &&
-		(namespace == "" || r.Namespace == AllNamespaces || slices.Contains(read, namespace))
+	coversNamespace := namespace == "" || r.Namespace == AllNamespaces || slices.Contains(read, namespace)
+	return r.Namespace != "" && r.Unread[kind] == "" && coversNamespace
 }
 
 // Object is the record as it is stored.

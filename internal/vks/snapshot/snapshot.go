@@ -195,7 +195,8 @@ func (s *Snapshot) CoversClusters(namespace string) bool {
 	case s.Record.Namespace != "":
 		return s.Record.Covers("Cluster", namespace)
 	}
-	return s.clusterNamespaces[namespace] || namespace == "" && len(s.clusters) > 0
+	coversOwnNamespace := namespace == "" && len(s.clusters) > 0
+	return s.clusterNamespaces[namespace] || coversOwnNamespace
 }
 
 // Class returns the Cluster's class, or nil. The Supervisor finds stock classes in
@@ -268,7 +269,9 @@ func (s *Snapshot) RebaseTarget(version release.Version) *cluster.Class {
 	}
 	var target *cluster.Class
 	for _, class := range s.classes {
-		if oldest, newest := class.Window(); oldest == "" && newest == "" || !class.Ref().IsStock() || !class.Supports(version) {
+		oldest, newest := class.Window()
+		claimsNoVersions := oldest == "" && newest == ""
+		if claimsNoVersions || !class.Ref().IsStock() || !class.Supports(version) {
 			continue
 		}
 		if target == nil || class.Ref().StockVersion().Compare(target.Ref().StockVersion()) > 0 {
