@@ -35,7 +35,8 @@ type Options struct {
 	ShowValues bool
 }
 
-// Error is a fault in a file. Its fields are File, Line (0 where there is none), Message, and Block for any YAML to set by hand. Find it with errors.As.
+// Error is a fault in a file. Its fields are File, Line (0 where there is none), Message, and Block for any YAML to set by hand.
+// Find it with errors.As.
 type Error = manifest.Error
 
 // Patcher patches files. It is not safe for concurrent use.

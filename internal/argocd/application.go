@@ -88,7 +88,11 @@ func (a Application) DestinationNamespace() string {
 
 // Environment is what Argo CD would tell the renderer of the source in dir.
 func (a Application) Environment(dir string) render.Environment {
-	environment := render.Environment{AppName: a.GetName(), Project: a.Text(manifest.At("spec", "project")), Namespace: a.DestinationNamespace()}
+	environment := render.Environment{
+		AppName:   a.GetName(),
+		Project:   a.Text(manifest.At("spec", "project")),
+		Namespace: a.DestinationNamespace(),
+	}
 	// Argo CD's own namespace is not known here. A file for the longer name shows that this is another.
 	qualified := a.GetNamespace() + "_" + a.GetName()
 	if _, err := os.Stat(filepath.Join(dir, render.OverrideFile(qualified))); err == nil && a.GetNamespace() != "argocd" {

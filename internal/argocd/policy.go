@@ -25,7 +25,8 @@ func (a Application) Cascades() bool {
 
 // Guard is what holds back an action, Prune or Delete, on an object: "false", "confirm", or "" for nothing.
 func (a Application) Guard(action string, o *manifest.Object) string {
-	if policy, _ := o.Annotation("helm.sh/resource-policy"); action == syncoption.Delete && slices.Contains(syncoption.Split(policy), "keep") {
+	if policy, _ := o.Annotation("helm.sh/resource-policy"); action == syncoption.Delete &&
+		slices.Contains(syncoption.Split(policy), "keep") {
 		return "false"
 	}
 	value := syncoption.Value(cluster.SyncOptions(o), action)

@@ -20,9 +20,17 @@ type Verdict struct {
 // ReportVerdict adds a finding unless the Cluster was admitted, or no dry run was sent.
 func (o *Outcome) ReportVerdict(findings *report.Findings) {
 	if o.verdict.Denied != "" {
-		findings.Add(report.Error, report.SupervisorDenied, o.declared.Object, nil, "the Supervisor refused a dry run: "+o.verdict.Denied, "correct what its message names")
+		findings.Add(
+			report.Error,
+			report.SupervisorDenied,
+			o.declared.Object,
+			nil,
+			"the Supervisor refused a dry run: "+o.verdict.Denied,
+			"correct what its message names",
+		)
 	} else if o.verdict.Failed != "" {
-		findings.Add(report.Unknown, report.NotChecked, o.declared.Object, nil, "the dry run got no verdict: "+o.verdict.Failed, "use an account that may patch Clusters")
+		findings.Add(report.Unknown, report.NotChecked, o.declared.Object, nil, "the dry run got no verdict: "+
+			o.verdict.Failed, "use an account that may patch Clusters")
 	}
 }
 

@@ -40,7 +40,8 @@ func (p Predictor) PredictFleet(ctx context.Context, deliveries []delivery.Deliv
 	for _, one := range delivery.UniqueObjects(deliveries, nil, cluster.IsVKSCluster) {
 		// A loose file does not save a Cluster from the Application that prunes it.
 		isPruned := func(absent Absent) bool {
-			return absent.GetKind() == "Cluster" && absent.GetName() == one.GetName() && absent.GetNamespace() == cmp.Or(one.GetNamespace(), absent.GetNamespace())
+			return absent.GetKind() == "Cluster" && absent.GetName() == one.GetName() &&
+				absent.GetNamespace() == cmp.Or(one.GetNamespace(), absent.GetNamespace())
 		}
 		if one.Delivery.App != nil || !slices.ContainsFunc(fleet.Absent, isPruned) {
 			wanted = append(wanted, one)

@@ -37,7 +37,13 @@ func (o *Outcome) FollowRebase(stored *cluster.Cluster) (Rebased, error) {
 			// Git's value must have arrived somewhere, or removing it would hide an edit.
 			for leaf := range leaves(o.declared.Get(path.Field("value"))) {
 				if !kept[leaf] && !o.declared.IsSupervisorVariable(name) {
-					return Rebased{}, o.declared.Errorf(path, "the Supervisor's conversion lacks a value of the variable %s, which would be lost; sync it first, or remove it, or use --class %s", name, stored.Class().Name)
+					return Rebased{}, o.declared.Errorf(
+						path,
+						"the Supervisor's conversion lacks a value of the variable %s, which would be lost; sync it first, "+
+							"or remove it, or use --class %s",
+						name,
+						stored.Class().Name,
+					)
 				}
 			}
 			wanted.Prune(path)
@@ -47,7 +53,11 @@ func (o *Outcome) FollowRebase(stored *cluster.Cluster) (Rebased, error) {
 }
 
 // takeOver gives wanted what the stored variable has and Git lacks, less defaults, secrets and what the Supervisor generates.
-func (o *Outcome) takeOver(wanted, stored *cluster.Cluster, class *cluster.Class, variable manifest.Path) (secrets []manifest.Path) {
+func (o *Outcome) takeOver(
+	wanted, stored *cluster.Cluster,
+	class *cluster.Class,
+	variable manifest.Path,
+) (secrets []manifest.Path) {
 	name, path := variable[len(variable)-1].Is, variable.Field("value")
 	isUndefined := class != nil && class.Schema(name) == nil
 	if stored.IsSupervisorVariable(name) || isUndefined {
@@ -71,7 +81,8 @@ func (o *Outcome) takeOver(wanted, stored *cluster.Cluster, class *cluster.Class
 		}
 	}
 	// An override replaces the whole variable, even where it says no more than the defaults.
-	if !wanted.Has(variable) && !variable.Within(cluster.Variables) && manifest.Equal(stored.Get(path), cluster.Redact(path, stored.Get(path))) {
+	if !wanted.Has(variable) && !variable.Within(cluster.Variables) &&
+		manifest.Equal(stored.Get(path), cluster.Redact(path, stored.Get(path))) {
 		wanted.Set(path, manifest.CopyValue(stored.Get(path)))
 	}
 	return secrets

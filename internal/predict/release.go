@@ -142,7 +142,8 @@ func (o *Outcome) recorded(stored *cluster.Cluster) Release {
 // release if that fits, else with the one release that its version can mean.
 func (o *Outcome) assumedLive() *cluster.Cluster {
 	assumed := o.before.Copy()
-	if o.live != nil && o.live.RecordedRelease() != "" && release.ParseVersion(o.live.RecordedRelease()).HasPrefix(assumed.Version()) {
+	if o.live != nil && o.live.RecordedRelease() != "" &&
+		release.ParseVersion(o.live.RecordedRelease()).HasPrefix(assumed.Version()) {
 		assumed.Set(cluster.ReleasePath, o.live.RecordedRelease())
 		assumed.Set(cluster.VersionPath, string(o.live.Version()))
 	} else if matching := o.state.Catalog().Matching(assumed.Version()); len(matching) == 1 {
@@ -153,7 +154,8 @@ func (o *Outcome) assumedLive() *cluster.Cluster {
 
 // SharesMovingImage reports a pool that the resolver may skip while it rewrites the TKR_DATA entry that the pool reads.
 func (o *Outcome) SharesMovingImage(pool cluster.Group) bool {
-	if o.before == nil || pool.IsControlPlane() || o.verdict.Admitted || o.before.Generation(o.state.Class(o.before)) != cluster.Legacy {
+	if o.before == nil || pool.IsControlPlane() || o.verdict.Admitted ||
+		o.before.Generation(o.state.Class(o.before)) != cluster.Legacy {
 		return false
 	}
 	controlPlane := o.before.Groups()[0]

@@ -20,7 +20,8 @@ func (o *Outcome) replaceManifest(synced *cluster.Cluster) {
 
 // borrowFromLive gives both sides the variables that the Supervisor wrote, and that the base revision therefore lacks.
 func (o *Outcome) borrowFromLive() {
-	if o.live == nil || !release.ParseVersion(cmp.Or(o.live.RecordedRelease(), string(o.live.Version()))).HasPrefix(o.before.Version()) {
+	if o.live == nil ||
+		!release.ParseVersion(cmp.Or(o.live.RecordedRelease(), string(o.live.Version()))).HasPrefix(o.before.Version()) {
 		return
 	}
 	for _, list := range o.live.VariableLists() {
@@ -74,7 +75,8 @@ func (o *Outcome) apply(start Pair, asDiff bool) (absorbed []manifest.Path, err 
 	return absorbed, nil
 }
 
-// keepRequired puts back what a v1beta1 apply cannot remove where v1beta2 is stored: the conversion spells those fields even when they are empty.
+// keepRequired puts back what a v1beta1 apply cannot remove where v1beta2 is stored: the conversion spells those fields even when
+// they are empty.
 func (o *Outcome) keepRequired() {
 	if o.declared.IsV1Beta2() || !slices.Contains(o.state.ServedVersions(), "v1beta2") {
 		return

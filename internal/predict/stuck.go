@@ -51,7 +51,14 @@ func (o *Outcome) findStuck(declared *cluster.Cluster) {
 		isPoolOrPin := isGroup && isPoolOrSelector
 		switch {
 		case len(o.owners) == 0:
-			o.unsure = append(o.unsure, Unsure{path, "Git lacks it, and without managedFields the snapshot does not tell whether a sync removes it; export with --show-managed-fields"})
+			o.unsure = append(
+				o.unsure,
+				Unsure{
+					path,
+					"Git lacks it, and without managedFields the snapshot does not tell whether a sync removes it; " +
+						"export with --show-managed-fields",
+				},
+			)
 		case len(claims) > 0 || isPoolOrPin:
 			o.stuck = append(o.stuck, Stuck{Path: path, Managers: claims.Others(), Removed: claims.HasArgo() || isPoolOrPin})
 		}
@@ -59,7 +66,14 @@ func (o *Outcome) findStuck(declared *cluster.Cluster) {
 }
 
 // isDefault reports whether a live value that Git lacks is the class's or the Supervisor's default.
-func isDefault(class *cluster.Class, declared *cluster.Cluster, path manifest.Path, variable string, inner manifest.Path, live manifest.Value) bool {
+func isDefault(
+	class *cluster.Class,
+	declared *cluster.Cluster,
+	path manifest.Path,
+	variable string,
+	inner manifest.Path,
+	live manifest.Value,
+) bool {
 	if len(inner) > 0 {
 		value, _ := inner.Lookup(schema.Defaulted(class, variable, declared.Get(path[:len(path)-len(inner)])))
 		return manifest.Equal(value, live)

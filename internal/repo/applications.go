@@ -56,14 +56,23 @@ func (c *collector) addApplications(parent delivery.Delivery) {
 				continue
 			}
 			c.Applications = append(c.Applications, Application{Instance: &instances[i], Owner: owner})
-			d := delivery.Delivery{HasUnresolvedValues: instance.HasUnresolvedValues, App: &instances[i].Application, Owner: owner, Namespace: cmp.Or(instance.DestinationNamespace(), c.Namespace), Reads: reads}
-			c.waiting = append(c.waiting, waiting{repo, d, len(c.Applications) - 1, func(ctx context.Context, edits delivery.Edits) (argocd.Application, error) {
-				edited, err := expand(ctx, edits)
-				if err != nil {
-					return argocd.Application{}, err
-				}
-				return edited[i].Application, sameButForOptions(instance.Application, edited[i].Application)
-			}})
+			d := delivery.Delivery{
+				HasUnresolvedValues: instance.HasUnresolvedValues,
+				App:                 &instances[i].Application,
+				Owner:               owner,
+				Namespace:           cmp.Or(instance.DestinationNamespace(), c.Namespace),
+				Reads:               reads,
+			}
+			c.waiting = append(
+				c.waiting,
+				waiting{repo, d, len(c.Applications) - 1, func(ctx context.Context, edits delivery.Edits) (argocd.Application, error) {
+					edited, err := expand(ctx, edits)
+					if err != nil {
+						return argocd.Application{}, err
+					}
+					return edited[i].Application, sameButForOptions(instance.Application, edited[i].Application)
+				}},
+			)
 		}
 	}
 }
@@ -113,7 +122,10 @@ func (c *collector) addSources(one waiting, sources []Rendered, err error) {
 	if err != nil && repo.MayHoldClusters(*common.App) {
 		c.Faults = append(c.Faults, Unreadable(common.Owner, err))
 	}
-	common.AppPartlyRead = slices.ContainsFunc(sources, func(source Rendered) bool { return source.NotInRepoErr != nil || source.Malformed != nil })
+	common.AppPartlyRead = slices.ContainsFunc(
+		sources,
+		func(source Rendered) bool { return source.NotInRepoErr != nil || source.Malformed != nil },
+	)
 	for i, source := range sources {
 		switch {
 		case source.Malformed != nil:
@@ -141,7 +153,12 @@ func (c *collector) addSources(one waiting, sources []Rendered, err error) {
 		d.Source, d.Objects, d.Written, d.Plugin = source.Dir, source.Applied, source.Objects, source.Source.UsesPlugin()
 		d.Reads = slices.Concat(own, source.Overrides, common.Reads)
 		if d.HasUnresolvedValues {
-			d.Fingerprint = manifest.Compact(d.App.Content()) + contentsOf(repo, slices.Concat(own, slices.Sorted(maps.Keys(evidenceOf(source.Dir).files))))
+			d.Fingerprint = manifest.Compact(
+				d.App.Content(),
+			) + contentsOf(
+				repo,
+				slices.Concat(own, slices.Sorted(maps.Keys(evidenceOf(source.Dir).files))),
+			)
 		}
 		known := map[string][]*manifest.Object{manifest.Compact(d.App.Content()): d.Written}
 		var turn sync.Mutex
@@ -181,7 +198,10 @@ func (c *collector) addForeign(repo *Repo, d delivery.Delivery, source Rendered)
 		files = append(files, slices.Sorted(maps.Keys(evidenceOf(source.Dir).files))...)
 	}
 	held += contentsOf(repo, files)
-	c.Foreign = append(c.Foreign, ForeignSource{Owner: d.Owner, Application: d.App.GetName(), Cause: source.NotInRepoErr.Error(), Held: held})
+	c.Foreign = append(
+		c.Foreign,
+		ForeignSource{Owner: d.Owner, Application: d.App.GetName(), Cause: source.NotInRepoErr.Error(), Held: held},
+	)
 }
 
 func contentsOf(repo *Repo, files []string) (hashes string) {

@@ -100,7 +100,10 @@ func (c *collector) addTree(ctx context.Context, dir string) {
 		}
 	}
 	for _, takesBases := range []bool{false, true} {
-		paths := slices.DeleteFunc(slices.Clone(tree.Packages), func(path string) bool { return bases[path] != takesBases || c.covered[RealPath(path)] })
+		paths := slices.DeleteFunc(
+			slices.Clone(tree.Packages),
+			func(path string) bool { return bases[path] != takesBases || c.covered[RealPath(path)] },
+		)
 		shown := parallel.Map(paths, contentKindOf)
 		for _, wanted := range []contentKind{makesApplications, holdsClusters} {
 			var batch []string
@@ -146,7 +149,11 @@ func (c *collector) addFiles(ctx context.Context, paths []string, boundary strin
 }
 
 func (c *collector) addInput(ctx context.Context, input Input) {
-	one := candidate{Delivery: delivery.Delivery{Source: input.Name, Reads: []string{input.Name}}, named: input.Named, fault: input.Err}
+	one := candidate{
+		Delivery: delivery.Delivery{Source: input.Name, Reads: []string{input.Name}},
+		named:    input.Named,
+		fault:    input.Err,
+	}
 	one.Render = func(_ context.Context, edits delivery.Edits) ([]*manifest.Object, error) {
 		if edited, isEdited := edits[RealPath(input.Name)]; isEdited {
 			return parseObjects(nil, manifest.NewContent(input.Name, edited))
@@ -194,7 +201,8 @@ func (c *collector) cover(rendering *render.Rendering, dir string) {
 	}
 	for _, input := range rendering.Inputs {
 		c.covered[RealPath(input)] = true
-		if parent := filepath.Dir(input); strings.HasPrefix(strings.ToLower(filepath.Base(input)), "kustomization") && parent != filepath.Clean(dir) {
+		if parent := filepath.Dir(input); strings.HasPrefix(strings.ToLower(filepath.Base(input)), "kustomization") &&
+			parent != filepath.Clean(dir) {
 			c.covered[RealPath(parent)] = true
 		}
 	}

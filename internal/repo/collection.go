@@ -76,8 +76,18 @@ func (c Collection) Gaps() report.Findings {
 	findings.AddFault(report.Error, report.Unreadable, errors.Join(c.Faults...), "correct it; what it holds was not judged")
 	findings.AddFault(report.Unknown, report.NotChecked, errors.Join(c.Unread...),
 		`give the source's repository with --repo, or annotate the Application vks-cmp/managed: "false" if it has no Cluster`)
-	findings.AddFault(report.Unknown, report.NotChecked, errors.Join(c.Doubts...), "correct that, so that it is judged as Argo CD reads it")
-	findings.AddFault(report.Unknown, report.NotChecked, errors.Join(c.Guesses...), "check the generated Applications: `kubectl get applications -o yaml | vks-cmp check - --repo .`")
+	findings.AddFault(
+		report.Unknown,
+		report.NotChecked,
+		errors.Join(c.Doubts...),
+		"correct that, so that it is judged as Argo CD reads it",
+	)
+	findings.AddFault(
+		report.Unknown,
+		report.NotChecked,
+		errors.Join(c.Guesses...),
+		"check the generated Applications: `kubectl get applications -o yaml | vks-cmp check - --repo .`",
+	)
 	if len(c.Foreign) > 0 {
 		var names []string
 		for _, source := range c.Foreign {
@@ -108,7 +118,10 @@ func CollectApplications(ctx context.Context, query Query) ([]delivery.Delivery,
 	case len(collection.Foreign) > 0:
 		return nil, collection.Foreign[0].Owner.Errorf(nil, "a source cannot be read: %s", collection.Foreign[0].Cause)
 	}
-	return nil, fmt.Errorf("%s: holds no Application; for one without a file, pipe in `kubectl get application NAME -o yaml` and give --repo", query.Paths[0])
+	return nil, fmt.Errorf(
+		"%s: holds no Application; for one without a file, pipe in `kubectl get application NAME -o yaml` and give --repo",
+		query.Paths[0],
+	)
 }
 
 // Neighbours returns the deliveries that query gave, and the others of the repositories that its paths lie in.
@@ -122,6 +135,9 @@ func (c Collection) Neighbours(ctx context.Context, query Query) []delivery.Deli
 		}
 	}
 	// What does not render today has nothing that an edit could change.
-	others, _ := Collect(ctx, Query{Paths: roots, Settings: query.Settings, Scope: Scope{Project: config.Project{Repositories: query.Project.Repositories}}})
+	others, _ := Collect(
+		ctx,
+		Query{Paths: roots, Settings: query.Settings, Scope: Scope{Project: config.Project{Repositories: query.Project.Repositories}}},
+	)
 	return slices.Concat(c.Deliveries, others.Deliveries)
 }

@@ -17,7 +17,9 @@ import (
 )
 
 var (
-	clusterKind     = regexp.MustCompile(`(?m)^[\s{,-]*["']?kind["']?:?\s+["']?(Cluster|TanzuKubernetesCluster)\b|"kind":\s*"(Cluster|TanzuKubernetesCluster)"`)
+	clusterKind = regexp.MustCompile(
+		`(?m)^[\s{,-]*["']?kind["']?:?\s+["']?(Cluster|TanzuKubernetesCluster)\b|"kind":\s*"(Cluster|TanzuKubernetesCluster)"`,
+	)
 	applicationKind = regexp.MustCompile(`["']?kind["']?:?\s+["']?Application(Set)?\b`)
 	vksWords        = regexp.MustCompile(`(?i)vmclass|tanzu|builtin-generic|\bvks\b|vmware`)
 	templateSyntax  = regexp.MustCompile(`\{\{|\$\{|\{%|#@|<[A-Za-z][\w -]*>`)
@@ -27,7 +29,8 @@ var (
 
 // evidence is what the text of a source shows, without rendering it.
 type evidence struct {
-	// mayHoldClusters is set where it may make a Cluster, a TKC or an Application, and showsCluster where it spells a VKS Cluster or a TKC.
+	// mayHoldClusters is set where it may make a Cluster, a TKC or an Application, and showsCluster where it spells a VKS Cluster or
+	// a TKC.
 	mayHoldClusters, showsCluster bool
 	// showsApplication is set where it spells an Application or an ApplicationSet.
 	showsApplication bool
@@ -80,7 +83,8 @@ func (e *evidence) read(name string, data []byte) {
 	showsCluster := clusterKind.MatchString(text) && (strings.Contains(text, "topology") || strings.Contains(text, "run.tanzu"))
 	e.showsCluster = e.showsCluster || showsCluster && (vksWords.MatchString(text) || !strings.Contains(text, "infrastructure"))
 	e.showsApplication = e.showsApplication || strings.Contains(text, "Application") && applicationKind.MatchString(text)
-	e.mayHoldClusters = e.mayHoldClusters || showsCluster || strings.Contains(text, cluster.APIGroup) || e.showsApplication || vksWords.MatchString(text)
+	e.mayHoldClusters = e.mayHoldClusters || showsCluster || strings.Contains(text, cluster.APIGroup) || e.showsApplication ||
+		vksWords.MatchString(text)
 	base := strings.ToLower(filepath.Base(name))
 	if !strings.HasPrefix(base, "kustomization") && base != "chart.yaml" {
 		return
@@ -103,7 +107,8 @@ func (r *Repo) evidenceFor(source render.Source) *evidence {
 		return &evidence{mayHoldClusters: true}
 	}
 	e := evidenceOf(dir)
-	e.mayHoldClusters = e.mayHoldClusters || source.UsesPlugin() || vksWords.MatchString(manifest.Compact(source.Content())) || len(source.ValueFiles()) > 0 && !e.remote
+	e.mayHoldClusters = e.mayHoldClusters || source.UsesPlugin() || vksWords.MatchString(manifest.Compact(source.Content())) ||
+		len(source.ValueFiles()) > 0 && !e.remote
 	return e
 }
 

@@ -40,7 +40,9 @@ func (c *collector) readInstall(repo *Repo, configMaps []*manifest.Object) argoc
 		for input := range c.Files([]string{repo.Root}, nil, "argocd-cm") {
 			// What does not parse is a template, or no manifest.
 			objects, _ := parseObjects(nil, input.Content)
-			configMaps = append(configMaps, slices.DeleteFunc(objects, func(o *manifest.Object) bool { return !argocd.IsConfigMap(o) })...)
+			configMaps = append(
+				configMaps,
+				slices.DeleteFunc(objects, func(o *manifest.Object) bool { return !argocd.IsConfigMap(o) })...)
 		}
 	}
 	install := argocd.Install{Version: c.Version}

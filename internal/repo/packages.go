@@ -17,7 +17,13 @@ func (c *collector) addPackages(ctx context.Context, dirs []string, named bool) 
 	for _, dir := range dirs {
 		if !c.seen[RealPath(dir)] {
 			c.seen[RealPath(dir)] = true
-			request := render.Request{Dir: dir, Root: c.repos.Of(dir).Root, Settings: c.Settings, Snapshot: c.Values.Text(pluginspec.Snapshot), Store: c.repos.Store}
+			request := render.Request{
+				Dir:      dir,
+				Root:     c.repos.Of(dir).Root,
+				Settings: c.Settings,
+				Snapshot: c.Values.Text(pluginspec.Snapshot),
+				Store:    c.repos.Store,
+			}
 			request.Namespace = c.Namespace
 			requests = append(requests, request)
 		}

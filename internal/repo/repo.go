@@ -125,7 +125,14 @@ func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits d
 	} else if err != nil {
 		return err
 	}
-	request := render.Request{Dir: out.Dir, Root: r.Root, Environment: app.Environment(out.Dir), Settings: r.Settings, Edits: edits, Store: r.store}
+	request := render.Request{
+		Dir:         out.Dir,
+		Root:        r.Root,
+		Environment: app.Environment(out.Dir),
+		Settings:    r.Settings,
+		Edits:       edits,
+		Store:       r.store,
+	}
 	if out.Source, out.Overrides, err = out.Source.WithOverrides(r.Root, out.Dir, request.AppName); err != nil {
 		return err
 	}
@@ -134,7 +141,10 @@ func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits d
 		return r.renderThroughPlugin(ctx, out, request)
 	}
 	if out.Source.Has(manifest.At("plugin")) {
-		out.NotInRepoErr = fmt.Errorf("another plugin (%s) renders it", cmp.Or(out.Source.Text(manifest.At("plugin", "name")), "found by discovery"))
+		out.NotInRepoErr = fmt.Errorf(
+			"another plugin (%s) renders it",
+			cmp.Or(out.Source.Text(manifest.At("plugin", "name")), "found by discovery"),
+		)
 		return nil
 	}
 	if out.Rendering, err = render.Render(ctx, request); err != nil {
@@ -151,7 +161,10 @@ func (r *Repo) renderThroughPlugin(ctx context.Context, out *Rendered, request r
 			return fmt.Errorf("the source has both plugin and %s, which Argo CD refuses", block)
 		}
 	}
-	values, err := pluginspec.FromPluginBlock(out.Source, func(text string) string { return request.Substitute(text, out.Source, r.Version) })
+	values, err := pluginspec.FromPluginBlock(
+		out.Source,
+		func(text string) string { return request.Substitute(text, out.Source, r.Version) },
+	)
 	if err == nil {
 		err = values.ConfineSnapshot(r.Root, out.Dir)
 	}
@@ -242,7 +255,11 @@ func (r *Repo) holds(ctx context.Context, url string, app argocd.Application) bo
 		*r.isNamed = len(r.scope.Project.Repositories) > 0
 		for input := range r.scope.Files([]string{r.Root}, nil, "repoURL") {
 
-			*r.isNamed = *r.isNamed || slices.ContainsFunc(repoURLField.FindAllStringSubmatch(input.Text, -1), func(match []string) bool { return isOwn(match[1]) })
+			*r.isNamed = *r.isNamed ||
+				slices.ContainsFunc(
+					repoURLField.FindAllStringSubmatch(input.Text, -1),
+					func(match []string) bool { return isOwn(match[1]) },
+				)
 		}
 	}
 	return !*r.isNamed
@@ -284,7 +301,10 @@ func wellFormed(objects []*manifest.Object, namespace string) ([]*manifest.Objec
 	if err == nil {
 		return objects, nil
 	}
-	rest := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return normalize.Validate([]*manifest.Object{o}, namespace) != nil })
+	rest := slices.DeleteFunc(
+		slices.Clone(objects),
+		func(o *manifest.Object) bool { return normalize.Validate([]*manifest.Object{o}, namespace) != nil },
+	)
 	if normalize.Validate(rest, namespace) != nil || slices.ContainsFunc(objects, snapshot.IsRecord) {
 		return nil, err
 	}

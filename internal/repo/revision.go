@@ -44,7 +44,12 @@ type comparer struct {
 // Compare collects both sides, and leaves the work tree and the index alone. Each delivery's Source is spelled
 // as in the work tree.
 func Compare(ctx context.Context, ref string, query Query) (both Comparison, err error) {
-	c := &comparer{root: cmp.Or(render.GitRoot(query.Paths[0]), render.GitRoot(".")), ref: ref, checkouts: map[string]*Repo{}, moved: map[string]bool{}}
+	c := &comparer{
+		root:      cmp.Or(render.GitRoot(query.Paths[0]), render.GitRoot(".")),
+		ref:       ref,
+		checkouts: map[string]*Repo{},
+		moved:     map[string]bool{},
+	}
 	if c.root == "" {
 		return both, fmt.Errorf("--base: %s is in no Git repository", query.Paths[0])
 	}
@@ -101,7 +106,9 @@ func (c *comparer) collect(ctx context.Context, tree string) (both Comparison, e
 		both.Base.Deliveries[i].Source = filepath.Join(c.root, strings.TrimPrefix(d.Source, tree))
 	}
 	for i, fault := range both.Base.Faults {
-		both.Base.Faults[i] = errors.New(strings.NewReplacer(tree+string(filepath.Separator), c.ref+":", tree, c.ref).Replace(fault.Error()))
+		both.Base.Faults[i] = errors.New(
+			strings.NewReplacer(tree+string(filepath.Separator), c.ref+":", tree, c.ref).Replace(fault.Error()),
+		)
 	}
 	both.Head, err = Collect(ctx, head)
 	return both, err

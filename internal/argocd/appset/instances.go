@@ -63,7 +63,12 @@ func Instances(o *manifest.Object, tree WorkTree) ([]Instance, error) {
 	if base.Object == nil {
 		return nil, o.Errorf(TemplatePath, "has no spec.template")
 	}
-	e := &expansion{tree: tree, set: o, goTemplate: o.Get(manifest.At("spec", "goTemplate")) == true, templates: map[string]*template.Template{}}
+	e := &expansion{
+		tree:       tree,
+		set:        o,
+		goTemplate: o.Get(manifest.At("spec", "goTemplate")) == true,
+		templates:  map[string]*template.Template{},
+	}
 	generators := o.List(GeneratorsPath)
 	if len(generators) == 0 {
 		generators = []manifest.Value{nil}
@@ -108,14 +113,22 @@ func (e *expansion) instantiate(merged *manifest.Object, result parameters, gene
 	}
 	o.SetAPIVersion(e.set.GetAPIVersion())
 	o.SetKind("Application")
-	if len(o.List(argocd.FinalizersPath)) == 0 && e.set.Get(manifest.At("spec", "syncPolicy", "preserveResourcesOnDeletion")) != true {
+	if len(o.List(argocd.FinalizersPath)) == 0 &&
+		e.set.Get(manifest.At("spec", "syncPolicy", "preserveResourcesOnDeletion")) != true {
 		o.Set(argocd.FinalizersPath, []any{argocd.ResourcesFinalizer})
 	}
 	app := argocd.Application{Object: o}
 	if err := app.Validate(); err != nil {
 		return nil, e.set.Errorf(TemplatePath, "%s", strings.TrimPrefix(err.Error(), e.set.File+": "))
 	}
-	instances, err := e.matchPlaceholders(Instance{Application: app, Generator: generator, NeedsLiveGenerator: result.isLive(), HasUnresolvedValues: result[overriddenKey] == true || patchInDoubt})
+	instances, err := e.matchPlaceholders(
+		Instance{
+			Application:         app,
+			Generator:           generator,
+			NeedsLiveGenerator:  result.isLive(),
+			HasUnresolvedValues: result[overriddenKey] == true || patchInDoubt,
+		},
+	)
 	for i := range instances {
 		instances[i].fillUnresolvedValues()
 	}
@@ -199,7 +212,8 @@ func (i *Instance) fillUnresolvedValues() {
 	if name := manifest.At("metadata", "name"); manifest.Placeholder.MatchString(i.Text(name)) {
 		// It is a chart's default release name.
 		i.Set(name, fill(i.Text(name)))
-		i.HasUnresolvedValues = i.HasUnresolvedValues || slices.ContainsFunc(i.Sources(), func(s render.Source) bool { return s.Has(manifest.At("helm")) })
+		i.HasUnresolvedValues = i.HasUnresolvedValues ||
+			slices.ContainsFunc(i.Sources(), func(s render.Source) bool { return s.Has(manifest.At("helm")) })
 	}
 	if namespace := manifest.At("spec", "destination", "namespace"); manifest.Placeholder.MatchString(i.Text(namespace)) {
 		i.Remove(namespace)

@@ -18,7 +18,10 @@ func (j *auditor) isAdopted() bool {
 	for _, path := range cluster.Injected(cluster.Legacy) {
 		ours = append(ours, path.JQ())
 	}
-	hasRules := slices.ContainsFunc(j.app.Ignores(), func(entry argocd.Ignore) bool { return len(syncoption.Without(entry.JQ, ours...)) < len(entry.JQ) })
+	hasRules := slices.ContainsFunc(
+		j.app.Ignores(),
+		func(entry argocd.Ignore) bool { return len(syncoption.Without(entry.JQ, ours...)) < len(entry.JQ) },
+	)
 	hasOptions := j.app.HasSyncOption(syncoption.ServerSideApply) && j.app.HasSyncOption(syncoption.NoMigration)
 	choseItsDiff := j.app.HasCompareOption(syncoption.ServerSideDiff) || hasRules || j.LocalDiff
 	return hasOptions && choseItsDiff

@@ -146,7 +146,8 @@ func (j *auditor) auditObject(t Target) {
 		j.add(Issue{Rule: report.ClusterIsHook, Severity: report.Error, About: t.Object, Path: path, Blocks: true,
 			Message: "the annotation " + path[len(path)-1].Field + " " + syncoption.HookHazard, Fix: "remove it"})
 	} else if _, skipped := t.Annotation(cluster.AnnotationHook); skipped {
-		j.add(Issue{Rule: report.ClusterIsHook, Severity: report.Warning, About: t.Object, Path: cluster.Annotations.Field(cluster.AnnotationHook),
+		j.add(Issue{Rule: report.ClusterIsHook, Severity: report.Warning, About: t.Object,
+			Path:    cluster.Annotations.Field(cluster.AnnotationHook),
 			Message: "with the hook Skip, Argo CD applies no edit to it", Fix: "remove the annotation"})
 	}
 	if cluster.IsTKC(t.Object) {
@@ -170,8 +171,19 @@ func (j *auditor) auditObject(t Target) {
 		if slices.Contains(cluster.SyncOptions(t.Live.Object), option) {
 			j.add(Issue{Rule: report.DestructiveOption, Severity: report.Error, About: t.Object,
 				Message: "the live Cluster has the sync option " + option + ", which from Argo CD 3.3 " + syncoption.Hazard(option),
-				Fix: "before the next sync, run `" + report.Command("kubectl", "annotate", "-n", t.Live.GetNamespace(), "cluster", t.GetName(), "--overwrite",
-					cluster.AnnotationSyncOptions+"="+strings.Join(syncoption.Without(cluster.SyncOptions(t.Live.Object), syncoption.Replace, syncoption.Force), ",")) + "`"})
+				Fix: "before the next sync, run `" + report.Command(
+					"kubectl",
+					"annotate",
+					"-n",
+					t.Live.GetNamespace(),
+					"cluster",
+					t.GetName(),
+					"--overwrite",
+					cluster.AnnotationSyncOptions+"="+strings.Join(
+						syncoption.Without(cluster.SyncOptions(t.Live.Object), syncoption.Replace, syncoption.Force),
+						",",
+					),
+				) + "`"})
 		}
 	}
 }

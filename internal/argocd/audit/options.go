@@ -32,7 +32,9 @@ func (j *auditor) auditSyncOptions() {
 		switch {
 		case slices.Contains(cluster.SyncOptions(t.Object), syncoption.NoServerSideApply):
 		case !j.app.AppliesOnServer(t.Object):
-			j.add(issue.as(report.Error, report.ClientSideApply, "a sync of "+t.Title()+" "+syncoption.Hazard(syncoption.NoServerSideApply)))
+			j.add(
+				issue.as(report.Error, report.ClientSideApply, "a sync of "+t.Title()+" "+syncoption.Hazard(syncoption.NoServerSideApply)),
+			)
 		case !j.app.HasSyncOption(syncoption.NoMigration):
 			j.add(issue.as(report.Warning, report.ClientSideMigrates,
 				"without "+syncoption.NoMigration+", Argo CD 3.1 and later can drop variables of "+t.Title()+" that kubectl once applied"))
@@ -59,7 +61,10 @@ func (j *auditor) auditRespect() {
 	if !j.app.HasSyncOption(syncoption.RespectIgnores) {
 		return
 	}
-	issue := Issue{Path: argocd.SyncOptionsPath, Fix: "it stays, since your other ignore rules may need it; move the Clusters to an Application of their own"}
+	issue := Issue{
+		Path: argocd.SyncOptionsPath,
+		Fix:  "it stays, since your other ignore rules may need it; move the Clusters to an Application of their own",
+	}
 	if !j.keepsRespect {
 		issue.Fix, issue.Unmasks = RunPatch, true
 		issue.Edited = "removed " + syncoption.RespectIgnores + ": it keeps edits to variables from applying"
@@ -75,8 +80,12 @@ func (j *auditor) auditRespect() {
 		}) {
 			severity = report.Error
 		}
-		j.add(issue.as(severity, report.RespectIgnores,
-			"with "+syncoption.RespectIgnores+", a rule for one variable or pool of "+t.Title()+" keeps edits to all of them from applying"))
+		j.add(issue.as(
+			severity,
+			report.RespectIgnores,
+			"with "+syncoption.RespectIgnores+", a rule for one variable or pool of "+t.Title()+
+				" keeps edits to all of them from applying",
+		))
 	}
 }
 
@@ -122,7 +131,8 @@ func (j *auditor) auditDiff() {
 			j.auditLocalDiff(t, issue)
 		} else if !t.HasDigest && !j.app.HasCompareOption(syncoption.IncludeWebhooks) {
 			j.add(issue.as(report.Warning, report.DiffMissesEdits,
-				"without the plugin or "+syncoption.IncludeWebhooks+", a newer release of the same Kubernetes version is never synced to "+t.Title()))
+				"without the plugin or "+syncoption.IncludeWebhooks+", a newer release of the same Kubernetes version is never "+
+					"synced to "+t.Title()))
 		}
 	}
 }

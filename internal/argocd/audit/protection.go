@@ -19,21 +19,40 @@ func (j *auditor) auditProtection(t Target) {
 		j.add(Issue{Rule: rule, Severity: report.Warning, About: t.Object, Path: path, Message: message, Fix: fix})
 	}
 	if j.app.AutoPrunes() && j.app.Guard(syncoption.Prune, t.Object) == "" {
-		warn(report.UnprotectedPrune, nil, "its Application prunes automatically, so losing this manifest deletes the cluster", addProtection)
+		warn(
+			report.UnprotectedPrune,
+			nil,
+			"its Application prunes automatically, so losing this manifest deletes the cluster",
+			addProtection,
+		)
 	}
 	switch {
 	case !j.app.Cascades() || j.app.Guard(syncoption.Delete, t.Object) != "":
 	case j.Set != nil:
-		warn(report.UnprotectedDelete, nil, "its Application gets the resources finalizer, so the cluster is deleted when "+j.Set.Title()+" loses that element, or is deleted",
-			"set spec.syncPolicy.preserveResourcesOnDeletion and give the template no finalizer; or "+addProtection)
+		warn(
+			report.UnprotectedDelete,
+			nil,
+			"its Application gets the resources finalizer, so the cluster is deleted when "+j.Set.Title()+
+				" loses that element, or is deleted",
+			"set spec.syncPolicy.preserveResourcesOnDeletion and give the template no finalizer; or "+addProtection,
+		)
 	default:
-		warn(report.UnprotectedDelete, nil, "its Application has the resources finalizer, so deleting the Application deletes the cluster", addProtection)
+		warn(
+			report.UnprotectedDelete,
+			nil,
+			"its Application has the resources finalizer, so deleting the Application deletes the cluster",
+			addProtection,
+		)
 	}
 	for _, action := range []string{syncoption.Prune, syncoption.Delete} {
 		isForbidden := j.app.HasSyncOption(action+"=false") && j.app.Install.Version.Has(argoversion.ApplicationGuards)
 		if isForbidden && j.app.Guard(action, t.Object) != "false" {
-			warn(report.ProtectionWeakened, cluster.SyncOptionsPath, "its own "+action+" option overrules its Application's "+action+"=false",
-				"put "+action+"=false into its annotation "+cluster.AnnotationSyncOptions+"; the protect parameter keeps that")
+			warn(
+				report.ProtectionWeakened,
+				cluster.SyncOptionsPath,
+				"its own "+action+" option overrules its Application's "+action+"=false",
+				"put "+action+"=false into its annotation "+cluster.AnnotationSyncOptions+"; the protect parameter keeps that",
+			)
 		}
 	}
 }
@@ -47,8 +66,10 @@ func (j *auditor) auditExposure(wanted []string) {
 	}
 	issue := Issue{
 		Path: argocd.CompareOptionsPath, Blocks: exposure == argoversion.Affected,
-		Message: "on Argo CD 3.2.0 to 3.2.10 and 3.3.0 to 3.3.8, " + syncoption.IncludeWebhooks + " lets a read-only user read " + j.Targets[secret].Title() + " (CVE-2026-42880)",
-		Fix:     "upgrade Argo CD and give --argocd-version, move the Secrets to another Application, or do without that option: `vks-cmp patch --plugin`, or `--diff local`",
+		Message: "on Argo CD 3.2.0 to 3.2.10 and 3.3.0 to 3.3.8, " + syncoption.IncludeWebhooks +
+			" lets a read-only user read " + j.Targets[secret].Title() + " (CVE-2026-42880)",
+		Fix: "upgrade Argo CD and give --argocd-version, move the Secrets to another Application, " +
+			"or do without that option: `vks-cmp patch --plugin`, or `--diff local`",
 	}
 	if j.app.HasCompareOption(syncoption.IncludeWebhooks) {
 		issue.Rule, issue.Severity = report.SecretsExposed, report.Warning

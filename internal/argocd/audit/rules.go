@@ -21,7 +21,10 @@ func (j *auditor) auditRules() {
 		for _, t := range covered {
 			if len(entry.Managers) > 0 {
 				j.add(Issue{Rule: report.RuleHidesField, Severity: report.Warning, Path: argocd.IgnorePath, Fix: "remove it",
-					Message: "managedFieldsManagers hides edits to every field of " + t.Title() + " that " + strings.Join(entry.Managers, " or ") + " owns"})
+					Message: "managedFieldsManagers hides edits to every field of " + t.Title() + " that " + strings.Join(
+						entry.Managers,
+						" or ",
+					) + " owns"})
 			}
 		}
 		for _, rule := range entry.Rules() {
@@ -52,11 +55,26 @@ func (j *auditor) auditRule(entry argocd.Ignore, rule argocd.Rule, covered []Tar
 	}
 	for _, t := range covered {
 		hides := func(issue Issue, what string) {
-			j.add(issue.as(report.Error, report.RuleHidesField, fmt.Sprintf("the ignore rule %s hides edits to %s of %s", rule.Text, what, t.Title())))
+			j.add(
+				issue.as(
+					report.Error,
+					report.RuleHidesField,
+					fmt.Sprintf("the ignore rule %s hides edits to %s of %s", rule.Text, what, t.Title()),
+				),
+			)
 		}
 		switch masking, err := diff.Masks(rule, t.Object); {
 		case err != nil:
-			j.add(Issue{Rule: report.RuleInvalid, Severity: report.Error, Path: argocd.IgnorePath, Blocks: true, Message: err.Error(), Fix: "correct or remove the rule"})
+			j.add(
+				Issue{
+					Rule:     report.RuleInvalid,
+					Severity: report.Error,
+					Path:     argocd.IgnorePath,
+					Blocks:   true,
+					Message:  err.Error(),
+					Fix:      "correct or remove the rule",
+				},
+			)
 			return
 		case masking.AllVariables:
 			hides(remove("hides every edit to a Cluster's variables"), "every variable")
@@ -80,5 +98,6 @@ func (j *auditor) auditRule(entry argocd.Ignore, rule argocd.Rule, covered []Tar
 // inConfigMap places an issue of a rule in argocd-cm, which serves every Application and which patch does not edit.
 func inConfigMap(i argocd.Ignore, issue Issue) Issue {
 	return Issue{Rule: issue.Rule, Severity: issue.Severity, About: i.ConfigMap, Path: i.Place, Message: issue.Message,
-		Fix: "see what is pending with `vks-cmp plan`, then correct or remove the rule in argocd-cm; `vks-cmp patch` gives each Application exact ones"}
+		Fix: "see what is pending with `vks-cmp plan`, then correct or remove the rule in argocd-cm; " +
+			"`vks-cmp patch` gives each Application exact ones"}
 }

@@ -23,11 +23,23 @@ func (j *auditor) auditSet() {
 	}
 	policy := manifest.At("spec", "syncPolicy", "applicationsSync")
 	if mode := j.Set.Text(policy); mode == "create-only" || mode == "create-delete" {
-		warn(policy, "with applicationsSync: "+mode+", existing Applications never get the template's settings", "set it to create-update until they have them")
+		warn(
+			policy,
+			"with applicationsSync: "+mode+", existing Applications never get the template's settings",
+			"set it to create-update until they have them",
+		)
 	}
-	preserved, annotation := manifest.At("spec", "preservedFields", "annotations"), argocd.CompareOptionsPath[len(argocd.CompareOptionsPath)-1].Field
+	preserved, annotation := manifest.At(
+		"spec",
+		"preservedFields",
+		"annotations",
+	), argocd.CompareOptionsPath[len(argocd.CompareOptionsPath)-1].Field
 	if slices.Contains(j.Set.Texts(preserved), annotation) {
-		warn(preserved, "with preservedFields, an existing Application keeps its own "+annotation, "take that annotation out of the list")
+		warn(
+			preserved,
+			"with preservedFields, an existing Application keeps its own "+annotation,
+			"take that annotation out of the list",
+		)
 	}
 	ignored := manifest.At("spec", "ignoreApplicationDifferences")
 	var entries []argocd.Ignore
@@ -39,10 +51,26 @@ func (j *auditor) auditSet() {
 		for _, rule := range entry.Rules() {
 			switch held, err := j.heldBack(entry, rule); {
 			case err != nil:
-				j.add(Issue{Rule: report.RuleInvalid, Severity: report.Error, About: j.Set, Path: ignored, Message: err.Error(), Fix: "correct or remove the rule"})
+				j.add(
+					Issue{
+						Rule:     report.RuleInvalid,
+						Severity: report.Error,
+						About:    j.Set,
+						Path:     ignored,
+						Message:  err.Error(),
+						Fix:      "correct or remove the rule",
+					},
+				)
 			case held != nil:
-				warn(ignored, fmt.Sprintf("with %s in ignoreApplicationDifferences, existing Applications never get the template's %s", rule.Text, held),
-					"narrow the rule, such as to /spec/syncPolicy/automated or /spec/source/targetRevision")
+				warn(
+					ignored,
+					fmt.Sprintf(
+						"with %s in ignoreApplicationDifferences, existing Applications never get the template's %s",
+						rule.Text,
+						held,
+					),
+					"narrow the rule, such as to /spec/syncPolicy/automated or /spec/source/targetRevision",
+				)
 			}
 		}
 	}
@@ -69,7 +97,8 @@ func (j *auditor) heldBack(entry argocd.Ignore, rule argocd.Rule) (manifest.Path
 			return setting, nil
 		}
 	}
-	if slices.ContainsFunc(patched.Sources(), render.Source.UsesPlugin) && !slices.ContainsFunc(argocd.Application{Object: compared}.Sources(), render.Source.UsesPlugin) {
+	if slices.ContainsFunc(patched.Sources(), render.Source.UsesPlugin) &&
+		!slices.ContainsFunc(argocd.Application{Object: compared}.Sources(), render.Source.UsesPlugin) {
 		return argocd.SourcePath.Field("plugin"), nil
 	}
 	return nil, nil

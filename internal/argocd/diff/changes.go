@@ -12,8 +12,13 @@ import (
 
 // accounted are the fields of an Application whose change is harmless, or shows in what it delivers and how.
 var accounted = []manifest.Path{
-	manifest.At("metadata"), manifest.At("status"), argocd.SourcePath, argocd.SourcesPath, argocd.DrySourcePath, argocd.IgnorePath, argocd.SyncOptionsPath,
-	manifest.At("spec", "destination"), manifest.At("spec", "info"), manifest.At("spec", "project"), manifest.At("spec", "revisionHistoryLimit"),
+	manifest.At(
+		"metadata",
+	), manifest.At("status"), argocd.SourcePath, argocd.SourcesPath, argocd.DrySourcePath, argocd.IgnorePath, argocd.SyncOptionsPath,
+	manifest.At(
+		"spec",
+		"destination",
+	), manifest.At("spec", "info"), manifest.At("spec", "project"), manifest.At("spec", "revisionHistoryLimit"),
 	argocd.AutomatedPath, manifest.At("spec", "syncPolicy", "retry"),
 }
 
@@ -30,7 +35,11 @@ func Unaccounted(before, after argocd.Application, declared *cluster.Cluster) (c
 			changes = append(changes, "its Application's "+change.Path.String()+" changes")
 		}
 	}
-	lost, gained := syncoption.Without(before.SyncOptions(), after.SyncOptions()...), syncoption.Without(after.SyncOptions(), before.SyncOptions()...)
+	lost, gained := syncoption.Without(
+		before.SyncOptions(),
+		after.SyncOptions()...), syncoption.Without(
+		after.SyncOptions(),
+		before.SyncOptions()...)
 	for _, option := range slices.Concat(lost, syncoption.Without(gained, syncoption.NoMigration)) {
 		if key, _, _ := strings.Cut(option, "="); !slices.Contains(accountedOptions, key) {
 			changes = append(changes, "its Application's sync option "+key+" changes")
@@ -41,7 +50,8 @@ func Unaccounted(before, after argocd.Application, declared *cluster.Cluster) (c
 	}
 	was, errBefore := Normalize(before, declared.Object)
 	now, errAfter := Normalize(after, declared.Object)
-	if errBefore != nil || errAfter != nil || slices.ContainsFunc(manifest.Diff(was.Object, now.Object), func(c manifest.Change) bool { return c.New != nil }) {
+	if errBefore != nil || errAfter != nil ||
+		slices.ContainsFunc(manifest.Diff(was.Object, now.Object), func(c manifest.Change) bool { return c.New != nil }) {
 		changes = append(changes, "an ignore rule goes, which releases any edit that it has hidden")
 	}
 	return changes

@@ -76,7 +76,9 @@ func (d Differ) stateDiff(app argocd.Application, entries []argocd.Ignore, live,
 		return Comparison{}, err
 	}
 	// Argo CD's default is to ignore the status of every kind.
-	overrides := map[string]v1alpha1.ResourceOverride{"*/*": {IgnoreDifferences: v1alpha1.OverrideIgnoreDiff{JSONPointers: []string{"/status"}}}}
+	overrides := map[string]v1alpha1.ResourceOverride{
+		"*/*": {IgnoreDifferences: v1alpha1.OverrideIgnoreDiff{JSONPointers: []string{"/status"}}},
+	}
 	config, err := argodiff.NewDiffConfigBuilder().
 		WithDiffSettings(ignores, overrides, false, normalizers.IgnoreNormalizerOpts{JQExecutionTimeout: ruleTimeout}).
 		WithTracking("", "").WithNoCache().WithLogger(logr.Discard()).

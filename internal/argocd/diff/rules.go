@@ -58,7 +58,11 @@ func Apply(r argocd.Rule, o *manifest.Object) (*manifest.Object, error) {
 	err = normalizer.Normalize(&out.Unstructured)
 	// The normalizer hides a timeout, and skips the rule.
 	if time.Since(started) >= ruleTimeout && manifest.Equal(out.Object, o.Object) {
-		return nil, fmt.Errorf("the ignore rule %q timed out after %s, where Argo CD gives up on it; correct or remove it", r.Text, ruleTimeout)
+		return nil, fmt.Errorf(
+			"the ignore rule %q timed out after %s, where Argo CD gives up on it; correct or remove it",
+			r.Text,
+			ruleTimeout,
+		)
 	}
 	if err != nil {
 		// It cannot read back an object whose kind the rule deleted.

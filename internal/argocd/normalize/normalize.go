@@ -119,7 +119,10 @@ func Validate(objects []*manifest.Object, namespace string) error {
 	for _, c := range cluster.Select(objects) {
 		name := manifest.JoinName(cmp.Or(c.GetNamespace(), namespace), c.GetName())
 		if first := seen[name]; first != nil {
-			faults = append(faults, c.Errorf(nil, "is declared twice, first at %s; Argo CD would apply only one", manifest.Place(first.Place(nil))))
+			faults = append(
+				faults,
+				c.Errorf(nil, "is declared twice, first at %s; Argo CD would apply only one", manifest.Place(first.Place(nil))),
+			)
 		}
 		seen[name] = c.Object
 	}
@@ -129,7 +132,10 @@ func Validate(objects []*manifest.Object, namespace string) error {
 func validateObject(o *manifest.Object) error {
 	var faults []error
 	if path := cluster.MarkerPath(o.Object); path != nil {
-		faults = append(faults, o.Errorf(path, "%s is a snapshot's marker for a secret, and would overwrite the real value; remove the field", path))
+		faults = append(
+			faults,
+			o.Errorf(path, "%s is a snapshot's marker for a secret, and would overwrite the real value; remove the field", path),
+		)
 	}
 	faults = append(faults, cluster.CheckRecognition(o), CheckApplicationKind(o))
 	if c, ok := cluster.From(o); ok && c.IsVKS() {
@@ -151,7 +157,10 @@ func CheckApplicationKind(o *manifest.Object) error {
 
 // quoteSwitches turns an unquoted true of our own annotations into the text that Kubernetes needs.
 func quoteSwitches(c *cluster.Cluster) {
-	paths := []manifest.Path{cluster.Annotations.Field(cluster.AnnotationManaged), cluster.Annotations.Field(cluster.AnnotationKeepImage)}
+	paths := []manifest.Path{
+		cluster.Annotations.Field(cluster.AnnotationManaged),
+		cluster.Annotations.Field(cluster.AnnotationKeepImage),
+	}
 	for _, group := range c.Groups() {
 		paths = append(paths, group.Path.Field("metadata", "annotations", cluster.AnnotationKeepImage))
 	}

@@ -51,7 +51,12 @@ func (o Options) CheckOS(clusters []*cluster.Cluster) error {
 				continue
 			}
 			if described = cmp.Or(described, images[0]); described != images[0] {
-				return c.Errorf(pin.SelectorPath(), "--os can describe one image, and meets different pins (%s and %s); give a snapshot instead", described, images[0])
+				return c.Errorf(
+					pin.SelectorPath(),
+					"--os can describe one image, and meets different pins (%s and %s); give a snapshot instead",
+					described,
+					images[0],
+				)
 			}
 		}
 	}
@@ -66,7 +71,10 @@ func (o Options) widen(c *cluster.Cluster) (warnings []warning, err error) {
 		case err == nil:
 			c.Set(path, widened.String())
 		case errors.As(err, &stays) && !o.Strict:
-			warnings = append(warnings, warning{path, fmt.Sprintf("%s: the pin %s stays, and will block an upgrade: %s", pin.Title(), pin.Pin.Selector, stays)})
+			warnings = append(
+				warnings,
+				warning{path, fmt.Sprintf("%s: the pin %s stays, and will block an upgrade: %s", pin.Title(), pin.Pin.Selector, stays)},
+			)
 		default:
 			faults = append(faults, c.Errorf(path, "%s: the pin %s cannot be widened: %v", pin.Title(), pin.Pin.Selector, err))
 		}

@@ -167,7 +167,8 @@ func (p Parameter) encode(value manifest.Value) []string {
 			text, isScalar := manifest.Scalar(item)
 			fields := manifest.New(item, "")
 			name := fields.Text(manifest.At("name"))
-			if assigned, isText := fields.Get(manifest.At("value")).(string); isText && len(fields.Object) == 2 && plainName.MatchString(name) {
+			if assigned, isText := fields.Get(manifest.At("value")).(string); isText && len(fields.Object) == 2 &&
+				plainName.MatchString(name) {
 				text = name + "=" + assigned
 			} else if !isScalar {
 				text = manifest.Compact(item)

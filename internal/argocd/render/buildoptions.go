@@ -58,8 +58,13 @@ func (r Request) buildOptions() (buildOptions, error) {
 		}
 		if !harmless.MatchString(option) {
 			name, _, _ := strings.Cut(option, "=")
-			return nil, fmt.Errorf("%s: an Application may not give the build option %s; whoever runs vks-cmp can, with --kustomize-build-options or the sidecar's variable %s",
-				r.Dir, name, BuildOptionsVariable)
+			return nil, fmt.Errorf(
+				"%s: an Application may not give the build option %s; whoever runs vks-cmp can, with --kustomize-build-options "+
+					"or the sidecar's variable %s",
+				r.Dir,
+				name,
+				BuildOptionsVariable,
+			)
 		}
 		options = append(options, option)
 	}

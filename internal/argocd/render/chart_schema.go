@@ -30,7 +30,10 @@ func (j *job) checkDownloaded(dir string) error {
 		if err != nil {
 			return err
 		}
-		return checkSchemas(j.repo.display(j.repo.dir)+": "+strings.TrimPrefix(path, filepath.Dir(dir)+string(filepath.Separator)), data)
+		return checkSchemas(
+			j.repo.display(j.repo.dir)+": "+strings.TrimPrefix(path, filepath.Dir(dir)+string(filepath.Separator)),
+			data,
+		)
 	})
 }
 
@@ -52,7 +55,10 @@ func checkSchemasWithin(name string, data []byte, budget *int64) error {
 	_ = json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF")))).Decode(&schema)
 	for _, reference := range textsUnder(schema, "$ref", "$dynamicRef", "$recursiveRef", "$schema") {
 		if !notAFile.MatchString(reference) {
-			return &manifest.Error{File: name, Message: "a $ref names a file, which Helm would look for outside the repository; put that schema under $defs"}
+			return &manifest.Error{
+				File:    name,
+				Message: "a $ref names a file, which Helm would look for outside the repository; put that schema under $defs",
+			}
 		}
 	}
 	return nil

@@ -30,7 +30,8 @@ func Selection(include, exclude string) (func(relative string) bool, error) {
 			return func(string) bool { return unset }, nil
 		}
 		compiled, err := glob.Compile(pattern)
-		if err == nil && strings.Count(pattern, "{")-strings.Count(pattern, `\{`) > strings.Count(pattern, "}")-strings.Count(pattern, `\}`) {
+		if err == nil &&
+			strings.Count(pattern, "{")-strings.Count(pattern, `\{`) > strings.Count(pattern, "}")-strings.Count(pattern, `\}`) {
 			err = errors.New("a { is not closed")
 		}
 		if err != nil {
@@ -81,7 +82,10 @@ func (j *job) renderDirectory(ctx context.Context) error {
 	}
 	for _, path := range l.nested {
 		if found := j.clusterIn(path); found != nil {
-			j.Unreached = found.Errorf(nil, "stands in a subdirectory, which is not rendered; set recurse to true, or to false if that is meant")
+			j.Unreached = found.Errorf(
+				nil,
+				"stands in a subdirectory, which is not rendered; set recurse to true, or to false if that is meant",
+			)
 			break
 		}
 	}
@@ -162,7 +166,10 @@ func (j *job) checkNotSnapshot(path string, info fs.FileInfo) error {
 
 // SnapshotSelected is the error of a source that would apply a snapshot.
 func SnapshotSelected(file string) error {
-	return &manifest.Error{File: file, Message: "the snapshot is among the files to render, and Argo CD would apply it; name it *.snapshot"}
+	return &manifest.Error{
+		File:    file,
+		Message: "the snapshot is among the files to render, and Argo CD would apply it; name it *.snapshot",
+	}
 }
 
 // clusterIn returns a VKS Cluster of a file that is not rendered, or nil.
@@ -192,7 +199,11 @@ func (l *listing) checkLinks() error {
 	}
 	for _, link := range l.links {
 		if found := l.clusterBehind(link, seen); found != nil {
-			return fmt.Errorf("%s: a symlinked directory that holds %s; Argo CD follows no such link, so move the files, or link each one", l.repo.display(link), found.Title())
+			return fmt.Errorf(
+				"%s: a symlinked directory that holds %s; Argo CD follows no such link, so move the files, or link each one",
+				l.repo.display(link),
+				found.Title(),
+			)
 		}
 	}
 	return nil

@@ -33,7 +33,8 @@ func (j *job) renderHelm(ctx context.Context) error {
 		}
 	}
 	output, err := j.runHelm(ctx, helm, dir, args...)
-	if failed := new(failure); errors.As(err, &failed) && chart.needsCopy && strings.Contains(failed.stderr, "but missing in charts") {
+	if failed := new(failure); errors.As(err, &failed) && chart.needsCopy &&
+		strings.Contains(failed.stderr, "but missing in charts") {
 		if err := j.buildDependencies(ctx, helm, dir, chart.repositories); err != nil {
 			return err
 		}

@@ -40,7 +40,11 @@ func (j *job) chooseHelm(ctx context.Context, asked string) (string, error) {
 	namedForPlugin := j.Plugin != nil && j.Plugin.Version.IsGiven()
 	named := asked == "v"+wanted || namedForArgoCD || namedForPlugin
 	if named && (plain == "" || j.majorOf(ctx, plain) != wanted) {
-		j.WrongHelm = j.errorf("this source renders with Helm %s, and only Helm %s is on the PATH; install it as helm%[1]s", wanted, other)
+		j.WrongHelm = j.errorf(
+			"this source renders with Helm %s, and only Helm %s is on the PATH; install it as helm%[1]s",
+			wanted,
+			other,
+		)
 	}
 	return standIn, nil
 }

@@ -136,7 +136,10 @@ func (j *job) resolveValuesFile(reference string) (string, error) {
 		return j.repo.resolve(j.repo.dir, reference)
 	}
 	if j.RootPath != "" && j.options.Helm.IgnoreMissingValueFiles {
-		return "", j.errorf("%s is relative to the repository's root, which Argo CD did not send; give it relative to the chart", reference)
+		return "", j.errorf(
+			"%s is relative to the repository's root, which Argo CD did not send; give it relative to the chart",
+			reference,
+		)
 	}
 	return j.fromRoot(reference)
 }
@@ -181,8 +184,11 @@ func (j *job) matchValuesFiles(path string) ([]string, error) {
 			return []string{path}, nil
 		}
 		if isGlob && j.Plugin != nil {
-			j.Warnings = append(j.Warnings, j.errorf("the values file %s is read as a name, and is missing; the parameter argocd-version %s makes it a glob",
-				j.repo.display(path), argoversion.ValuesGlobs.Since()).Error())
+			j.Warnings = append(
+				j.Warnings,
+				j.errorf("the values file %s is read as a name, and is missing; the parameter argocd-version %s makes it a glob",
+					j.repo.display(path), argoversion.ValuesGlobs.Since()).Error(),
+			)
 		}
 		return nil, nil
 	}

@@ -133,7 +133,8 @@ func (r *kustomizationReader) readKustomization(ctx context.Context, path string
 	if err := r.checkConfigsStayAsWritten(fields, as); err != nil {
 		return err
 	}
-	r.tracksOrigins = r.tracksOrigins || slices.ContainsFunc(k.BuildMetadata, func(kind string) bool { return strings.HasSuffix(kind, "Annotations") })
+	r.tracksOrigins = r.tracksOrigins ||
+		slices.ContainsFunc(k.BuildMetadata, func(kind string) bool { return strings.HasSuffix(kind, "Annotations") })
 	ownPatches, overridden := len(k.Patches), false
 	if dir == r.repo.dir && !r.repo.isClone {
 		if overridden, err = r.addOverrides(&k); err != nil {
@@ -190,7 +191,8 @@ func Bases(store *manifest.Store, dir string) []string {
 		}
 		data, _ := manifest.ReadFile(path, manifest.MaxManifestBytes)
 		var k kustomization
-		if file, err := store.Parse(manifest.NewContent(path, data)); err != nil || len(file.Documents) == 0 || decode(file.Documents[0].Value, &k) != nil {
+		if file, err := store.Parse(manifest.NewContent(path, data)); err != nil || len(file.Documents) == 0 ||
+			decode(file.Documents[0].Value, &k) != nil {
 			continue
 		}
 		for _, reference := range slices.Concat(k.Bases, k.Resources, k.Components) {

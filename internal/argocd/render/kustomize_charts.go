@@ -40,10 +40,22 @@ func (r *kustomizationReader) readCharts(from, dir string, k kustomization) erro
 	var legacyGlobals helmGlobals
 	for _, old := range k.HelmChartInflationGenerator {
 		legacyGlobals = helmGlobals{cmp.Or(old.ChartHome, legacyGlobals.ChartHome), cmp.Or(old.HelmHome, legacyGlobals.ConfigHome)}
-		charts = append(charts, helmChart{Name: old.ChartName, Version: old.ChartVersion, Repo: old.ChartRepoURL, ValuesFile: old.Values, ReleaseName: old.ReleaseName})
+		charts = append(
+			charts,
+			helmChart{
+				Name:        old.ChartName,
+				Version:     old.ChartVersion,
+				Repo:        old.ChartRepoURL,
+				ValuesFile:  old.Values,
+				ReleaseName: old.ReleaseName,
+			},
+		)
 	}
 	if legacyGlobals != (helmGlobals{}) && globals != (helmGlobals{}) {
-		return &manifest.Error{File: from, Message: "helmGlobals and helmChartInflationGenerator both set Helm's directories; keep the first"}
+		return &manifest.Error{
+			File:    from,
+			Message: "helmGlobals and helmChartInflationGenerator both set Helm's directories; keep the first",
+		}
 	}
 	var faults []error
 	for _, chart := range charts {
@@ -94,7 +106,10 @@ func (r *kustomizationReader) readChart(from, dir string, globals helmGlobals, c
 		// Helm opens these itself, and splits the path at commas.
 		path, _ := filepath.Rel(r.repo.root, filepath.Join(dir, string(reference)))
 		if isURL(string(reference)) || strings.ContainsAny(path, `,"`) {
-			return &manifest.Error{File: from, Message: "each of additionalValuesFiles must be a file of the repository, with no comma or quote in its path"}
+			return &manifest.Error{
+				File:    from,
+				Message: "each of additionalValuesFiles must be a file of the repository, with no comma or quote in its path",
+			}
 		}
 		faults = append(faults, r.readFile(dir, string(reference)))
 	}

@@ -51,7 +51,11 @@ func (r *kustomizationReader) readConfigs(as use, file *manifest.File) error {
 	for _, document := range file.Documents {
 		if document.HasMergeKey() && r.mustSeeConfigs(as.role) {
 			// Kustomize's parser and ours could disagree on which value wins.
-			return &manifest.Error{File: file.Name, Line: document.Node.Line, Message: "a plugin configuration has a merge key (<<); spell its fields out"}
+			return &manifest.Error{
+				File:    file.Name,
+				Line:    document.Node.Line,
+				Message: "a plugin configuration has a merge key (<<); spell its fields out",
+			}
 		}
 		faults = append(faults, r.readConfig(as.dir, manifest.New(document.Value, file.Name)))
 	}

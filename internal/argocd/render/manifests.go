@@ -40,7 +40,11 @@ func (j *job) parseManifests(path string, tally *manifest.Tally) manifests {
 	}
 	m.objects, m.err = m.Objects()
 	if m.err == nil && strings.HasSuffix(path, ".json") && len(m.objects) == 0 && !strings.Contains(text, `"items"`) {
-		m.err = &manifest.Error{File: m.Name, Line: 1, Message: "Argo CD takes a .json file only if it is a Kubernetes object; exclude it"}
+		m.err = &manifest.Error{
+			File:    m.Name,
+			Line:    1,
+			Message: "Argo CD takes a .json file only if it is a Kubernetes object; exclude it",
+		}
 	}
 	return m
 }
@@ -92,7 +96,11 @@ func objectsOf(file *manifest.File) ([]*manifest.Object, error) {
 	}
 	for _, document := range file.Documents {
 		if document.Value != nil && !manifest.New(document.Value, "").Has(manifest.At("kind")) {
-			return nil, &manifest.Error{File: file.Name, Line: document.Node.Line, Message: "not a Kubernetes object: it has no apiVersion and no kind"}
+			return nil, &manifest.Error{
+				File:    file.Name,
+				Line:    document.Node.Line,
+				Message: "not a Kubernetes object: it has no apiVersion and no kind",
+			}
 		}
 	}
 	return nil, nil
@@ -106,7 +114,10 @@ func parseOutput(program, source, text string) ([]*manifest.Object, error) {
 		objects, err = objectsOf(file)
 	}
 	if fault := new(manifest.Error); errors.As(err, &fault) {
-		return nil, &manifest.Error{File: source, Message: "in the output of " + program + templateAt(text, fault.Line) + ": " + fault.Message}
+		return nil, &manifest.Error{
+			File:    source,
+			Message: "in the output of " + program + templateAt(text, fault.Line) + ": " + fault.Message,
+		}
 	}
 	for i, o := range objects {
 		objects[i] = manifest.New(o.Object, source)

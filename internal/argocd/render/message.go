@@ -18,11 +18,15 @@ var (
 	// errorStart passes over the warnings that come before an error.
 	errorStart = regexp.MustCompile(`(?m)^(Error|error|fatal): `)
 	// dumpStart is where a program starts to print an object, a patch or a value: as JSON, YAML or Go's own notation.
-	dumpStart = regexp.MustCompile("`$|" + `literal sources? |\{|map\[|\[\]\w|\[[\s"\[]|\[\w+:|\\n|\b(apiVersion|kind|metadata|spec|data|value|op)\\*"?: `)
+	dumpStart = regexp.MustCompile(
+		"`$|" + `literal sources? |\{|map\[|\[\]\w|\[[\s"\[]|\[\w+:|\\n|\b(apiVersion|kind|metadata|spec|data|value|op)\\*"?: `,
+	)
 	// quotedValue is a value that a parser or a validator repeats.
 	quotedValue = regexp.MustCompile("(!!\\w+ )`[^`]*`|(: )'.*'( does not match| is not valid)")
 	// ownLine starts a further line that is the program's words, and none of its input.
-	ownLine = regexp.MustCompile(`^\s*(- at '|- [\w.()]+: (Invalid type|Must |Does not|Additional|\S+ (is required|must be))|executing "|line \d+: |[\w./-]+:\d+:\d+$)`)
+	ownLine = regexp.MustCompile(
+		`^\s*(- at '|- [\w.()]+: (Invalid type|Must |Does not|Additional|\S+ (is required|must be))|executing "|line \d+: |[\w./-]+:\d+:\d+$)`,
+	)
 )
 
 // summarize makes a renderer's message fit for a log. Such messages quote whole objects and
@@ -63,8 +67,10 @@ func (j *job) summarize(message string) string {
 }
 
 // knownCause is a cause in a parser's own words, which tend to follow the text that it quotes.
-var knownCause = regexp.MustCompile(`yaml: line \d+: [a-z ',\]}:-]{1,60}|mapping key "[\w./-]+" already defined|missing (metadata\.name|kind)` +
-	`|unable to parse SM or JSON patch|must specify a target for JSON patch|invalid literal source|illegally repeats the key`)
+var knownCause = regexp.MustCompile(
+	`yaml: line \d+: [a-z ',\]}:-]{1,60}|mapping key "[\w./-]+" already defined|missing (metadata\.name|kind)` +
+		`|unable to parse SM or JSON patch|must specify a target for JSON patch|invalid literal source|illegally repeats the key`,
+)
 
 func lastCause(message string) string {
 	causes := knownCause.FindAllString(message, -1)
@@ -83,6 +89,10 @@ func (j *job) givenValues() []*manifest.Object {
 			values = append(values, map[string]any{given.Text(manifest.At("name")): j.expand(given.Text(manifest.At("value")))})
 		}
 	}
-	values = append(values, j.Source.Get(manifest.At("kustomize", "patches")), j.Source.Get(manifest.At("kustomize", "commonAnnotations")))
+	values = append(
+		values,
+		j.Source.Get(manifest.At("kustomize", "patches")),
+		j.Source.Get(manifest.At("kustomize", "commonAnnotations")),
+	)
 	return []*manifest.Object{manifest.New(map[string]any{"values": values}, "")}
 }

@@ -27,7 +27,8 @@ func Within(root, path string) bool {
 // isContent is Within, less Git's own files: on a CI runner they hold the token of the checkout.
 func isContent(root, path string) bool {
 	relative, err := filepath.Rel(root, path)
-	return err == nil && filepath.IsLocal(relative) && !slices.ContainsFunc(strings.Split(relative, string(filepath.Separator)), isGitDir)
+	return err == nil && filepath.IsLocal(relative) &&
+		!slices.ContainsFunc(strings.Split(relative, string(filepath.Separator)), isGitDir)
 }
 
 func isGitDir(name string) bool { return strings.EqualFold(name, ".git") }

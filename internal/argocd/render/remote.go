@@ -23,8 +23,10 @@ const maxClones = 100
 
 var (
 	// remoteHost is the start of a reference that Kustomize takes for a repository.
-	remoteHost = regexp.MustCompile(`(?i)^(?:git::)?(?:([a-z]+://)([^/]*/?)|([a-z][a-z0-9-]*@)?github\.com[/:]|([a-z][a-z0-9-]*@[\w.-]+:))`)
-	webScheme  = regexp.MustCompile(`(?i)^https?:`)
+	remoteHost = regexp.MustCompile(
+		`(?i)^(?:git::)?(?:([a-z]+://)([^/]*/?)|([a-z][a-z0-9-]*@)?github\.com[/:]|([a-z][a-z0-9-]*@[\w.-]+:))`,
+	)
+	webScheme = regexp.MustCompile(`(?i)^https?:`)
 	// plainRef is a branch, tag or commit, and nothing that git would take for an option or a refspec.
 	plainRef = regexp.MustCompile(`^\w[\w./@+-]*$`)
 )
@@ -115,7 +117,8 @@ func (r *kustomizationReader) readRemote(ctx context.Context, from, dir, referen
 		return refuse(errors.New("buildMetadata would name our copy as its objects' origin; remove that, or vendor the base"))
 	}
 	clone, err := r.fetch(ctx, reference, base)
-	if failed := new(failure); errors.As(err, &failed) && isURL(reference) && !strings.ContainsAny(reference, "?") && !strings.Contains(address, ".git") {
+	if failed := new(failure); errors.As(err, &failed) && isURL(reference) && !strings.ContainsAny(reference, "?") &&
+		!strings.Contains(address, ".git") {
 		// Nothing marks it as a repository, so it may be a file with no extension.
 		return asFile()
 	}
@@ -152,17 +155,29 @@ func (r *kustomizationReader) fetch(ctx context.Context, reference string, base 
 	if err != nil {
 		return "", err
 	}
-	steps := [][]string{{"init", "--template="}, {"remote", "add", "--", "origin", base.url}, {"fetch", "--depth=1", "--", "origin", base.ref}, {"checkout", "FETCH_HEAD"}}
+	steps := [][]string{
+		{"init", "--template="},
+		{"remote", "add", "--", "origin", base.url},
+		{"fetch", "--depth=1", "--", "origin", base.ref},
+		{"checkout", "FETCH_HEAD"},
+	}
 	if base.submodules {
 		steps = append(steps, []string{"submodule", "update", "--init", "--recursive"})
 	}
 	// "user" lets the operator's own insteadOf name a mirror on this machine, and no submodule.
 	var settings []string
-	for _, setting := range []string{"protocol.allow=never", "protocol.https.allow=always", "protocol.http.allow=always", "protocol.ssh.allow=always", "protocol.file.allow=user", "core.hooksPath=" + os.DevNull} {
+	for _, setting := range []string{"protocol.allow=never", "protocol.https.allow=always", "protocol.http.allow=always",
+		"protocol.ssh.allow=always", "protocol.file.allow=user", "core.hooksPath=" + os.DevNull} {
 		settings = append(settings, "-c", setting)
 	}
 	for _, step := range steps {
-		call := invocation{title: "git " + step[0], program: git, dir: clone, args: slices.Concat(settings, step), environ: []string{"GIT_TERMINAL_PROMPT=0"}}
+		call := invocation{
+			title:   "git " + step[0],
+			program: git,
+			dir:     clone,
+			args:    slices.Concat(settings, step),
+			environ: []string{"GIT_TERMINAL_PROMPT=0"},
+		}
 		if _, err := r.run(ctx, call); err != nil {
 			return "", err
 		}
@@ -173,7 +188,9 @@ func (r *kustomizationReader) fetch(ctx context.Context, reference string, base 
 
 // readClone holds a remote base to the same rules, with its clone as the repository. It returns the base's real directory.
 func (r *kustomizationReader) readClone(ctx context.Context, clone string, base remoteBase, name string, as use) (string, error) {
-	defer r.enter(&repository{root: clone, dir: filepath.Join(clone, base.dir), name: name, isClone: true, rewrites: map[string][]byte{}})()
+	defer r.enter(
+		&repository{root: clone, dir: filepath.Join(clone, base.dir), name: name, isClone: true, rewrites: map[string][]byte{}},
+	)()
 	dir, err := r.repo.resolve(clone, base.dir)
 	if err != nil {
 		return "", err

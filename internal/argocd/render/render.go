@@ -136,7 +136,10 @@ func (j *job) readOptions() error {
 	j.Type = j.options.sourceType()
 	walksTheDirectory := !explicit || j.Type == Directory
 	if j.Plugin == nil && j.Source.Path() != "" && isSymlink(j.Dir) && walksTheDirectory {
-		return fmt.Errorf("%s: the source's path is a symlink, in which Argo CD finds no file, so it would prune every object; give the real path", j.Dir)
+		return fmt.Errorf(
+			"%s: the source's path is a symlink, in which Argo CD finds no file, so it would prune every object; give the real path",
+			j.Dir,
+		)
 	}
 	return nil
 }

@@ -34,7 +34,15 @@ func openRepository(request Request) (*repository, error) {
 	if err != nil {
 		return nil, manifest.FileError(request.Dir, err)
 	}
-	r := &repository{root: dir, dir: dir, name: request.Dir, unbounded: request.Root == "", edits: request.Edits, store: request.Store, rewrites: map[string][]byte{}}
+	r := &repository{
+		root:      dir,
+		dir:       dir,
+		name:      request.Dir,
+		unbounded: request.Root == "",
+		edits:     request.Edits,
+		store:     request.Store,
+		rewrites:  map[string][]byte{},
+	}
 	if !r.unbounded {
 		if r.root, err = RealPath(request.Root); err != nil {
 			return nil, manifest.FileError(request.Root, err)

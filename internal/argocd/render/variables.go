@@ -82,7 +82,10 @@ func (j *job) fromRoot(reference string) (string, error) {
 	if j.RootPath != "" {
 		inPart, err := filepath.Rel(j.RootPath, relative)
 		if err != nil || !filepath.IsLocal(inPart) {
-			return "", j.errorf("%s is not in the part of the repository that Argo CD sent; add it to the manifest-generate-paths annotation", reference)
+			return "", j.errorf(
+				"%s is not in the part of the repository that Argo CD sent; add it to the manifest-generate-paths annotation",
+				reference,
+			)
 		}
 		relative = inPart
 	}

@@ -90,5 +90,8 @@ func (t *Tally) Err(source string) error {
 	if t.values.Load() <= maxValuesInFile {
 		return nil
 	}
-	return &Error{File: source, Message: fmt.Sprintf("its files have more than the limit of %d values; split the source", maxValuesInFile)}
+	return &Error{
+		File:    source,
+		Message: fmt.Sprintf("its files have more than the limit of %d values; split the source", maxValuesInFile),
+	}
 }

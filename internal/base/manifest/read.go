@@ -64,7 +64,11 @@ func CheckNotLFS(name string, data []byte) error {
 	if !bytes.HasPrefix(data, []byte("version https://git-lfs.github.com/spec/")) {
 		return nil
 	}
-	return &Error{File: name, Line: 1, Message: "a Git LFS pointer, not the file itself; run `git lfs pull`, or enable LFS for the repository in Argo CD"}
+	return &Error{
+		File:    name,
+		Line:    1,
+		Message: "a Git LFS pointer, not the file itself; run `git lfs pull`, or enable LFS for the repository in Argo CD",
+	}
 }
 
 // Read returns a stream's bytes, refusing more than limit.

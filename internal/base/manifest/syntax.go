@@ -58,7 +58,9 @@ func (f *File) syntaxError(text string, err error) error {
 		return f.errorf(max(line, 1), "%v", errNesting)
 	}
 	lines := strings.SplitAfter(text, "\n")
-	if blamesParent := line == 0 || strings.Contains(cause, "expected key") || strings.Contains(cause, "'-' indicator"); blamesParent && len(text) < 1<<20 {
+	if blamesParent := line == 0 || strings.Contains(cause, "expected key") ||
+		strings.Contains(cause, "'-' indicator"); blamesParent &&
+		len(text) < 1<<20 {
 		// The parser names the start of the enclosing block. The fault is where the text first fails this way.
 		line = min(len(lines), 1+sort.Search(len(lines), func(n int) bool {
 			_, prefixErr := parseNodes(strings.Join(lines[:n+1], ""))

@@ -46,7 +46,8 @@ const many = "*"
 
 func newGroup(title string, findings Findings) group {
 	hasCause := func(finding Finding) bool {
-		return finding.Because != "" && slices.ContainsFunc(findings, func(cause Finding) bool { return cause.Rule == finding.Because && cause.Because == "" })
+		return finding.Because != "" &&
+			slices.ContainsFunc(findings, func(cause Finding) bool { return cause.Rule == finding.Because && cause.Because == "" })
 	}
 	var fixes []string
 	byFix := map[string][]item{}

@@ -93,7 +93,14 @@ func (f Findings) Markdown() (blocks []string) {
 // CuresMarkdown is CuresText as one block, or "".
 func (f Findings) CuresMarkdown() (block string) {
 	for _, one := range f.cures() {
-		block = cmp.Or(block, "\n#### These cure the most\n\n") + fmt.Sprintf("- %s (%s)\n", Code(one.command()), Plural(one.count, "finding"))
+		block = cmp.Or(
+			block,
+			"\n#### These cure the most\n\n",
+		) + fmt.Sprintf(
+			"- %s (%s)\n",
+			Code(one.command()),
+			Plural(one.count, "finding"),
+		)
 	}
 	return block
 }

@@ -88,7 +88,8 @@ func (e *editor) editSequence(at slot, old, intended []any) {
 		}
 		slots[i] = slot{node: item, indent: e.column(members[i].from), after: members[i].from + 1, item: true, flow: flow}
 	}
-	if !flow && manifest.ControlLine.MatchString(string(e.text[min(at.after, members[0].from):members[len(old)-1].to])) && len(old) != len(intended) {
+	if !flow && manifest.ControlLine.MatchString(string(e.text[min(at.after, members[0].from):members[len(old)-1].to])) &&
+		len(old) != len(intended) {
 		e.refuse(node, "template actions decide which items this list has")
 	}
 	var leading []manifest.Value
@@ -98,7 +99,12 @@ func (e *editor) editSequence(at slot, old, intended []any) {
 		if match < 0 {
 			members[i].drop = true
 			if nameOf(old[i]) != "" && !flow {
-				members[i].comments = commentsIn(string(e.text[e.headStart(members[i].from):e.lineEnd(members[i].to)]), nil, node.Content[i], nil)
+				members[i].comments = commentsIn(
+					string(e.text[e.headStart(members[i].from):e.lineEnd(members[i].to)]),
+					nil,
+					node.Content[i],
+					nil,
+				)
 			}
 			continue
 		}
@@ -140,7 +146,8 @@ func counterpart(item manifest.Value, later, candidates []any) int {
 		return -1
 	}
 	score := likeness(item, candidates[0])
-	laterItemFitsBetter := slices.ContainsFunc(later, func(other any) bool { return likeness(other, candidates[0]) > score }) && len(later) >= len(candidates)
+	laterItemFitsBetter := slices.ContainsFunc(later, func(other any) bool { return likeness(other, candidates[0]) > score }) &&
+		len(later) >= len(candidates)
 	if score == 0 || laterItemFitsBetter {
 		return -1
 	}

@@ -161,13 +161,17 @@ func (e *editor) noteShared(node *kyaml.Node) {
 
 func (e *editor) unverified() *Refusal {
 	if e.shared != 0 {
-		return &Refusal{&manifest.Error{File: e.file.Name, Line: e.shared, Message: "the field is shared through a YAML anchor, alias or merge key"}}
+		return &Refusal{
+			&manifest.Error{File: e.file.Name, Line: e.shared, Message: "the field is shared through a YAML anchor, alias or merge key"},
+		}
 	}
 	line := 0
 	if len(e.splices) > 0 {
 		line = sort.SearchInts(e.lineStarts, e.splices[0].from+1)
 	}
-	return &Refusal{&manifest.Error{File: e.file.Name, Line: line, Message: "this layout cannot be edited without changing its meaning"}}
+	return &Refusal{
+		&manifest.Error{File: e.file.Name, Line: line, Message: "this layout cannot be edited without changing its meaning"},
+	}
 }
 
 func (e *editor) splice(from, to int, text string) {

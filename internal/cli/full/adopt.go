@@ -23,8 +23,18 @@ func (a *app) adopt() *cobra.Command {
 	set := cmd.Flags()
 	set.StringVar(&run.Out, "out", "", "write files below this `directory`, the repository's root (default: stdout)")
 	set.StringVar(&run.Target.RepoURL, "repo-url", "", "the Application's repository; without it, no Application is written")
-	set.StringVar(&run.Target.Path, "path", "", "the Cluster's directory in the repository; with -A, the parent of each NAMESPACE/NAME (default: clusters/NAMESPACE/NAME)")
-	set.StringVar(&run.Target.Destination, "destination", "", "the Supervisor's address or name in Argo CD (default: the kubeconfig's server, else "+adopt.InCluster+")")
+	set.StringVar(
+		&run.Target.Path,
+		"path",
+		"",
+		"the Cluster's directory in the repository; with -A, the parent of each NAMESPACE/NAME (default: clusters/NAMESPACE/NAME)",
+	)
+	set.StringVar(
+		&run.Target.Destination,
+		"destination",
+		"",
+		"the Supervisor's address or name in Argo CD (default: the kubeconfig's server, else "+adopt.InCluster+")",
+	)
 	set.StringVar(&run.Target.Revision, "revision", "HEAD", "the Application's targetRevision")
 	set.StringVar(&run.Target.Project, "project", "default", "the Application's project")
 	set.StringVar(&run.Target.Namespace, "app-namespace", "argocd", "the Application's namespace")

@@ -19,7 +19,13 @@ func (a *app) check() *cobra.Command {
 		Example: "  vks-cmp check . --snapshot supervisor.snapshot\n  vks-cmp check apps/payments.yaml --live -o markdown",
 	}
 	format := addFormat(cmd, "text", "json", "markdown", "sarif", "github")
-	failOn := addFailOn(cmd, "also exit 1 for a warning, or for a check that could not run; both with a comma", "warning", "unknown", "error")
+	failOn := addFailOn(
+		cmd,
+		"also exit 1 for a warning, or for a check that could not run; both with a comma",
+		"warning",
+		"unknown",
+		"error",
+	)
 	router := a.addSource(cmd)
 	query := addQuery(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -37,10 +43,16 @@ func (a *app) check() *cobra.Command {
 		}
 		result := check.Run(collection.Gaps(), fleets...)
 		if result.Bare > 0 {
-			a.Note("no Application among the paths renders %s: server-side apply is assumed, and Argo CD's settings are not checked", report.Plural(result.Bare, "Cluster"))
+			a.Note(
+				"no Application among the paths renders %s: server-side apply is assumed, and Argo CD's settings are not checked",
+				report.Plural(result.Bare, "Cluster"),
+			)
 		}
 		a.printCheck(result, format.value)
-		if slices.ContainsFunc(append(failOn.chosen, "error"), func(severity string) bool { return result.Findings.Count(report.Severity(severity)) > 0 }) {
+		if slices.ContainsFunc(
+			append(failOn.chosen, "error"),
+			func(severity string) bool { return result.Findings.Count(report.Severity(severity)) > 0 },
+		) {
 			a.Found()
 		}
 		return nil

@@ -64,7 +64,11 @@ func (a *app) reportUnreadable(collection repo.Collection) error {
 }
 
 // loadAndPredict collects the query, and computes the outcome of each Cluster on its own Supervisor.
-func (a *app) loadAndPredict(ctx context.Context, router *supervisors.Router, query repo.Query) (collection repo.Collection, fleets []predict.Fleet, err error) {
+func (a *app) loadAndPredict(
+	ctx context.Context,
+	router *supervisors.Router,
+	query repo.Query,
+) (collection repo.Collection, fleets []predict.Fleet, err error) {
 	if collection, err = repo.Collect(ctx, query); err != nil {
 		return collection, nil, err
 	}

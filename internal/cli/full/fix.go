@@ -34,7 +34,10 @@ func (a *app) fix() *cobra.Command {
 		if err := loadProject(&scope, &settings, "", paths); err != nil {
 			return err
 		}
-		result, err := fix.Run(cmd.Context(), fix.Request{Paths: paths, Stdin: a.Stdin, Values: values, Settings: settings, Scope: scope})
+		result, err := fix.Run(
+			cmd.Context(),
+			fix.Request{Paths: paths, Stdin: a.Stdin, Values: values, Settings: settings, Scope: scope},
+		)
 		if err != nil {
 			return err
 		}

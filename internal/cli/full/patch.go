@@ -18,7 +18,8 @@ func (a *app) patch() *cobra.Command {
 		Short: "Give Applications and ApplicationSets the sync options and ignore rules that their Clusters need",
 		Long: "Renders each Application's source from the repository. If it holds VKS Clusters, adds server-side apply,\n" +
 			"server-side diff and exact ignore rules, and removes settings that hide edits. Files keep their form.",
-		Example: "  vks-cmp patch apps/ --check\n  vks-cmp patch apps/payments.yaml --plugin --write\n  vks-cmp patch --live payments -n argocd --apply",
+		Example: "  vks-cmp patch apps/ --check\n  vks-cmp patch apps/payments.yaml --plugin --write\n  vks-cmp patch " +
+			"--live payments -n argocd --apply",
 	}
 	var options patch.Options
 
@@ -75,7 +76,13 @@ func (a *app) patch() *cobra.Command {
 	return cmd
 }
 
-func (a *app) patchLive(ctx context.Context, patcher *patch.Patcher, router *supervisors.Router, request patch.LiveRequest, check bool) (err error) {
+func (a *app) patchLive(
+	ctx context.Context,
+	patcher *patch.Patcher,
+	router *supervisors.Router,
+	request patch.LiveRequest,
+	check bool,
+) (err error) {
 	if request.Client, err = router.Connect(ctx, router.Context); err != nil {
 		return err
 	}

@@ -26,7 +26,15 @@ func (a *app) plan() *cobra.Command {
 	var base string
 	cmd.Flags().StringVar(&base, "base", "", "Git `revision` to compare with")
 	format := addFormat(cmd, "text", "json", "markdown")
-	failOn := addFailOn(cmd, "exit 1 for this effect or a worse one: unknown, then roll, then delete; shrink is a group that loses nodes; several with commas", "roll", "delete", "unknown", plan.Shrink)
+	failOn := addFailOn(
+		cmd,
+		"exit 1 for this effect or a worse one: unknown, then roll, then delete; shrink is a group that loses nodes; "+
+			"several with commas",
+		"roll",
+		"delete",
+		"unknown",
+		plan.Shrink,
+	)
 	router := a.addSource(cmd)
 	query := addQuery(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {

@@ -39,9 +39,10 @@ func orProject(cmd *cobra.Command, paths []string) ([]string, error) {
 
 func (a *app) init() *cobra.Command {
 	return &cobra.Command{
-		Use:     "init",
-		Short:   "Write " + config.FileName + " from what the repository holds",
-		Long:    "Lists the Supervisors that the repository's Applications deliver Clusters to, and prints what to do next. It overwrites nothing.",
+		Use:   "init",
+		Short: "Write " + config.FileName + " from what the repository holds",
+		Long: "Lists the Supervisors that the repository's Applications deliver Clusters to, " +
+			"and prints what to do next. It overwrites nothing.",
 		Example: "  vks-cmp init",
 		Args:    sidecar.Takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -17,17 +17,20 @@ func (a *app) repair() *cobra.Command {
 		Short: "Restore a Cluster's missing TKR_DATA, or release its old field managers",
 		Long: "Prints a JSON Patch that adds each TKR_DATA entry which a node group needs and lacks. With\n" +
 			"--release-ownership it changes only managedFields instead. Only --apply writes to the Supervisor.",
-		Example: "  vks-cmp repair orders -n prod --snapshot supervisor.snapshot\n  vks-cmp repair payments -n prod --live --release-ownership --apply",
-		Args:    sidecar.Takes(1, 1),
+		Example: "  vks-cmp repair orders -n prod --snapshot supervisor.snapshot\n  vks-cmp repair payments -n prod " +
+			"--live --release-ownership --apply",
+		Args: sidecar.Takes(1, 1),
 	}
 	var choices repair.Choices
 	var ownership, apply bool
 	var backups string
-	cmd.Flags().BoolVar(&ownership, "release-ownership", false, "let removals in Git arrive, and let the Supervisor's variables outlive Git")
+	cmd.Flags().
+		BoolVar(&ownership, "release-ownership", false, "let removals in Git arrive, and let the Supervisor's variables outlive Git")
 	cmd.Flags().StringVar(&choices.Release, "release", "", "the release that the old nodes run, where several fit")
 	cmd.Flags().StringToStringVar(&choices.Images, "image", nil, "the image that a node group runs, as `GROUP=NAME`")
 	cmd.Flags().BoolVar(&apply, "apply", false, "dry-run the patch, save the Cluster, and apply; implies --live")
-	cmd.Flags().StringVar(&backups, "backup-dir", "", "`directory` for the previous Cluster, which holds secrets (default: the user's cache)")
+	cmd.Flags().
+		StringVar(&backups, "backup-dir", "", "`directory` for the previous Cluster, which holds secrets (default: the user's cache)")
 	router := a.addSource(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if apply && router.SnapshotFile != "" {

@@ -63,7 +63,11 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 		a.Note("%s: %s", manifest.Place(gap.File, gap.Line), gap.Message)
 	}
 	a.Stage("editing, and rendering again")
-	result, err := run(predict.Selection{Names: f.names, Labels: selector}, fleets, sync.OnceValue(func() []delivery.Delivery { return collection.Neighbours(ctx, *f.query) }))
+	result, err := run(
+		predict.Selection{Names: f.names, Labels: selector},
+		fleets,
+		sync.OnceValue(func() []delivery.Delivery { return collection.Neighbours(ctx, *f.query) }),
+	)
 	if err != nil {
 		return err
 	}
@@ -90,12 +94,16 @@ func (a *app) upgrade() *cobra.Command {
 		Short: "Write the next Kubernetes version of Clusters into Git",
 		Long: "Moves the selected Clusters one step toward --to, where the version is written and as it is spelled, and\n" +
 			"prints the plan. It keeps each group's OS. A blocked Cluster is left, and the exit code is then 1.",
-		Example: "  vks-cmp upgrade . --to v1.33 --max 2 --write\n  vks-cmp upgrade . --to patch -l env=test --snapshot supervisor.snapshot",
+		Example: "  vks-cmp upgrade . --to v1.33 --max 2 --write\n  vks-cmp upgrade . --to patch -l env=test --snapshot " +
+			"supervisor.snapshot",
 	}
 	var request upgrade.Request
 	to := cmd.Flags().String("to", string(upgradepath.Minor), "`patch|minor|VERSION` to go toward")
-	cmd.Flags().IntVar(&request.Max, "max", 0, "most Clusters under way at once, counting those that upgrade already or have not synced")
-	cmd.Flags().BoolVar(&request.Rebase, "rebase", false, "remove skip-auto-cc-rebase, so that the Supervisor moves the Cluster to a newer class")
+	cmd.Flags().
+		IntVar(&request.Max, "max", 0, "most Clusters under way at once, counting those that upgrade already or have not synced")
+	cmd.Flags().
+		BoolVar(&request.Rebase, "rebase", false, "remove skip-auto-cc-rebase, so that the Supervisor moves the Cluster "+
+			"to a newer class")
 	flags := a.addRewrite(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		if cmd.Flags().Changed("max") && request.Max < 1 {
@@ -104,10 +112,16 @@ func (a *app) upgrade() *cobra.Command {
 		if request.To, err = upgradepath.ParseTarget(*to); err != nil {
 			return err
 		}
-		return a.rewrite(cmd, paths, flags, true, func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
-			request.Selection = selection
-			return upgrade.Run(cmd.Context(), request, fleets, neighbours)
-		})
+		return a.rewrite(
+			cmd,
+			paths,
+			flags,
+			true,
+			func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
+				request.Selection = selection
+				return upgrade.Run(cmd.Context(), request, fleets, neighbours)
+			},
+		)
 	}
 	return cmd
 }
@@ -129,10 +143,16 @@ func (a *app) migrate() *cobra.Command {
 		if request.Class == "" && !request.ToV1Beta2 {
 			return errors.New("say what to migrate: --class NAME, --class live or --api v1beta2")
 		}
-		return a.rewrite(cmd, paths, flags, request.Class != "", func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
-			request.Selection = selection
-			return migrate.Run(cmd.Context(), request, fleets, neighbours)
-		})
+		return a.rewrite(
+			cmd,
+			paths,
+			flags,
+			request.Class != "",
+			func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
+				request.Selection = selection
+				return migrate.Run(cmd.Context(), request, fleets, neighbours)
+			},
+		)
 	}
 	return cmd
 }

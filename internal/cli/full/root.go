@@ -35,13 +35,27 @@ type app struct {
 
 func addCommands(session *sidecar.Session, root *cobra.Command) {
 	a := &app{Session: session}
-	root.PersistentFlags().BoolVar(&a.redact.ShowValues, "show-values", false, "print the values that are not known to be plain; they may be secret")
+	root.PersistentFlags().
+		BoolVar(&a.redact.ShowValues, "show-values", false, "print the values that are not known to be plain; they may be secret")
 	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "also print routine lines: what resolves, and what does not change")
 	if isTerminal(a.Stderr) {
 		a.ShowProgress(time.Second)
 	}
 	root.Example = "  vks-cmp patch apps/ --write\n  vks-cmp check . --snapshot supervisor.snapshot"
-	root.AddCommand(a.init(), a.patch(), a.fix(), a.snapshot(), a.check(), a.plan(), a.status(), a.upgrade(), a.migrate(), a.drift(), a.adopt(), a.repair())
+	root.AddCommand(
+		a.init(),
+		a.patch(),
+		a.fix(),
+		a.snapshot(),
+		a.check(),
+		a.plan(),
+		a.status(),
+		a.upgrade(),
+		a.migrate(),
+		a.drift(),
+		a.adopt(),
+		a.repair(),
+	)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  source <(vks-cmp completion bash)"

@@ -19,7 +19,8 @@ func (a *app) status() *cobra.Command {
 		Example: "  vks-cmp status --snapshot supervisor.snapshot\n  vks-cmp status . --to v1.33 -o html > fleet.html",
 	}
 	var request status.Request
-	to := cmd.Flags().String("to", "", "`version` to which each Cluster's path is shown (default: the next minor; in html the newest)")
+	to := cmd.Flags().
+		String("to", "", "`version` to which each Cluster's path is shown (default: the next minor; in html the newest)")
 	cmd.Flags().StringVar(&request.VKS, "vks", "", "`X.Y`: list what holds up that upgrade of the service")
 	format := addFormat(cmd, "text", "json", "markdown", "html")
 	router := a.addSource(cmd)

@@ -35,7 +35,8 @@ func AddParameters(command *cobra.Command, wanted func(pluginspec.Parameter) boo
 	command.Flags().SortFlags = false
 	for _, parameter := range pluginspec.Table {
 		if wanted(parameter) {
-			if flag := command.Flags().VarPF(parameterFlag{parameter, values}, parameter.Name, "", parameter.Help); parameter.Kind == pluginspec.Switch {
+			if flag := command.Flags().VarPF(parameterFlag{parameter, values}, parameter.Name, "",
+				parameter.Help); parameter.Kind == pluginspec.Switch {
 				flag.NoOptDefVal = "true"
 			}
 		}

@@ -19,7 +19,10 @@ func (s *Session) generate() *cobra.Command {
 	}
 	values := AddParameters(command, func(pluginspec.Parameter) bool { return true })
 	command.RunE = func(command *cobra.Command, args []string) error {
-		result, err := plugin.Generate(command.Context(), plugin.Request{Path: append(args, "")[0], Stdin: s.Stdin, Flags: values, Environ: s.Environ})
+		result, err := plugin.Generate(
+			command.Context(),
+			plugin.Request{Path: append(args, "")[0], Stdin: s.Stdin, Flags: values, Environ: s.Environ},
+		)
 		for _, warning := range result.Warnings {
 			s.Note("warning: %s", warning)
 		}

@@ -28,7 +28,8 @@ func Main(program Program) int {
 	defer stop()
 	done := make(chan int)
 	go func() {
-		done <- Run(ctx, Invocation{Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, program)
+		done <- Run(ctx, Invocation{Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout,
+			Stderr: os.Stderr}, program)
 	}()
 	select {
 	case exit := <-done:

@@ -32,7 +32,14 @@ func linkedArgoCD() string {
 }
 
 func versionLine() string {
-	return fmt.Sprintf("vks-cmp %s (Argo CD %s, %s, %s/%s)", ToolVersion(), linkedArgoCD(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf(
+		"vks-cmp %s (Argo CD %s, %s, %s/%s)",
+		ToolVersion(),
+		linkedArgoCD(),
+		runtime.Version(),
+		runtime.GOOS,
+		runtime.GOARCH,
+	)
 }
 
 func (s *Session) version() *cobra.Command {

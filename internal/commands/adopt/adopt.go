@@ -47,7 +47,10 @@ func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*mani
 	if !c.IsVKS() {
 		c.Set(cluster.Annotations.Field(cluster.AnnotationManaged), "true")
 	}
-	normalized, err := normalize.Objects([]*manifest.Object{c.Object}, normalize.Options{Snapshot: state, Protect: protect, ForFiles: true})
+	normalized, err := normalize.Objects(
+		[]*manifest.Object{c.Object},
+		normalize.Options{Snapshot: state, Protect: protect, ForFiles: true},
+	)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,7 +62,11 @@ func dropInjected(c, live *cluster.Cluster, owners merge.Owners, class *cluster.
 	// A field that a person or Argo CD has applied is the user's, even if the Supervisor could have written it.
 	isUsers := func(path manifest.Path) bool {
 		wasLastApplied := applied != nil && applied.Has(path)
-		return wasLastApplied || slices.ContainsFunc(owners.On(path), func(claim merge.Claim) bool { return claim.Manager == argocd.Manager || claim.IsPerson() })
+		return wasLastApplied ||
+			slices.ContainsFunc(
+				owners.On(path),
+				func(claim merge.Claim) bool { return claim.Manager == argocd.Manager || claim.IsPerson() },
+			)
 	}
 	for _, list := range c.VariableLists() {
 		for _, name := range c.VariableNames(list) {
@@ -73,7 +80,8 @@ func dropInjected(c, live *cluster.Cluster, owners merge.Owners, class *cluster.
 		}
 	}
 	for _, path := range cluster.Injected(cluster.Current) {
-		if variable := path[:len(cluster.Variables)+1]; len(owners.On(path)) == 0 && len(owners) > 0 && c.Remove(path) && manifest.IsEmpty(c.Get(variable.Field("value"))) {
+		if variable := path[:len(cluster.Variables)+1]; len(owners.On(path)) == 0 && len(owners) > 0 && c.Remove(path) &&
+			manifest.IsEmpty(c.Get(variable.Field("value"))) {
 			c.Remove(variable)
 		}
 	}
@@ -93,13 +101,17 @@ func dropForeign(c *cluster.Cluster, owners merge.Owners) (notes []string) {
 	for _, path := range paths {
 		if owners.Writer(path) == cluster.WrittenBySupervisor {
 			c.Prune(path)
-			notes = append(notes, fmt.Sprintf("%s: %s is left out, since the controller %q wrote it", c.Title(), path, owners.On(path)[0].Manager))
+			notes = append(
+				notes,
+				fmt.Sprintf("%s: %s is left out, since the controller %q wrote it", c.Title(), path, owners.On(path)[0].Manager),
+			)
 		}
 	}
 	return notes
 }
 
-// dropSecrets leaves out each secret, with as little around it as an apply merges by itself. Server-side apply keeps the live value.
+// dropSecrets leaves out each secret, with as little around it as an apply merges by itself. Server-side apply keeps the live
+// value.
 func dropSecrets(c *cluster.Cluster, owners merge.Owners) (notes []string, err error) {
 	for {
 		path := cluster.MarkerPath(cluster.Redact(nil, c.Content()))

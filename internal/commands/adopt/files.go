@@ -29,7 +29,8 @@ func (r *adoption) prepare(ctx context.Context, clusters []*cluster.Cluster) {
 		r.note("no Application is written; give --repo-url for one, or run `vks-cmp patch` on your own")
 	} else if r.Target.Destination == "" {
 		r.Target.Destination = cmp.Or(r.Host, InCluster)
-		r.note("the Application's destination is %s; give --destination if Argo CD knows the Supervisor by another address", r.Target.Destination)
+		r.note("the Application's destination is %s; give --destination if Argo CD knows the Supervisor by another address",
+			r.Target.Destination)
 	}
 	names := applicationNames(clusters)
 	for i, live := range clusters {
@@ -51,7 +52,8 @@ func (r *adoption) prepare(ctx context.Context, clusters []*cluster.Cluster) {
 func applicationNames(clusters []*cluster.Cluster) []string {
 	spell := func(c *cluster.Cluster, level int) string {
 		sum := sha256.Sum256([]byte(c.QualifiedName()))
-		return []string{c.GetName(), c.GetNamespace() + "-" + c.GetName(), fmt.Sprintf("%.50s-%x", c.GetNamespace()+"-"+c.GetName(), sum[:4])}[level]
+		return []string{c.GetName(), c.GetNamespace() + "-" + c.GetName(), fmt.Sprintf("%.50s-%x", c.GetNamespace()+"-"+
+			c.GetName(), sum[:4])}[level]
 	}
 	const longest, lastLevel = 63, 2
 	names, levels := make([]string, len(clusters)), make([]int, len(clusters))
@@ -85,7 +87,9 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	files := []sourceedit.File{{Name: filepath.Join(target.Path, live.GetName()+".yaml"), New: []byte(yamlsplice.Snippet(clean.Object))}}
+	files := []sourceedit.File{
+		{Name: filepath.Join(target.Path, live.GetName()+".yaml"), New: []byte(yamlsplice.Snippet(clean.Object))},
+	}
 	if _, err := Write(ctx, scratch, files[0]); err != nil {
 		return nil, err
 	}
@@ -113,11 +117,18 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 	// Only the outcome is planned, since the Supervisor's other Clusters are not this one's concern.
 	result := plan.OfOutcomes(fleet.Outcomes...)
 	if len(result.Clusters) != 1 || result.Reaches(cluster.Scale) || result.Findings.Count(report.Error) > 0 {
-		r.LeftOut = append(r.LeftOut, report.Line(live.Title())+" is not adopted: plan cannot show that syncing it changes no node.\n"+result.Text(report.Style{}))
+		r.LeftOut = append(
+			r.LeftOut,
+			report.Line(live.Title())+" is not adopted: plan cannot show that syncing it changes no node.\n"+result.Text(report.Style{}),
+		)
 		return nil, nil
 	}
 	if names := (&cluster.Cluster{Object: clean}).CustomVariables(); len(names) > 0 {
-		r.note("%s keeps these custom variables; read them for secrets before you commit it: %s", live.Title(), strings.Join(names, ", "))
+		r.note(
+			"%s keeps these custom variables; read them for secrets before you commit it: %s",
+			live.Title(),
+			strings.Join(names, ", "),
+		)
 	}
 	r.note("%s: plan shows that no node is replaced. After the first sync, run `%s`", live.Title(), merge.ReleaseCommand(live.Object))
 	return files, nil

@@ -33,8 +33,12 @@ func (r Retirement) named() *manifest.Object {
 // Guide words the preconditions and the remaining steps. dir is where adopt will write the files.
 func (r Retirement) Guide(state *snapshot.Snapshot, dir string) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s %s still exists, so its Cluster is not adopted yet.\n\nPreconditions (from one unofficial source, unverified):\n",
-		cluster.KindTKC, report.Line(r.named().QualifiedName()))
+	fmt.Fprintf(
+		&out,
+		"%s %s still exists, so its Cluster is not adopted yet.\n\nPreconditions (from one unofficial source, unverified):\n",
+		cluster.KindTKC,
+		report.Line(r.named().QualifiedName()),
+	)
 	for _, line := range r.preconditions(state) {
 		out.WriteString("  " + report.Line(line) + "\n")
 	}
@@ -68,7 +72,11 @@ func (r Retirement) preconditions(state *snapshot.Snapshot) []string {
 	behind, known := state.Upgrading(r.Live)
 	// Nothing in a snapshot rules Mission Control out, but its labels give it away.
 	managed := slices.ContainsFunc([]*manifest.Object{r.TKC, r.Live.Object}, func(o *manifest.Object) bool {
-		return o != nil && strings.Contains(strings.Join(append(manifest.Keys(o.Get(cluster.Labels)), manifest.Keys(o.Get(cluster.Annotations))...), " "), "tmc.cloud.vmware.com")
+		return o != nil &&
+			strings.Contains(
+				strings.Join(append(manifest.Keys(o.Get(cluster.Labels)), manifest.Keys(o.Get(cluster.Annotations))...), " "),
+				"tmc.cloud.vmware.com",
+			)
 	})
 	return append(lines,
 		precondition("the Cluster is Ready", ready.IsTrue(), ready.IsTrue() || ready.IsFalse()),
@@ -89,11 +97,25 @@ func (r Retirement) steps(dir string) [][]string {
 	steps := [][]string{{"Stop auto-sync and pruning; in Git too, if a parent or an ApplicationSet manages the Application.",
 		report.Command("argocd", "app", "set", app, "--sync-policy", "none")}}
 	if !labelled {
-		steps = append(steps, []string{"Retire the TKC. This cannot be undone.", report.Command("kubectl", "label", "-n", namespace, tkc, cluster.LabelRetire+"=")})
+		steps = append(
+			steps,
+			[]string{
+				"Retire the TKC. This cannot be undone.",
+				report.Command("kubectl", "label", "-n", namespace, tkc, cluster.LabelRetire+"="),
+			},
+		)
 	}
-	return append(steps,
-		[]string{"Wait until it is gone. Its Cluster stays.", report.Command("kubectl", "wait", "-n", namespace, tkc, "--for=delete", "--timeout=30m")},
-		[]string{"Swap the files in one commit: remove the TKC's manifest, and add what this writes.", report.CommandOn("adopt", r.named(), "--live", "--out", dir)},
+	return append(
+		steps,
+		[]string{
+			"Wait until it is gone. Its Cluster stays.",
+			report.Command("kubectl", "wait", "-n", namespace, tkc, "--for=delete", "--timeout=30m"),
+		},
+		[]string{
+			"Swap the files in one commit: remove the TKC's manifest, and add what this writes.",
+			report.CommandOn("adopt", r.named(), "--live", "--out", dir),
+		},
 		[]string{"Sync without pruning.", report.Command("argocd", "app", "sync", app)},
-		[]string{"Let Git's removals reach the Cluster; then turn auto-sync on again.", merge.ReleaseCommand(r.named())})
+		[]string{"Let Git's removals reach the Cluster; then turn auto-sync on again.", merge.ReleaseCommand(r.named())},
+	)
 }

@@ -38,7 +38,10 @@ type Result struct {
 
 // Leave gives a Cluster up, for these findings.
 func (r *Result) Leave(o *predict.Outcome, reasons report.Findings) {
-	r.Left = append(r.Left, report.Line(o.Declared().Title())+" is left as it is:\n"+reasons.Sorted().Items(o.Declared().Title(), false))
+	r.Left = append(
+		r.Left,
+		report.Line(o.Declared().Title())+" is left as it is:\n"+reasons.Sorted().Items(o.Declared().Title(), false),
+	)
 }
 
 // Refuse gives a Cluster up, for an error.
@@ -52,7 +55,11 @@ func (r *Result) Write(ctx context.Context, changes []Change, room int, neighbou
 		taken := changes[:min(room, len(changes))]
 		edits := make([]sourceedit.ClusterEdit, len(taken))
 		for i, change := range taken {
-			edits[i] = sourceedit.ClusterEdit{Delivery: change.Outcome.Delivery(), Cluster: change.Outcome.Declared(), Change: change.Write}
+			edits[i] = sourceedit.ClusterEdit{
+				Delivery: change.Outcome.Delivery(),
+				Cluster:  change.Outcome.Declared(),
+				Change:   change.Write,
+			}
 		}
 		files, failures := sourceedit.Clusters(ctx, edits, neighbours)
 		if len(failures) == 0 {
@@ -83,7 +90,8 @@ func (r *Result) accept(files []sourceedit.File, changes []Change) {
 
 // byHand prints the fields to set, or the whole topology if something must also go.
 func byHand(wanted *cluster.Cluster, v redact.Policy, failure *sourceedit.EditError) error {
-	if len(failure.Changes) > 0 && !slices.ContainsFunc(failure.Changes, func(n sourceedit.FieldChange) bool { return n.New == nil }) {
+	if len(failure.Changes) > 0 &&
+		!slices.ContainsFunc(failure.Changes, func(n sourceedit.FieldChange) bool { return n.New == nil }) {
 		return failure.Err(v)
 	}
 	shown := manifest.New(nil, "")

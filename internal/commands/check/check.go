@@ -117,7 +117,13 @@ func (s clusterCheck) check() {
 	s.checkAdmission()
 	s.checkAdmittedButBroken()
 	if s.Rival() != "" {
-		s.add(report.Unknown, report.NotChecked, nil, "Application "+s.Rival()+" delivers it too, with other content", "keep it in one Application")
+		s.add(
+			report.Unknown,
+			report.NotChecked,
+			nil,
+			"Application "+s.Rival()+" delivers it too, with other content",
+			"keep it in one Application",
+		)
 	}
 }
 

@@ -66,15 +66,21 @@ func (s clusterCheck) checkEmptied() {
 		s.checkNullEntries(path.Field("annotations"))
 		// Cluster API's conversion keeps this key, so the apply only empties it.
 		if !s.Declared().IsV1Beta2() && !manifest.IsEmpty(s.Before().Get(path)) && s.losesAll(path) {
-			s.add(report.Error, report.FieldInvalid, path, "the metadata of "+group.Title()+" goes whole, which in v1beta1 leaves a null that the API server denies",
-				"keep one label or annotation there, or first run `vks-cmp migrate --api v1beta2`")
+			s.add(
+				report.Error,
+				report.FieldInvalid,
+				path,
+				"the metadata of "+group.Title()+" goes whole, which in v1beta1 leaves a null that the API server denies",
+				"keep one label or annotation there, or first run `vks-cmp migrate --api v1beta2`",
+			)
 		}
 	}
 }
 
 // losesAll reports whether the apply leaves no label and no annotation in a group's metadata.
 func (s clusterCheck) losesAll(metadata manifest.Path) bool {
-	return manifest.IsEmpty(s.Applied().Get(metadata.Field("labels"))) && manifest.IsEmpty(s.Applied().Get(metadata.Field("annotations")))
+	return manifest.IsEmpty(s.Applied().Get(metadata.Field("labels"))) &&
+		manifest.IsEmpty(s.Applied().Get(metadata.Field("annotations")))
 }
 
 func (s clusterCheck) checkNullEntries(path manifest.Path) {
@@ -129,5 +135,11 @@ func (s clusterCheck) addNull(path manifest.Path, fix string) {
 		// The live Cluster may have something there that another manager keeps.
 		severity = report.Warning
 	}
-	s.add(severity, report.FieldInvalid, path, path.String()+" is empty, and the API server denies the null that a server-side apply leaves there", fix)
+	s.add(
+		severity,
+		report.FieldInvalid,
+		path,
+		path.String()+" is empty, and the API server denies the null that a server-side apply leaves there",
+		fix,
+	)
 }

@@ -34,7 +34,15 @@ func (r Result) resolutions() []string {
 				images = append(images, image)
 			}
 		}
-		lines = append(lines, fmt.Sprintf("Cluster %s resolves to %s: %s", manifest.JoinName(c.Namespace, c.Name), c.Resolved.Release, strings.Join(images, ", ")))
+		lines = append(
+			lines,
+			fmt.Sprintf(
+				"Cluster %s resolves to %s: %s",
+				manifest.JoinName(c.Namespace, c.Name),
+				c.Resolved.Release,
+				strings.Join(images, ", "),
+			),
+		)
 	}
 	return lines
 }

@@ -28,10 +28,22 @@ func (s clusterCheck) checkGroups() {
 		_, set := group.Replicas()
 		bringsTheConflict := s.Declared().Has(group.ReplicasPath()) || s.gainsBound(group)
 		if set && group.HasBound(s.Class()) && bringsTheConflict {
-			s.add(report.Error, report.AutoscaledReplicas, group.ReplicasPath(), group.Title()+" has both replicas and an autoscaler bound, which Cluster API denies", s.replicasCure(group))
+			s.add(
+				report.Error,
+				report.AutoscaledReplicas,
+				group.ReplicasPath(),
+				group.Title()+" has both replicas and an autoscaler bound, which Cluster API denies",
+				s.replicasCure(group),
+			)
 		}
 		if !group.IsControlPlane() && s.onOldClusterAPI() && len(validation.IsValidLabelValue(group.Name)) > 0 {
-			s.add(report.Error, report.NameInvalid, group.Path, "the name of "+group.Title()+" is no valid label value", "use at most 63 small letters, digits and hyphens")
+			s.add(
+				report.Error,
+				report.NameInvalid,
+				group.Path,
+				"the name of "+group.Title()+" is no valid label value",
+				"use at most 63 small letters, digits and hyphens",
+			)
 		}
 	}
 }
@@ -76,8 +88,18 @@ func (s clusterCheck) checkWorkerClass(group cluster.Group) {
 	if len(offered) == 0 {
 		fix = "the class offers none for this kind of pool; use machineDeployments, or another class"
 	}
-	s.add(report.Error, report.WorkerClassUndefined, group.ClassPath(),
-		fmt.Sprintf("%s has the worker class %q, which class %s does not define", group.Title(), group.Class(), s.Predicted().Class().Name), fix)
+	s.add(
+		report.Error,
+		report.WorkerClassUndefined,
+		group.ClassPath(),
+		fmt.Sprintf(
+			"%s has the worker class %q, which class %s does not define",
+			group.Title(),
+			group.Class(),
+			s.Predicted().Class().Name,
+		),
+		fix,
+	)
 }
 
 func (s clusterCheck) checkDurations(group cluster.Group, tuning cluster.Tuning) {
@@ -87,7 +109,13 @@ func (s clusterCheck) checkDurations(group cluster.Group, tuning cluster.Tuning)
 		isDeniedAsNegative := span < 0 && !s.onOldClusterAPI()
 		isInvalid := err != nil || isDeniedAsNegative
 		if isText && isInvalid {
-			s.add(report.Error, report.FieldInvalid, path, fmt.Sprintf("%s of %s holds no valid duration", path[len(path)-1].Field, group.Title()), "write it as 90s, 10m or 1h30m")
+			s.add(
+				report.Error,
+				report.FieldInvalid,
+				path,
+				fmt.Sprintf("%s of %s holds no valid duration", path[len(path)-1].Field, group.Title()),
+				"write it as 90s, 10m or 1h30m",
+			)
 		}
 	}
 	for _, path := range tuning.Durations {
@@ -109,16 +137,34 @@ func (s clusterCheck) checkHealthCheck(group cluster.Group, tuning cluster.Tunin
 		startup = time.Duration(seconds) * time.Second
 	}
 	if startup > 0 && startup < 30*time.Second {
-		s.add(report.Error, report.HealthCheckInvalid, tuning.StartupTimeout, "the startup timeout of "+group.Title()+" is under 30 seconds", "give it 30 seconds or more, or 0 for none")
+		s.add(
+			report.Error,
+			report.HealthCheckInvalid,
+			tuning.StartupTimeout,
+			"the startup timeout of "+group.Title()+" is under 30 seconds",
+			"give it 30 seconds or more, or 0 for none",
+		)
 	}
 	s.checkAmount(report.HealthCheckInvalid, group, tuning.MaxUnhealthy)
 	s.checkNamespaceOf(tuning.HealthCheck.Field("remediationTemplate"))
 	switch {
 	case s.Class() == nil || !s.Class().ListsWorkers():
 	case s.Applied().Get(tuning.HealthCheckEnabled) == true && !group.DefinesHealthCheck(s.Class()):
-		s.add(report.Error, report.HealthCheckInvalid, tuning.HealthCheckEnabled, "the health check of "+group.Title()+" is enabled, and neither it nor its class defines one", "add its conditions, or remove it")
+		s.add(
+			report.Error,
+			report.HealthCheckInvalid,
+			tuning.HealthCheckEnabled,
+			"the health check of "+group.Title()+" is enabled, and neither it nor its class defines one",
+			"add its conditions, or remove it",
+		)
 	case group.IsControlPlane() && group.DefinesHealthCheck(nil) && s.Class().LacksControlPlaneMachines():
-		s.add(report.Error, report.HealthCheckInvalid, tuning.HealthCheck, "the control plane has a health check, and its class makes no machines for it", "remove the health check")
+		s.add(
+			report.Error,
+			report.HealthCheckInvalid,
+			tuning.HealthCheck,
+			"the control plane has a health check, and its class makes no machines for it",
+			"remove the health check",
+		)
 	}
 }
 
@@ -129,7 +175,13 @@ func (s clusterCheck) checkAmount(rule report.Rule, group cluster.Group, path ma
 	_, err := intstr.GetScaledValueFromIntOrPercent(&amount, 0, false)
 	isBadText := isText && err != nil
 	if isBadText || number > math.MaxInt32 || number < math.MinInt32 {
-		s.add(report.Error, rule, path, fmt.Sprintf("%s of %s must be a number or a percentage", path[len(path)-1].Field, group.Title()), "write a number without quotes, or a percentage such as 25%")
+		s.add(
+			report.Error,
+			rule,
+			path,
+			fmt.Sprintf("%s of %s must be a number or a percentage", path[len(path)-1].Field, group.Title()),
+			"write a number without quotes, or a percentage such as 25%",
+		)
 	}
 }
 
@@ -138,7 +190,13 @@ func (s clusterCheck) checkRollout(group cluster.Group, tuning cluster.Tuning) {
 		s.checkAmount(report.RolloutInvalid, group, path)
 	}
 	if s.Applied().Get(tuning.MaxSurge) == int64(0) && s.Applied().Get(tuning.MaxUnavailable) == int64(0) {
-		s.add(report.Error, report.RolloutInvalid, tuning.MaxSurge, "maxSurge and maxUnavailable of "+group.Title()+" are both 0, so no node could be replaced", "raise one of them")
+		s.add(
+			report.Error,
+			report.RolloutInvalid,
+			tuning.MaxSurge,
+			"maxSurge and maxUnavailable of "+group.Title()+" are both 0, so no node could be replaced",
+			"raise one of them",
+		)
 	}
 }
 
@@ -155,11 +213,23 @@ func (s clusterCheck) checkTaints(group cluster.Group, path manifest.Path) {
 		isForbidden := isReserved && key != "node.kubernetes.io/out-of-service"
 		isMalformed := key != "" && len(validation.IsQualifiedName(key)) > 0
 		if isForbidden || isMalformed {
-			s.add(report.Error, report.TaintInvalid, path, fmt.Sprintf("the taint %q of %s is reserved, or has no valid key", key, group.Title()), "use a key of your own, such as example.com/dedicated")
+			s.add(
+				report.Error,
+				report.TaintInvalid,
+				path,
+				fmt.Sprintf("the taint %q of %s is reserved, or has no valid key", key, group.Title()),
+				"use a key of your own, such as example.com/dedicated",
+			)
 		}
 	}
 	areNew := s.Live() == nil || !s.Live().Has(path)
 	if len(taints) > 0 && areNew {
-		s.add(report.Unknown, report.NotChecked, path, "taints need Cluster API's feature gate MachineTaintPropagation, which no snapshot shows", "give --live, or use the class's variable for taints")
+		s.add(
+			report.Unknown,
+			report.NotChecked,
+			path,
+			"taints need Cluster API's feature gate MachineTaintPropagation, which no snapshot shows",
+			"give --live, or use the class's variable for taints",
+		)
 	}
 }

@@ -11,7 +11,11 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
-var kindOf = map[cluster.Resource]string{cluster.VMClass: snapshot.KindVMClass, cluster.StorageClass: snapshot.KindQuota, cluster.Zone: snapshot.KindZone}
+var kindOf = map[cluster.Resource]string{
+	cluster.VMClass:      snapshot.KindVMClass,
+	cluster.StorageClass: snapshot.KindQuota,
+	cluster.Zone:         snapshot.KindZone,
+}
 
 // checkInventory holds each new VM class, storage class and zone against those of the namespace.
 func (s clusterCheck) checkInventory() {
@@ -33,8 +37,18 @@ func (s clusterCheck) checkInventory() {
 		case known:
 			s.reportUnavailable(need, names)
 		case !s.neighbourUses(need):
-			s.add(report.Unknown, report.NotChecked, need.Path, fmt.Sprintf("whether the namespace has the %s %s could not be checked: %s", need.Resource, need.Name, s.State().Lacks(kind)),
-				"take a new snapshot with `vks-cmp snapshot`, or give --live")
+			s.add(
+				report.Unknown,
+				report.NotChecked,
+				need.Path,
+				fmt.Sprintf(
+					"whether the namespace has the %s %s could not be checked: %s",
+					need.Resource,
+					need.Name,
+					s.State().Lacks(kind),
+				),
+				"take a new snapshot with `vks-cmp snapshot`, or give --live",
+			)
 		}
 	}
 }
@@ -55,7 +69,11 @@ func (s clusterCheck) reportUnavailable(need cluster.ResourceUse, names []string
 
 // uses is false for a nil Cluster.
 func uses(c *cluster.Cluster, need cluster.ResourceUse) bool {
-	return c != nil && slices.ContainsFunc(c.ResourceUses(), func(own cluster.ResourceUse) bool { return own.Resource == need.Resource && own.Name == need.Name })
+	return c != nil &&
+		slices.ContainsFunc(
+			c.ResourceUses(),
+			func(own cluster.ResourceUse) bool { return own.Resource == need.Resource && own.Name == need.Name },
+		)
 }
 
 // neighbourUses reports whether a live Cluster of the same namespace shows that it has the resource.

@@ -19,10 +19,22 @@ import (
 func (s clusterCheck) checkNames() {
 	name := s.Declared().GetName()
 	if len(validation.IsDNS1123Subdomain(name))+len(validation.IsValidLabelValue(name)) > 0 {
-		s.add(report.Error, report.NameInvalid, cluster.NamePath, "the name must be at most 63 small letters, digits, hyphens and dots, with a letter or digit at each end", "rename it")
+		s.add(
+			report.Error,
+			report.NameInvalid,
+			cluster.NamePath,
+			"the name must be at most 63 small letters, digits, hyphens and dots, with a letter or digit at each end",
+			"rename it",
+		)
 	}
 	if namespace := s.Declared().GetNamespace(); namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
-		s.add(report.Error, report.NameInvalid, cluster.NamespacePath, "the namespace must be at most 63 small letters, digits and hyphens", "name a vSphere Namespace")
+		s.add(
+			report.Error,
+			report.NameInvalid,
+			cluster.NamespacePath,
+			"the namespace must be at most 63 small letters, digits and hyphens",
+			"name a vSphere Namespace",
+		)
 	}
 	s.checkMetadata(cluster.Metadata)
 	for _, group := range s.Declared().AllGroups() {
@@ -32,7 +44,13 @@ func (s clusterCheck) checkNames() {
 	if slices.Contains(manifest.Keys(s.Applied().Get(cluster.Annotations)), cluster.AnnotationConcurrency) {
 		text, _ := s.Applied().Annotation(cluster.AnnotationConcurrency)
 		if count, err := strconv.Atoi(text); err != nil || count < 1 {
-			s.add(report.Error, report.RolloutInvalid, cluster.Annotations.Field(cluster.AnnotationConcurrency), cluster.AnnotationConcurrency+" must be a whole number of at least 1", "correct it, or remove it")
+			s.add(
+				report.Error,
+				report.RolloutInvalid,
+				cluster.Annotations.Field(cluster.AnnotationConcurrency),
+				cluster.AnnotationConcurrency+" must be a whole number of at least 1",
+				"correct it, or remove it",
+			)
 		}
 	}
 }
@@ -46,14 +64,26 @@ func (s clusterCheck) checkMetadata(metadata manifest.Path) {
 			s.add(report.Error, report.NameInvalid, path, fmt.Sprintf("%q is no valid key for a label", key), keyForm)
 		}
 		if len(validation.IsValidLabelValue(s.Declared().Text(path))) > 0 {
-			s.add(report.Error, report.NameInvalid, path, fmt.Sprintf("the label %q has no valid value", key), "use at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end")
+			s.add(
+				report.Error,
+				report.NameInvalid,
+				path,
+				fmt.Sprintf("the label %q has no valid value", key),
+				"use at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
+			)
 		}
 	}
 	size := 0
 	for _, key := range manifest.Keys(s.Declared().Get(annotations)) {
 		size += len(key) + len(s.Declared().Text(annotations.Field(key)))
 		if len(validation.IsQualifiedName(strings.ToLower(key))) > 0 {
-			s.add(report.Error, report.NameInvalid, annotations.Field(key), fmt.Sprintf("%q is no valid key for an annotation", key), keyForm)
+			s.add(
+				report.Error,
+				report.NameInvalid,
+				annotations.Field(key),
+				fmt.Sprintf("%q is no valid key for an annotation", key),
+				keyForm,
+			)
 		}
 	}
 	if size > apivalidation.TotalAnnotationSizeLimitB {
@@ -70,7 +100,13 @@ func (s clusterCheck) onOldClusterAPI() bool {
 func (s clusterCheck) checkNamespaceOf(ref manifest.Path) {
 	namespace, own := s.Declared().Text(ref.Field("namespace")), s.Declared().GetNamespace()
 	if namespace != "" && own != "" && namespace != own && s.onOldClusterAPI() {
-		s.add(report.Error, report.ReferenceInvalid, ref.Field("namespace"), fmt.Sprintf("%s points into the namespace %s, which is not the Cluster's", ref, namespace), "remove it; it was probably copied from another Cluster")
+		s.add(
+			report.Error,
+			report.ReferenceInvalid,
+			ref.Field("namespace"),
+			fmt.Sprintf("%s points into the namespace %s, which is not the Cluster's", ref, namespace),
+			"remove it; it was probably copied from another Cluster",
+		)
 	}
 }
 

@@ -71,7 +71,13 @@ func (s clusterCheck) reportDeletion(path manifest.Path) {
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote",
 			"before merging, run `"+merge.ReleaseCommand(s.Live().Object)+"`")
 	case s.Owners().On(path).HasArgo():
-		s.add(report.Warning, report.SyncDeletes, path, message+", which left Git", "if that is meant, `vks-cmp plan` shows which nodes it replaces")
+		s.add(
+			report.Warning,
+			report.SyncDeletes,
+			path,
+			message+", which left Git",
+			"if that is meant, `vks-cmp plan` shows which nodes it replaces",
+		)
 	default:
 		s.add(report.Error, report.SyncDeletes, path, message+", which Argo CD never applied", "declare it in Git as it is live")
 	}

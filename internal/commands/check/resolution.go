@@ -17,7 +17,13 @@ func (s clusterCheck) checkResolution() {
 		s.notChecked("the release and images", s.Doubt())
 	case s.Applied().Paused():
 		resolution = nil
-		s.add(report.Unknown, report.NotChecked, nil, "the Supervisor resolves no release for a paused Cluster", "check again without the pause")
+		s.add(
+			report.Unknown,
+			report.NotChecked,
+			nil,
+			"the Supervisor resolves no release for a paused Cluster",
+			"check again without the pause",
+		)
 	case s.Doubt() != "":
 		s.notChecked("the images", s.Doubt())
 	default:
@@ -50,9 +56,19 @@ func (s clusterCheck) checkOverride(group cluster.Group, index int, resolution *
 		stale = resolution.Images[index].Name == current.Name && selector.Contradicts(resolution.Images[index].Labels)
 	}
 	if stale {
-		s.add(report.Error, report.TKRDataOverride, group.SelectorPath(),
-			fmt.Sprintf("%s selects %s, but its TKR_DATA override keeps it on %s (%s) until the next upgrade", group.Title(), selector, current.Name, current.OS()),
-			"remove the pool's TKR_DATA override from the live Cluster, which replaces its nodes, or select the OS that it runs")
+		s.add(
+			report.Error,
+			report.TKRDataOverride,
+			group.SelectorPath(),
+			fmt.Sprintf(
+				"%s selects %s, but its TKR_DATA override keeps it on %s (%s) until the next upgrade",
+				group.Title(),
+				selector,
+				current.Name,
+				current.OS(),
+			),
+			"remove the pool's TKR_DATA override from the live Cluster, which replaces its nodes, or select the OS that it runs",
+		)
 	}
 }
 
@@ -66,8 +82,17 @@ func (s clusterCheck) checkNextRelease(group cluster.Group, selector release.Sel
 		if image := s.State().Catalog().Image(pins[0]); image != nil && len(pins) == 1 {
 			fix = "run `vks-cmp fix` with a snapshot to select " + image.Family().String()
 		}
-		s.add(report.Warning, report.PinBlocksUpgrade, path,
-			fmt.Sprintf("%s is pinned by %s; no other release has that image, so the next upgrade is denied", group.Title(), selector), fix)
+		s.add(
+			report.Warning,
+			report.PinBlocksUpgrade,
+			path,
+			fmt.Sprintf(
+				"%s is pinned by %s; no other release has that image, so the next upgrade is denied",
+				group.Title(),
+				selector,
+			),
+			fix,
+		)
 		return
 	}
 	if term := selector.ReleaseTerm(); term != "" {
@@ -80,7 +105,13 @@ func (s clusterCheck) checkNextRelease(group cluster.Group, selector release.Sel
 	}
 	if next := s.State().Catalog().Next(resolution.Release); next != nil {
 		if _, denial := s.State().Catalog().Pick(next, selector); denial != nil {
-			s.add(report.Warning, report.SelectorBlocksUpgrade, path, fmt.Sprintf("%s resolves today, but the next upgrade is denied: %s", group.Title(), denial.Cause), denial.Fix)
+			s.add(
+				report.Warning,
+				report.SelectorBlocksUpgrade,
+				path,
+				fmt.Sprintf("%s resolves today, but the next upgrade is denied: %s", group.Title(), denial.Cause),
+				denial.Fix,
+			)
 		}
 	}
 }

@@ -23,12 +23,26 @@ func (c *fleetCheck) checkRetirements() {
 		ownsLiveCluster := o.Live() != nil && c.State.HasTKC(o.Live())
 		hasTKC := ownsLiveCluster || c.State.TKC(o.Declared().GetNamespace(), o.Declared().GetName()) != nil
 		if hasTKC && !tkcInGit[o.Declared().QualifiedName()] {
-			c.findings.Add(report.Error, report.TKCRemovedEarly, o.Declared().Object, nil, "its TanzuKubernetesCluster "+removedEarly, restoreTKC(o.Declared().Object))
+			c.findings.Add(
+				report.Error,
+				report.TKCRemovedEarly,
+				o.Declared().Object,
+				nil,
+				"its TanzuKubernetesCluster "+removedEarly,
+				restoreTKC(o.Declared().Object),
+			)
 		}
 	}
 	for _, absent := range c.Absent {
 		if cluster.IsTKC(absent.Object) && !clusterInGit[absent.QualifiedName()] && !absent.Delivery.AppPartlyRead {
-			c.findings.Add(report.Error, report.TKCRemovedEarly, absent.Delivery.Owner, nil, absent.Title()+" "+removedEarly, restoreTKC(absent.Object))
+			c.findings.Add(
+				report.Error,
+				report.TKCRemovedEarly,
+				absent.Delivery.Owner,
+				nil,
+				absent.Title()+" "+removedEarly,
+				restoreTKC(absent.Object),
+			)
 		}
 	}
 }
@@ -42,12 +56,40 @@ func (c *fleetCheck) checkTKC(tkc *manifest.Object, clusterInGit bool) {
 	live, _ := c.State.Cluster(tkc.GetNamespace(), tkc.GetName())
 	switch {
 	case live != nil && c.State.Record.Unread[cluster.KindTKC] == snapshot.Forbidden && !c.State.HasTKC(live):
-		c.findings.Add(report.Unknown, report.NotChecked, tkc, nil, "whether it is retired could not be checked: "+c.State.Lacks(cluster.KindTKC), "use an account that may list them")
+		c.findings.Add(
+			report.Unknown,
+			report.NotChecked,
+			tkc,
+			nil,
+			"whether it is retired could not be checked: "+c.State.Lacks(cluster.KindTKC),
+			"use an account that may list them",
+		)
 	case live != nil && !c.State.HasTKC(live):
-		c.findings.Add(report.Error, report.TKCLeftInGit, tkc, nil, "is retired, and a sync would try to create it again over its Cluster", "replace it by the Cluster that "+adopt+" writes")
+		c.findings.Add(
+			report.Error,
+			report.TKCLeftInGit,
+			tkc,
+			nil,
+			"is retired, and a sync would try to create it again over its Cluster",
+			"replace it by the Cluster that "+adopt+" writes",
+		)
 	case clusterInGit:
-		c.findings.Add(report.Error, report.TKCLeftInGit, tkc, nil, "Git also holds its Cluster, and both would write the same fields", "keep one: "+adopt+" prints the safe order")
+		c.findings.Add(
+			report.Error,
+			report.TKCLeftInGit,
+			tkc,
+			nil,
+			"Git also holds its Cluster, and both would write the same fields",
+			"keep one: "+adopt+" prints the safe order",
+		)
 	case live == nil && !c.State.CoversClusters(tkc.GetNamespace()) && c.State.TKC(tkc.GetNamespace(), tkc.GetName()) == nil:
-		c.findings.Add(report.Unknown, report.NotChecked, tkc, nil, "whether it is retired could not be checked: "+c.State.Lacks("Cluster"), "give --live or --snapshot")
+		c.findings.Add(
+			report.Unknown,
+			report.NotChecked,
+			tkc,
+			nil,
+			"whether it is retired could not be checked: "+c.State.Lacks("Cluster"),
+			"give --live or --snapshot",
+		)
 	}
 }

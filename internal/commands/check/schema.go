@@ -15,7 +15,13 @@ import (
 func (s clusterCheck) checkSchema() {
 	version := s.Declared().GroupVersionKind().Version
 	if served := s.State().ServedVersions(); len(served) > 0 && !slices.Contains(served, version) {
-		s.add(report.Error, report.FieldInvalid, cluster.APIVersionPath, "the Supervisor does not serve Clusters in "+version, "write it in "+strings.Join(served, " or "))
+		s.add(
+			report.Error,
+			report.FieldInvalid,
+			cluster.APIVersionPath,
+			"the Supervisor does not serve Clusters in "+version,
+			"write it in "+strings.Join(served, " or "),
+		)
 		return
 	}
 	sent := s.Declared().Copy()
@@ -25,21 +31,33 @@ func (s clusterCheck) checkSchema() {
 	crd.DropNulls(sent.Content())
 	for _, fault := range crd.Validate(sent.Content(), nil) {
 		if !s.excusedByLiveValue(fault) && !s.excusedByClassDefault(fault) && !excusedByConversion(sent, fault) {
-			s.addFault(report.FieldInvalid, fault.Path, strings.TrimPrefix(fault.Field, "."), fault, "correct it; `kubectl explain cluster --recursive` lists the fields")
+			s.addFault(
+				report.FieldInvalid,
+				fault.Path,
+				strings.TrimPrefix(fault.Field, "."),
+				fault,
+				"correct it; `kubectl explain cluster --recursive` lists the fields",
+			)
 		}
 	}
 	if s.Applied().Class().Name == "" && found == len(*s.findings) {
 		s.add(report.Error, report.FieldInvalid, cluster.Topology, "the Cluster names no class", "name one")
 	}
 	if s.Malformed() != nil && found == len(*s.findings) {
-		s.findings.AddFault(report.Error, report.FieldInvalid, s.Malformed(), "correct its shape; `kubectl explain cluster --recursive` lists the fields")
+		s.findings.AddFault(
+			report.Error,
+			report.FieldInvalid,
+			s.Malformed(),
+			"correct its shape; `kubectl explain cluster --recursive` lists the fields",
+		)
 	}
 	if found == len(*s.findings) {
 		s.checkEmptied()
 	}
 }
 
-// excusedByLiveValue reports whether the live Cluster supplies what Git leaves out, or has the same value already, which the API server lets stand.
+// excusedByLiveValue reports whether the live Cluster supplies what Git leaves out, or has the same value already, which the API
+// server lets stand.
 func (s clusterCheck) excusedByLiveValue(fault schema.Fault) bool {
 	if s.Live() == nil || s.Malformed() != nil || fault.Kind == schema.UnknownKey {
 		return false

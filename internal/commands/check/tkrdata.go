@@ -20,18 +20,32 @@ func (s clusterCheck) checkTKRData() {
 		s.notChecked("TKR_DATA for the versions that nodes run", s.State().Lacks("MachineDeployment")+" or the control plane")
 	}
 	for _, gap := range gaps {
-		s.add(report.Error, report.TKRDataMissing, gap.Group.Path,
-			fmt.Sprintf(`the live TKR_DATA of %s has no entry for %s, which it still needs; that stalls an upgrade, and is the likely cause of no VM image exists for "<no value>"`, gap.Group.Title(), gap.Version),
-			"run `"+report.CommandOn("repair", s.Live().Object, "--live", "--apply")+"`")
+		s.add(
+			report.Error,
+			report.TKRDataMissing,
+			gap.Group.Path,
+			fmt.Sprintf(
+				`the live TKR_DATA of %s has no entry for %s, which it still needs; that stalls an upgrade, and is the likely cause of no VM image exists for "<no value>"`,
+				gap.Group.Title(),
+				gap.Version,
+			),
+			"run `"+report.CommandOn("repair", s.Live().Object, "--live", "--apply")+"`",
+		)
 	}
 	coming, _ := s.State().Gaps(s.Live(), s.After())
 	for _, gap := range coming {
 		// The webhook writes the entry of the requested version again, and no other.
-		already := slices.ContainsFunc(gaps, func(old snapshot.Gap) bool { return old.Group.Name == gap.Group.Name && old.Version == gap.Version })
+		already := slices.ContainsFunc(
+			gaps,
+			func(old snapshot.Gap) bool { return old.Group.Name == gap.Group.Name && old.Version == gap.Version },
+		)
 		if !already && gap.Version != s.After().Version() {
-			s.causedBy(report.ClientSideApply, s.Delivery().ClientSide(s.Declared().Object)).add(report.Error, report.TKRDataMissing, gap.Group.Path,
-				fmt.Sprintf("this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall", gap.Version, gap.Group.Title()),
-				"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+merge.ReleaseCommand(s.Live().Object)+"`")
+			s.causedBy(report.ClientSideApply, s.Delivery().ClientSide(s.Declared().Object)).
+				add(report.Error, report.TKRDataMissing, gap.Group.Path,
+					fmt.Sprintf("this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall",
+						gap.Version, gap.Group.Title()),
+					"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+merge.ReleaseCommand(s.Live().Object)+
+						"`")
 		}
 	}
 }
@@ -41,16 +55,34 @@ func (s clusterCheck) checkSupervisorFields() {
 	fix := "run `" + merge.ReleaseCommand(s.Declared().Object) + "`, and only then remove it from Git"
 	for _, key := range manifest.Keys(s.Declared().Get(cluster.Annotations)) {
 		if path := cluster.Annotations.Field(key); s.Owners().Writer(path) == cluster.WrittenBySupervisor {
-			s.add(report.Warning, report.SupervisorVariable, path, "Git declares "+path.String()+", which the Supervisor writes; each puts its own value back", "remove it from Git")
+			s.add(
+				report.Warning,
+				report.SupervisorVariable,
+				path,
+				"Git declares "+path.String()+", which the Supervisor writes; each puts its own value back",
+				"remove it from Git",
+			)
 		}
 	}
 	for _, list := range s.Declared().VariableLists() {
 		for _, name := range s.Declared().VariableNames(list) {
 			switch path := list.Named(name); {
 			case name == cluster.EncryptionConfig:
-				s.add(report.Error, report.EncryptionKey, path, "Git holds "+name+", the key that encrypts this cluster's Secrets", fix+"; treat the key as disclosed")
+				s.add(
+					report.Error,
+					report.EncryptionKey,
+					path,
+					"Git holds "+name+", the key that encrypts this cluster's Secrets",
+					fix+"; treat the key as disclosed",
+				)
 			case s.Declared().IsSupervisorVariable(name):
-				s.add(report.Warning, report.SupervisorVariable, path, "Git declares "+path.String()+", which the Supervisor writes; a sync can put back an old value", fix)
+				s.add(
+					report.Warning,
+					report.SupervisorVariable,
+					path,
+					"Git declares "+path.String()+", which the Supervisor writes; a sync can put back an old value",
+					fix,
+				)
 			}
 		}
 	}

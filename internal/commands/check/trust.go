@@ -30,9 +30,23 @@ func (c *fleetCheck) checkTrust() {
 			decoded, _ := base64.StdEncoding.DecodeString(secret.Text(encoded))
 			switch {
 			case !secret.Has(plain) && !secret.Has(encoded):
-				c.findings.Add(report.Warning, report.TrustedCA, o.Declared().Object, ca.Path, fmt.Sprintf("it trusts the CA %s, and %s has no such key", ca.Key, secret.Title()), "add the key, or correct the name")
+				c.findings.Add(
+					report.Warning,
+					report.TrustedCA,
+					o.Declared().Object,
+					ca.Path,
+					fmt.Sprintf("it trusts the CA %s, and %s has no such key", ca.Key, secret.Title()),
+					"add the key, or correct the name",
+				)
 			case strings.Contains(cmp.Or(secret.Text(plain), string(decoded)), "-----BEGIN"):
-				c.findings.Add(report.Warning, report.TrustedCA, o.Declared().Object, ca.Path, fmt.Sprintf("the CA %s in %s is encoded once, and VKS decodes it twice", ca.Key, secret.Title()), "encode the certificate in base64 once more")
+				c.findings.Add(
+					report.Warning,
+					report.TrustedCA,
+					o.Declared().Object,
+					ca.Path,
+					fmt.Sprintf("the CA %s in %s is encoded once, and VKS decodes it twice", ca.Key, secret.Title()),
+					"encode the certificate in base64 once more",
+				)
 			}
 		}
 	}

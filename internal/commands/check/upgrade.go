@@ -22,8 +22,17 @@ func (s clusterCheck) checkUpgrade() {
 	shared := min(len(have), len(want))
 	switch {
 	case slices.Compare(want[:shared], have[:shared]) < 0:
-		s.add(denial, report.VersionDowngrade, cluster.VersionPath,
-			fmt.Sprintf("%s is lower than the live %s, and Cluster API refuses a downgrade", to, from)+lifted, "write "+string(from)+" or a newer version")
+		s.add(
+			denial,
+			report.VersionDowngrade,
+			cluster.VersionPath,
+			fmt.Sprintf(
+				"%s is lower than the live %s, and Cluster API refuses a downgrade",
+				to,
+				from,
+			)+lifted,
+			"write "+string(from)+" or a newer version",
+		)
 	case to.Minor() > from.Minor()+1 && (s.Class() == nil || !s.Class().PlansUpgrades()):
 		s.add(denial, report.VersionSkipsMinor, cluster.VersionPath, fmt.Sprintf("%s to %s skips a minor version", from, to)+lifted,
 			fmt.Sprintf("upgrade to v1.%d first, and let that finish", from.Minor()+1))
@@ -32,12 +41,26 @@ func (s clusterCheck) checkUpgrade() {
 		return
 	}
 	if condition := s.Live().Condition("SystemChecksSucceeded"); condition.IsFalse() {
-		s.add(report.Error, report.SystemChecksFailed, cluster.VersionPath, "the Supervisor denies an upgrade while SystemChecksSucceeded is false ("+condition.Reason+")",
-			"cure what `"+report.Command("kubectl", "describe", "cluster", s.Live().GetName(), "-n", s.Live().GetNamespace())+"` names in that condition")
+		s.add(
+			report.Error,
+			report.SystemChecksFailed,
+			cluster.VersionPath,
+			"the Supervisor denies an upgrade while SystemChecksSucceeded is false ("+condition.Reason+")",
+			"cure what `"+report.Command(
+				"kubectl",
+				"describe",
+				"cluster",
+				s.Live().GetName(),
+				"-n",
+				s.Live().GetNamespace(),
+			)+"` names in that condition",
+		)
 	}
 	if behind, known := s.State().Upgrading(s.Live()); len(behind) > 0 {
 		s.causedBy(report.TKRDataMissing, true).add(denial, report.UpgradeInProgress, cluster.VersionPath,
-			fmt.Sprintf("the upgrade to %s is not finished (%s), and the version cannot change until it is", from, strings.Join(behind, "; "))+lifted,
+			fmt.Sprintf("the upgrade to %s is not finished (%s), and the version cannot change until it is", from,
+				strings.Join(behind, "; "))+
+				lifted,
 			"keep "+string(from)+" until every node runs it")
 	} else if !known {
 		s.notChecked("whether the last upgrade has finished", s.State().Lacks("MachineDeployment")+" or the control plane")

@@ -28,15 +28,29 @@ func (s clusterCheck) checkVariables(class *cluster.Class) {
 		}
 	}
 	for _, name := range class.VariableNames() {
-		if !s.HasVariable(name) && class.Requires(name) && cluster.Describe(cluster.Variables.Named(name)).Writer == cluster.WrittenByUser && schema.Defaulted(class, name, nil) == nil {
-			s.add(report.Error, report.VariableRequired, cluster.Variables, fmt.Sprintf("class %s requires the variable %s", class.GetName(), name), "declare it under spec.topology.variables")
+		if !s.HasVariable(name) && class.Requires(name) &&
+			cluster.Describe(cluster.Variables.Named(name)).Writer == cluster.WrittenByUser &&
+			schema.Defaulted(class, name, nil) == nil {
+			s.add(
+				report.Error,
+				report.VariableRequired,
+				cluster.Variables,
+				fmt.Sprintf("class %s requires the variable %s", class.GetName(), name),
+				"declare it under spec.topology.variables",
+			)
 		}
 	}
 }
 
 func (s clusterCheck) checkVariable(class *cluster.Class, judged *cluster.Cluster, name string, path manifest.Path) {
 	if s.Declared().Text(path.Field("definitionFrom")) != "" && s.onOldClusterAPI() {
-		s.add(report.Error, report.VariableInvalid, path, "the variable "+name+" has definitionFrom, which Cluster API denies from 1.8 on", "remove definitionFrom")
+		s.add(
+			report.Error,
+			report.VariableInvalid,
+			path,
+			"the variable "+name+" has definitionFrom, which Cluster API denies from 1.8 on",
+			"remove definitionFrom",
+		)
 	}
 	movesClass := s.Before() != nil && s.Before().Class().Name != class.GetName()
 	switch {
@@ -71,9 +85,21 @@ func (s clusterCheck) reportLeftover(class *cluster.Class, message string, path 
 	message += ", which the live Cluster keeps"
 	switch {
 	case !s.Before().Class().IsStock() || !class.Ref().IsStock():
-		s.add(report.Error, report.VariableUndefined, path, message, "define it in the new class too, or remove it from the live Cluster in the same edit as the class")
+		s.add(
+			report.Error,
+			report.VariableUndefined,
+			path,
+			message,
+			"define it in the new class too, or remove it from the live Cluster in the same edit as the class",
+		)
 	case cluster.Describe(path).Writer == cluster.WrittenByUser && !s.Verdict().Admitted:
-		s.add(report.Warning, report.VariableUndefined, path, message+" unless the Supervisor converts it", "give --live, which asks the Supervisor")
+		s.add(
+			report.Warning,
+			report.VariableUndefined,
+			path,
+			message+" unless the Supervisor converts it",
+			"give --live, which asks the Supervisor",
+		)
 	}
 }
 
@@ -87,7 +113,13 @@ func (s clusterCheck) checkValue(class *cluster.Class, judged *cluster.Cluster, 
 	for _, fault := range variable.Validate(value, old) {
 		// The snapshot hides that value, or a class's default for it.
 		if faulty, _ := fault.Path.Lookup(value); fault.Kind != schema.Invalid || !cluster.HasMarker(faulty) {
-			s.addFault(report.VariableInvalid, slices.Concat(path, fault.Path), "for class "+class.GetName()+", the variable "+name+fault.Field, fault, "correct the value; the class's status.variables has the schema")
+			s.addFault(
+				report.VariableInvalid,
+				slices.Concat(path, fault.Path),
+				"for class "+class.GetName()+", the variable "+name+fault.Field,
+				fault,
+				"correct the value; the class's status.variables has the schema",
+			)
 		}
 	}
 }

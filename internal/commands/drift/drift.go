@@ -92,7 +92,13 @@ func (r *Result) Add(ctx context.Context, supervisor predict.Predictor, deliveri
 	for _, d := range deliveries {
 		r.Skipped += len(d.Select(func(o *manifest.Object) bool { return !cluster.IsClusterAPI(o) && !argocd.MakesApplications(o) }))
 		for _, declared := range d.Select(cluster.IsClusterAPI) {
-			c := &comparer{Delivery: d, predictor: supervisor, others: deliveries, declared: declared, outcome: outcomes[d.Source+declared.Title()]}
+			c := &comparer{
+				Delivery:  d,
+				predictor: supervisor,
+				others:    deliveries,
+				declared:  declared,
+				outcome:   outcomes[d.Source+declared.Title()],
+			}
 			object, err := c.compare(ctx)
 			if err != nil {
 				return c.declared.Errorf(nil, "cannot be compared: %s", d.Redact.Text(err.Error(), c.live, c.declared))
@@ -107,7 +113,16 @@ func (r *Result) Add(ctx context.Context, supervisor predict.Predictor, deliveri
 		if absent.Delivery.AppPartlyRead {
 			status, note = "Unknown", "it is in no source that could be read"
 		}
-		r.Objects = append(r.Objects, Object{Application: absent.Delivery.App.GetName(), Object: absent.Title(), Status: status, Differences: []Difference{}, Notes: []string{note}})
+		r.Objects = append(
+			r.Objects,
+			Object{
+				Application: absent.Delivery.App.GetName(),
+				Object:      absent.Title(),
+				Status:      status,
+				Differences: []Difference{},
+				Notes:       []string{note},
+			},
+		)
 	}
 	return nil
 }
@@ -130,13 +145,19 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 	}
 
 	if len(c.pair.Owners) == 0 {
-		object.Notes = append(object.Notes, "without managedFields, removals and live edits cannot be told; export with --show-managed-fields")
+		object.Notes = append(
+			object.Notes,
+			"without managedFields, removals and live edits cannot be told; export with --show-managed-fields",
+		)
 	}
 	if live, _, isCluster := c.clusters(); isCluster {
 		c.Redact = c.Redact.ForClass(c.predictor.Class(live))
 		if cause := c.predictor.Stall(live); cause != "" {
 			object.Stalled = true
-			object.Notes = append(object.Notes, "its upgrade or rollout has stalled, whatever Argo CD shows: "+cause+"; `vks-cmp check` gives the cure")
+			object.Notes = append(
+				object.Notes,
+				"its upgrade or rollout has stalled, whatever Argo CD shows: "+cause+"; `vks-cmp check` gives the cure",
+			)
 		}
 	}
 	c.dryRun = func(declared *manifest.Object) (*manifest.Object, error) {
@@ -219,6 +240,7 @@ func (c *comparer) diff(app argocd.Application) (changes []manifest.Change, outO
 func (r Result) Drifts(withRules bool) bool {
 	return slices.ContainsFunc(r.Objects, func(o Object) bool {
 		isUnexplained := o.Status == "OutOfSync" && len(o.Differences) == 0
-		return o.Status == "Unknown" || isUnexplained || slices.ContainsFunc(o.Differences, func(d Difference) bool { return d.Rule == nil || !withRules })
+		return o.Status == "Unknown" || isUnexplained ||
+			slices.ContainsFunc(o.Differences, func(d Difference) bool { return d.Rule == nil || !withRules })
 	})
 }

@@ -22,7 +22,10 @@ func (c *comparer) explain(visible []manifest.Change) ([]Difference, error) {
 	differences, computed := []Difference{}, []Difference{}
 	for _, change := range visible {
 		if cluster.Describe(change.Path).Writer == cluster.WrittenByTool {
-			computed = append(computed, c.difference(change.Path, CauseGit, "the plugin's output has changed since the last sync", planSync))
+			computed = append(
+				computed,
+				c.difference(change.Path, CauseGit, "the plugin's output has changed since the last sync", planSync),
+			)
 			continue
 		}
 		difference, err := c.attribute(change)
@@ -54,7 +57,12 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 		return c.difference(path, CauseLive, why, "sync to undo it, or write the live value into Git")
 	}
 	if cluster.IsNoise(change) {
-		return c.difference(path, CauseSupervisor, "the list has another order than in Git", audit.RunPatch+", for server-side apply"), nil
+		return c.difference(
+			path,
+			CauseSupervisor,
+			"the list has another order than in Git",
+			audit.RunPatch+", for server-side apply",
+		), nil
 	}
 	if !c.declared.Has(path) {
 		switch {
@@ -70,13 +78,23 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 	gitMayBeUnchanged := !c.Plugin || c.gitUnchanged(path, inGit)
 	switch {
 	case c.live.Has(path) && !path.Within(cluster.Spec) && c.pair.Owners.Writer(path) == cluster.WrittenBySupervisor && others != "":
-		return c.difference(path, CauseSupervisor, "written by the Supervisor ("+others+")", "remove it from Git; a sync would only be undone"), nil
+		return c.difference(
+			path,
+			CauseSupervisor,
+			"written by the Supervisor ("+others+")",
+			"remove it from Git; a sync would only be undone",
+		), nil
 	case c.live.Has(path) && cluster.IsReference(path):
 		why := "written by the Supervisor"
 		if others != "" {
 			why += " (" + others + ")"
 		}
-		return c.difference(path, CauseSupervisor, why+", which keeps this reference up to date", "remove "+path[:2].String()+" from Git; a sync would only be undone"), nil
+		return c.difference(
+			path,
+			CauseSupervisor,
+			why+", which keeps this reference up to date",
+			"remove "+path[:2].String()+" from Git; a sync would only be undone",
+		), nil
 	case c.live.Has(path) && manifest.Equal(c.synced.Get(path), c.live.Get(path)):
 		cure := "write the live value into Git"
 		if !c.App.DiffsOnServer() {
@@ -88,7 +106,12 @@ func (c *comparer) attribute(change manifest.Change) (Difference, error) {
 	case c.gitUnchanged(path, inGit) && !c.live.Has(path):
 		return editedLive(), nil
 	case c.gitUnchanged(path, inGit) && others == "":
-		return c.difference(path, CauseSupervisor, "a webhook changed what Git declares", "write the live value into Git; a rule would hide your edits too"), nil
+		return c.difference(
+			path,
+			CauseSupervisor,
+			"a webhook changed what Git declares",
+			"write the live value into Git; a rule would hide your edits too",
+		), nil
 	}
 	return c.difference(path, CauseGit, "edited in Git and not yet synced", planSync), nil
 }
@@ -114,7 +137,8 @@ func (c *comparer) wasApplied(path manifest.Path) bool {
 		return true
 	}
 	mayBeRemoved := !c.synced.Has(path) || c.predictor.Server == nil
-	return c.pair.Owners.On(path).HasArgo() && !cluster.SameDigest(c.live, c.declared) && mayBeRemoved && c.lastApplied().Object == nil
+	return c.pair.Owners.On(path).HasArgo() && !cluster.SameDigest(c.live, c.declared) && mayBeRemoved &&
+		c.lastApplied().Object == nil
 }
 
 // explainUndeclared explains a field that Git never had.
@@ -124,7 +148,8 @@ func (c *comparer) explainUndeclared(path manifest.Path) (Difference, error) {
 		why += " (" + strings.Join(others, ", ") + ")"
 	}
 	clientSide := c.ClientSide(c.declared)
-	if _, _, isVariable := cluster.SplitVariable(path); clientSide && isVariable && cluster.Describe(path).Writer != cluster.WrittenByUser {
+	if _, _, isVariable := cluster.SplitVariable(path); clientSide && isVariable &&
+		cluster.Describe(path).Writer != cluster.WrittenByUser {
 		return c.difference(path, CauseSupervisor, why, audit.RunPatch+": a client-side sync deletes it"), nil
 	}
 	if cured, err := c.patchCures(path); cured || err != nil {
@@ -148,7 +173,8 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 		path := change.Path
 		isRemoval := change.New == nil && c.pair.Owners.On(path).HasArgo()
 		isEdit := c.declared.Has(path) || isRemoval
-		isRelease := path.Within(cluster.ReleasePath) && manifest.Equal(c.live.Get(cluster.VersionPath), c.synced.Get(cluster.VersionPath))
+		isRelease := path.Within(cluster.ReleasePath) &&
+			manifest.Equal(c.live.Get(cluster.VersionPath), c.synced.Get(cluster.VersionPath))
 		writer := cluster.Describe(path).Writer
 		isNotGits := !isEdit && !isRelease
 		if touches(visible, path) || cluster.IsNoise(change) || writer >= cluster.WrittenByServer || isNotGits {
@@ -162,11 +188,22 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 		case err != nil:
 			return nil, err
 		case rule != "":
-			differences = append(differences, c.difference(path, CauseHidden, "hidden by the ignore rule "+rule, "see what is pending with `vks-cmp plan`, then remove the rule; `vks-cmp patch` removes those for variables"))
+			differences = append(
+				differences,
+				c.difference(
+					path,
+					CauseHidden,
+					"hidden by the ignore rule "+rule,
+					"see what is pending with `vks-cmp plan`, then remove the rule; `vks-cmp patch` removes those for variables",
+				),
+			)
 		case len(visible) > 0:
 			differences = append(differences, c.difference(path, CauseGit, "edited in Git and not yet synced", planSync))
 		default:
-			differences = append(differences, c.difference(path, CauseHidden, "hidden by the way that Argo CD compares", audit.RunPatch+", then sync once"))
+			differences = append(
+				differences,
+				c.difference(path, CauseHidden, "hidden by the way that Argo CD compares", audit.RunPatch+", then sync once"),
+			)
 		}
 	}
 	if c.outcome == nil {

@@ -47,7 +47,13 @@ func (c *comparer) derive(path manifest.Path) (rule *Rule, obstacle string, err 
 	if c.holdsUsersKeys(path) {
 		return nil, "a rule would hide every later edit to the whole variable", nil
 	}
-	rule = &Rule{Group: c.declared.Group(), Kind: c.declared.GetKind(), Name: c.declared.GetName(), Expression: path.JQ(), owner: c.Owner}
+	rule = &Rule{
+		Group:      c.declared.Group(),
+		Kind:       c.declared.GetKind(),
+		Name:       c.declared.GetName(),
+		Expression: path.JQ(),
+		owner:      c.Owner,
+	}
 	for _, d := range c.others {
 		for _, o := range d.Objects {
 			if d.Owner != c.Owner || !o.Is(rule.Group, rule.Kind) || o.GetName() != rule.Name {

@@ -39,7 +39,13 @@ func Run(ctx context.Context, request Request) (result sourceedit.Result, err er
 		return result, err
 	}
 	options.ForFiles = true
-	query := repo.Query{Paths: request.Paths, Stdin: request.Stdin, Values: request.Values, Settings: request.Settings, Scope: request.Scope}
+	query := repo.Query{
+		Paths:    request.Paths,
+		Stdin:    request.Stdin,
+		Values:   request.Values,
+		Settings: request.Settings,
+		Scope:    request.Scope,
+	}
 	if query.Skip, err = skipped(request); err != nil {
 		return result, err
 	}
@@ -58,7 +64,11 @@ func Run(ctx context.Context, request Request) (result sourceedit.Result, err er
 	for _, gap := range slices.Concat(collection.Unread, collection.Doubts) {
 		f.Notes = append(f.Notes, gap.Error())
 	}
-	f.editor = sourceedit.Editor{Want: f.want, Optional: f.isOptional, Neighbours: sync.OnceValue(func() []delivery.Delivery { return collection.Neighbours(ctx, query) })}
+	f.editor = sourceedit.Editor{
+		Want:       f.want,
+		Optional:   f.isOptional,
+		Neighbours: sync.OnceValue(func() []delivery.Delivery { return collection.Neighbours(ctx, query) }),
+	}
 	if options.Protect {
 		f.options.NeverBy = forbiddenActions(f.editor.Neighbours())
 	}
@@ -71,7 +81,8 @@ func Run(ctx context.Context, request Request) (result sourceedit.Result, err er
 	}
 	// A named file that has a fault is not printed as if it were fine.
 	f.Files = slices.DeleteFunc(f.editor.Files(), func(file sourceedit.File) bool {
-		return !file.Changed() && slices.ContainsFunc(f.Faults, func(fault error) bool { return strings.HasPrefix(fault.Error(), file.Name+":") })
+		return !file.Changed() &&
+			slices.ContainsFunc(f.Faults, func(fault error) bool { return strings.HasPrefix(fault.Error(), file.Name+":") })
 	})
 	return f.Result, ctx.Err()
 }
@@ -141,17 +152,26 @@ func (f *fixer) fix(ctx context.Context, d delivery.Delivery) {
 	switch {
 	case failure == nil:
 		f.noteStripped(d)
-	case len(failure.Changes) == 0 || failure.Changes[0].Object.InFile() || slices.ContainsFunc(failure.Changes, func(n sourceedit.FieldChange) bool { return !f.isOptional(n) }):
+	case len(failure.Changes) == 0 || failure.Changes[0].Object.InFile() ||
+		slices.ContainsFunc(failure.Changes, func(n sourceedit.FieldChange) bool { return !f.isOptional(n) }):
 		f.Faults = append(f.Faults, failure.Err(d.Redact))
 	default:
-		f.Notes = append(f.Notes, failure.Changes[0].Object.Errorf(nil, "the sync option has no place in the source's files; `vks-cmp patch` sets it on the Application").Error())
+		f.Notes = append(
+			f.Notes,
+			failure.Changes[0].Object.Errorf(nil, "the sync option has no place in the source's files; "+
+				"`vks-cmp patch` sets it on the Application").
+				Error(),
+		)
 	}
 }
 
 func (f *fixer) noteStripped(d delivery.Delivery) {
 	for _, c := range cluster.Select(d.Written) {
 		if removed := cluster.Strip(c.Copy().Object, cluster.IsByServer); len(removed) > 0 && c.InFile() {
-			f.Notes = append(f.Notes, c.Errorf(removed[0], "removed %s and the API server's other fields, which cannot be applied", removed[0]).Error())
+			f.Notes = append(
+				f.Notes,
+				c.Errorf(removed[0], "removed %s and the API server's other fields, which cannot be applied", removed[0]).Error(),
+			)
 		}
 	}
 }

@@ -34,7 +34,8 @@ func Run(ctx context.Context, root string) (path, steps string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	for _, one := range delivery.UniqueObjects(collection.Deliveries, nil, func(o *manifest.Object) bool { return cluster.IsVKSCluster(o) || cluster.IsTKC(o) }) {
+	for _, one := range delivery.UniqueObjects(collection.Deliveries, nil,
+		func(o *manifest.Object) bool { return cluster.IsVKSCluster(o) || cluster.IsTKC(o) }) {
 		server := one.Delivery.Server()
 		if _, isListed := p.Supervisor(server); isListed || server == "" || manifest.Placeholder.MatchString(server) {
 			continue
@@ -46,7 +47,10 @@ func Run(ctx context.Context, root string) (path, steps string, err error) {
 	if err := manifest.Convert(p, &fields); err != nil {
 		return "", "", err
 	}
-	text := "# The keys are in docs/project.md of vks-cmp.\n# argocd: {version: \"" + argoversion.Default.String() + "\"}\n" + yamlsplice.Snippet(fields)
+	text := "# The keys are in docs/project.md of vks-cmp.\n# argocd: {version: \"" + argoversion.Default.String() +
+		"\"}\n" + yamlsplice.Snippet(
+		fields,
+	)
 	steps = fmt.Sprintf("It lists %s. Next:\n", report.Plural(len(p.Supervisors), "Supervisor")) +
 		"  1. Set argocd.version, and give each Supervisor the context of your kubeconfig that reaches it.\n" +
 		"  2. Add any Supervisor whose Clusters come from another repository, or from a live generator.\n" +

@@ -29,7 +29,12 @@ type Request struct {
 }
 
 // Run computes the edits, and writes nothing.
-func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (result batch.Result, err error) {
+func Run(
+	ctx context.Context,
+	request Request,
+	fleets []predict.Fleet,
+	neighbours func() []delivery.Delivery,
+) (result batch.Result, err error) {
 	if err := request.Check(fleets); err != nil {
 		return result, err
 	}
@@ -120,7 +125,8 @@ func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
 	class := m.State().Class(trial)
 	switch {
 	case class == nil || !class.HasVariables():
-		return nil, m.Declared().Errorf(nil, "nothing can be held against the class %s, since the snapshot lacks it or its variables", name)
+		return nil, m.Declared().
+			Errorf(nil, "nothing can be held against the class %s, since the snapshot lacks it or its variables", name)
 	case m.Live() != nil && cluster.IsRebased(m.Live(), trial):
 		return nil, m.Declared().Errorf(nil, "the Supervisor keeps it on the newer class %s; use --class live", m.Live().Class().Name)
 	case name != m.Declared().Class().Name && (class.GetNamespace() != m.Declared().GetNamespace() || trial.Class().Namespace != ""):
@@ -131,7 +137,8 @@ func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
 		if err != nil {
 			return nil, err
 		}
-		if answer.Verdict().Admitted && answer.After().Class().Name == name && len(undefinedIn(answer.After(), class)) == 0 && len(undefinedIn(m.Applied(), class)) > 0 {
+		if answer.Verdict().Admitted && answer.After().Class().Name == name && len(undefinedIn(answer.After(), class)) == 0 &&
+			len(undefinedIn(m.Applied(), class)) > 0 {
 			m.note("the Supervisor's dry run supplied the conversion")
 			return m.followRebase(answer.After())
 		}
@@ -184,8 +191,18 @@ func (m *migration) objections(wanted *predict.Outcome) report.Findings {
 	}
 	for _, group := range plan.OfOutcomes(wanted).Clusters[0].Groups {
 		if group.Effect.Worse(cluster.Create) {
-			objections.Add(report.Unknown, report.NotChecked, m.Declared().Object, nil,
-				fmt.Sprintf("it cannot be shown that no node of %s changes: %s", group.Name, strings.Join(group.Reasons, "; ")), "sync or undo what is pending (`vks-cmp plan`), and run this again")
+			objections.Add(
+				report.Unknown,
+				report.NotChecked,
+				m.Declared().Object,
+				nil,
+				fmt.Sprintf(
+					"it cannot be shown that no node of %s changes: %s",
+					group.Name,
+					strings.Join(group.Reasons, "; "),
+				),
+				"sync or undo what is pending (`vks-cmp plan`), and run this again",
+			)
 		}
 	}
 	return objections

@@ -15,7 +15,11 @@ import (
 func (m *migration) convertByTable(wanted *cluster.Cluster, class *cluster.Class) error {
 	source := m.withLiveSettings()
 	c := &converter{migration: m, source: source, class: class, used: map[cluster.Move]bool{}}
-	shared := c.convert(source.VariableNames(cluster.Variables), func(name string) manifest.Path { return cluster.Variables.Named(name).Field("value") }, cluster.AllGroups)
+	shared := c.convert(
+		source.VariableNames(cluster.Variables),
+		func(name string) manifest.Path { return cluster.Variables.Named(name).Field("value") },
+		cluster.AllGroups,
+	)
 	setVariables(wanted, cluster.Variables, shared)
 	for _, group := range source.Groups() {
 		reach := cluster.PoolsOnly
@@ -96,7 +100,11 @@ func (c *converter) convert(names []string, pathOf func(string) manifest.Path, r
 		value := c.source.Get(path)
 		isSecret := cluster.HasMarker(value) || !manifest.Equal(value, cluster.Redact(path, value))
 		if !c.Declared().Has(path) && isSecret {
-			c.stop(nil, "the live variable %s holds a secret, which is not copied into Git; declare it there first, or let the Supervisor rebase", name)
+			c.stop(
+				nil,
+				"the live variable %s holds a secret, which is not copied into Git; declare it there first, or let the Supervisor rebase",
+				name,
+			)
 		}
 		if c.class.Schema(name) != nil {
 			values.Set(manifest.At(name), manifest.CopyValue(value))
@@ -129,7 +137,13 @@ func (c *converter) move(values *manifest.Object, name string, path manifest.Pat
 		c.used[move] = true
 		value, unplaced := reshape(c.source, move, value)
 		if unplaced != "" {
-			c.stop(path, "%s of the variable %s has no counterpart in %s; remove it, or convert by hand", unplaced, name, c.class.GetName())
+			c.stop(
+				path,
+				"%s of the variable %s has no counterpart in %s; remove it, or convert by hand",
+				unplaced,
+				name,
+				c.class.GetName(),
+			)
 		}
 		if values.Has(to) && !manifest.Equal(values.Get(to), value) {
 			c.stop(path, "the variable %s and %s say different things; keep one", name, move.To)
@@ -137,7 +151,12 @@ func (c *converter) move(values *manifest.Object, name string, path manifest.Pat
 		values.Set(to, value)
 	}
 	for _, left := range manifest.Diff(nil, rest.Object) {
-		c.stop(path, "the variable %s has no counterpart in %s, and is not dropped; remove it, or convert by hand", left.Path, c.class.GetName())
+		c.stop(
+			path,
+			"the variable %s has no counterpart in %s, and is not dropped; remove it, or convert by hand",
+			left.Path,
+			c.class.GetName(),
+		)
 	}
 }
 

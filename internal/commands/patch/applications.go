@@ -130,7 +130,10 @@ func (s renderedApps) clusters() []*cluster.Cluster {
 func (j *job) holdsClusters(apps renderedApps) bool {
 	holds := len(apps.clusters()) > 0
 	if !holds && slices.ContainsFunc(apps, func(one renderedApp) bool { return one.Wildcard }) {
-		j.note(nil, "left alone: no directory that its path may stand for holds a VKS Cluster; if it has any, name them with --clusters")
+		j.note(
+			nil,
+			"left alone: no directory that its path may stand for holds a VKS Cluster; if it has any, name them with --clusters",
+		)
 	}
 	return holds
 }

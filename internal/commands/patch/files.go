@@ -8,7 +8,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 )
 
-// Paths patches the files that the paths name, and those below them. The result's files are those that were named or hold an Application.
+// Paths patches the files that the paths name, and those below them. The result's files are those that were named or hold an
+// Application.
 func (p *Patcher) Paths(ctx context.Context, paths []string, stdin io.Reader) (all sourceedit.Result) {
 	applications := 0
 	for input := range p.repos.Files(paths, stdin, "argoproj.io/v1", "kind: Application") {

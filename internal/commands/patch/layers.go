@@ -75,7 +75,10 @@ func (j *job) applyAuditFixes(written *manifest.Object, apps renderedApps) error
 // holdsEveryLine reports whether a templatePatch that cannot be parsed has been given the settings by hand.
 func holdsEveryLine(text string, wanted *manifest.Object) bool {
 	app := argocd.Application{Object: wanted}
-	needed := map[string][]string{"syncOptions": {syncoption.ServerSideApply, syncoption.NoMigration}, "compare-options": app.CompareOptions()}
+	needed := map[string][]string{
+		"syncOptions":     {syncoption.ServerSideApply, syncoption.NoMigration},
+		"compare-options": app.CompareOptions(),
+	}
 	for _, entry := range app.Ignores() {
 		needed["ignoreDifferences"] = append(needed["ignoreDifferences"], entry.JQ...)
 	}

@@ -36,7 +36,10 @@ func (p *Patcher) Live(ctx context.Context, request LiveRequest) iter.Seq2[Chang
 		}
 		for _, name := range request.Names {
 			exists := slices.ContainsFunc(all, func(o *manifest.Object) bool { return o.GetName() == name })
-			missing := fmt.Errorf("there is no Application %s; give Argo CD's namespace with -n", manifest.JoinName(request.Namespace, name))
+			missing := fmt.Errorf(
+				"there is no Application %s; give Argo CD's namespace with -n",
+				manifest.JoinName(request.Namespace, name),
+			)
 			if !exists && !yield(Change{}, missing) {
 				return
 			}
@@ -50,7 +53,12 @@ func (p *Patcher) Live(ctx context.Context, request LiveRequest) iter.Seq2[Chang
 	}
 }
 
-func (p *Patcher) patchLive(ctx context.Context, request LiveRequest, live *manifest.Object, all []*manifest.Object) (Change, error) {
+func (p *Patcher) patchLive(
+	ctx context.Context,
+	request LiveRequest,
+	live *manifest.Object,
+	all []*manifest.Object,
+) (Change, error) {
 	change, err := p.changeOf(ctx, live, all)
 	if err != nil || !change.Changed() || !request.Apply {
 		return change, err

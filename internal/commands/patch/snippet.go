@@ -59,7 +59,10 @@ func (p *Patcher) helmTemplate(ctx context.Context, chart string, content manife
 	}
 	p.charts[chart] = true
 	place := &manifest.Error{File: name, Line: 1 + strings.Count(text[:at[1]], "\n"), Message: "an Application in a Helm template"}
-	rendering, err := render.Render(ctx, render.Request{Dir: chart, Root: render.GitRoot(chart), Source: render.NewSource(), Settings: p.repos.Settings})
+	rendering, err := render.Render(
+		ctx,
+		render.Request{Dir: chart, Root: render.GitRoot(chart), Source: render.NewSource(), Settings: p.repos.Settings},
+	)
 	var snippets []string
 	found := false
 	for i := 0; err == nil && i < len(rendering.Objects); i++ {

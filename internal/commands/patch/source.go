@@ -57,7 +57,12 @@ func (j *job) switchSources(ctx context.Context, apps renderedApps) (renderedApp
 		native = switched
 	}
 	if difference := differenceOf(apps, switched); difference != "" {
-		return nil, j.errorf(argocd.SourcePath, "not patched: switching the source would change what it renders: %s%s", difference, j.versionHint(native))
+		return nil, j.errorf(
+			argocd.SourcePath,
+			"not patched: switching the source would change what it renders: %s%s",
+			difference,
+			j.versionHint(native),
+		)
 	}
 	return switched, j.checkVersions(ctx, native)
 }
@@ -138,9 +143,17 @@ func (j *job) fromPlugin(source render.Source, renderings []repo.Rendered) error
 		return j.errorf(argocd.SourcePath, "%v", err)
 	}
 	// The comparison afterwards shows whether Argo CD renders the same without these two.
-	own := slices.DeleteFunc(values.Own(), func(name string) bool { return name == pluginspec.SkipMarked || name == pluginspec.ArgoVersion })
+	own := slices.DeleteFunc(
+		values.Own(),
+		func(name string) bool { return name == pluginspec.SkipMarked || name == pluginspec.ArgoVersion },
+	)
 	if len(own) > 0 {
-		j.note(argocd.SourcePath, "only the plugin has the parameters %s, so they are dropped; `vks-cmp fix` writes widened selectors and protection into the files", strings.Join(own, ", "))
+		j.note(
+			argocd.SourcePath,
+			"only the plugin has the parameters %s, so they are dropped; `vks-cmp fix` writes widened selectors and "+
+				"protection into the files",
+			strings.Join(own, ", "),
+		)
 	}
 	source.UseOptionsOf(native)
 	return nil

@@ -35,8 +35,13 @@ func (j *job) checkLive(state *snapshot.Snapshot, declared *cluster.Cluster) err
 	}
 	owners, err := merge.OwnersOf(live.Object)
 	if managers := owners.Leftovers(declared); len(managers) > 0 {
-		j.note(nil, "the field manager %q also owns parts of %s, so removing them from Git will not remove them; after the first sync run `%s`",
-			strings.Join(managers, ", "), live.Title(), merge.ReleaseCommand(live.Object))
+		j.note(
+			nil,
+			"the field manager %q also owns parts of %s, so removing them from Git will not remove them; after the first sync run `%s`",
+			strings.Join(managers, ", "),
+			live.Title(),
+			merge.ReleaseCommand(live.Object),
+		)
 	}
 	return err
 }
@@ -49,8 +54,13 @@ func (j *job) checkUnmask(ctx context.Context, apps renderedApps) error {
 		}
 		for _, declared := range cluster.Select(one.objects) {
 			if doubt := pending(ctx, one.state, declared); doubt != "" {
-				return j.errorf(argocd.IgnorePath, "not patched: its settings hide edits, and it syncs automatically, so removing them can release old edits and replace nodes; %s. "+
-					"See what is pending with `vks-cmp plan`, then pass --unmask", doubt)
+				return j.errorf(
+					argocd.IgnorePath,
+					"not patched: its settings hide edits, and it syncs automatically, so removing them can release old edits and "+
+						"replace nodes; %s. "+
+						"See what is pending with `vks-cmp plan`, then pass --unmask",
+					doubt,
+				)
 			}
 		}
 	}

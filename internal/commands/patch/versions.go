@@ -54,7 +54,12 @@ func (j *job) keepBuildOptions(values pluginspec.Values) {
 		values[pluginspec.BuildOptions] = []string{allowed}
 	}
 	if restricted != "" {
-		j.note(argocd.SourcePath, "an Application may not give the build options %s; set them in the sidecar's variable %s before you merge", restricted, render.BuildOptionsVariable)
+		j.note(
+			argocd.SourcePath,
+			"an Application may not give the build options %s; set them in the sidecar's variable %s before you merge",
+			restricted,
+			render.BuildOptionsVariable,
+		)
 	}
 }
 
@@ -101,7 +106,12 @@ func (j *job) checkVersions(ctx context.Context, native renderedApps) error {
 	}
 	for _, version := range argoversion.Spanning(traits) {
 		if difference := j.differenceUnder(ctx, native, version); difference != "" {
-			return j.errorf(argocd.SourcePath, "not patched: what it renders depends on the version of Argo CD: %s%s", difference, j.versionHint(native))
+			return j.errorf(
+				argocd.SourcePath,
+				"not patched: what it renders depends on the version of Argo CD: %s%s",
+				difference,
+				j.versionHint(native),
+			)
 		}
 	}
 	return nil
@@ -109,7 +119,10 @@ func (j *job) checkVersions(ctx context.Context, native renderedApps) error {
 
 // differenceUnder says how that version would render the surveyed Applications otherwise, or is "".
 func (j *job) differenceUnder(ctx context.Context, native renderedApps, version argoversion.Version) string {
-	repo := &repo.Repo{Root: j.repos.Of(j.owner.File).Root, Settings: render.Settings{Version: version, BuildOptions: j.repos.BuildOptions}}
+	repo := &repo.Repo{
+		Root:     j.repos.Of(j.owner.File).Root,
+		Settings: render.Settings{Version: version, BuildOptions: j.repos.BuildOptions},
+	}
 	under := slices.Clone(native)
 	for i, one := range native {
 		sources, err := repo.Render(ctx, one.Application, nil)

@@ -18,14 +18,26 @@ func (c *comparison) account() {
 	gaps := c.Head
 	gaps.Foreign, gaps.Guesses = nil, nil
 	c.Findings = gaps.Gaps()
-	c.Findings.AddFault(report.Unknown, report.NotChecked, errors.Join(c.Base.Faults...), "plan against --snapshot or --live for what this held")
+	c.Findings.AddFault(
+		report.Unknown,
+		report.NotChecked,
+		errors.Join(c.Base.Faults...),
+		"plan against --snapshot or --live for what this held",
+	)
 	c.accountForSources()
 	c.accountForGenerators()
 	c.accountForObjects()
 }
 
 func (c *comparison) unknown(o *manifest.Object, message string) {
-	c.Findings.Add(report.Unknown, report.NotChecked, o, nil, message, "read that change by hand, or plan with --live once it is pushed")
+	c.Findings.Add(
+		report.Unknown,
+		report.NotChecked,
+		o,
+		nil,
+		message,
+		"read that change by hand, or plan with --live once it is pushed",
+	)
 }
 
 func (c *comparison) accountForSources() {
@@ -86,8 +98,15 @@ func (c *comparison) accountForGenerators() {
 func (c *comparison) accountForObjects() {
 	oldParts := delivery.Select(c.Base.Deliveries, isClassPart)
 	c.noteClasses(delivery.Select(c.Head.Deliveries, isClassPart), func(o *manifest.Object) bool {
-		namesakes := slices.DeleteFunc(slices.Clone(oldParts), func(old *manifest.Object) bool { return old.Identity() != o.Identity() })
-		return len(namesakes) > 0 && !slices.ContainsFunc(namesakes, func(old *manifest.Object) bool { return manifest.Equal(old.Get(cluster.Spec), o.Get(cluster.Spec)) })
+		namesakes := slices.DeleteFunc(
+			slices.Clone(oldParts),
+			func(old *manifest.Object) bool { return old.Identity() != o.Identity() },
+		)
+		return len(namesakes) > 0 &&
+			!slices.ContainsFunc(
+				namesakes,
+				func(old *manifest.Object) bool { return manifest.Equal(old.Get(cluster.Spec), o.Get(cluster.Spec)) },
+			)
 	})
 	namespaces := delivery.Namespaces(c.Base.Deliveries)
 	matters := func(o *manifest.Object) bool {

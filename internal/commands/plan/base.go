@@ -81,7 +81,8 @@ func (c *comparison) match() (before map[int]int, matched map[int]bool) {
 			for _, at := range byTitle[current.Title()] {
 				_, isTaken := before[i]
 				old := c.olds[at].Delivery
-				if !isTaken && !matched[at] && old.Server() == current.Delivery.Server() && (anySource || old.Source == current.Delivery.Source) {
+				if !isTaken && !matched[at] && old.Server() == current.Delivery.Server() &&
+					(anySource || old.Source == current.Delivery.Source) {
 					before[i], matched[at] = at, true
 				}
 			}
@@ -128,9 +129,17 @@ func (c *comparison) applicationDoubts(old, current delivery.Declared) (doubts [
 		return doubts
 	}
 	message := fmt.Sprintf("moves from Application %s to %s", before.GetName(), after.GetName())
-	c.Findings.Add(report.Warning, report.ClusterMoved, current.Object, nil, message, "protect it with Prune=false,Delete=false and sync that first")
+	c.Findings.Add(
+		report.Warning,
+		report.ClusterMoved,
+		current.Object,
+		nil,
+		message,
+		"protect it with Prune=false,Delete=false and sync that first",
+	)
 	stays := c.successor(before)
-	if stays == nil && c.deletesWithApplication(old) || stays != nil && stays.AutoPrunes() && stays.Guard(syncoption.Prune, old.Object) == "" {
+	if stays == nil && c.deletesWithApplication(old) ||
+		stays != nil && stays.AutoPrunes() && stays.Guard(syncoption.Prune, old.Object) == "" {
 		doubts = append(doubts, "it "+message+", and the first deletes it unless the second has synced by then")
 	}
 	return doubts
@@ -194,7 +203,14 @@ func (c *comparison) planGone(old delivery.Declared) {
 	case stays.Server() != app.Server():
 		// Two spellings of one Supervisor cannot be told from two Supervisors.
 		why := fmt.Sprintf("Application %s moves from the Supervisor %s to %s", app.GetName(), app.Server(), stays.Server())
-		c.Findings.Add(report.Warning, report.ClusterMoved, stays.Owner, nil, why+", and leaves "+old.Title()+" behind", "delete the old cluster by hand, if that is meant")
+		c.Findings.Add(
+			report.Warning,
+			report.ClusterMoved,
+			stays.Owner,
+			nil,
+			why+", and leaves "+old.Title()+" behind",
+			"delete the old cluster by hand, if that is meant",
+		)
 		c.setAllGroups(old, cluster.Unknown, why)
 	case stays.Guard(syncoption.Prune, old.Object) == "false":
 		c.orphaned(old, "it leaves Application "+app.GetName()+", and Prune=false keeps it")
@@ -204,13 +220,15 @@ func (c *comparison) planGone(old delivery.Declared) {
 }
 
 func (c *comparison) isUnread(app *repo.Application) bool {
-	return app.Unread || app.HasUnresolvedValues || slices.ContainsFunc(c.Head.Foreign, func(source repo.ForeignSource) bool { return source.Application == app.GetName() })
+	return app.Unread || app.HasUnresolvedValues ||
+		slices.ContainsFunc(c.Head.Foreign, func(source repo.ForeignSource) bool { return source.Application == app.GetName() })
 }
 
 func (c *comparison) orphaned(old delivery.Declared, why string) {
 	c.setAllGroups(old, cluster.None, "orphaned: "+why)
 	c.Findings = append(c.Findings, report.Finding{
 		Rule: report.ClusterOrphaned, Severity: report.Warning, Object: old.Title(), File: old.Delivery.Source,
-		Message: "is orphaned: " + why + ", so it runs on and no edit reaches it", Fix: "give it another Application, or delete it by hand",
+		Message: "is orphaned: " + why + ", so it runs on and no edit reaches it", Fix: "give it another Application, " +
+			"or delete it by hand",
 	})
 }

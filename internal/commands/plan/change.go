@@ -122,8 +122,18 @@ func (c *change) reportHidden() {
 	hidden, _ := diff.Hidden(*c.Delivery().App, c.Declared().Object)
 	for _, edit := range c.edits {
 		if rule := hidden.By(edit.Path); rule != "" && c.Declared().Has(edit.Path) {
-			c.Findings.Add(report.Warning, report.RuleHidesField, c.Declared().Object, edit.Path,
-				fmt.Sprintf("the ignore rule %s hides the edit to %s, so it takes effect only with some later sync", rule, edit.Path), "see `vks-cmp check`")
+			c.Findings.Add(
+				report.Warning,
+				report.RuleHidesField,
+				c.Declared().Object,
+				edit.Path,
+				fmt.Sprintf(
+					"the ignore rule %s hides the edit to %s, so it takes effect only with some later sync",
+					rule,
+					edit.Path,
+				),
+				"see `vks-cmp check`",
+			)
 		}
 	}
 }

@@ -25,8 +25,14 @@ func (p *planner) noteClasses(parts []*manifest.Object, changes func(*manifest.O
 		}
 		if class.GetKind() == "ClusterClass" && slices.ContainsFunc(changed, uses) {
 			p.changedClasses = append(p.changedClasses, class.GetName())
-			p.Findings.Add(report.Unknown, report.NotChecked, class, nil, "the class or one of its templates changes, which can replace the nodes of every Cluster that uses it",
-				"put the change into a class with a new name, and move Clusters to it one at a time")
+			p.Findings.Add(
+				report.Unknown,
+				report.NotChecked,
+				class,
+				nil,
+				"the class or one of its templates changes, which can replace the nodes of every Cluster that uses it",
+				"put the change into a class with a new name, and move Clusters to it one at a time",
+			)
 		}
 	}
 }
@@ -38,7 +44,10 @@ func covers(live, declared manifest.Value) bool {
 		items, _ := live.([]any)
 		return slices.EqualFunc(items, typed, covers)
 	case map[string]any:
-		return !slices.ContainsFunc(manifest.Keys(typed), func(key string) bool { return !covers(manifest.New(live, "").Object[key], typed[key]) })
+		return !slices.ContainsFunc(manifest.Keys(typed), func(key string) bool {
+			return !covers(manifest.New(live,
+				"").Object[key], typed[key])
+		})
 	}
 	return manifest.Equal(live, declared)
 }

@@ -92,7 +92,10 @@ func (r Result) Summary() string {
 			atLeast = "at least "
 		}
 		if t.groups > 0 {
-			parts = append(parts, fmt.Sprintf("%s %s (%s%s)", effect, report.Plural(t.groups, "group"), atLeast, report.Plural(t.nodes, "node")))
+			parts = append(
+				parts,
+				fmt.Sprintf("%s %s (%s%s)", effect, report.Plural(t.groups, "group"), atLeast, report.Plural(t.nodes, "node")),
+			)
 		}
 	}
 	if shrinking := r.shrinking(); shrinking > 0 {
@@ -113,7 +116,11 @@ func (r Result) Summary() string {
 func (r Result) Text(style report.Style) string {
 	var out strings.Builder
 	unchanged := 0
-	severities := map[cluster.Effect]report.Severity{cluster.Delete: report.Error, cluster.Roll: report.Warning, cluster.Unknown: report.Unknown}
+	severities := map[cluster.Effect]report.Severity{
+		cluster.Delete:  report.Error,
+		cluster.Roll:    report.Warning,
+		cluster.Unknown: report.Unknown,
+	}
 	for _, c := range r.Clusters {
 		if c.isUnchanged() && !style.Verbose {
 			unchanged++
@@ -131,7 +138,14 @@ func (r Result) Text(style report.Style) string {
 			for i, text := range group.Reasons {
 				reasons[i] = report.Line(text)
 			}
-			_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", report.Line(group.Name), group.Effect, group.nodes(), strings.Join(reasons, "\n\t\t\t"))
+			_, _ = fmt.Fprintf(
+				table,
+				"  %s\t%s\t%s\t%s\n",
+				report.Line(group.Name),
+				group.Effect,
+				group.nodes(),
+				strings.Join(reasons, "\n\t\t\t"),
+			)
 		}
 		_ = table.Flush()
 		for row := range strings.Lines(rows.String()) {
@@ -154,7 +168,11 @@ func (r Result) Markdown() string {
 			unchanged++
 			continue
 		}
-		block := "\n### " + report.Escape(c.heading()) + c.origin(report.Code) + "\n\n| Group | Effect | Nodes | Why |\n|---|---|---|---|\n"
+		block := "\n### " + report.Escape(
+			c.heading(),
+		) + c.origin(
+			report.Code,
+		) + "\n\n| Group | Effect | Nodes | Why |\n|---|---|---|---|\n"
 		for _, group := range c.Groups {
 			var reasons []string
 			for _, text := range group.Reasons[:min(len(group.Reasons), mostReasons)] {
@@ -167,7 +185,13 @@ func (r Result) Markdown() string {
 			if group.Effect.Worse(cluster.Deferred) {
 				effect = "**" + effect + "**"
 			}
-			block += fmt.Sprintf("| %s | %s | %s | %s |\n", report.Escape(group.Name), effect, report.Escape(strings.NewReplacer(" nodes", "", " node", "").Replace(group.nodes())), strings.Join(reasons, "<br>"))
+			block += fmt.Sprintf(
+				"| %s | %s | %s | %s |\n",
+				report.Escape(group.Name),
+				effect,
+				report.Escape(strings.NewReplacer(" nodes", "", " node", "").Replace(group.nodes())),
+				strings.Join(reasons, "<br>"),
+			)
 		}
 		block += "\n"
 		if c.Effect().Worse(cluster.Deferred) {

@@ -47,8 +47,19 @@ func (c *change) staleOverrideReasons(old, group cluster.Group, kept *release.Im
 	if was.Same(now) || !now.Contradicts(cmp.Or(c.state.Catalog().Image(kept.Name), kept).Labels) {
 		return nil
 	}
-	c.Findings.Add(report.Warning, report.TKRDataOverride, c.Declared().Object, group.SelectorPath(),
-		fmt.Sprintf("%s selects %s, but its TKR_DATA override can keep it on %s until the next upgrade", group.Title(), now, kept.OS()), "see `vks-cmp check`")
+	c.Findings.Add(
+		report.Warning,
+		report.TKRDataOverride,
+		c.Declared().Object,
+		group.SelectorPath(),
+		fmt.Sprintf(
+			"%s selects %s, but its TKR_DATA override can keep it on %s until the next upgrade",
+			group.Title(),
+			now,
+			kept.OS(),
+		),
+		"see `vks-cmp check`",
+	)
 	if c.Verdict().Admitted {
 		return nil
 	}

@@ -71,7 +71,12 @@ func (p *patches) decide() bool {
 }
 
 // run lists the operations on a group's templates, for its variables with edits made.
-func (p *patches) run(group cluster.Group, variables map[string]any, edits []variableEdit, builtin manifest.Value) ([]manifest.Value, error) {
+func (p *patches) run(
+	group cluster.Group,
+	variables map[string]any,
+	edits []variableEdit,
+	builtin manifest.Value,
+) ([]manifest.Value, error) {
 	data := maps.Clone(variables)
 	for _, edit := range edits {
 		if data[edit.name] = edit.New; edit.New == nil {

@@ -138,10 +138,12 @@ func (p *planner) planFleet(fleet predict.Fleet) {
 	p.Findings = append(p.Findings, check.ClassesAndMalformedClusters(fleet.State, fleet.Deliveries)...)
 	p.noteClasses(delivery.Select(fleet.Deliveries, isClassPart), func(o *manifest.Object) bool {
 		live, _ := p.state.Find(o.Group(), o.GetKind(), o.GetNamespace(), o.GetName())
-		return cluster.IsClass(o) && live != nil && (!covers(live.Get(cluster.Spec), o.Get(cluster.Spec)) || losesKey(live.Get(cluster.Spec), o.Get(cluster.Spec)))
+		return cluster.IsClass(o) && live != nil &&
+			(!covers(live.Get(cluster.Spec), o.Get(cluster.Spec)) || losesKey(live.Get(cluster.Spec), o.Get(cluster.Spec)))
 	})
 	for _, declared := range delivery.UniqueObjects(fleet.Deliveries, nil, cluster.IsTKC) {
-		if live := p.state.TKC(declared.GetNamespace(), declared.GetName()); live == nil || !covers(live.Get(cluster.Spec), declared.Get(cluster.Spec)) {
+		if live := p.state.TKC(declared.GetNamespace(), declared.GetName()); live == nil ||
+			!covers(live.Get(cluster.Spec), declared.Get(cluster.Spec)) {
 			p.setAllGroups(declared, cluster.Unknown, tkcChanges)
 		}
 	}
@@ -204,6 +206,7 @@ func (p *planner) deleted(o delivery.Declared, file, why string) {
 	p.setAllGroups(o, cluster.Delete, why)
 	p.Findings = append(p.Findings, report.Finding{
 		Rule: report.ClusterDeleted, Severity: report.Warning, Object: o.Title(), File: file,
-		Message: "leaves Git or its Application; a prune or a cascade DELETES THE CLUSTER with all its nodes", Fix: "if that is not meant, put it back",
+		Message: "leaves Git or its Application; a prune or a cascade DELETES THE CLUSTER with all its nodes",
+		Fix:     "if that is not meant, put it back",
 	})
 }

@@ -25,7 +25,10 @@ func (c *change) variableReasons(old, group cluster.Group, patches *patches) []r
 		if name == cluster.TKRData || manifest.Equal(before[name], after[name]) {
 			continue
 		}
-		edit := variableEdit{name: name, Change: manifest.Change{Path: cluster.Variables.Named(name).Field("value"), Old: before[name], New: after[name]}}
+		edit := variableEdit{
+			name:   name,
+			Change: manifest.Change{Path: cluster.Variables.Named(name).Field("value"), Old: before[name], New: after[name]},
+		}
 		for _, field := range manifest.Diff(before[name], after[name]) {
 			field.Path = slices.Concat(edit.Path, field.Path)
 			edit.fields = append(edit.fields, field)
@@ -41,7 +44,10 @@ func (c *change) variableReasons(old, group cluster.Group, patches *patches) []r
 	}
 	for _, edit := range edits {
 		if len(edit.fields) == 0 {
-			reasons = append(reasons, reason{cluster.Unknown, "variable " + edit.name + ": an empty mapping comes or goes, which can switch defaults on or off"})
+			reasons = append(
+				reasons,
+				reason{cluster.Unknown, "variable " + edit.name + ": an empty mapping comes or goes, which can switch defaults on or off"},
+			)
 		}
 		for _, field := range edit.fields {
 			if one, applies := c.tableReason(group, edit, field); applies {
@@ -72,14 +78,25 @@ func (c *change) tableReason(group cluster.Group, edit variableEdit, changed man
 	behaviour, isStock := c.After().Behaviour(c.liveClass)
 	switch {
 	case !isStock:
-		return reason{cluster.Unknown, c.describe(changed, cluster.Field{}) + "; the patches of class " + c.After().Class().Name + " are not in sight"}, true
+		return reason{
+			cluster.Unknown,
+			c.describe(changed, cluster.Field{}) + "; the patches of class " + c.After().Class().Name + " are not in sight",
+		}, true
 	case !c.After().Class().IsStock() && c.liveClass.DefinesInline(edit.name) && c.Before().Class().Name == c.After().Class().Name:
 		// Only the inline patches receive it, and they have been run.
 		return reason{}, false
 	case field.Effect == cluster.Unknown:
 		return reason{cluster.Unknown, c.describe(changed, field) + "; its effect is not documented"}, true
 	case field.EffectOn(behaviour, c.runsLinux(group)) != field.Effect:
-		return reason{cluster.InPlace, c.describe(changed, cluster.Field{}) + "; in place on Linux from class " + string(field.InPlaceFrom) + ", by the release notes"}, true
+		return reason{
+			cluster.InPlace,
+			c.describe(
+				changed,
+				cluster.Field{},
+			) + "; in place on Linux from class " + string(
+				field.InPlaceFrom,
+			) + ", by the release notes",
+		}, true
 	}
 	isForPools := field.Reach == cluster.PoolsOnly && group.IsControlPlane()
 	isForControlPlane := field.Reach == cluster.ControlPlaneOnly && !group.IsControlPlane()

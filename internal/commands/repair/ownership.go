@@ -26,7 +26,11 @@ func Ownership(live *cluster.Cluster) (*Patch, error) {
 	}
 	argo := slices.IndexFunc(owners, merge.Claim.IsArgoApply)
 	if argo < 0 {
-		return nil, live.Errorf(nil, "Argo CD has not applied it server-side yet, so nothing can be released to it; run `vks-cmp patch`, sync once, and repair then")
+		return nil, live.Errorf(
+			nil,
+			"Argo CD has not applied it server-side yet, so nothing can be released to it; run `vks-cmp patch`, sync once, "+
+				"and repair then",
+		)
 	}
 	patch := newPatch(live)
 	entries := patch.Result.List(merge.ManagedFields)
@@ -47,7 +51,10 @@ func Ownership(live *cluster.Cluster) (*Patch, error) {
 		if released.Empty() {
 			continue
 		}
-		patch.Steps = append(patch.Steps, fmt.Sprintf("the field manager %q lets go of %s %s", claim.Manager, report.Plural(released.Size(), "field"), what))
+		patch.Steps = append(
+			patch.Steps,
+			fmt.Sprintf("the field manager %q lets go of %s %s", claim.Manager, report.Plural(released.Size(), "field"), what),
+		)
 		kept := claim.Fields.Difference(released)
 		fields, err := merge.FieldsValue(kept)
 		if err != nil {

@@ -60,7 +60,11 @@ func (p *Patch) guarded() (*Patch, error) {
 // changed more could replace nodes.
 func (p *Patch) Verify(stored *manifest.Object) error {
 	for _, change := range manifest.Diff(p.Result.Get(cluster.Spec), stored.Get(cluster.Spec)) {
-		return p.Result.Errorf(nil, "not repaired: in a dry run the Supervisor also changed %s", slices.Concat(cluster.Spec, change.Path))
+		return p.Result.Errorf(
+			nil,
+			"not repaired: in a dry run the Supervisor also changed %s",
+			slices.Concat(cluster.Spec, change.Path),
+		)
 	}
 	return nil
 }

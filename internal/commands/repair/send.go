@@ -14,7 +14,13 @@ import (
 )
 
 // Send dry-runs the patch, saves the live Cluster below backups, and applies. It tells note of each step.
-func (p *Patch) Send(ctx context.Context, client *kubeclient.Client, live *cluster.Cluster, backups string, note func(string, ...any)) error {
+func (p *Patch) Send(
+	ctx context.Context,
+	client *kubeclient.Client,
+	live *cluster.Cluster,
+	backups string,
+	note func(string, ...any),
+) error {
 	stored, err := client.JSONPatch(ctx, live.Object, p.Operations, true)
 	if err != nil {
 		return fmt.Errorf("%s is not changed: the dry run failed: %w", live.Title(), err)
@@ -50,7 +56,10 @@ func backUp(live *manifest.Object, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file, err := os.CreateTemp(dir, fmt.Sprintf("%s-%s-%s-*.backup", live.GetNamespace(), live.GetName(), time.Now().UTC().Format("20060102T150405")))
+	file, err := os.CreateTemp(
+		dir,
+		fmt.Sprintf("%s-%s-%s-*.backup", live.GetNamespace(), live.GetName(), time.Now().UTC().Format("20060102T150405")),
+	)
 	if err != nil {
 		return "", err
 	}

@@ -41,7 +41,11 @@ func TKRData(state *snapshot.Snapshot, live *cluster.Cluster, choices Choices) (
 	}
 	gaps, known := state.Gaps(live, live)
 	if !known && len(gaps) == 0 {
-		return nil, live.Errorf(nil, "the versions that its nodes run are not known: %s or the control plane; use --live", state.Lacks("MachineDeployment"))
+		return nil, live.Errorf(
+			nil,
+			"the versions that its nodes run are not known: %s or the control plane; use --live",
+			state.Lacks("MachineDeployment"),
+		)
 	}
 	sources := make([]source, len(gaps))
 	faults := make([]error, len(gaps))
@@ -54,7 +58,8 @@ func TKRData(state *snapshot.Snapshot, live *cluster.Cluster, choices Choices) (
 	patch := newPatch(live)
 	// The Cluster's own entries come first, so that a new override can copy them all.
 	for i, gap := range gaps {
-		if path := gap.Group.VariablePath(cluster.TKRData); path.Within(cluster.Variables) && !patch.Result.Has(path.Field(string(gap.Version))) {
+		if path := gap.Group.VariablePath(cluster.TKRData); path.Within(cluster.Variables) &&
+			!patch.Result.Has(path.Field(string(gap.Version))) {
 			patch.add(path.Field(string(gap.Version)), sources[i].release.Entry(sources[i].image))
 		}
 	}
@@ -106,7 +111,12 @@ func (r rebuilder) identify(gap snapshot.Gap) (source, error) {
 		}
 	}
 	if len(all) == 0 {
-		return source{}, r.live.Errorf(nil, "%s needs an entry for %s, and the snapshot has no such release with images; publish it in the content library again", gap.Group.Title(), gap.Version)
+		return source{}, r.live.Errorf(
+			nil,
+			"%s needs an entry for %s, and the snapshot has no such release with images; publish it in the content library again",
+			gap.Group.Title(),
+			gap.Version,
+		)
 	}
 	evidence, fits := r.evidence(gap)
 	fitting := slices.DeleteFunc(slices.Clone(all), func(s source) bool { return !fits(s.image) })
@@ -121,7 +131,14 @@ func (r rebuilder) identify(gap snapshot.Gap) (source, error) {
 	for _, s := range fitting {
 		fmt.Fprintf(&choices, "\n  --release %s --image %s=%s   # %s", s.release.Name, gap.Group.Name, s.image.Name, s.image.OS())
 	}
-	return source{}, r.live.Errorf(nil, "cannot tell which image %s runs at %s: %s. Look at its machines, and choose:%s", gap.Group.Title(), gap.Version, cause, &choices)
+	return source{}, r.live.Errorf(
+		nil,
+		"cannot tell which image %s runs at %s: %s. Look at its machines, and choose:%s",
+		gap.Group.Title(),
+		gap.Version,
+		cause,
+		&choices,
+	)
 }
 
 // releasesOf lists the releases that a running version may come from, deactivated ones too.
@@ -138,7 +155,10 @@ func (r rebuilder) releasesOf(version release.Version) []*release.Release {
 			return []*release.Release{known}
 		}
 	}
-	return slices.DeleteFunc(r.state.Catalog().Matching(version), func(other *release.Release) bool { return other.Kubernetes != version })
+	return slices.DeleteFunc(
+		r.state.Catalog().Matching(version),
+		func(other *release.Release) bool { return other.Kubernetes != version },
+	)
 }
 
 // evidence returns the best sign of the group's image, in words and as a test.
@@ -148,7 +168,8 @@ func (r rebuilder) evidence(gap snapshot.Gap) (string, func(*release.Image) bool
 	if chosen && concernsThisVersion {
 		return "--image " + name, func(image *release.Image) bool { return image.IsCalled(name) }
 	}
-	if nodes, _ := r.state.Nodes(r.live, gap.Group); nodes.Template == gap.Version && nodes.Image != "" && nodes.Image != "<no value>" {
+	if nodes, _ := r.state.Nodes(r.live, gap.Group); nodes.Template == gap.Version && nodes.Image != "" &&
+		nodes.Image != "<no value>" {
 		return "its machine template's " + nodes.Image, func(image *release.Image) bool { return image.IsCalled(nodes.Image) }
 	}
 	selector, known := gap.Group.Selector(r.state.Class(r.live))

@@ -155,5 +155,8 @@ func (r Result) Markdown() string {
 		blocks = append(blocks, "- "+report.Escape(line)+"\n")
 	}
 	findings := r.allFindings()
-	return "## vks-cmp status\n\n**" + r.Summary() + "**\n\n" + strings.Join(append(blocks, findings.Markdown()...), "") + findings.CuresMarkdown()
+	return "## vks-cmp status\n\n**" + r.Summary() + "**\n\n" + strings.Join(
+		append(blocks, findings.Markdown()...),
+		"",
+	) + findings.CuresMarkdown()
 }

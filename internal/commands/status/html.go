@@ -129,7 +129,12 @@ func (p *pageMaker) number(name string, findings report.Findings) (numbers []int
 		if own.Because != "" && slices.ContainsFunc(findings, func(cause report.Finding) bool { return cause.Rule == own.Because }) {
 			continue
 		}
-		finding := report.Finding{Rule: own.Rule, Severity: own.Severity, Message: strings.ReplaceAll(own.Message, "Cluster "+name+" ", "the Cluster "), Fix: own.Fix}
+		finding := report.Finding{
+			Rule:     own.Rule,
+			Severity: own.Severity,
+			Message:  strings.ReplaceAll(own.Message, "Cluster "+name+" ", "the Cluster "),
+			Fix:      own.Fix,
+		}
 		if p.numbered[finding] == nil {
 			p.numbered[finding] = &cause{Number: len(p.Causes) + 1, Finding: finding}
 			p.Causes = append(p.Causes, p.numbered[finding])

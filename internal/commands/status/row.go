@@ -37,7 +37,12 @@ func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepat
 		if !isInGit {
 			step.Findings = slices.DeleteFunc(step.Findings, func(f report.Finding) bool { return f.Rule == report.EncryptionKey })
 		}
-		hop := Hop{Release: step.Version.Name(), Rebase: step.Rebase, Blockers: step.Blockers().Sorted(), Unchecked: step.Findings.Count(report.Unknown) > 0}
+		hop := Hop{
+			Release:   step.Version.Name(),
+			Rebase:    step.Rebase,
+			Blockers:  step.Blockers().Sorted(),
+			Unchecked: step.Findings.Count(report.Unknown) > 0,
+		}
 		if step.Release != nil {
 			hop.Release = step.Release.Name
 			row.Path = append(row.Path, hop.Release)

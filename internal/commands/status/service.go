@@ -54,7 +54,14 @@ func unknownsOf(vks string) report.Findings {
 	if vks == "" || required.lacks == "" {
 		return nil
 	}
-	return report.Findings{{Rule: report.NotChecked, Severity: report.Unknown, Message: "VKS " + vks + ": the table does not tell " + required.lacks, Fix: "read that release's notes"}}
+	return report.Findings{
+		{
+			Rule:     report.NotChecked,
+			Severity: report.Unknown,
+			Message:  "VKS " + vks + ": the table does not tell " + required.lacks,
+			Fix:      "read that release's notes",
+		},
+	}
 }
 
 func holdUps(vks string, planner upgradepath.Planner) (findings report.Findings) {
@@ -63,7 +70,14 @@ func holdUps(vks string, planner upgradepath.Planner) (findings report.Findings)
 		return nil
 	}
 	add := func(message, fix string) {
-		findings.Add(report.Warning, report.ServiceUpgrade, planner.Declared().Object, nil, "VKS "+vks+" "+message+" (by "+serviceSource+")", fix)
+		findings.Add(
+			report.Warning,
+			report.ServiceUpgrade,
+			planner.Declared().Object,
+			nil,
+			"VKS "+vks+" "+message+" (by "+serviceSource+")",
+			fix,
+		)
 	}
 	current, version := cmp.Or(planner.Live(), planner.Declared()), planner.Current()
 	for _, group := range current.Groups() {
@@ -75,16 +89,23 @@ func holdUps(vks string, planner upgradepath.Planner) (findings report.Findings)
 		}
 	}
 	if version.Minor() < required.oldest.Minor() {
-		add(fmt.Sprintf("needs Kubernetes %s or later, and it runs %s", required.oldest, release.OfMinor(version.Minor())), "run `vks-cmp upgrade --to "+string(required.oldest)+"`")
+		add(
+			fmt.Sprintf("needs Kubernetes %s or later, and it runs %s", required.oldest, release.OfMinor(version.Minor())),
+			"run `vks-cmp upgrade --to "+string(required.oldest)+"`",
+		)
 	}
 	isRemoved := func(c *cluster.Cluster) bool {
 		behaviour, isStock := c.Behaviour(planner.State().Class(c))
 		return isStock && required.removes != "" && c.Class().Name != "builtin-generic" && behaviour.Compare(required.removes) <= 0
 	}
 	if isRemoved(current) {
-		add("removes the stock classes up to "+string(required.removes)+", and it rests on "+current.Class().Name, "run `vks-cmp upgrade --rebase`, or `vks-cmp migrate --class NAME`")
+		add(
+			"removes the stock classes up to "+string(required.removes)+", and it rests on "+current.Class().Name,
+			"run `vks-cmp upgrade --rebase`, or `vks-cmp migrate --class NAME`",
+		)
 	} else if isRemoved(planner.Declared()) {
-		add("removes the stock classes up to "+string(required.removes)+", and Git still names "+planner.Declared().Class().Name, "run `vks-cmp migrate --class live`")
+		add("removes the stock classes up to "+string(required.removes)+", and Git still names "+
+			planner.Declared().Class().Name, "run `vks-cmp migrate --class live`")
 	}
 	return findings
 }

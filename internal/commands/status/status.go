@@ -132,7 +132,15 @@ func (r *Result) addTKCs(site predict.Fleet) {
 		})
 		if at < 0 {
 			at = len(r.Clusters)
-			row := Cluster{Supervisor: supervisor, Namespace: tkc.GetNamespace(), Name: tkc.GetName(), State: TKC, Path: []string{}, Hops: []Hop{}, Unknowns: report.Findings{}}
+			row := Cluster{
+				Supervisor: supervisor,
+				Namespace:  tkc.GetNamespace(),
+				Name:       tkc.GetName(),
+				State:      TKC,
+				Path:       []string{},
+				Hops:       []Hop{},
+				Unknowns:   report.Findings{},
+			}
 			row.Release = cluster.TKCRelease(tkc.Object)
 			row.Blockers = upgradepath.NotRetired(tkc.Object)
 			r.Clusters = append(r.Clusters, row)

@@ -98,7 +98,10 @@ func (r Request) take(ctx context.Context, contextName string, namespaces []stri
 	}
 	exported := snapshot.Export(reading.Record, reading.Objects)
 	if names := snapshot.CustomVariables(exported); len(names) > 0 {
-		r.Router.Observer.Note("it keeps these custom variables; read them for secrets before you commit it: %s", strings.Join(names, ", "))
+		r.Router.Observer.Note(
+			"it keeps these custom variables; read them for secrets before you commit it: %s",
+			strings.Join(names, ", "),
+		)
 	}
 	return manifest.Encode(exported)
 }

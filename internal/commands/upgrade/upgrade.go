@@ -32,7 +32,12 @@ type candidate struct {
 }
 
 // Run computes the edits, and writes nothing.
-func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (result batch.Result, err error) {
+func Run(
+	ctx context.Context,
+	request Request,
+	fleets []predict.Fleet,
+	neighbours func() []delivery.Delivery,
+) (result batch.Result, err error) {
 	if err := request.Check(fleets); err != nil {
 		return result, err
 	}
@@ -58,7 +63,10 @@ func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbour
 	}
 	// The oldest go first, so that a rerun with --to minor does not take the same ones again.
 	slices.SortStableFunc(ready, func(a, b candidate) int {
-		return cmp.Or(a.planner.Current().Minor()-b.planner.Current().Minor(), cmp.Compare(a.planner.Declared().QualifiedName(), b.planner.Declared().QualifiedName()))
+		return cmp.Or(
+			a.planner.Current().Minor()-b.planner.Current().Minor(),
+			cmp.Compare(a.planner.Declared().QualifiedName(), b.planner.Declared().QualifiedName()),
+		)
 	})
 	room := len(ready)
 	if request.Max > 0 {
@@ -69,7 +77,15 @@ func Run(ctx context.Context, request Request, fleets []predict.Fleet, neighbour
 		changes[i] = batch.Change{Outcome: one.step.Outcome, Write: one.step.Write, Notes: one.notes()}
 	}
 	if waiting := result.Write(ctx, changes, room, neighbours); waiting > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("left for a later run: %s; --max is %d, and %d were under way", report.Plural(waiting, "Cluster"), request.Max, underWay))
+		result.Notes = append(
+			result.Notes,
+			fmt.Sprintf(
+				"left for a later run: %s; --max is %d, and %d were under way",
+				report.Plural(waiting, "Cluster"),
+				request.Max,
+				underWay,
+			),
+		)
 	}
 	return result, ctx.Err()
 }
@@ -95,10 +111,27 @@ func canGo(result *batch.Result, planner upgradepath.Planner, steps []upgradepat
 func (c candidate) notes() (notes []string) {
 	declared := c.planner.Declared()
 	if c.step.StaysAnnotated {
-		command := report.Command("kubectl", "annotate", "cluster", declared.GetName(), "-n", c.planner.Live().GetNamespace(), cluster.AnnotationSkipRebase+"-")
-		notes = append(notes, fmt.Sprintf("%s: no sync removes %s from the live Cluster, and the plan assumes it gone. Before the merge, run `%s`", declared.Title(), cluster.AnnotationSkipRebase, command))
+		command := report.Command(
+			"kubectl",
+			"annotate",
+			"cluster",
+			declared.GetName(),
+			"-n",
+			c.planner.Live().GetNamespace(),
+			cluster.AnnotationSkipRebase+"-",
+		)
+		notes = append(
+			notes,
+			fmt.Sprintf(
+				"%s: no sync removes %s from the live Cluster, and the plan assumes it gone. Before the merge, run `%s`",
+				declared.Title(),
+				cluster.AnnotationSkipRebase,
+				command,
+			),
+		)
 	} else if c.planner.Rebase && declared.SkipsRebase() {
-		notes = append(notes, declared.Title()+": "+cluster.AnnotationSkipRebase+" leaves Git, and the sync removes it from the live Cluster")
+		notes = append(notes, declared.Title()+": "+cluster.AnnotationSkipRebase+" leaves Git, "+
+			"and the sync removes it from the live Cluster")
 	}
 	for _, doubt := range c.step.Findings.Of(report.Unknown) {
 		notes = append(notes, declared.Title()+": "+doubt.Message)

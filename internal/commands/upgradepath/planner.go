@@ -67,7 +67,10 @@ func Planners(fleet predict.Fleet) []Planner {
 	}
 	starts := make([]Planner, len(fleet.Outcomes))
 	for i, o := range fleet.Outcomes {
-		starts[i] = Planner{Outcome: o, settings: slices.Concat(settings[o.Delivery().App], byObject[subject{o.Delivery().App, o.Declared().Title()}])}
+		starts[i] = Planner{
+			Outcome:  o,
+			settings: slices.Concat(settings[o.Delivery().App], byObject[subject{o.Delivery().App, o.Declared().Title()}]),
+		}
 	}
 	return starts
 }
@@ -120,11 +123,21 @@ func (s Planner) Steps(ctx context.Context, to Target, limit int) (steps []Step,
 	goal := to.from(at.version)
 	if !s.State().Catalog().HasReleases() || at.version.Minor() < 0 {
 		step := Step{Version: goal}
-		step.Findings.Add(report.Unknown, report.NotChecked, s.Declared().Object, nil, "no upgrade can be chosen: "+s.State().Lacks("KubernetesRelease"), "give --live, or --snapshot with a file from `vks-cmp snapshot`")
+		step.Findings.Add(
+			report.Unknown,
+			report.NotChecked,
+			s.Declared().Object,
+			nil,
+			"no upgrade can be chosen: "+s.State().Lacks("KubernetesRelease"),
+			"give --live, or --snapshot with a file from `vks-cmp snapshot`",
+		)
 		return []Step{step}, nil
 	}
 	if s.IsPending() {
-		steps = append(steps, s.checkStep(Step{Version: s.To().Version, Release: s.State().Catalog().Release(string(s.To().Version))}, s.Outcome))
+		steps = append(
+			steps,
+			s.checkStep(Step{Version: s.To().Version, Release: s.State().Catalog().Release(string(s.To().Version))}, s.Outcome),
+		)
 		at = at.after(s.Outcome)
 	}
 	for len(steps) < limit && at.version.Minor() <= goal.Minor() {

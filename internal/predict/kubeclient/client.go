@@ -58,7 +58,10 @@ type Client struct {
 func Connect(ctx context.Context, options Options) (*Client, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.WarnIfAllMissing, rules.MigrationRules = options.Kubeconfig, false, nil
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: options.Context})
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
+		rules,
+		&clientcmd.ConfigOverrides{CurrentContext: options.Context},
+	)
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no kubeconfig names a server; log in to the Supervisor, or give --kubeconfig")
@@ -66,9 +69,15 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 		return nil, fmt.Errorf("kubeconfig: %s", firstLine(err))
 	}
 	config = dynamic.ConfigFor(config)
-	config.Timeout, config.QPS, config.Burst, config.WarningHandler, config.UserAgent = options.Timeout, 100, 200, rest.NoWarnings{}, "vks-cmp"
+	config.Timeout, config.QPS, config.Burst, config.WarningHandler, config.UserAgent = options.Timeout, 100, 200,
+		rest.NoWarnings{}, "vks-cmp"
 	namespace, _, _ := loader.Namespace()
-	c := &Client{redact: options.Redact, Host: cluster.RedactText(config.Host), Namespace: cmp.Or(options.Namespace, namespace), resources: map[string][]metav1.APIResource{}}
+	c := &Client{
+		redact:    options.Redact,
+		Host:      cluster.RedactText(config.Host),
+		Namespace: cmp.Or(options.Namespace, namespace),
+		resources: map[string][]metav1.APIResource{},
+	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return throttleWatch{next, c} })
 	if c.raw, err = rest.UnversionedRESTClientFor(config); err != nil {
 		return nil, fmt.Errorf("kubeconfig: %s", firstLine(err))
@@ -118,8 +127,15 @@ func (c *Client) resource(ctx context.Context, kind schema.GroupVersionKind) (sc
 				c.resources[version.GroupVersion] = list.APIResources
 			}
 			resources := c.resources[version.GroupVersion]
-			if i := slices.IndexFunc(resources, func(r metav1.APIResource) bool { return r.Kind == kind.Kind && !strings.Contains(r.Name, "/") }); i >= 0 {
-				return schema.GroupVersionResource{Group: group.Name, Version: version.Version, Resource: resources[i].Name}, resources[i].Namespaced, nil
+			if i := slices.IndexFunc(resources, func(r metav1.APIResource) bool {
+				return r.Kind == kind.Kind &&
+					!strings.Contains(r.Name, "/")
+			}); i >= 0 {
+				return schema.GroupVersionResource{
+					Group:    group.Name,
+					Version:  version.Version,
+					Resource: resources[i].Name,
+				}, resources[i].Namespaced, nil
 			}
 		}
 	}
@@ -166,7 +182,10 @@ func (c *Client) describe(err error) error {
 	case errors.Is(err, context.Canceled):
 		return err
 	case apierrors.IsTooManyRequests(err), c.isThrottled.Load():
-		return fmt.Errorf("%s keeps answering 429 Too Many Requests; it is overloaded or limits this account, so try again later", c.Host)
+		return fmt.Errorf(
+			"%s keeps answering 429 Too Many Requests; it is overloaded or limits this account, so try again later",
+			c.Host,
+		)
 	case errors.As(err, &unreachable) && unreachable.Timeout(), errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("cannot reach %s: no answer in time; raise --request-timeout if it is only slow", c.Host)
 	case errors.As(err, &unreachable):

@@ -83,7 +83,13 @@ func patchOptions(dryRun bool) metav1.PatchOptions {
 	return options
 }
 
-func (c *Client) patch(ctx context.Context, o *manifest.Object, patchType types.PatchType, patch any, options metav1.PatchOptions) (*manifest.Object, error) {
+func (c *Client) patch(
+	ctx context.Context,
+	o *manifest.Object,
+	patchType types.PatchType,
+	patch any,
+	options metav1.PatchOptions,
+) (*manifest.Object, error) {
 	resource, err := c.in(ctx, o.GroupVersionKind(), cmp.Or(o.GetNamespace(), c.Namespace))
 	if errors.Is(err, errAbsent) {
 		return nil, &predict.Denial{Message: "it does not serve " + o.GetKind() + " in " + o.GetAPIVersion()}
@@ -94,7 +100,8 @@ func (c *Client) patch(ctx context.Context, o *manifest.Object, patchType types.
 	switch {
 	case err == nil:
 		return manifest.New(stored.Object, c.Host), nil
-	case apierrors.IsConflict(err), patchType == types.JSONPatchType && apierrors.IsInvalid(err) && !strings.Contains(err.Error(), "admission webhook"):
+	case apierrors.IsConflict(err),
+		patchType == types.JSONPatchType && apierrors.IsInvalid(err) && !strings.Contains(err.Error(), "admission webhook"):
 		return nil, fmt.Errorf("%s has changed since it was read; run again", o.Title())
 	case isRefusal(err):
 		// A validation message repeats the value.

@@ -70,7 +70,11 @@ func (c *Client) Read(ctx context.Context, scope Scope) (Reading, error) {
 	case r.Record.Unread[clusterKind.Kind] == snapshot.Absent || seemsWorkloadCluster:
 		return Reading{}, fmt.Errorf("%s serves no Cluster API; choose the Supervisor's context, not a workload cluster's", c.Host)
 	case !r.answered:
-		return Reading{}, fmt.Errorf("%s: reading releases, classes and Clusters is forbidden; check the account and the namespace (%s)", c.Host, r.Record.Namespace)
+		return Reading{}, fmt.Errorf(
+			"%s: reading releases, classes and Clusters is forbidden; check the account and the namespace (%s)",
+			c.Host,
+			r.Record.Namespace,
+		)
 	}
 	return r.Reading, nil
 }
@@ -169,7 +173,8 @@ func (r *reader) readSchemas(ctx context.Context) {
 			if r.get(ctx, "/openapi/v3/apis/"+version.GroupVersion, &document.Object) != nil {
 				return
 			}
-			if spec := document.Get(manifest.At("components", "schemas", "io.x-k8s.cluster."+version.Version+".Cluster", "properties", "spec")); spec != nil {
+			if spec := document.Get(manifest.At("components", "schemas", "io.x-k8s.cluster."+version.Version+".Cluster",
+				"properties", "spec")); spec != nil {
 				specs[version.Version] = spec
 			}
 		}

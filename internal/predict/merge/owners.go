@@ -161,7 +161,8 @@ func (o Owners) Leftovers(declared *cluster.Cluster) []string {
 	return sharing.Others()
 }
 
-// Relabel gives an object and its claims another API version, as the API server does. The paths that matter are the same in every version.
+// Relabel gives an object and its claims another API version, as the API server does. The paths that matter are the same in every
+// version.
 func Relabel(o *manifest.Object, apiVersion string) {
 	o.SetAPIVersion(apiVersion)
 	for _, entry := range o.List(ManagedFields) {

@@ -60,7 +60,8 @@ func ServerSide(live, declared *manifest.Object, lists snapshot.Lists, migrate b
 	}
 	fields, err := FieldsValue(managers[argocd.Manager].Set())
 	after.Set(ManagedFields, []any{map[string]any{
-		"manager": argocd.Manager, "operation": "Apply", "apiVersion": declared.GetAPIVersion(), "fieldsType": "FieldsV1", "fieldsV1": fields,
+		"manager": argocd.Manager, "operation": "Apply", "apiVersion": declared.GetAPIVersion(), "fieldsType": "FieldsV1",
+		"fieldsV1": fields,
 	}})
 	return after, err
 }
@@ -107,7 +108,11 @@ func ClientSide(live, declared *manifest.Object) (*manifest.Object, error) {
 	if applied := cluster.LastApplied(live); applied != nil {
 		lastApplied = manifest.Compact(applied.Object)
 	}
-	data, err := jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(lastApplied), []byte(manifest.Compact(declared.Object)), []byte(manifest.Compact(live.Object)))
+	data, err := jsonmergepatch.CreateThreeWayJSONMergePatch(
+		[]byte(lastApplied),
+		[]byte(manifest.Compact(declared.Object)),
+		[]byte(manifest.Compact(live.Object)),
+	)
 	if err != nil {
 		return nil, declared.Errorf(nil, "client-side apply would fail")
 	}

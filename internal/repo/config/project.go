@@ -72,11 +72,20 @@ func Load(root string) (Project, error) {
 	}
 	unknown, err := strictjson.UnmarshalStrict([]byte(manifest.Compact(fields.Object)), &p)
 	if err != nil {
-		return p, &manifest.Error{File: path, Line: 1, Message: "a value has the wrong type: " + strings.TrimPrefix(err.Error(), "json: ")}
+		return p, &manifest.Error{
+			File:    path,
+			Line:    1,
+			Message: "a value has the wrong type: " + strings.TrimPrefix(err.Error(), "json: "),
+		}
 	}
 	for _, fault := range unknown {
 		key := strings.Trim(strings.TrimPrefix(fault.Error(), "unknown field "), `"`)
-		return p, faultAt(fields, key, "there is no key "+key+"; the keys are argocd (version, settings), repositories, exclude and supervisors (destination, snapshot, context)")
+		return p, faultAt(
+			fields,
+			key,
+			"there is no key "+key+"; the keys are argocd (version, settings), repositories, "+
+				"exclude and supervisors (destination, snapshot, context)",
+		)
 	}
 	return p, p.validate(fields)
 }

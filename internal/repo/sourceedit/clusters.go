@@ -19,7 +19,8 @@ type ClusterEdit struct {
 	Change  func(*cluster.Cluster)
 }
 
-// isFor reports whether an object of a delivery is the edit's Cluster. A source that was given by itself stands for each Application of it.
+// isFor reports whether an object of a delivery is the edit's Cluster. A source that was given by itself stands for each
+// Application of it.
 func (w ClusterEdit) isFor(d delivery.Delivery, o *manifest.Object) bool {
 	namespace := cmp.Or(o.GetNamespace(), d.Namespace)
 	if namespace != w.Cluster.GetNamespace() && namespace != "" && w.Cluster.GetNamespace() != "" {
@@ -35,7 +36,11 @@ func (w ClusterEdit) isFor(d delivery.Delivery, o *manifest.Object) bool {
 
 // Clusters tries to write all of the edits. The files count only if every edit is made, since one
 // edit can take several Clusters along. failures has the indexes of those that cannot be made.
-func Clusters(ctx context.Context, edits []ClusterEdit, neighbours func() []delivery.Delivery) (files []File, failures map[int]*EditError) {
+func Clusters(
+	ctx context.Context,
+	edits []ClusterEdit,
+	neighbours func() []delivery.Delivery,
+) (files []File, failures map[int]*EditError) {
 	byName := map[string][]ClusterEdit{}
 	for _, edit := range edits {
 		byName[edit.Cluster.GetName()] = append(byName[edit.Cluster.GetName()], edit)
@@ -69,8 +74,12 @@ func Clusters(ctx context.Context, edits []ClusterEdit, neighbours func() []deli
 		if made[key] == nil {
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(made[key].Changes), func(n FieldChange) bool { return n.Object.GetName() != edit.Cluster.GetName() })
-		if len(own) > 0 || !slices.ContainsFunc(made[key].Changes, func(n FieldChange) bool { return byName[n.Object.GetName()] != nil }) {
+		own := slices.DeleteFunc(
+			slices.Clone(made[key].Changes),
+			func(n FieldChange) bool { return n.Object.GetName() != edit.Cluster.GetName() },
+		)
+		if len(own) > 0 ||
+			!slices.ContainsFunc(made[key].Changes, func(n FieldChange) bool { return byName[n.Object.GetName()] != nil }) {
 			failures[i] = &EditError{made[key].Cause, own}
 		}
 	}

@@ -195,7 +195,8 @@ func (e *Editor) verifyOtherSources(ctx context.Context, contents map[string][]b
 				other.want = e.Want(other.Delivery)
 			}
 		}
-		harmed := slices.Concat(parallel.Map(others, func(other *target) []string { return other.harmedObjects(ctx, name, contents[name], edits) })...)
+		harmed := slices.Concat(
+			parallel.Map(others, func(other *target) []string { return other.harmedObjects(ctx, name, contents[name], edits) })...)
 		if len(harmed) > 0 {
 			return sharedValue(name, harmed)
 		}
@@ -205,5 +206,11 @@ func (e *Editor) verifyOtherSources(ctx context.Context, contents map[string][]b
 
 func sharedValue(file string, harmed []string) error {
 	slices.Sort(harmed)
-	return &manifest.Error{File: file, Message: strings.Join(slices.Compact(harmed), ", ") + " reads it too, and would change in a way that is not wanted there; give each its own value"}
+	return &manifest.Error{
+		File: file,
+		Message: strings.Join(
+			slices.Compact(harmed),
+			", ",
+		) + " reads it too, and would change in a way that is not wanted there; give each its own value",
+	}
 }

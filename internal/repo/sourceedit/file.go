@@ -72,5 +72,10 @@ func ByHand(place *manifest.Error, snippets ...string) error {
 	if strings.Contains(block, redact.Hidden) {
 		block += "# " + redact.Hidden + " stands for a value; " + redact.Hint + "\n"
 	}
-	return &manifest.Error{File: place.File, Line: place.Line, Message: place.Message + "; nothing is edited. Set these fields by hand:", Block: block}
+	return &manifest.Error{
+		File:    place.File,
+		Line:    place.Line,
+		Message: place.Message + "; nothing is edited. Set these fields by hand:",
+		Block:   block,
+	}
 }

@@ -69,7 +69,8 @@ func (g *target) names(changes []FieldChange, err error) (names []string) {
 	return names
 }
 
-// sharedValueError is the error for an edit that changes objects of the same source for which nothing is wanted. It is nil for other harm.
+// sharedValueError is the error for an edit that changes objects of the same source for which nothing is wanted. It is nil for
+// other harm.
 func (g *target) sharedValueError(file string, unwanted, left []FieldChange) error {
 	others := slices.DeleteFunc(unwanted, func(n FieldChange) bool {
 		return slices.ContainsFunc(left, func(own FieldChange) bool { return own.Object.Identity() == n.Object.Identity() })

@@ -67,11 +67,17 @@ func (t template) candidates(n FieldChange) (found []candidate) {
 	documents := [][]entry{nil}
 	for i, line := range t.lines {
 		if replaced, holds := n.respell(line); holds && !strings.HasPrefix(strings.TrimSpace(line), "#") {
-			found = append(found, candidate{file: t.name, what: fmt.Sprint(i, replaced), onLines: func(lines []string) { lines[i] = replaced }})
+			found = append(
+				found,
+				candidate{file: t.name, what: fmt.Sprint(i, replaced), onLines: func(lines []string) { lines[i] = replaced }},
+			)
 		}
 		if match := keyLine.FindStringSubmatch(line); match != nil {
 			last := len(documents) - 1
-			documents[last] = append(documents[last], entry{line: i, column: len(match[1] + match[2]), key: match[3], value: match[4], startsItem: match[2] != ""})
+			documents[last] = append(
+				documents[last],
+				entry{line: i, column: len(match[1] + match[2]), key: match[3], value: match[4], startsItem: match[2] != ""},
+			)
 		} else if strings.HasPrefix(line, "---") {
 			documents = append(documents, nil)
 		}
@@ -96,7 +102,15 @@ func (t template) descend(n FieldChange, siblings []entry, after int, path manif
 		case len(path) == 1 && holdsActionOrComment.MatchString(strings.Join(t.lines[first.line:last+1], "")):
 			// Removing those lines would cut a value off from the chart's values, or lose a comment.
 		case len(path) == 1 && n.New == nil:
-			found = append(found, candidate{file: t.name, what: fmt.Sprint(first.line), rank: definesObject, onLines: func(lines []string) { clear(lines[first.line : last+1]) }})
+			found = append(
+				found,
+				candidate{
+					file:    t.name,
+					what:    fmt.Sprint(first.line),
+					rank:    definesObject,
+					onLines: func(lines []string) { clear(lines[first.line : last+1]) },
+				},
+			)
 		case len(path) == 1:
 		case step.By != "":
 			found = append(found, t.descend(n, group, first.lastLine(), path[1:])...)

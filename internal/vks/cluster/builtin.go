@@ -66,7 +66,9 @@ func ipFamily(ranges []string) string {
 var (
 	builtinReference = regexp.MustCompile(`\bbuiltin\b[\w.]*`)
 	// suppliedBuiltin matches what Builtin gives. A name that Cluster API generates is only ever the same on both sides.
-	suppliedBuiltin = regexp.MustCompile(`^builtin\.(cluster\.(name|namespace|metadata|topology|network)|(controlPlane|machineDeployment)(\.(name|version|replicas|metadata|class|topologyName)|$)|machinePool)\b`)
+	suppliedBuiltin = regexp.MustCompile(
+		`^builtin\.(cluster\.(name|namespace|metadata|topology|network)|(controlPlane|machineDeployment)(\.(name|version|replicas|metadata|class|topologyName)|$)|machinePool)\b`,
+	)
 )
 
 // UnsuppliedBuiltin names a builtin variable that the text of a patch reads and that Builtin lacks, or is "".

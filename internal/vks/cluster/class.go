@@ -71,8 +71,10 @@ func (c *Class) DefinesInline(variable string) bool {
 		return manifest.New(definition, "").Text(manifest.At("from")) != "inline"
 	}
 	// Without the status, a stock name may be the external patch's too.
-	mayBeStock := !c.Has(statusVariables.Named(variable)) && slices.ContainsFunc(patterns, func(words []string) bool { return words[0] == "variable" && words[1] == variable })
-	return c.Has(ownVariables.Named(variable)) && !mayBeStock && !slices.ContainsFunc(c.List(statusVariables.Named(variable).Field("definitions")), isExternal)
+	mayBeStock := !c.Has(statusVariables.Named(variable)) &&
+		slices.ContainsFunc(patterns, func(words []string) bool { return words[0] == "variable" && words[1] == variable })
+	return c.Has(ownVariables.Named(variable)) && !mayBeStock &&
+		!slices.ContainsFunc(c.List(statusVariables.Named(variable).Field("definitions")), isExternal)
 }
 
 // WithVariablesOf returns a copy of the class that lists the variables which source's external patches define.

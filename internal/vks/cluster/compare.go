@@ -75,7 +75,8 @@ func IsNoise(change manifest.Change) bool {
 	return change.Reordered && !inVariable && change.Path.Within(Topology)
 }
 
-// IsReference reports whether the field is one of the Supervisor's references to other objects, which the API versions spell differently.
+// IsReference reports whether the field is one of the Supervisor's references to other objects, which the API versions spell
+// differently.
 func IsReference(path manifest.Path) bool {
 	return path.Within(Spec) && !path.Within(Topology) && Describe(path).Writer == WrittenBySupervisor
 }
@@ -86,7 +87,8 @@ func (c *Cluster) IsStalled() bool {
 	return condition.IsFalse() && strings.Contains(condition.Reason, "Failed")
 }
 
-// OnlyRespells reports whether a change to a field of the group's Cluster leaves Cluster API with nothing to do. The class may be nil.
+// OnlyRespells reports whether a change to a field of the group's Cluster leaves Cluster API with nothing to do. The class may be
+// nil.
 func OnlyRespells(change manifest.Change, old, current Group, class *Class) bool {
 	_, classNamespace := current.cluster.ClassPaths()
 	comesOrGoes := change.Old == nil || change.New == nil
@@ -105,7 +107,9 @@ func OnlyRespells(change manifest.Change, old, current Group, class *Class) bool
 }
 
 // inPlaceFields are those of a control plane's template that reach its machines without a rollout.
-var inPlaceFields = regexp.MustCompile(`^/spec/template/(metadata|spec/(rolloutStrategy|rollout/strategy|remediation(Strategy)?|machineTemplate/(metadata|node\w+Timeout|spec/deletion)))(/|$)`)
+var inPlaceFields = regexp.MustCompile(
+	`^/spec/template/(metadata|spec/(rolloutStrategy|rollout/strategy|remediation(Strategy)?|machineTemplate/(metadata|node\w+Timeout|spec/deletion)))(/|$)`,
+)
 
 // ChangesInPlace reports whether a class's patch to this field of a template replaces no node.
 func ChangesInPlace(templateKind, pointer string) bool {

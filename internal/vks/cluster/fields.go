@@ -210,7 +210,10 @@ func (c *Cluster) IsGeneratedUser(path manifest.Path) bool {
 
 // IsCollection reports whether users put entries of their own into the mapping or list at path.
 func IsCollection(path manifest.Path) bool {
-	return slices.Contains([]string{"annotations", "labels", "metadata", "variables", "overrides", "machineDeployments"}, path[len(path)-1].Field)
+	return slices.Contains(
+		[]string{"annotations", "labels", "metadata", "variables", "overrides", "machineDeployments"},
+		path[len(path)-1].Field,
+	)
 }
 
 // IsByServer reports whether the field is the API server's bookkeeping.
@@ -240,7 +243,8 @@ var openAnnotations = []string{
 // isPlainField is IsPlain outside the variables, where the table has a row for every field but an annotation.
 func isPlainField(path manifest.Path, field Field) bool {
 	if at := slices.Index(path, manifest.Step{Field: "annotations"}); at >= 0 && at+1 < len(path) {
-		return !field.Secret && slices.ContainsFunc(openAnnotations, func(pattern string) bool { return MatchesWord(pattern, path[at+1].Field) })
+		return !field.Secret &&
+			slices.ContainsFunc(openAnnotations, func(pattern string) bool { return MatchesWord(pattern, path[at+1].Field) })
 	}
 	isName := len(path) > 1 && path[len(path)-1].Field == "name" && path[len(path)-2].By != ""
 	isItemName := isName && path.Within(Topology)

@@ -227,7 +227,10 @@ func (g Group) Holds() (holds []string) {
 	if _, paused := g.Annotation(APIGroup + "/paused"); paused {
 		holds = append(holds, "the group's pause")
 	}
-	if cmp.Or(g.cluster.Text(g.Path.Field("strategy", "type")), g.cluster.Text(g.Path.Field("rollout", "strategy", "type"))) == "OnDelete" {
+	if cmp.Or(
+		g.cluster.Text(g.Path.Field("strategy", "type")),
+		g.cluster.Text(g.Path.Field("rollout", "strategy", "type")),
+	) == "OnDelete" {
 		holds = append(holds, "the strategy OnDelete")
 	}
 	for _, key := range manifest.Keys(g.cluster.Get(Annotations)) {
@@ -245,7 +248,10 @@ func (g Group) FailureDomain(class *Class) string {
 }
 
 // BoundPaths are where the autoscaler's least and most stand in a group's metadata.
-var BoundPaths = []manifest.Path{manifest.At("annotations", autoscalerPrefix+"min-size"), manifest.At("annotations", autoscalerPrefix+"max-size")}
+var BoundPaths = []manifest.Path{
+	manifest.At("annotations", autoscalerPrefix+"min-size"),
+	manifest.At("annotations", autoscalerPrefix+"max-size"),
+}
 
 // HasBound reports whether the pool or its worker class has either of the autoscaler's bounds. The class may be nil.
 func (g Group) HasBound(class *Class) bool {

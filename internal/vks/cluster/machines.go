@@ -22,7 +22,9 @@ func (g Group) Tuning() Tuning {
 			HealthCheck: at("healthCheck"), HealthCheckEnabled: at("healthCheck enabled"),
 			StartupTimeout: at("healthCheck checks nodeStartupTimeoutSeconds"),
 			MaxUnhealthy:   at("healthCheck remediation triggerIf unhealthyLessThanOrEqualTo"),
-			MaxSurge:       at("rollout strategy rollingUpdate maxSurge"), MaxUnavailable: at("rollout strategy rollingUpdate maxUnavailable"),
+			MaxSurge: at(
+				"rollout strategy rollingUpdate maxSurge",
+			), MaxUnavailable: at("rollout strategy rollingUpdate maxUnavailable"),
 			MaxInFlight: at("healthCheck remediation maxInFlight"), Taints: at("taints"),
 		}
 	}
@@ -31,7 +33,12 @@ func (g Group) Tuning() Tuning {
 		StartupTimeout: at("machineHealthCheck nodeStartupTimeout"), MaxUnhealthy: at("machineHealthCheck maxUnhealthy"),
 		MaxSurge: at("strategy rollingUpdate maxSurge"), MaxUnavailable: at("strategy rollingUpdate maxUnavailable"),
 		MaxInFlight: at("strategy remediation maxInFlight"), Taints: at("taints"),
-		Durations: []manifest.Path{at("nodeDrainTimeout"), at("nodeVolumeDetachTimeout"), at("nodeDeletionTimeout"), at("machineHealthCheck nodeStartupTimeout")},
+		Durations: []manifest.Path{
+			at("nodeDrainTimeout"),
+			at("nodeVolumeDetachTimeout"),
+			at("nodeDeletionTimeout"),
+			at("machineHealthCheck nodeStartupTimeout"),
+		},
 	}
 }
 
@@ -46,7 +53,8 @@ func (g Group) DefinesHealthCheck(class *Class) bool {
 		settings--
 	}
 	// v1beta2 counts maxInFlight as a part of the health check.
-	return settings > 0 || g.cluster.Has(tuning.MaxInFlight) || class.Inherited(g, "healthCheck") != nil || class.Inherited(g, "machineHealthCheck") != nil
+	return settings > 0 || g.cluster.Has(tuning.MaxInFlight) || class.Inherited(g, "healthCheck") != nil ||
+		class.Inherited(g, "machineHealthCheck") != nil
 }
 
 // RequiredPaths are where the Cluster must have its class, its version, each pool's class and each variable's value.

@@ -15,21 +15,27 @@ const Marker = "<redacted by vks-cmp>"
 
 var (
 	// secretName matches the names under which custom classes keep secrets too.
-	secretName = regexp.MustCompile(`(?i)passw(or)?d|passphrase|(^|[-_.])(pass|pwd|psk)$|(?-i:[a-z](Pass|Pwd|PSK))$|token$|secret$|credential|auths?$|authorization$|bearer|docker(config|cfg)|kubeconfig$|` +
-		`(private|secret|access|activation|api|authorized|client|encryption|licen[sc]e|master|shared|signing|ssh|tls)[-_.]?key(s|[-_]?data)?$`)
+	secretName = regexp.MustCompile(
+		`(?i)passw(or)?d|passphrase|(^|[-_.])(pass|pwd|psk)$|(?-i:[a-z](Pass|Pwd|PSK))$|token$|secret$|credential|auths?$|authorization$|bearer|docker(config|cfg)|kubeconfig$|` +
+			`(private|secret|access|activation|api|authorized|client|encryption|licen[sc]e|master|shared|signing|ssh|tls)[-_.]?key(s|[-_]?data)?$`,
+	)
 	// referenceName matches the fields that only point to a Secret.
 	referenceName = regexp.MustCompile(`^(name|namespace|key|.*Name|.*Ref)$`)
 	urlCredential = regexp.MustCompile(`(://|^)([^\s/@:]*:[^\s]*|[^\s/@:]+)@([\w.\[-])`)
 	// addressWithLogin is a whole value that is an address, so that even a space before its last @ belongs to the login.
 	addressWithLogin = regexp.MustCompile(`^(?:(\w+://)[^/\n]*:|[^\s/@:]+:[^\s/])[^\n]*@([\w.\[\]:-]+/?)$`)
 	// secretText is a private key or a Docker configuration, plain or in base64.
-	secretText = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY|"auths"\s*:|^eyJhdXRocy|^ewo[JgA-Z]{1,5}[A-Za-z]{0,3}(YXV0aH|F1dGhz|hdXRocy)|^LS0tLS1CRUdJTi\w{0,20}(UFJJVkFUR|BSSVZBVEU|QUklWQVRF)`)
+	secretText = regexp.MustCompile(
+		`-----BEGIN [A-Z ]*PRIVATE KEY|"auths"\s*:|^eyJhdXRocy|^ewo[JgA-Z]{1,5}[A-Za-z]{0,3}(YXV0aH|F1dGhz|hdXRocy)|^LS0tLS1CRUdJTi\w{0,20}(UFJJVkFUR|BSSVZBVEU|QUklWQVRF)`,
+	)
 	// assignment is a name and what leads to its value: in a query, a command line, a header, or YAML or JSON inside a text.
 	assignment = regexp.MustCompile(`--?([\w.-]+)[ =]+|([\w.-]+)\\?["']?(?:=|:[ \t]*)`)
 	// assigned is that value.
 	assigned = regexp.MustCompile(`^(?:(?:Bearer|Basic) )?(?:"[^"\n]*"|'[^'\n]*'|[^\s&,;{\[|>][^\s&]*)`)
 	// loginArgument is a password that only its place in a command line tells.
-	loginArgument = regexp.MustCompile(`((?:\blogin\b[^\n|;&]{0,200}? |\b(?:sshpass|mysql)\b[^\n|;&]{0,200}? )-p ?|\b(?:pro|ua) attach +|\s(?:-u|--user)[ =][^\s:]+:|\bBearer +)[^\s<-]\S*`)
+	loginArgument = regexp.MustCompile(
+		`((?:\blogin\b[^\n|;&]{0,200}? |\b(?:sshpass|mysql)\b[^\n|;&]{0,200}? )-p ?|\b(?:pro|ua) attach +|\s(?:-u|--user)[ =][^\s:]+:|\bBearer +)[^\s<-]\S*`,
+	)
 )
 
 // secretNames caches secretName's answers: a fleet repeats a few names very often.
@@ -60,7 +66,8 @@ func Redact(path manifest.Path, value manifest.Value) manifest.Value {
 		items := make([]any, len(typed))
 		for i, item := range typed {
 			items[i] = Redact(path.ItemOf(item), item)
-			if flag, _ := typed[max(i-1, 0)].(string); i > 0 && strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && isSecretName(flag) {
+			if flag, _ := typed[max(i-1, 0)].(string); i > 0 && strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") &&
+				isSecretName(flag) {
 				items[i] = Marker
 			}
 		}
@@ -140,7 +147,8 @@ func isSecret(path manifest.Path) bool {
 	if _, _, isVariable := SplitVariable(path); isVariable && IsPlain(path) {
 		return false
 	}
-	if last.Field == "key" && len(path) > 1 && strings.Contains(strings.ToLower(path[len(path)-2].Field+path[max(len(path)-3, 0)].Is), "tls") {
+	if last.Field == "key" && len(path) > 1 &&
+		strings.Contains(strings.ToLower(path[len(path)-2].Field+path[max(len(path)-3, 0)].Is), "tls") {
 		return true
 	}
 	return !referenceName.MatchString(last.Field) &&
@@ -194,7 +202,8 @@ func fitsMarkers(live, declared manifest.Value) bool {
 	return manifest.Equal(live, declared)
 }
 
-// CustomVariables names the variables that hold text which the table does not know, so that a person must tell whether it is secret.
+// CustomVariables names the variables that hold text which the table does not know, so that a person must tell whether it is
+// secret.
 func (c *Cluster) CustomVariables() (names []string) {
 	var isCustom func(path manifest.Path, value manifest.Value) bool
 	isCustom = func(path manifest.Path, value manifest.Value) bool {
@@ -203,7 +212,10 @@ func (c *Cluster) CustomVariables() (names []string) {
 			return text != "" && text != Marker && !IsPlain(path)
 		}
 		return slices.ContainsFunc(items, func(item any) bool { return isCustom(path.ItemOf(item), item) }) ||
-			slices.ContainsFunc(manifest.Keys(value), func(key string) bool { return isCustom(path.Field(key), manifest.New(value, "").Object[key]) })
+			slices.ContainsFunc(
+				manifest.Keys(value),
+				func(key string) bool { return isCustom(path.Field(key), manifest.New(value, "").Object[key]) },
+			)
 	}
 	for _, list := range c.VariableLists() {
 		for _, name := range c.VariableNames(list) {

@@ -61,7 +61,12 @@ func (c *Cluster) validateList(path manifest.Path) error {
 	}
 	for i, name := range names {
 		if _, isText := c.Get(path.Named(name).Field("name")).(string); !isText {
-			return c.Errorf(path.Named(name), "the name %s in %s is not read as text; quote it", c.Spelling(path.Named(name).Field("name")), path)
+			return c.Errorf(
+				path.Named(name),
+				"the name %s in %s is not read as text; quote it",
+				c.Spelling(path.Named(name).Field("name")),
+				path,
+			)
 		}
 		if slices.Contains(names[:i], name) && !c.Has(path.Named(name).Field("definitionFrom")) {
 			return c.Errorf(path.Named(name), "%s lists %q twice; server-side apply refuses that", path, name)
@@ -103,7 +108,10 @@ func CheckRecognition(o *manifest.Object) error {
 		return o.Errorf(Annotations.Field(AnnotationManaged), `%s must be "true" or "false"`, AnnotationManaged)
 	}
 	if _, isTopology := From(o); managed && !isTopology {
-		return o.Errorf(Annotations.Field(AnnotationManaged), "vks-cmp manages only v1beta1 and v1beta2 Clusters that have spec.topology")
+		return o.Errorf(
+			Annotations.Field(AnnotationManaged),
+			"vks-cmp manages only v1beta1 and v1beta2 Clusters that have spec.topology",
+		)
 	}
 	return nil
 }

@@ -82,7 +82,8 @@ func (c *Class) Incompatibilities(next *Class) (causes []string) {
 			causes = append(causes, fmt.Sprintf("the template of %s changes its kind from %s to %s", part, before[part], after[part]))
 		}
 	}
-	if before["the control plane"] != "" && after["the control plane"] != "" && c.LacksControlPlaneMachines() != next.LacksControlPlaneMachines() {
+	if before["the control plane"] != "" && after["the control plane"] != "" &&
+		c.LacksControlPlaneMachines() != next.LacksControlPlaneMachines() {
 		causes = append(causes, "only one of the two has a template for "+controlPlaneMachines)
 	}
 	return causes

@@ -20,14 +20,20 @@ var (
 
 // isSelfEvident reports a text whose form shows that it is no secret, wherever it stands.
 func isSelfEvident(text string) bool {
-	return len(text) < 200 && slices.ContainsFunc([]*regexp.Regexp{switchOrNumber, version, selector, stockName, placeholder}, func(form *regexp.Regexp) bool { return form.MatchString(text) })
+	return len(text) < 200 &&
+		slices.ContainsFunc(
+			[]*regexp.Regexp{switchOrNumber, version, selector, stockName, placeholder},
+			func(form *regexp.Regexp) bool { return form.MatchString(text) },
+		)
 }
 
 var (
 	// settingKeys hold names, paths and options in Argo CD's and Kustomize's own files.
-	settingKeys = strings.Fields(`apiVersion kind name namespace group version project server repoURL path targetRevision revision chart ref
+	settingKeys = strings.Fields(
+		`apiVersion kind name namespace group version project server repoURL path targetRevision revision chart ref
 		syncOptions jqPathExpressions jsonPointers managedFieldsManagers finalizers goTemplateOptions valueFiles releaseName include exclude
-		resources bases components patchesStrategicMerge files envs valuesFile namePrefix nameSuffix op`)
+		resources bases components patchesStrategicMerge files envs valuesFile namePrefix nameSuffix op`,
+	)
 	// freeKeys hold whatever the user likes.
 	freeKeys = []string{"valuesObject", "valuesInline", "values", "elements", "map", "data", "stringData", "value"}
 	// openParameters are those of the plugin that take only paths and options.
@@ -117,7 +123,8 @@ func documentsOf(name string, data []byte) (documents []*manifest.Object) {
 	}
 	for _, document := range file.Documents {
 		items, _ := document.Value.([]any)
-		for _, value := range slices.Concat(items, []any{document.Value}, manifest.New(document.Value, name).List(manifest.At("items"))) {
+		for _, value := range slices.Concat(items, []any{document.Value}, manifest.New(document.Value,
+			name).List(manifest.At("items"))) {
 			documents = append(documents, manifest.New(value, name))
 		}
 	}

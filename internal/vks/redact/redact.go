@@ -29,13 +29,20 @@ func (v Policy) ForClass(class *cluster.Class) Policy { return Policy{v.ShowValu
 
 // Value returns a copy of the value at path in a Cluster, with what may not be shown replaced.
 func (v Policy) Value(path manifest.Path, value manifest.Value) manifest.Value {
-	return v.mask(path, value, func(path manifest.Path, text string) bool { return cluster.IsPlain(path) || v.Class.Lists(path, text) })
+	return v.mask(
+		path,
+		value,
+		func(path manifest.Path, text string) bool { return cluster.IsPlain(path) || v.Class.Lists(path, text) },
+	)
 }
 
 // Object is Value for any object, or for a document that is none, such as Helm values.
 func (v Policy) Object(o *manifest.Object) *manifest.Object {
 	if o.Group() == cluster.APIGroup {
-		return manifest.New(v.mask(nil, o.Object, func(path manifest.Path, text string) bool { return len(path) == 1 || cluster.IsPlain(path) }), o.File)
+		return manifest.New(
+			v.mask(nil, o.Object, func(path manifest.Path, text string) bool { return len(path) == 1 || cluster.IsPlain(path) }),
+			o.File,
+		)
 	}
 	return manifest.New(v.mask(nil, o.Object, plainIn(o)), o.File)
 }

@@ -15,8 +15,10 @@ import (
 
 var (
 	// repeatedValue is how Kubernetes' validation repeats a value.
-	repeatedValue = regexp.MustCompile(`((?:Invalid|Unsupported|Duplicate) value: |, got |valueUnstructured\{Value:)("(?:[^"\\]|\\.)*"|&?\{.*\}|map\[.*\])`)
-	ordinaryWord  = regexp.MustCompile(`^[A-Za-z]?[a-z]{0,11}\W?$`)
+	repeatedValue = regexp.MustCompile(
+		`((?:Invalid|Unsupported|Duplicate) value: |, got |valueUnstructured\{Value:)("(?:[^"\\]|\\.)*"|&?\{.*\}|map\[.*\])`,
+	)
+	ordinaryWord = regexp.MustCompile(`^[A-Za-z]?[a-z]{0,11}\W?$`)
 )
 
 // Text hides the values of these objects in a message of another program: a renderer, or the API server.
@@ -59,7 +61,10 @@ func (k knownTexts) replace(text string) string {
 		}
 	}
 	var pairs []string
-	for _, piece := range slices.SortedFunc(maps.Keys(found), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
+	for _, piece := range slices.SortedFunc(maps.Keys(found), func(a, b string) int {
+		return cmp.Or(len(b)-len(a),
+			cmp.Compare(a, b))
+	}) {
 		pairs = append(pairs, piece, found[piece])
 	}
 	return strings.NewReplacer(append([]string{cluster.Marker, cluster.Marker, Hidden, Hidden}, pairs...)...).Replace(text)

@@ -49,7 +49,8 @@ func (i *Image) Family() Selector { return selecting(i.Labels, labelOSName, labe
 // IsCalled reports whether a pin or a machine template with this name means the image.
 func (i *Image) IsCalled(name string) bool {
 	refName, _ := manifest.At("name").Lookup(i.Ref)
-	isItsName := i.Name == name || refName == name || slices.ContainsFunc(pinKeys, func(key string) bool { return i.Labels[key] == name })
+	isItsName := i.Name == name || refName == name ||
+		slices.ContainsFunc(pinKeys, func(key string) bool { return i.Labels[key] == name })
 	return name != "" && isItsName
 }
 

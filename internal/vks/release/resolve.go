@@ -48,7 +48,8 @@ const (
 
 // Rule is the finding that reports the reason.
 func (r Reason) Rule() report.Rule {
-	return []report.Rule{report.ReleaseNotFound, report.ReleaseUnusable, report.ImageMissing, report.ImageAmbiguous, report.ImagePinned}[r]
+	return []report.Rule{report.ReleaseNotFound, report.ReleaseUnusable, report.ImageMissing, report.ImageAmbiguous,
+		report.ImagePinned}[r]
 }
 
 // Denial says why a Query has no Resolution.
@@ -153,8 +154,14 @@ func (c *Catalog) Pick(r *Release, selector Selector) (*Image, *Denial) {
 	case len(matches) > 1:
 		return nil, &Denial{
 			Reason: ImageAmbiguous,
-			Cause:  fmt.Sprintf("%q matches %d images of %s (%s), and exactly one must", selector, len(matches), r.Name, Describe(matches)),
-			Fix:    "add to the selector one of: " + strings.Join(distinguishingTerms(matches), " or "),
+			Cause: fmt.Sprintf(
+				"%q matches %d images of %s (%s), and exactly one must",
+				selector,
+				len(matches),
+				r.Name,
+				Describe(matches),
+			),
+			Fix: "add to the selector one of: " + strings.Join(distinguishingTerms(matches), " or "),
 		}
 	case len(pins) > 0 && !slices.ContainsFunc(pins, func(pin string) bool { return slices.Contains(r.ImageNames, pin) }):
 		denial := &Denial{

@@ -46,7 +46,11 @@ func (c *Catalog) Widen(pin Pin) (Selector, error) {
 	image, family, own := c.Pinned(pin), pin.OS, pin.Selector.withoutPins()
 	switch {
 	case image == nil && family.IsZero():
-		return Selector{}, stays("nothing tells the OS of %s; give a snapshot that has the image (--snapshot), or its family (--os os-name=NAME,os-version=VERSION)", names[0])
+		return Selector{}, stays(
+			"nothing tells the OS of %s; give a snapshot that has the image (--snapshot), "+
+				"or its family (--os os-name=NAME,os-version=VERSION)",
+			names[0],
+		)
 	case image == nil:
 		for _, key := range familyKeys {
 			if value, fixed := family.value(key); fixed && own.Contradicts(map[string]string{key: value}) {
@@ -75,7 +79,10 @@ func (c *Catalog) Widen(pin Pin) (Selector, error) {
 	mayBeChoosing := pin.Version.IsShort() || releaseIsKnown
 	if mayBeCurrent && mayBeChoosing {
 		// The version has not moved, and the pin's own release is not in sight.
-		return Selector{}, stays("it may be choosing among several releases of %s; write the release's full version, or give a snapshot that has that release", pin.Version)
+		return Selector{}, stays(
+			"it may be choosing among several releases of %s; write the release's full version, or give a snapshot that has that release",
+			pin.Version,
+		)
 	}
 	for _, r := range releases {
 		if matches := r.Select(family); r.Unusable == "" && len(matches) > 0 {
@@ -110,7 +117,13 @@ func widenInPlace(pin Pin, image *Image, family Selector, releases []*Release, h
 	for _, r := range releases {
 		wins := r.Version.Compare(home.Version) > 0 || home.Unusable != ""
 		if wins && r.Unusable == "" && !holds(r) && len(r.Select(family)) > 0 {
-			return Selector{}, stays("it is choosing release %s, where %s alone would take %s; write the version as %s", home.Name, pin.Version, r.Name, home.Version)
+			return Selector{}, stays(
+				"it is choosing release %s, where %s alone would take %s; write the version as %s",
+				home.Name,
+				pin.Version,
+				r.Name,
+				home.Version,
+			)
 		}
 	}
 	return family, nil

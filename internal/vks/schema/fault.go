@@ -108,7 +108,10 @@ func (s *Schema) unknownKey(value manifest.Value, spelled string) Fault {
 	}
 	keys := slices.Sorted(maps.Keys(p.outer.Properties))
 	nearest := manifest.Nearest(p.key, keys)
-	homes := cmp.Or(homeOf(p.outer, p.key, p.Field[:max(strings.LastIndexByte(p.Field, '.'), 0)]), homeOf(ofKey(s.structure, wrapper), p.key, ""))
+	homes := cmp.Or(
+		homeOf(p.outer, p.key, p.Field[:max(strings.LastIndexByte(p.Field, '.'), 0)]),
+		homeOf(ofKey(s.structure, wrapper), p.key, ""),
+	)
 	switch {
 	case nearest != "":
 		p.Hint = "did you mean " + nearest + "?"
@@ -158,7 +161,9 @@ func (s *Schema) faultOf(value manifest.Value, err *field.Error) (fault Fault, i
 		p.Cause = "repeats an earlier item"
 	case err.Type == field.ErrorTypeNotSupported:
 		p.Cause = "must be one of " + strings.TrimPrefix(err.Detail, "supported values: ")
-	case strings.Contains(err.Detail, "rule compile error"), strings.Contains(err.Detail, "cost budget"), strings.Contains(err.Detail, "cost limit"):
+	case strings.Contains(err.Detail, "rule compile error"),
+		strings.Contains(err.Detail, "cost budget"),
+		strings.Contains(err.Detail, "cost limit"):
 		p.Kind, p.Cause = Undecided, "has a CEL rule that vks-cmp cannot run"
 	case strings.Contains(err.Detail, "evaluating rule: "):
 		_, rule, _ := strings.Cut(err.Detail, "evaluating rule: ")

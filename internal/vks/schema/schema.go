@@ -86,7 +86,8 @@ func (s *Schema) Defaulted(value manifest.Value) manifest.Value {
 func (s *Schema) Validate(value, old manifest.Value) []Fault {
 	var faults []Fault
 	known := wrap(manifest.CopyValue(value))
-	for _, path := range pruning.PruneWithOptions(known, s.structure, false, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
+	for _, path := range pruning.PruneWithOptions(known, s.structure, false,
+		structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
 		faults = append(faults, s.unknownKey(value, path))
 	}
 	errs := validation.ValidateCustomResource(nil, known, s.validator)

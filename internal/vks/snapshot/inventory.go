@@ -46,7 +46,8 @@ func (s *Snapshot) Inventory(kind, namespace string) (names []string, known bool
 	}
 	names = slices.Sorted(slices.Values(s.inventory[kind+" "+namespace]))
 	// Some Supervisors keep storage limits in a kind of their own, and zones outside namespaces.
-	isEmpty := kind == KindVMClass && s.Record.HasInventory && s.Record.Covers(kind, namespace) && !strings.ContainsAny(namespace, ",*")
+	isEmpty := kind == KindVMClass && s.Record.HasInventory && s.Record.Covers(kind, namespace) &&
+		!strings.ContainsAny(namespace, ",*")
 	// VM classes of the whole Supervisor do not tell which the namespace has.
 	isKnownEmpty := isEmpty && len(s.inventory[kind+" "]) == 0
 	return slices.Compact(names), len(names) > 0 || isKnownEmpty

@@ -105,7 +105,8 @@ func (s *Snapshot) Upgrading(live *cluster.Cluster) (behind []string, known bool
 		_, seen := s.Running(live, group)
 		nodes, found := s.Nodes(live, group)
 		known = known && seen
-		isPending := group.IsControlPlane() && !found && slices.Contains([]string{"Pending", "Provisioning"}, live.Text(manifest.At("status", "phase")))
+		isPending := group.IsControlPlane() && !found &&
+			slices.Contains([]string{"Pending", "Provisioning"}, live.Text(manifest.At("status", "phase")))
 		if nodes.Provisioning || isPending {
 			behind = append(behind, "the control plane is still provisioning")
 		} else if len(nodes.Versions) > 0 && nodes.Versions[0] != live.Version() {

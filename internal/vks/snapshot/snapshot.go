@@ -256,7 +256,8 @@ func (s *Snapshot) StockClass(name string) *cluster.Class {
 	if s == nil {
 		return nil
 	}
-	if copies := s.byName[nameKey(cluster.APIGroup, "ClusterClass", name)]; len(copies) > 0 && (cluster.ClassRef{Name: name}).IsStock() {
+	if copies := s.byName[nameKey(cluster.APIGroup, "ClusterClass", name)]; len(copies) > 0 &&
+		(cluster.ClassRef{Name: name}).IsStock() {
 		return &cluster.Class{Object: copies[0]}
 	}
 	return nil
