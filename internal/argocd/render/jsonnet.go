@@ -1,57 +1,94 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/google/go-jsonnet"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/bounded"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
+// jsonnetMemoryMiB limits the evaluation of one file. docs/limits.md states it.
+const jsonnetMemoryMiB = 1024
+
+// jsonnetProgram is all that another process needs to evaluate a file.
+type jsonnetProgram struct {
+	Path          string
+	TLAs, ExtVars []jsonnetVariable
+	// Libraries are in the order in which they are searched.
+	Libraries []string
+	// The rest is the repository, which no import may leave.
+	Root, Dir, Name string
+	Unbounded       bool
+	Edits           map[string][]byte
+}
+
+type jsonnetResult struct {
+	Output, Fault string
+	// ImportFault is our own refusal of an import, which holds no value.
+	ImportFault string
+	// Imports are the files that it read.
+	Imports []string
+}
+
+var jsonnetTask *bounded.Task[jsonnetProgram, jsonnetResult]
+
+func init() { jsonnetTask = bounded.Define("Jsonnet", jsonnetProgram.evaluate) }
+
 func (j *job) evaluateJsonnet(ctx context.Context, path string) ([]*manifest.Object, error) {
-	vm, err := j.newJsonnetVM()
+	program, err := j.jsonnetProgram(path)
 	if err != nil {
 		return nil, err
 	}
-	type evaluation struct {
-		output string
-		err    error
-	}
-	// The interpreter cannot be interrupted, so it is left behind.
-	done := make(chan evaluation, 1)
-	go func() {
-		output, err := vm.EvaluateFile(path)
-		done <- evaluation{output, err}
-	}()
-	ctx, cancel := context.WithTimeout(ctx, timeLimit())
-	defer cancel()
 	name := j.repo.display(path)
-	select {
-	case <-ctx.Done():
-		return nil, &manifest.Error{File: name, Message: fmt.Sprintf("Jsonnet did not end within the limit of %s", timeLimit())}
-	case result := <-done:
-		if result.err != nil {
-			return nil, &manifest.Error{File: name, Message: "Jsonnet: " + j.summarize(jsonnetCause(result.err.Error()))}
-		}
-		return jsonnetObjects(name, result.output)
+	result, err := jsonnetTask.Run(ctx, program, bounded.Limits{Time: bounded.ExecTimeout(), MemoryMiB: jsonnetMemoryMiB})
+	if err != nil {
+		return nil, &manifest.Error{File: name, Message: "Jsonnet " + err.Error()}
 	}
+	for _, imported := range result.Imports {
+		j.Imports = append(j.Imports, j.repo.display(imported))
+	}
+	if result.Fault != "" {
+		return nil, &manifest.Error{File: name, Message: "Jsonnet: " + j.summarize(j.jsonnetCause(result))}
+	}
+	return jsonnetObjects(name, result.Output)
 }
 
-// jsonnetCause keeps an error's first line and its first place, and drops the source text that follows.
-func jsonnetCause(message string) string {
-	cause, trace, _ := strings.Cut(message, "\n")
-	for line := range strings.Lines(trace) {
-		if place, _, isFrame := strings.Cut(strings.TrimPrefix(line, "\t"), "\t"); isFrame && filepath.IsAbs(place) {
-			return "at " + place + ": " + strings.TrimPrefix(cause, "RUNTIME ERROR: ")
-		}
+var (
+	// jsonnetPlace is a file and a range in it.
+	jsonnetPlace = regexp.MustCompile(`(?m)^\t?(\S[^\t\n]*?:(\d+:\d+(-\d+)?|\(\d+:\d+\)-\(\d+:\d+\)))`)
+	// jsonnetOwnWords are the parts of the interpreter's messages that hold neither source text nor a value.
+	jsonnetOwnWords = regexp.MustCompile(`Expected token \S+|Expected a comma before next [a-z ]+|Unexpected(: | end of file| type \w+(, expected \w+)?)|` +
+		`Unterminated [Ss]tring|Unknown variable: \w+|Undefined external variable: \w+|Field does not exist: [\w-]+|` +
+		`Missing argument: \w+|max stack frames exceeded|Division by zero|Duplicate field|(Object a|A)ssertion failed`)
+)
+
+// jsonnetCause keeps an error's place, and its cause as far as that is known to hold no value. A message may
+// repeat a literal, and `error` or `assert` may make one of any value.
+func (j *job) jsonnetCause(result jsonnetResult) string {
+	cause, _, _ := strings.Cut(strings.TrimPrefix(result.Fault, "RUNTIME ERROR: "), "\n")
+	place := jsonnetPlace.FindStringSubmatch(strings.TrimPrefix(result.Fault, "RUNTIME ERROR: "+cause))
+	switch {
+	case result.ImportFault != "":
+		cause = result.ImportFault
+	case !j.Redact.ShowValues:
+		cause = cmp.Or(jsonnetOwnWords.FindString(cause), "it fails with a message that may hold a value; "+redact.Hint)
 	}
-	return strings.TrimPrefix(cause, "RUNTIME ERROR: ")
+	if place == nil {
+		return cause
+	}
+	return "at " + place[1] + ": " + strings.TrimSuffix(strings.TrimPrefix(cause, place[1]+" "), ": ")
 }
 
 // jsonnetObjects reads one object, or a list of them.
@@ -71,36 +108,56 @@ func jsonnetObjects(name, output string) ([]*manifest.Object, error) {
 	return objects, nil
 }
 
-func (j *job) newJsonnetVM() (*jsonnet.VM, error) {
+func (j *job) jsonnetProgram(path string) (jsonnetProgram, error) {
 	options := j.options.Directory.Jsonnet
+	expanded := func(variables []jsonnetVariable) []jsonnetVariable {
+		variables = slices.Clone(variables)
+		for i := range variables {
+			variables[i].Value = j.expand(variables[i].Value)
+		}
+		return variables
+	}
+	program := jsonnetProgram{Path: path, TLAs: expanded(options.TLAs), ExtVars: expanded(options.ExtVars), Libraries: []string{j.repo.dir}}
+	for _, library := range options.Libs {
+		dir, err := j.fromRoot(library)
+		if err != nil {
+			return program, err
+		}
+		// The last library is searched first.
+		program.Libraries = slices.Insert(program.Libraries, 0, dir)
+	}
+	program.Root, program.Dir, program.Name = j.repo.root, j.repo.dir, j.repo.name
+	program.Unbounded, program.Edits = j.repo.unbounded, j.repo.edits
+	return program, nil
+}
+
+// evaluate runs in a process of its own.
+func (p jsonnetProgram) evaluate() (result jsonnetResult) {
 	vm := jsonnet.MakeVM()
 	vm.SetTraceOut(io.Discard)
 	bind := func(variables []jsonnetVariable, asText, asCode func(name, value string)) {
 		for _, variable := range variables {
 			if variable.Code {
-				asCode(variable.Name, j.expand(variable.Value))
+				asCode(variable.Name, variable.Value)
 			} else {
-				asText(variable.Name, j.expand(variable.Value))
+				asText(variable.Name, variable.Value)
 			}
 		}
 	}
-	bind(options.TLAs, vm.TLAVar, vm.TLACode)
-	bind(options.ExtVars, vm.ExtVar, vm.ExtCode)
-	libraries := []string{j.repo.dir}
-	for _, library := range options.Libs {
-		dir, err := j.fromRoot(library)
-		if err != nil {
-			return nil, err
-		}
-		libraries = append(libraries, dir)
+	bind(p.TLAs, vm.TLAVar, vm.TLACode)
+	bind(p.ExtVars, vm.ExtVar, vm.ExtCode)
+	repo := &repository{root: p.Root, dir: p.Dir, name: p.Name, unbounded: p.Unbounded, edits: p.Edits}
+	files := &importer{repo: repo, libraries: p.Libraries, contents: map[string]jsonnet.Contents{}}
+	vm.Importer(files)
+	var err error
+	if result.Output, err = vm.EvaluateFile(p.Path); err != nil {
+		result.Fault = err.Error()
 	}
-	// The last library is searched first.
-	slices.Reverse(libraries)
-	// A copy, since the interpreter may outlive the job.
-	repo := *j.repo
-	repo.reached = nil
-	vm.Importer(&importer{repo: &repo, libraries: libraries, contents: map[string]jsonnet.Contents{}})
-	return vm, nil
+	if files.refusal != nil && strings.Contains(result.Fault, files.refusal.Error()) {
+		result.ImportFault = files.refusal.Error()
+	}
+	result.Imports = slices.Sorted(maps.Keys(files.contents))
+	return result
 }
 
 // importer is Jsonnet's file importer, confined to the repository.
@@ -108,9 +165,18 @@ type importer struct {
 	repo      *repository
 	libraries []string
 	contents  map[string]jsonnet.Contents
+	// refusal is the last import's error.
+	refusal error
 }
 
-func (i *importer) Import(from, reference string) (jsonnet.Contents, string, error) {
+func (i *importer) Import(from, reference string) (contents jsonnet.Contents, path string, err error) {
+	if contents, path, err = i.find(from, reference); err != nil {
+		i.refusal = err
+	}
+	return contents, path, err
+}
+
+func (i *importer) find(from, reference string) (jsonnet.Contents, string, error) {
 	if from == "" && filepath.IsAbs(reference) {
 		// The file to evaluate, or an import in a variable's code.
 		return i.open(reference)

@@ -12,16 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/bounded"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
-
-// timeLimit bounds each program and each Jsonnet file, with Argo CD's own variable and default.
-func timeLimit() time.Duration {
-	if limit, err := time.ParseDuration(os.Getenv("ARGOCD_EXEC_TIMEOUT")); err == nil {
-		return limit
-	}
-	return 90 * time.Second
-}
 
 // invocation is one run of helm, kustomize or git.
 type invocation struct {
@@ -60,7 +53,7 @@ func (j *job) run(ctx context.Context, call invocation) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeLimit())
+	ctx, cancel := context.WithTimeout(ctx, bounded.ExecTimeout())
 	defer cancel()
 	stdout, stderr := &boundedText{overflow: cancel}, &boundedText{overflow: cancel}
 	command := exec.CommandContext(ctx, call.program, call.args...)
@@ -75,7 +68,7 @@ func (j *job) run(ctx context.Context, call invocation) (string, error) {
 	case err == nil:
 		return stdout.text.String(), nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return "", j.errorf("%s did not end within the limit of %s", call.title, timeLimit())
+		return "", j.errorf("%s did not end within the limit of %s", call.title, bounded.ExecTimeout())
 	}
 	message := cmp.Or(j.summarize(stderr.text.String()), err.Error())
 	return "", &failure{j.errorf("%s: %s", call.title, message), stderr.text.String()}

@@ -60,6 +60,10 @@ type Rendering struct {
 	Type    Type
 	// Inputs are the files of a chart or kustomization that may hold an object's text.
 	Inputs []string
+	// Imports are the files that Jsonnet read.
+	Imports []string
+	// RemoteBases are the addresses of the repositories that a kustomization builds on.
+	RemoteBases []string
 	// Unreached is set where a Cluster stands in a subdirectory and recurse is unset.
 	Unreached error
 	// Consulted are the traits that made a difference, whether the version has them or not.
@@ -84,6 +88,10 @@ type job struct {
 	written []*manifest.Object
 	// values are the other documents that were read, whose secrets an error must not show.
 	values []*manifest.Object
+	// dataFiles are those that were read and hold no object.
+	dataFiles []manifest.Content
+	// chartRepositories are the addresses of a chart's dependencies.
+	chartRepositories []string
 }
 
 // Render renders a directory as the source's type. It never changes the user's files.

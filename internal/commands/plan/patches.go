@@ -1,17 +1,19 @@
 package plan
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"text/template"
 
 	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/bounded"
+	"github.com/vks-cmp/vks-cmp/internal/base/gotemplate"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -43,9 +45,8 @@ type operation struct {
 
 // patches are a class's patches, run as Cluster API's inline generator does.
 type patches struct {
-	class     *cluster.Class
-	list      []patch
-	templates map[string]*template.Template
+	class *cluster.Class
+	list  []patch
 }
 
 type patchCache map[*manifest.Object]*patches
@@ -56,7 +57,7 @@ func (cache patchCache) of(class *cluster.Class) *patches {
 		return nil
 	}
 	if _, known := cache[class.Object]; !known {
-		p := &patches{class: class, templates: map[string]*template.Template{}}
+		p := &patches{class: class}
 		if yaml.Unmarshal([]byte(manifest.Compact(class.Patches())), &p.list) != nil || len(p.list) == 0 {
 			p = nil
 		}
@@ -98,7 +99,9 @@ func (p *patches) run(
 			return nil, fmt.Errorf("patch %q reads %s, which only Cluster API knows", one.Name, name)
 		}
 		values, err := p.evaluate(one.EnabledIf, operations, data)
-		if err != nil {
+		if errors.As(err, new(*bounded.LimitError)) {
+			return nil, fmt.Errorf("patch %q of %s in %s %w", one.Name, p.class.Title(), p.class.File, err)
+		} else if err != nil {
 			// The cause may repeat a value.
 			return nil, fmt.Errorf("patch %q needs a value that only the Supervisor has, or fails", one.Name)
 		}
@@ -148,22 +151,17 @@ func (p *patches) selects(s selector, group cluster.Group) bool {
 	})
 }
 
+var patchTemplates *gotemplate.Engine
+
+func init() { patchTemplates = gotemplate.NewEngine("class patches", sprig.HermeticTxtFuncMap) }
+
 func (p *patches) render(text string, data map[string]any) (value manifest.Value, err error) {
-	if p.templates[text] == nil {
-		if p.templates[text], err = template.New("").Funcs(sprig.HermeticTxtFuncMap()).Parse(text); err != nil {
-			return nil, err
-		}
-	}
-	// Through JSON as in Cluster API, so that numbers are floats and a template cannot change our data.
-	var input map[string]any
-	if err := yaml.Unmarshal([]byte(manifest.Compact(data)), &input); err != nil {
+	// The limit of time is short enough for an interrupted run to wait for it.
+	output, err := patchTemplates.Execute(context.Background(), text, "", data)
+	if err != nil {
 		return nil, err
 	}
-	var out strings.Builder
-	if err := p.templates[text].Execute(&out, input); err != nil {
-		return nil, err
-	}
-	err = yaml.Unmarshal([]byte(out.String()), &value)
+	err = yaml.Unmarshal([]byte(output), &value)
 	return value, err
 }
 

@@ -1,0 +1,141 @@
+// Package bounded runs users' code, such as a Go template or Jsonnet, within limits of time and memory.
+// Go can stop neither a goroutine nor an allocation, so the code runs in a second process of this program.
+package bounded
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"sync"
+	"time"
+)
+
+// workerVariable names the task that a process has been started to serve.
+const workerVariable = "VKS_CMP_WORKER"
+
+// Limits bound one run of a task.
+type Limits struct {
+	Time      time.Duration
+	MemoryMiB uint64
+}
+
+// LimitError says which limit a run has passed.
+type LimitError struct{ Limit string }
+
+func (e *LimitError) Error() string { return "did not end within the limit of " + e.Limit }
+
+// ExecTimeout is Argo CD's limit on one run of a renderer, with its own variable and default.
+func ExecTimeout() time.Duration {
+	if limit, err := time.ParseDuration(os.Getenv("ARGOCD_EXEC_TIMEOUT")); err == nil {
+		return limit
+	}
+	return 90 * time.Second
+}
+
+// Task is work whose input and output travel as JSON.
+type Task[Input, Output any] struct {
+	name string
+	// idle holds the processes that wait for more, since starting one takes far longer than most runs.
+	idle chan *process
+}
+
+// Define must be called from an init function, after all that work uses is initialised.
+// In a process that was started to serve the task, it does so and never returns.
+func Define[Input, Output any](name string, work func(Input) Output) *Task[Input, Output] {
+	if os.Getenv(workerVariable) == name {
+		serve(work)
+	}
+	return &Task[Input, Output]{name, make(chan *process, runtime.GOMAXPROCS(0))}
+}
+
+type request[Input any] struct {
+	Input  Input
+	Limits Limits
+}
+
+type response[Output any] struct {
+	Output Output
+	// Passed is the limit that ended the run, or "".
+	Passed string
+}
+
+// Run returns the work's output, or a *LimitError.
+func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limits) (Output, error) {
+	var answer response[Output]
+	p, err := t.process()
+	if err != nil {
+		return answer.Output, fmt.Errorf("cannot start a process for %s: %w", t.name, err)
+	}
+	stopWatching := context.AfterFunc(ctx, p.kill)
+	if err = p.requests.Encode(request[Input]{input, limits}); err == nil {
+		err = p.responses.Decode(&answer)
+	}
+	if stopWatching() && err == nil && answer.Passed == "" {
+		t.keep(p)
+		return answer.Output, nil
+	}
+	p.kill()
+	if ctx.Err() != nil {
+		return answer.Output, ctx.Err()
+	}
+	// A process that dies without a word has asked for more memory or stack at once than it could get.
+	return answer.Output, &LimitError{cmp.Or(answer.Passed, limits.memory())}
+}
+
+func (l Limits) memory() string { return fmt.Sprintf("%d MiB of memory", l.MemoryMiB) }
+
+// process is a worker. It ends when its input does, so it cannot outlive this program.
+type process struct {
+	requests  *json.Encoder
+	responses *json.Decoder
+	kill      func()
+	// retirement kills it once it has been idle for a while.
+	retirement *time.Timer
+}
+
+func (t *Task[Input, Output]) process() (*process, error) {
+	for {
+		select {
+		case p := <-t.idle:
+			if p.retirement.Stop() {
+				return p, nil
+			}
+		default:
+			return start(t.name)
+		}
+	}
+}
+
+func (t *Task[Input, Output]) keep(p *process) {
+	p.retirement = time.AfterFunc(time.Second, p.kill)
+	select {
+	case t.idle <- p:
+	default:
+	}
+}
+
+func start(task string) (*process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	command := exec.Command(self)
+	command.Env = append(os.Environ(), workerVariable+"="+task)
+	stdin, inErr := command.StdinPipe()
+	stdout, outErr := command.StdoutPipe()
+	if err := cmp.Or(inErr, outErr); err != nil {
+		return nil, err
+	}
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	kill := sync.OnceFunc(func() {
+		_ = command.Process.Kill()
+		_ = command.Wait()
+	})
+	return &process{requests: json.NewEncoder(stdin), responses: json.NewDecoder(stdout), kill: kill}, nil
+}

@@ -1,0 +1,59 @@
+package bounded
+
+import (
+	"encoding/json"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// serve answers requests until its input ends or a limit is passed, and then ends the process.
+func serve[Input, Output any](work func(Input) Output) {
+	requests := make(chan request[Input])
+	go func() {
+		for decoder := json.NewDecoder(os.Stdin); ; {
+			var next request[Input]
+			if decoder.Decode(&next) != nil {
+				os.Exit(0)
+			}
+			requests <- next
+		}
+	}()
+	responses := json.NewEncoder(os.Stdout) //nolint:forbidigo // A worker's stdout is a pipe to its parent.
+	for next := range requests {
+		answer := watch(next.Limits, func() Output { return work(next.Input) })
+		if responses.Encode(answer) != nil || answer.Passed != "" {
+			os.Exit(0)
+		}
+	}
+}
+
+// watch runs work, and leaves it behind once it passes a limit.
+func watch[Output any](limits Limits, work func() Output) response[Output] {
+	// Go collects early enough that garbage alone never passes the limit.
+	debug.SetMemoryLimit(int64(limits.MemoryMiB) << 19)
+	done := make(chan Output, 1)
+	go func() { done <- work() }()
+	timeout, poll := time.NewTimer(limits.Time), time.NewTicker(5*time.Millisecond)
+	defer timeout.Stop()
+	defer poll.Stop()
+	for {
+		select {
+		case output := <-done:
+			return response[Output]{Output: output}
+		case <-timeout.C:
+			return response[Output]{Passed: limits.Time.String()}
+		case <-poll.C:
+			if memoryInUse()>>20 > limits.MemoryMiB {
+				return response[Output]{Passed: limits.memory()}
+			}
+		}
+	}
+}
+
+func memoryInUse() uint64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64() + samples[1].Value.Uint64()
+}
