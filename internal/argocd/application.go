@@ -75,10 +75,15 @@ var DrySourcePath = manifest.At("spec", "sourceHydrator", "drySource")
 // IsHydrated reports whether Argo CD renders a dry source into a branch, and syncs that.
 func (a Application) IsHydrated() bool { return a.Has(DrySourcePath) }
 
-// Server names the Kubernetes cluster that the Application delivers to.
+// Server names the Kubernetes cluster that the Application delivers to. Reports print it, so it lacks any login.
 func (a Application) Server() string {
 	destination := manifest.At("spec", "destination")
-	return strings.TrimSuffix(cmp.Or(a.Text(destination.Field("name")), a.Text(destination.Field("server"))), "/")
+	return ServerName(cmp.Or(a.Text(destination.Field("name")), a.Text(destination.Field("server"))))
+}
+
+// ServerName is the same for each spelling of a destination's address.
+func ServerName(destination string) string {
+	return strings.TrimSuffix(cluster.WithoutLogin(destination), "/")
 }
 
 // DestinationNamespace is the namespace of objects that name none.

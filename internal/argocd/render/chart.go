@@ -116,6 +116,7 @@ func (c *chartReader) readDependencies(path string) error {
 	for _, dependency := range metadata.Dependencies {
 		c.needsCopy = true
 		repository := string(dependency.Repository)
+		c.chartRepositories = append(c.chartRepositories, repository)
 		local, isLocal := strings.CutPrefix(repository, "file://")
 		switch {
 		case strings.ContainsAny(string(dependency.Name), `/\`) || dependency.Name == "..":

@@ -322,9 +322,15 @@ func (r *kustomizationReader) readFile(dir, reference string) error {
 		return err
 	}
 	r.noteInput(name)
-	if file, err := r.Store.Parse(manifest.NewContent(name, data)); err == nil {
-		patches, _ := file.Objects()
-		r.noteWritten(patches)
+	content := manifest.NewContent(name, data)
+	var patches []*manifest.Object
+	if file, err := r.Store.Parse(content); err == nil {
+		patches, _ = file.Objects()
+	}
+	r.noteWritten(patches)
+	if len(patches) == 0 {
+		// Kustomize repeats a line of an env file, or of a patch, that it cannot read.
+		r.dataFiles = append(r.dataFiles, content)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
 const (
@@ -19,7 +20,7 @@ var (
 	errorStart = regexp.MustCompile(`(?m)^(Error|error|fatal): `)
 	// dumpStart is where a program starts to print an object, a patch or a value: as JSON, YAML or Go's own notation.
 	dumpStart = regexp.MustCompile(
-		"`$|" + `literal sources? |\{|map\[|\[\]\w|\[[\s"\[]|\[\w+:|\\n|\b(apiVersion|kind|metadata|spec|data|value|op)\\*"?: `,
+		"`$|" + `literal sources? |\{|map\[|\[\]\w|\[[\s"\[]|\[\w+:|\[\d+ \d+|\\n|\b(apiVersion|kind|metadata|spec|data|value|op)\\*"?: `,
 	)
 	// quotedValue is a value that a parser or a validator repeats.
 	quotedValue = regexp.MustCompile("(!!\\w+ )`[^`]*`|(: )'.*'( does not match| is not valid)")
@@ -59,7 +60,9 @@ func (j *job) summarize(message string) string {
 		j.repo.dir, j.repo.name,
 		j.repo.root, j.repo.display(j.repo.root),
 	).Replace(strings.Join(kept, " "))
-	summary = j.Redact.Text(summary, slices.Concat(j.written, j.values, j.givenValues())...)
+	known := slices.Concat(j.written, j.values, j.givenValues())
+	known = append(known, redact.DataFiles(j.dataFiles), redact.Addresses(j.chartRepositories))
+	summary = j.Redact.Text(summary, known...)
 	if letters := []rune(summary); len(letters) > longestMessage && !j.Redact.ShowValues {
 		return string(letters[:longestMessage]) + omitted
 	}

@@ -30,7 +30,7 @@ func isSelfEvident(text string) bool {
 var (
 	// settingKeys hold names, paths and options in Argo CD's and Kustomize's own files.
 	settingKeys = strings.Fields(
-		`apiVersion kind name namespace group version project server repoURL path targetRevision revision chart ref
+		`apiVersion kind name namespace group version project server repoURL repo path targetRevision revision chart ref
 		syncOptions jqPathExpressions jsonPointers managedFieldsManagers finalizers goTemplateOptions valueFiles releaseName include exclude
 		resources bases components patchesStrategicMerge files envs valuesFile namePrefix nameSuffix op`,
 	)
@@ -42,7 +42,7 @@ var (
 
 // plainIn knows the plain fields of an object outside Cluster API.
 func plainIn(o *manifest.Object) plainTest {
-	isKustomization := o.GetKind() == "" && slices.ContainsFunc([]string{"op", "resources", "patches"}, func(key string) bool {
+	isKustomization := o.GetKind() == "" && slices.ContainsFunc([]string{"op", "resources", "patches", "helmCharts"}, func(key string) bool {
 		return len(o.List(manifest.At(key))) > 0 || key == "op" && o.Has(manifest.At(key))
 	})
 	isSettings := o.Group() == "argoproj.io" || o.Group() == "kustomize.config.k8s.io" || isKustomization

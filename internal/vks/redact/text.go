@@ -37,6 +37,29 @@ func (v Policy) Text(text string, objects ...*manifest.Object) string {
 	}))
 }
 
+// DataFiles makes each line of these files a value for Text to hide.
+func DataFiles(files []manifest.Content) *manifest.Object {
+	var lines []any
+	for _, file := range files {
+		for line := range strings.Lines(file.Text) {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+	}
+	return manifest.New(map[string]any{"values": lines}, "")
+}
+
+// Addresses makes these addresses known to Text, which shows them unless they hold a login.
+func Addresses(urls []string) *manifest.Object {
+	var resources []any
+	for _, url := range urls {
+		resources = append(resources, url)
+	}
+	return manifest.New(map[string]any{"resources": resources}, "")
+}
+
+// schemes are pieces of many a secret address, and no secret themselves.
+var schemes = []string{"http", "https", "file"}
+
 // replace hides each hidden value wherever it stands in text.
 func (k knownTexts) replace(text string) string {
 	const shortest = 4
@@ -51,13 +74,19 @@ func (k knownTexts) replace(text string) string {
 			isUnusualWord := !ordinaryWord.MatchString(piece) && !isSelfEvident(piece)
 			isTelling := piece == value || k.secret[value] || isUnusualWord
 			isNoKey := !k.keys[piece] || k.secret[value]
-			if len(piece) >= shortest && isTelling && !k.plain[piece] && isNoKey {
+			if len(piece) >= shortest && isTelling && !k.plain[piece] && isNoKey && !slices.Contains(schemes, piece) {
 				for _, spelled := range []string{piece, strings.Trim(manifest.Compact(piece), `"`), base64.StdEncoding.EncodeToString([]byte(piece))} {
 					if strings.Contains(text, spelled) {
 						found[spelled] = replacement
 					}
 				}
 			}
+		}
+	}
+	// A plain address stays whole, though a hidden value may be a word of it.
+	for value := range k.plain {
+		if strings.Contains(value, "://") && strings.Contains(text, value) {
+			found[value] = value
 		}
 	}
 	var pairs []string
