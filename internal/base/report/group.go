@@ -110,8 +110,8 @@ func (f Findings) cures() []*cure {
 			}
 			own := byStart[start]
 			own.count += 1 + len(one.consequences)
-			if one.CommandPath != "" && !slices.Contains(own.paths, one.CommandPath) {
-				own.paths = append(own.paths, one.CommandPath)
+			if one.CommandPath != "" && !slices.Contains(own.paths, PathArgument(one.CommandPath)) {
+				own.paths = append(own.paths, PathArgument(one.CommandPath))
 			}
 		}
 	}

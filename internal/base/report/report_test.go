@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"encoding/json"
 	"errors"
 	"os/exec"
 	"strings"
@@ -59,4 +60,27 @@ func TestACauseStandsOnce(t *testing.T) {
 	Contains(t, findings.Markdown()[0], "#### Cluster a", "  - So: it deletes", "Fix: run `x` on it")
 	// Without its cause, a consequence keeps its own cure.
 	Contains(t, findings[:1].Text(report.Style{}), "error: it deletes", "fix: other")
+}
+
+func TestNoTextIsACommandToARunner(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"::stop-commands::x":       `\::stop-commands::x`,
+		"  ::error::x":             `  \::error::x`,
+		"a ##[error]b ##vso[task]": `a #\#[error]b #\#vso[task]`,
+		"fd00::1 ## two":           "fd00::1 ## two",
+	} {
+		Equal(t, report.Line(text), want)
+	}
+	var decoded string
+	encoded := report.JSON("##[error]")
+	Must(t, json.Unmarshal([]byte(encoded), &decoded))
+	Equal(t, decoded, "##[error]")
+	Lacks(t, encoded, "##")
+}
+
+func TestNoNameIsAFlagInAPrintedCommand(t *testing.T) {
+	t.Parallel()
+	Equal(t, report.CommandOn([]string{"vks-cmp", "repair"}, "--apply", "--live"), "vks-cmp repair --live -- --apply")
+	Equal(t, report.PathArgument("--repo=x.yaml"), "./--repo=x.yaml")
 }

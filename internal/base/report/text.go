@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -27,6 +28,21 @@ func (s Style) Paint(severity Severity, text string) string {
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
 }
 
+var (
+	// commandAtStart is a command to GitHub's runner, which looks past the indentation.
+	commandAtStart = regexp.MustCompile(`^([\s\p{Z}]*)::`)
+	// commandAnywhere is one to GitHub's runner in its older form, to Azure Pipelines or to TeamCity.
+	commandAnywhere = regexp.MustCompile(`##(\w*\[)`)
+)
+
+// Disarm keeps a CI runner from taking a line of its log for a command.
+func Disarm(line string) string {
+	if !strings.Contains(line, "::") && !strings.Contains(line, "##") {
+		return line
+	}
+	return commandAnywhere.ReplaceAllString(commandAtStart.ReplaceAllString(line, `$1\::`), `#\#$1`)
+}
+
 // Line makes users' text one line that cannot steer a terminal or a CI log.
 func Line(text string) string {
 	var out strings.Builder
@@ -37,20 +53,18 @@ func Line(text string) string {
 			out.WriteRune(r)
 		}
 	}
-	return out.String()
+	return Disarm(out.String())
 }
 
 // Block spells text of several lines. They are indented, and none can pass for a command to a CI system.
 func Block(text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(text) {
-		line = ciCommand.ReplaceAllString(Line(strings.TrimSuffix(line, "\n")), `$1\$2`)
+		line = Line(strings.TrimSuffix(line, "\n"))
 		out.WriteString(strings.TrimRight("  "+line, " ") + "\n")
 	}
 	return out.String()
 }
-
-var ciCommand = regexp.MustCompile(`^(\s*)(::|##)`)
 
 // Fault spells an error: a line for each error that it joins, and then any block that it has.
 func Fault(err error) string {
@@ -127,7 +141,8 @@ func JSON(value any) string {
 	encoder.SetIndent("", "  ")
 	// Reports are plain structs, which always encode.
 	_ = encoder.Encode(value)
-	return out.String()
+	// A log may hold JSON too. This spelling is the same text to a reader of JSON.
+	return commandAnywhere.ReplaceAllString(out.String(), `#\u0023$1`)
 }
 
 var plainWord = regexp.MustCompile(`^[\w./=:+@,-]+$`)
@@ -143,11 +158,18 @@ func Command(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-// CommandOn is a vks-cmp command on one live Cluster.
-func CommandOn(verb string, o *manifest.Object, flags ...string) string {
-	words := []string{"vks-cmp", verb, o.GetName()}
-	if o.GetNamespace() != "" {
-		words = append(words, "-n", o.GetNamespace())
+// PathArgument spells a path so that no command takes it for a flag.
+func PathArgument(path string) string {
+	if strings.HasPrefix(path, "-") && path != "-" {
+		return "./" + path
 	}
-	return Command(append(words, flags...)...)
+	return path
+}
+
+// CommandOn spells a command that takes a name, and then flags. A name that looks like a flag goes last, behind --.
+func CommandOn(start []string, name string, flags ...string) string {
+	if strings.HasPrefix(name, "-") {
+		return Command(slices.Concat(start, flags, []string{"--", name})...)
+	}
+	return Command(slices.Concat(start, []string{name}, flags)...)
 }

@@ -34,7 +34,7 @@ func (f File) Diff(v redact.Policy) string {
 	out.WriteString("--- " + name + "\n+++ " + name + "\n")
 	for line := range strings.Lines(diff) {
 		if line[0] != '@' {
-			line = line[:1] + mask(line[1:])
+			line = report.Disarm(line[:1] + mask(line[1:]))
 		}
 		out.WriteString(line)
 	}
