@@ -77,13 +77,36 @@ func (f *File) syntaxError(text string, err error) error {
 		case near && tabIndent.MatchString(content):
 			return f.errorf(i+1, "a tab in the indentation; YAML takes only spaces there")
 		case strings.HasPrefix(content, "```"):
-			return f.errorf(i+1, "a Markdown code fence; remove it")
+			return f.errorf(i+1, codeFence)
 		case i+2 >= line && i < line && strings.Contains(content, ":\u00A0"):
-			return f.errorf(i+1, "a no-break space (U+00A0) after the colon, as text copied from a web page has; use a plain space")
+			return f.errorf(i+1, noBreakAfterColon)
 		}
 	}
 	return f.errorf(line, "not valid YAML: %s", quotedInput.ReplaceAllString(cause, ""))
 }
+
+// CheckPastedText names what copying from a web page or a chat leaves behind, also where the result still parses.
+// It is for files of a known shape, since a manifest may hold such text inside a value.
+func (c Content) CheckPastedText() error {
+	number := 0
+	for line := range strings.Lines(c.Text) {
+		number++
+		switch {
+		case strings.HasPrefix(line, "```"):
+			return &Error{File: c.Name, Line: number, Message: codeFence}
+		case noBreakAfterKey.MatchString(line):
+			return &Error{File: c.Name, Line: number, Message: noBreakAfterColon}
+		}
+	}
+	return nil
+}
+
+var noBreakAfterKey = regexp.MustCompile(`^[ -]*[\w./-]+:\x{A0}`)
+
+const (
+	codeFence         = "a Markdown code fence; remove it"
+	noBreakAfterColon = "a no-break space (U+00A0) after the colon, as text copied from a web page has; use a plain space"
+)
 
 // valueError words a failure to read a document's values.
 func (f *File) valueError(node *kyaml.Node, text string, err error) error {
@@ -93,7 +116,7 @@ func (f *File) valueError(node *kyaml.Node, text string, err error) error {
 	line := 0
 	if node != nil {
 		line = node.Line
-	} else if strings.HasPrefix(err.Error(), "yaml: line") {
+	} else if strings.HasPrefix(err.Error(), "yaml: line") || strings.Contains(err.Error(), "cannot start any token") {
 		return f.syntaxError(text, err)
 	}
 	return f.errorf(line, "%s", quotedInput.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), ""))
