@@ -126,7 +126,7 @@ func (s *scenario) watchApplication() {
 		_ = stack.Client.Delete(context.Background(), s.reference())
 	})
 	s.Cleanup(func() {
-		if !s.Failed() {
+		if !s.Failed() && !s.endsUnsettled {
 			s.until(func() error { return s.compareWithDrift(s.refresh()) })
 		}
 	})

@@ -35,6 +35,8 @@ type scenario struct {
 	watched bool
 	// driftRefuses is set where drift must refuse the repository, and so gives no status.
 	driftRefuses bool
+	// endsUnsettled is set where the scenario ends amid a sync or a deletion, so that there is no status to compare.
+	endsUnsettled bool
 }
 
 func newScenario(t *testing.T) *scenario {

@@ -147,7 +147,7 @@ func (r *Rig) startArgoCD(ctx context.Context) error {
 		r.component(ctx, "server", "tcp", api, nil, append(shared, "--redis", redis, "--repo-server", repoServer, "--insecure", "--disable-auth",
 			"--address", "127.0.0.1", "--port", apiPort, "--metrics-address", "127.0.0.1", "--metrics-port", apiMetrics)...),
 		r.component(ctx, "applicationset-controller", "tcp", setProbe, nil, append(shared, "--argocd-repo-server", repoServer,
-			"--metrics-addr", setMetrics, "--probe-addr", setProbe, "--webhook-addr", setWebhook)...),
+			"--enable-progressive-syncs", "--metrics-addr", setMetrics, "--probe-addr", setProbe, "--webhook-addr", setWebhook)...),
 	)
 }
 

@@ -3,6 +3,7 @@ package argocd
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -36,5 +37,18 @@ func (a Application) Guard(action string, o *manifest.Object) string {
 	if value != "false" && value != "confirm" {
 		return ""
 	}
+	if value == "confirm" && a.ApprovesDeletions() {
+		return ""
+	}
 	return value
+}
+
+// AnnotationDeletionApproved holds the time until which every deletion under `confirm` counts as confirmed.
+const AnnotationDeletionApproved = "argocd.argoproj.io/deletion-approved"
+
+// ApprovesDeletions reports whether the Application confirms, in advance, whatever it is going to delete.
+func (a Application) ApprovesDeletions() bool {
+	text, _ := a.Annotation(AnnotationDeletionApproved)
+	until, err := time.Parse(time.RFC3339, text)
+	return err == nil && until.After(time.Now())
 }

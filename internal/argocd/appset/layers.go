@@ -153,3 +153,8 @@ func editTemplatePatch(owner *manifest.Object, edit SettingsEdit) error {
 	owner.Set(TemplatePatchPath, file.Text)
 	return nil
 }
+
+// SyncsInSteps reports whether an ApplicationSet starts its Applications' syncs itself, with RollingSync.
+func SyncsInSteps(owner *manifest.Object) bool {
+	return owner.Text(manifest.At("spec", "strategy", "type")) == "RollingSync"
+}

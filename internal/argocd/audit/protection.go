@@ -11,7 +11,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
-const addProtection = "set the plugin's protect parameter, or run `vks-cmp fix --protect --write`"
+const addProtection = "run `vks-cmp fix . --write`; with the plugin, remove protect: \"false\""
 
 // auditProtection finds the ways in which a Cluster or a TKC can be deleted with nobody asked.
 func (j *auditor) auditProtection(t Target) {

@@ -24,21 +24,20 @@ import (
 // Options are generate's own flags.
 type Options struct {
 	// Snapshot may be nil.
-	Snapshot *snapshot.Snapshot
-	OS       release.Selector
-	Protect  bool
-	Strict   bool
+	Snapshot   *snapshot.Snapshot
+	OS         release.Selector
+	Protection Protection
+	Strict     bool
 	// Namespace is that of Clusters which name none, if known.
 	Namespace string
-	// NeverBy lists the actions that a Cluster's or TKC's Application forbids outright. Protect does not weaken those to confirm.
-	NeverBy map[string][]string
+
 	// ForFiles leaves out the computed annotations, which would go stale in Git.
 	ForFiles bool
 }
 
 // NewOptions reads the options from parameters, with load for the snapshot.
 func NewOptions(values pluginspec.Values, load func(path string) (*snapshot.Snapshot, error)) (options Options, err error) {
-	options = Options{Protect: values.On(pluginspec.Protect), Strict: values.On(pluginspec.Strict)}
+	options = Options{Protection: newProtection(values), Strict: values.On(pluginspec.Strict)}
 	if text := values.Text(pluginspec.OS); text != "" {
 		if options.OS, err = release.ParseOS(text); err != nil {
 			return options, fmt.Errorf("--os: %w", err)
@@ -86,9 +85,9 @@ type normalized struct {
 }
 
 func (o Options) normalize(object *manifest.Object) normalized {
-	if cluster.IsTKC(object) && o.Protect {
+	if cluster.IsTKC(object) && !o.Protection.Off {
 		tkc := object.Copy()
-		setOptions(tkc, o.protected(tkc, cluster.SyncOptions(tkc)))
+		setOptions(tkc, o.Protection.addTo(cluster.SyncOptions(tkc)))
 		return normalized{object: tkc}
 	}
 	declared, ok := cluster.From(object)
@@ -181,7 +180,7 @@ func (o Options) setSyncOptions(c *cluster.Cluster) error {
 			return c.Errorf(cluster.SyncOptionsPath, "the sync option %s %s; remove it", option, hazard)
 		}
 	}
-	setOptions(c.Object, o.protected(c.Object, syncoption.Set(own, syncoption.ServerSideApply)))
+	setOptions(c.Object, o.Protection.addTo(syncoption.Set(own, syncoption.ServerSideApply)))
 	return nil
 }
 
@@ -189,20 +188,6 @@ func setOptions(o *manifest.Object, options []string) {
 	if !slices.Equal(options, cluster.SyncOptions(o)) {
 		o.Set(cluster.SyncOptionsPath, strings.Join(options, ","))
 	}
-}
-
-// protected returns the options with what Protect adds. The user's =false is the stronger protection, and stays.
-func (o Options) protected(object *manifest.Object, options []string) []string {
-	for _, action := range []string{syncoption.Prune, syncoption.Delete} {
-		switch {
-		case !o.Protect || slices.Contains(options, action+"=false"):
-		case slices.Contains(o.NeverBy[object.GetName()], action):
-			options = syncoption.Set(options, action+"=false")
-		default:
-			options = syncoption.Set(options, action+"=confirm")
-		}
-	}
-	return options
 }
 
 func annotate(c *cluster.Cluster, warnings []warning, class *cluster.Class) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
@@ -69,8 +70,8 @@ func Run(ctx context.Context, request Request) (result sourceedit.Result, err er
 		Optional:   f.isOptional,
 		Neighbours: sync.OnceValue(func() []delivery.Delivery { return collection.Neighbours(ctx, query) }),
 	}
-	if options.Protect {
-		f.options.NeverBy = forbiddenActions(f.editor.Neighbours())
+	if !options.Protection.Off {
+		f.options.Protection = protectionFor(options.Protection, f.editor.Neighbours())
 	}
 	for _, input := range collection.Named {
 		f.editor.Add(input.Name, input.Data)
@@ -101,20 +102,23 @@ func skipped(request Request) (func(dir, path string) bool, error) {
 	}, err
 }
 
-// forbiddenActions lists, by an object's name, what its Application sets to false.
-func forbiddenActions(deliveries []delivery.Delivery) map[string][]string {
-	actions := map[string][]string{}
+// protectionFor fits the protection to the Applications that deliver Clusters. It is one for the whole run,
+// since Clusters of different Applications may share a file.
+func protectionFor(asked normalize.Protection, deliveries []delivery.Delivery) normalize.Protection {
 	for _, d := range deliveries {
-		for _, action := range []string{syncoption.Prune, syncoption.Delete} {
-			if d.App == nil || !d.App.HasSyncOption(action+"=false") {
-				continue
-			}
-			for _, o := range d.Objects {
-				actions[o.GetName()] = append(actions[o.GetName()], action)
+		if d.App == nil || !slices.ContainsFunc(d.Objects, cluster.HoldsNodes) {
+			continue
+		}
+		asked.Confirms = true
+		for _, action := range normalize.Actions {
+			// RollingSync starts a sync again and again, so nobody gets to confirm a prune.
+			isNeverAsked := action == syncoption.Prune && appset.SyncsInSteps(d.Owner)
+			if d.App.HasSyncOption(action+"=false") || d.App.ApprovesDeletions() || isNeverAsked {
+				asked.Never = append(asked.Never, action)
 			}
 		}
 	}
-	return actions
+	return asked
 }
 
 type fixer struct {
@@ -136,9 +140,9 @@ func (f *fixer) want(d delivery.Delivery) []*manifest.Object {
 	return d.Written
 }
 
-// isOptional holds for the sync option, since the Application's own does as well.
+// isOptional holds for the sync option without the protection, since the Application's own does as well.
 func (f *fixer) isOptional(need sourceedit.FieldChange) bool {
-	return !f.options.Protect && need.Path.Within(cluster.SyncOptionsPath)
+	return f.options.Protection.Off && need.Path.Within(cluster.SyncOptionsPath)
 }
 
 func (f *fixer) fix(ctx context.Context, d delivery.Delivery) {
