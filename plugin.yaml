@@ -7,6 +7,8 @@ metadata:
 spec:
   generate:
     command: [vks-cmp, generate]
+  # A private remote base needs this. The image's build argument PROVIDE_GIT_CREDS sets it.
+  provideGitCreds: false
   parameters:
     # Written from internal/argocd/pluginspec/table.go by `go test ./internal/argocd/pluginspec -update`.
     static:

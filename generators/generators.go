@@ -31,6 +31,8 @@ type Options struct {
 	ArgoCDVersion string
 	// KustomizeBuildOptions are argocd-cm's kustomize.buildOptions.
 	KustomizeBuildOptions string
+	// PluginGitCredentials says that the sidecar's plugin.yaml has provideGitCreds, so that a private remote base renders there.
+	PluginGitCredentials bool
 	// ShowValues lets errors show the values that are not known to be plain.
 	ShowValues bool
 }
@@ -55,12 +57,13 @@ func New(ctx context.Context, options Options) (*Patcher, error) {
 		}
 	}
 	inner, err := patch.New(ctx, patch.Options{
-		Repo:      options.Repo,
-		Clusters:  options.Clusters,
-		Plugin:    options.Plugin,
-		NoPlugin:  options.NoPlugin,
-		LocalDiff: options.LocalDiff,
-		Unmask:    options.Unmask,
+		Repo:              options.Repo,
+		Clusters:          options.Clusters,
+		Plugin:            options.Plugin,
+		NoPlugin:          options.NoPlugin,
+		LocalDiff:         options.LocalDiff,
+		Unmask:            options.Unmask,
+		HasGitCredentials: options.PluginGitCredentials,
 		Settings: render.Settings{
 			Version:      version,
 			BuildOptions: options.KustomizeBuildOptions,

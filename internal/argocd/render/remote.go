@@ -170,6 +170,7 @@ func (r *kustomizationReader) fetch(ctx context.Context, reference string, base 
 		"protocol.ssh.allow=always", "protocol.file.allow=user", "core.hooksPath=" + os.DevNull} {
 		settings = append(settings, "-c", setting)
 	}
+	settings = append(settings, WithoutFilters(ctx, parent)...)
 	for _, step := range steps {
 		call := invocation{
 			title:   "git " + step[0],
@@ -183,6 +184,7 @@ func (r *kustomizationReader) fetch(ctx context.Context, reference string, base 
 		}
 	}
 	r.clones[reference] = clone
+	r.RemoteBases = append(r.RemoteBases, base.url)
 	return clone, os.RemoveAll(filepath.Join(clone, ".git"))
 }
 

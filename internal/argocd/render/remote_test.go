@@ -1,6 +1,10 @@
 package render
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/testkit"
@@ -23,5 +27,25 @@ func TestParseRemoteBase(t *testing.T) {
 			got = err.Error()
 		}
 		testkit.Equal(t, got, want)
+	}
+}
+
+func TestABaseThatNeedsCredentialsIsNotPublic(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/public.git/info/refs":
+			_, _ = io.WriteString(w, strings.Repeat("a", 40)+"\trefs/heads/main\n")
+		case "/public.git/HEAD":
+			_, _ = io.WriteString(w, "ref: refs/heads/main\n")
+		default:
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	t.Cleanup(server.Close)
+	for address, want := range map[string]bool{server.URL + "/public.git": true, server.URL + "/private.git": false, "git@localhost:a/b.git": false} {
+		if got := IsPublic(t.Context(), address); got != want {
+			t.Errorf("%s: public is %t", address, got)
+		}
 	}
 }

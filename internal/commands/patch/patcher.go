@@ -24,6 +24,7 @@ type Options struct {
 	Repo                                string
 	Clusters                            []string
 	Plugin, NoPlugin, LocalDiff, Unmask bool
+	HasGitCredentials                   bool
 	render.Settings
 	repo.Scope
 	// StateOf gives the state of an Application's destination, or nil. It may be nil itself.

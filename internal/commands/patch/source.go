@@ -64,6 +64,9 @@ func (j *job) switchSources(ctx context.Context, apps renderedApps) (renderedApp
 			j.versionHint(native),
 		)
 	}
+	if err := j.checkCredentials(ctx, switched); err != nil {
+		return nil, err
+	}
 	return switched, j.checkVersions(ctx, native)
 }
 
@@ -193,4 +196,28 @@ func differenceOf(before, after renderedApps) string {
 	}
 	slices.Sort(differences)
 	return strings.Join(differences[:min(len(differences), 3)], "; ")
+}
+
+// checkCredentials refuses a remote base that rendered here only with the user's own credentials.
+// Argo CD gives Kustomize the repository's, and a plugin none unless its plugin.yaml asks.
+func (j *job) checkCredentials(ctx context.Context, apps renderedApps) error {
+	if !j.options.Plugin || j.options.HasGitCredentials {
+		return nil
+	}
+	var addresses []string
+	for _, one := range apps {
+		for _, source := range one.sources {
+			if source.Rendering != nil && source.Source.UsesPlugin() {
+				addresses = append(addresses, source.RemoteBases...)
+			}
+		}
+	}
+	slices.Sort(addresses)
+	for _, address := range slices.Compact(addresses) {
+		if !render.IsPublic(ctx, address) {
+			return j.errorf(argocd.SourcePath, "not patched: its remote base %s needs credentials, which the plugin does not get; "+
+				"build the sidecar with PROVIDE_GIT_CREDS=true, and then give --plugin-git-credentials", cluster.RedactText(address))
+		}
+	}
+	return nil
 }

@@ -40,7 +40,7 @@ func (j *job) checkLive(state *snapshot.Snapshot, declared *cluster.Cluster) err
 			"the field manager %q also owns parts of %s, so removing them from Git will not remove them; after the first sync run `%s`",
 			strings.Join(managers, ", "),
 			live.Title(),
-			merge.ReleaseCommand(live.Object),
+			state.ReleaseCommand(live.Object),
 		)
 	}
 	return err
