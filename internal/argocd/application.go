@@ -180,3 +180,6 @@ func (a Application) SetSyncOptions(options []string) error {
 	a.Set(SyncOptionsPath, items)
 	return err
 }
+
+// InCluster is the destination of an Argo CD that runs on the Supervisor.
+const InCluster = "https://kubernetes.default.svc"

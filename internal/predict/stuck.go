@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // Stuck is a field that a sync does not remove.
@@ -21,13 +21,13 @@ type Stuck struct {
 }
 
 // Explain words why a sync leaves the field, and how to remove it.
-func (s Stuck) Explain(live *cluster.Cluster) (cause, cure string) {
+func (s Stuck) Explain(state *snapshot.Snapshot, live *cluster.Cluster) (cause, cure string) {
 	cause = fmt.Sprintf("Git lacks %s, but a sync will not remove it: ", s.Path)
 	if len(s.Managers) == 0 {
 		return cause + "Argo CD has never applied it", "declare it in Git as it is live, sync, and then remove it"
 	}
 	return cause + fmt.Sprintf("the field manager %q owns it", strings.Join(s.Managers, ", ")),
-		"keep it in Git for one sync, run `" + merge.ReleaseCommand(live.Object) + "`, and then remove it"
+		"keep it in Git for one sync, run `" + state.ReleaseCommand(live.Object) + "`, and then remove it"
 }
 
 func (o *Outcome) findStuck(declared *cluster.Cluster) {

@@ -100,6 +100,31 @@ func (c Collection) Gaps() report.Findings {
 	return findings
 }
 
+// CollectProject is Collect for the whole of a project's repository. Outside any, it finds nothing.
+func CollectProject(ctx context.Context, project config.Project) (Collection, error) {
+	if project.Root == "" {
+		return Collection{}, nil
+	}
+	return Collect(ctx, Query{
+		Paths:    []string{project.Root},
+		Scope:    Scope{Project: project},
+		Settings: render.Settings{Version: project.Version()},
+	})
+}
+
+// UnreadFor returns the faults of what may hold Clusters of one of the project's Supervisors.
+func (c Collection) UnreadFor(config.SupervisorConfig) []error {
+	return slices.Concat(c.Faults, c.Unread)
+}
+
+// Objects are those of every delivery, as they are written.
+func (c Collection) Objects() (objects []*manifest.Object) {
+	for _, d := range c.Deliveries {
+		objects = append(objects, d.Written...)
+	}
+	return objects
+}
+
 // CollectWhole is Collect for a caller that can use nothing unless all was read.
 func CollectWhole(ctx context.Context, query Query) (Collection, error) {
 	collection, err := Collect(ctx, query)

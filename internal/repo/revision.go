@@ -182,7 +182,8 @@ func checkOut(ctx context.Context, root, ref, tree string) error {
 		_, err = git(ctx, root, environ, "read-tree", commit)
 	}
 	if err == nil {
-		_, err = git(ctx, root, environ, "checkout-index", "--all", "--prefix="+tree+string(filepath.Separator))
+		args := append(render.WithoutFilters(ctx, root), "checkout-index", "--all", "--prefix="+tree+string(filepath.Separator))
+		_, err = git(ctx, root, environ, args...)
 	}
 	if err != nil {
 		return fmt.Errorf("--base: %w", err)

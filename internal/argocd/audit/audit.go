@@ -53,6 +53,7 @@ type Target struct {
 	// Live and Class are a Cluster's, where they are known.
 	Live  *cluster.Cluster
 	Class *cluster.Class
+	state *snapshot.Snapshot
 	// HasDigest is set where it comes through the plugin.
 	HasDigest bool
 	// NameIsUnresolved is set where its name is a guess, and AppPartlyRead where unseen Clusters may share its Application.
@@ -66,7 +67,7 @@ func IsAudited(o *manifest.Object) bool {
 
 // NewTarget looks an object up in state, which may be nil.
 func NewTarget(o *manifest.Object, state *snapshot.Snapshot, digested bool) Target {
-	t := Target{Object: o, HasDigest: digested}
+	t := Target{Object: o, HasDigest: digested, state: state}
 	if c, isCluster := cluster.From(o); isCluster {
 		t.Live, _ = state.Cluster(o.GetNamespace(), o.GetName())
 		t.Class = state.Class(c)
@@ -171,14 +172,7 @@ func (j *auditor) auditObject(t Target) {
 		if slices.Contains(cluster.SyncOptions(t.Live.Object), option) {
 			j.add(Issue{Rule: report.DestructiveOption, Severity: report.Error, About: t.Object,
 				Message: "the live Cluster has the sync option " + option + ", which from Argo CD 3.3 " + syncoption.Hazard(option),
-				Fix: "before the next sync, run `" + report.Command(
-					"kubectl",
-					"annotate",
-					"-n",
-					t.Live.GetNamespace(),
-					"cluster",
-					t.GetName(),
-					"--overwrite",
+				Fix: "before the next sync, run `" + t.state.Kubectl("annotate", "cluster", t.Live.Object, "--overwrite",
 					cluster.AnnotationSyncOptions+"="+strings.Join(
 						syncoption.Without(cluster.SyncOptions(t.Live.Object), syncoption.Replace, syncoption.Force),
 						",",

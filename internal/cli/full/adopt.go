@@ -5,8 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/adopt"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 func (a *app) adopt() *cobra.Command {
@@ -33,15 +38,16 @@ func (a *app) adopt() *cobra.Command {
 		&run.Target.Destination,
 		"destination",
 		"",
-		"the Supervisor's address or name in Argo CD (default: the kubeconfig's server, else "+adopt.InCluster+")",
+		"the Supervisor's address or name in Argo CD (default: the project file's, else the kubeconfig's server, else "+argocd.InCluster+")",
 	)
 	set.StringVar(&run.Target.Revision, "revision", "HEAD", "the Application's targetRevision")
 	set.StringVar(&run.Target.Project, "project", "default", "the Application's project")
 	set.StringVar(&run.Target.Namespace, "app-namespace", "argocd", "the Application's namespace")
 	set.BoolVar(&run.Plugin, "plugin", false, "render the source with the plugin")
-	set.BoolVar(&run.Protect, "protect", false, "add Prune=confirm,Delete=confirm to the Cluster")
+	protect := set.Bool(pluginspec.Protect, true, "keep Argo CD from deleting the Cluster with its file or its Application")
+	addKeep(cmd, &run.Keep)
 	addSettings(cmd, &run.Settings)
-	router := a.addSource(cmd)
+	router := a.addOneSource(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 && !router.AllNamespaces {
 			return sidecar.Takes(1, 1)(cmd, nil)
@@ -49,12 +55,18 @@ func (a *app) adopt() *cobra.Command {
 		if err := run.Validate(); err != nil {
 			return err
 		}
-		state, name, err := a.openFor(cmd.Context(), router, append(args, "")[0])
+		state, name, err := a.openFor(cmd.Context(), router, cmp.Or(render.GitRoot(cmp.Or(run.Out, ".")), render.GitRoot(".")), append(args, "")[0])
 		if err != nil {
 			return err
 		}
 		run.Name, run.Namespace = name, router.Namespace
-		run.Host, run.Redact = state.Host(), a.redact
+		run.Host, run.Redact = cmp.Or(state.Name, state.Host()), a.redact
+		run.Protection = normalize.Protection{Off: !*protect, Confirms: run.Target.RepoURL != "" || set.Changed(pluginspec.Protect)}
+		collection, err := repo.CollectProject(cmd.Context(), router.Project)
+		if err != nil {
+			return err
+		}
+		run.Keep.AddRepository(collection.Objects())
 		result, err := adopt.Run(cmd.Context(), state.Predictor, *run)
 		if result == nil || err != nil {
 			return cmp.Or(err, state.NoSuchCluster(run.Namespace, run.Name))

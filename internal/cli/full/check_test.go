@@ -44,6 +44,8 @@ func TestDayOne(t *testing.T) {
 	Contains(t, vks(t, 0, "init").stdout, "It lists 2 Supervisors", "vks-cmp snapshot")
 	refused(t, "init", "exists already")
 	Write(t, Files{"snapshots/supervisor.example.com.snapshot": Read(t, "s.snapshot")})
+	refused(t, "check", "snapshots/west.example.com.snapshot: no such file")
+	Write(t, Files{".vks-cmp.yaml": Replace(t, Read(t, ".vks-cmp.yaml"), "snapshot: snapshots/west.example.com.snapshot", "")})
 	Enter(t, "clusters")
 	result := decode[check.Result](t, vks(t, 0, "check --exclude old -o json"))
 	Equal(t, []any{len(result.Clusters), result.Clusters[0].Resolved != nil, result.Clusters[1].Resolved == nil}, []any{2, true, true})

@@ -9,7 +9,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
-	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
 func (a *app) patch() *cobra.Command {
@@ -30,6 +29,7 @@ func (a *app) patch() *cobra.Command {
 	flags.StringVar(&options.Repo, "repo", "", "work tree that holds the sources (default: each file's Git root)")
 	flags.StringArrayVar(&options.Clusters, "clusters", nil, "file or directory with the Clusters of a source that cannot be read")
 	flags.BoolVar(&options.Plugin, "plugin", false, "switch sources to the plugin")
+	flags.BoolVar(&options.HasGitCredentials, "plugin-git-credentials", false, "the sidecar's plugin.yaml has provideGitCreds")
 	flags.BoolVar(&options.NoPlugin, "no-plugin", false, "switch sources back from the plugin")
 	addSettings(cmd, &options.Settings)
 	addExclude(cmd, &options.Scope)
@@ -48,11 +48,12 @@ func (a *app) patch() *cobra.Command {
 		if err := loadProject(&options.Scope, &options.Settings, options.Repo, paths); err != nil {
 			return err
 		}
-		if err := a.prepare(router, config.Project{}); err != nil {
+		if err := a.prepare(router, options.Project); err != nil {
 			return err
 		}
 		options.LocalDiff, options.Redact = diff.value == "local", a.redact
 		options.StateOf = router.SnapshotOf
+		options.HasGitCredentials = options.HasGitCredentials || options.Project.ArgoCD.PluginGitCredentials
 		switch {
 		case live && mode.write, live && apply && mode.check:
 			return errors.New("--live takes --apply or --check; --write is for files")
@@ -83,8 +84,11 @@ func (a *app) patchLive(
 	request patch.LiveRequest,
 	check bool,
 ) (err error) {
-	if request.Client, err = router.Connect(ctx, router.Context); err != nil {
+	if request.Client, err = router.ConnectToArgoCD(ctx, request.Apply); err != nil {
 		return err
+	}
+	if request.Apply {
+		a.Note("patching Applications on %s", request.Client.Host)
 	}
 	if !router.AllNamespaces {
 		request.Namespace = request.Client.Namespace

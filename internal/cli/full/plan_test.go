@@ -124,3 +124,16 @@ func TestFailOnShrink(t *testing.T) {
 		vks(t, exit, "plan clusters --snapshot s.snapshot --fail-on roll,shrink")
 	}
 }
+
+func TestABaseRunsNoFilterThatTheChangePicks(t *testing.T) {
+	t.Parallel()
+	fleet(t, Cluster, SafeApplication, nil)
+	Commit(t)
+	Git(t, "config", "filter.mine.smudge", "touch '"+In(t, "ran")+"'; cat")
+	Git(t, "config", "filter.mine.required", "true")
+	Write(t, Files{".gitattributes": "* filter=mine\n"})
+	vks(t, 0, "plan . --base HEAD")
+
+	_, err := os.Stat(In(t, "ran"))
+	Equal(t, os.IsNotExist(err), true)
+}

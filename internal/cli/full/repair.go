@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/repair"
@@ -31,13 +32,13 @@ func (a *app) repair() *cobra.Command {
 	cmd.Flags().BoolVar(&apply, "apply", false, "dry-run the patch, save the Cluster, and apply; implies --live")
 	cmd.Flags().
 		StringVar(&backups, "backup-dir", "", "`directory` for the previous Cluster, which holds secrets (default: the user's cache)")
-	router := a.addSource(cmd)
+	router := a.addOneSource(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if apply && router.SnapshotFile != "" {
 			return errors.New("--apply reads the Supervisor itself; give --live in the place of --snapshot")
 		}
 		router.Live = router.Live || apply
-		state, name, err := a.openFor(cmd.Context(), router, args[0])
+		state, name, err := a.openFor(cmd.Context(), router, render.GitRoot("."), args[0])
 		if err != nil {
 			return err
 		}
@@ -62,7 +63,7 @@ func (a *app) repair() *cobra.Command {
 		case apply:
 			return patch.Send(cmd.Context(), state.Client, live, backups, a.Note)
 		default:
-			a.Note("%s is not changed; --live --apply sends this patch", live.Title())
+			a.Note("%s is not changed; --live --apply sends this patch to %s", live.Title(), cmp.Or(state.Host(), state.Name, "its Supervisor"))
 		}
 		return nil
 	}

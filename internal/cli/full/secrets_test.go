@@ -12,7 +12,9 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
@@ -91,18 +93,74 @@ func TestNoCommandPrintsAPlantedSecret(t *testing.T) {
 func TestSnapshotsAndAdoptLeaveOutWhatTheyRecognise(t *testing.T) {
 	t.Parallel()
 	p, state := planter{rand.New(rand.NewPCG(15, 0))}, NewSupervisor(t)
+	var keep redact.Keep
 	for i, form := range recognised {
-		state.Live(fmt.Sprintf("spec topology variables [own%d] value", i), "{setting: "+p.in(form)+"}")
+		name := fmt.Sprint("own", i)
+		state.Live("spec topology variables ["+name+"] value", "{setting: "+p.in(form)+"}")
+		keep.Names = append(keep.Names, name)
 	}
-	state.Live("spec topology variables [kept] value", "harmless")
-	exported, err := manifest.Encode(snapshot.Export(snapshot.Record{}, state.Objects))
+	// Not even --keep lets a secret through that is recognised.
+	objects, _, err := snapshot.Export(snapshot.Record{}, state.Objects, keep)
+	Must(t, err)
+	exported, err := manifest.Encode(objects)
 	Must(t, err)
 	Lacks(t, regexp.MustCompile(`(?m)^.*`+mark+`.*$`).FindString(string(exported)), mark)
-	Contains(t, strings.Join(snapshot.CustomVariables(Objects(t, string(exported))), " "), "kept")
 	Repo(t, Files{"s.snapshot": state.String()})
-	result := vks(t, 0, "adopt payments --snapshot s.snapshot")
+	result := vks(t, 0, "adopt payments --snapshot s.snapshot --keep "+strings.Join(keep.Names, ","))
 	Lacks(t, result.stdout+result.stderr, mark)
-	Contains(t, result.stderr, "read them for secrets before you commit it: kept")
+}
+
+func TestFreeTextGoesIntoGitOnlyForAReason(t *testing.T) {
+	t.Parallel()
+	state := NewSupervisor(t).Live("metadata annotations example.com/hook", "annotation-text")
+	for _, name := range []string{"unknown", "named", "held"} {
+		state.Live("spec topology variables ["+name+"] value", "{setting: "+name+"-text, size: 3}")
+	}
+	Repo(t, Files{"s.snapshot": state.String(), "other.yaml": Replace(t, Cluster, "payments", "other") + Variable("own", "held-text")})
+	result := vks(t, 0, "adopt payments --snapshot s.snapshot --keep named")
+	Contains(t, result.stdout, "named-text", "held-text", "size: 3")
+	Lacks(t, result.stdout+result.stderr, "unknown-text", "annotation-text")
+	Contains(t, result.stderr, "variables[unknown].value.setting may hold a secret", "--keep")
+
+	objects, hidden, err := snapshot.Export(snapshot.Record{}, state.Objects, redact.Keep{Names: []string{"named", "held"}})
+	Must(t, err)
+	exported, err := manifest.Encode(objects)
+	Must(t, err)
+	Lacks(t, string(exported), "unknown-text", "annotation-text")
+	Equal(t, hidden, []string{"example.com/hook", "unknown"})
+}
+
+func TestAdoptNeverRemovesWhatItLeavesOut(t *testing.T) {
+	t.Parallel()
+	state := NewSupervisor(t).Synced(false).Live("spec topology variables [own] value", "free-text")
+	argo := manifest.New(state.Get("Cluster", "payments").List(merge.ManagedFields)[0], "")
+	argo.Set(Path(`fieldsV1 f:spec f:topology f:variables k:{"name":"own"}`), Value(t, `{.: {}, "f:name": {}, "f:value": {}}`))
+	Repo(t, Files{"s.snapshot": state.String()})
+	Contains(t, vks(t, 1, "adopt payments --snapshot s.snapshot").stderr, "a sync without it would remove it")
+	Contains(t, vks(t, 0, "adopt payments --snapshot s.snapshot --keep own").stdout, "free-text")
+}
+
+func TestAJsonnetErrorShowsNoValue(t *testing.T) {
+	Table(t, map[string][2]string{
+		"a literal":        {`{password "hunter2"}`, "c.jsonnet:1:11"},
+		"its own error":    {`error "bad " + std.base64Decode("aHVudGVyMg==")`, "may hold a value"},
+		"a library's":      {`std.parseInt("hunter2")`, "may hold a value"},
+		"too much at once": {`std.makeArray(2000000000, function(i) i)`, "c.jsonnet: Jsonnet did not end within the limit of 1024 MiB"},
+	}, func(t *testing.T, test [2]string) {
+		Repo(t, Files{"c.jsonnet": test[0]})
+		result := vks(t, 2, "generate .")
+		Contains(t, result.stderr, test[1])
+		Lacks(t, result.stderr, "hunter2")
+	})
+}
+
+func TestALoginInADestinationReachesNoReport(t *testing.T) {
+	t.Parallel()
+	fleet(t, Cluster, Replace(t, Application, "https://supervisor", "https://bob:hunter2@supervisor"), nil)
+	for _, line := range []string{"plan . -o json --snapshot s.snapshot", "status . --snapshot s.snapshot", "init"} {
+		Lacks(t, vks(t, 0, line).stdout, "hunter2")
+	}
+	Lacks(t, Read(t, ".vks-cmp.yaml"), "hunter2")
 }
 
 func TestAServersReplyShowsNoValue(t *testing.T) {

@@ -24,6 +24,7 @@ func (a *app) snapshot() *cobra.Command {
 	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVar(&request.CatalogOnly, "catalog", false, "keep only releases, images and classes")
 	cmd.Flags().StringVar(&request.Out, "out", "", "write this `file`, only once the snapshot is complete (default: stdout)")
+	addKeep(cmd, &request.Keep)
 	request.Router = a.addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		project, err := config.Load(render.GitRoot("."))

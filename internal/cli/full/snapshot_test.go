@@ -1,16 +1,19 @@
 package full
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // serve points a kubeconfig at a mock. The suite in e2e has a real API server; these are the answers that it cannot give.
@@ -111,4 +114,78 @@ func TestAPersistent429IsNamed(t *testing.T) {
 		})
 		refused(t, "snapshot --kubeconfig kubeconfig --request-timeout 300ms", "keeps answering 429")
 	}
+}
+
+// forbidding answers 403 to each path that holds the text.
+func forbidding(t *testing.T, text *atomic.Value) http.HandlerFunc {
+	lists := onePerPage(t)
+	return func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, text.Load().(string)) {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		lists(w, r)
+	}
+}
+
+func TestAGoodSnapshotIsNeverReplacedByAPoorerOne(t *testing.T) {
+	t.Parallel()
+	var forbidden atomic.Value
+	forbidden.Store("nothing")
+	serve(t, forbidding(t, &forbidden))
+	Write(t, Files{
+		"app.yaml": Application, "clusters/c.yaml": Cluster, "clusters/d.yaml": Replace(t, Cluster, "prod", "dev"),
+		".vks-cmp.yaml": "supervisors: [{destination: 'https://supervisor.example.com', snapshot: a.snapshot}]",
+	})
+	const line = "snapshot --kubeconfig kubeconfig"
+	vks(t, 0, line)
+	good := Read(t, "a.snapshot")
+	for text, message := range map[string]string{"/clusters": "listing Clusters is forbidden", "/dev/": "Cluster in dev"} {
+		forbidden.Store(text)
+		refused(t, line, message)
+		Equal(t, Read(t, "a.snapshot"), good)
+	}
+
+	forbidden.Store("/dev/")
+	Remove(t, "a.snapshot")
+	Contains(t, vks(t, 0, line).stderr, "not read: Cluster (forbidden in dev)")
+	state, err := snapshot.Load(In(t, "a.snapshot"))
+	Must(t, err)
+	Equal(t, []bool{state.CoversClusters("prod"), state.CoversClusters("dev")}, []bool{true, false})
+
+	Write(t, Files{"clusters/d.yaml": Replace(t, Cluster, "    class:", "\tclass:")})
+	refused(t, line, "a.snapshot stays as it is", "clusters/d.yaml")
+}
+
+func TestAReadThatMayWorkLaterIsRetried(t *testing.T) {
+	codes := map[string]int{"429": http.StatusTooManyRequests, "503": http.StatusServiceUnavailable, "an expired token": http.StatusGone}
+	Table(t, codes, func(t *testing.T, code int) {
+		lists := onePerPage(t)
+		var hasFailed atomic.Bool
+		serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Query().Has("continue") && !hasFailed.Swap(true) {
+				w.WriteHeader(code)
+				return
+			}
+			lists(w, r)
+		})
+		Equal(t, strings.Count(vks(t, 0, "snapshot --kubeconfig kubeconfig").stdout, "\nkind: Cluster\n"), 3)
+		Equal(t, hasFailed.Load(), true)
+	})
+}
+
+func TestAKubeconfigWithOIDC(t *testing.T) {
+	t.Parallel()
+	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"exp": 99999999999}`)) + ".x"
+	lists := onePerPage(t)
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		Equal(t, r.Header.Get("Authorization"), "Bearer "+token)
+		lists(w, r)
+	}))
+	t.Cleanup(server.Close)
+	Repo(t, Files{"kubeconfig": fmt.Sprintf(`current-context: c
+contexts: [{name: c, context: {cluster: c, user: u, namespace: prod}}]
+clusters: [{name: c, cluster: {server: %[1]q, insecure-skip-tls-verify: true}}]
+users: [{name: u, user: {auth-provider: {name: oidc, config: {idp-issuer-url: %[1]q, client-id: c, id-token: %[2]s}}}}]`, server.URL, token)})
+	Contains(t, vks(t, 0, "snapshot --kubeconfig kubeconfig").stdout, "name: payments")
 }

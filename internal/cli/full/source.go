@@ -10,6 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
 // addConnection gives a command kubectl's flags.
@@ -38,13 +39,25 @@ func (a *app) prepare(router *supervisors.Router, project config.Project) error 
 	return router.Validate()
 }
 
-// openFor opens the Supervisor of a NAME or NAMESPACE/NAME argument, and returns the name.
-func (a *app) openFor(ctx context.Context, router *supervisors.Router, argument string) (supervisors.State, string, error) {
+// openFor opens the Supervisor of a NAME or NAMESPACE/NAME argument, and returns the name. root is the repository, or "".
+func (a *app) openFor(ctx context.Context, router *supervisors.Router, root, argument string) (supervisors.State, string, error) {
 	namespace, name := manifest.SplitName(argument)
 	router.Namespace = cmp.Or(namespace, router.Namespace)
-	if err := a.prepare(router, config.Project{}); err != nil {
+	project, err := config.Load(root)
+	if err := cmp.Or(err, a.prepare(router, project)); err != nil {
 		return supervisors.State{}, name, err
 	}
 	state, err := router.OpenFor(ctx, name)
 	return state, name, err
+}
+
+// addOneSource is addSource for a command that works on one Supervisor.
+func (a *app) addOneSource(cmd *cobra.Command) *supervisors.Router {
+	router := a.addSource(cmd)
+	cmd.Flags().StringVar(&router.Supervisor, "supervisor", "", "`destination` of one of the project file's Supervisors")
+	return router
+}
+
+func addKeep(cmd *cobra.Command, keep *redact.Keep) {
+	cmd.Flags().StringSliceVar(&keep.Names, "keep", nil, "`name` of a variable or annotation whose text is no secret, and may go into Git")
 }

@@ -13,26 +13,35 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
-// Clean returns the Cluster as Git should declare it, and notes on what it left out.
-func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*manifest.Object, []string, error) {
+// cleaned is a Cluster as Git should declare it.
+type cleaned struct {
+	*manifest.Object
+	// withheld are the fields that are or may be secret. They must stay as they are live.
+	withheld []manifest.Path
+	notes    []string
+}
+
+// clean leaves out of a live Cluster what the Supervisor wrote, and what must not go into Git.
+func (r Request) clean(state *snapshot.Snapshot, live *cluster.Cluster) (*cleaned, error) {
 	if err := state.CheckLists(live); err != nil {
-		return nil, nil, live.Errorf(nil, "not adopted: %v; %s", err, snapshot.AtomicListsCure)
+		return nil, live.Errorf(nil, "not adopted: %v; %s", err, snapshot.AtomicListsCure)
 	}
 	owners, err := merge.OwnersOf(live.Object)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	c := live.Copy()
 	cluster.Strip(c.Object, func(field cluster.Field) bool { return field.Writer > cluster.WrittenByEither || field.Temporary })
 	dropInjected(c, live, owners, state.Class(live))
 	foreign := dropForeign(c, owners)
-	notes, err := dropSecrets(c, owners)
+	withheld, notes, err := dropSecrets(c, owners, r.Keep, state.Class(live))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, group := range c.Groups() {
 		if group.Autoscaled() {
@@ -49,12 +58,12 @@ func Clean(state *snapshot.Snapshot, live *cluster.Cluster, protect bool) (*mani
 	}
 	normalized, err := normalize.Objects(
 		[]*manifest.Object{c.Object},
-		normalize.Options{Snapshot: state, Protect: protect, ForFiles: true},
+		normalize.Options{Snapshot: state, Protection: r.Protection, ForFiles: true},
 	)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return normalized.Objects[0], slices.Concat(foreign, notes, normalized.Warnings), nil
+	return &cleaned{normalized.Objects[0], withheld, slices.Concat(foreign, notes, normalized.Warnings)}, nil
 }
 
 func dropInjected(c, live *cluster.Cluster, owners merge.Owners, class *cluster.Class) {
@@ -110,26 +119,31 @@ func dropForeign(c *cluster.Cluster, owners merge.Owners) (notes []string) {
 	return notes
 }
 
-// dropSecrets leaves out each secret, with as little around it as an apply merges by itself. Server-side apply keeps the live
-// value.
-func dropSecrets(c *cluster.Cluster, owners merge.Owners) (notes []string, err error) {
+// dropSecrets leaves out each text that is or may be secret, with as little around it as an apply merges by itself.
+func dropSecrets(c *cluster.Cluster, owners merge.Owners, keep redact.Keep, class *cluster.Class) (dropped []manifest.Path, notes []string, err error) {
 	for {
-		path := cluster.MarkerPath(cluster.Redact(nil, c.Content()))
+		masked, _ := keep.Cluster(c.Object, class)
+		path := cluster.MarkerPath(masked.Object)
 		if path == nil {
-			return notes, nil
+			return dropped, notes, nil
+		}
+		cause := "may hold a secret and is left out, unless you name it with --keep"
+		if cluster.HasMarker(cluster.Redact(path, c.Get(path))) {
+			cause = "holds a secret and is left out"
 		}
 		if _, inner, isVariable := cluster.SplitVariable(path); isVariable {
 			path = mergedPart(path[:len(path)-len(inner)], inner, owners)
 		}
 		// The path comes from the redacted copy, so it leads nowhere if a list item's name was redacted.
 		if !c.Has(path) {
-			return nil, c.Errorf(nil, "not adopted: %s holds a secret in its name; rename it", path)
+			return nil, nil, c.Errorf(nil, "not adopted: %s holds a secret in its name; rename it", path)
 		}
 		c.Prune(path)
 		if _, inner, isVariable := cluster.SplitVariable(path); isVariable && len(inner) > 0 && !c.Has(path[:len(path)-len(inner)]) {
 			c.Prune(path[:len(path)-len(inner)-1])
 		}
-		notes = append(notes, c.Title()+": "+path.String()+" holds a secret and is left out; its live value stays")
+		dropped = append(dropped, path)
+		notes = append(notes, fmt.Sprintf("%s: %s %s; its live value stays", c.Title(), path, cause))
 	}
 }
 

@@ -10,14 +10,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
+	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
 	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
-	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -28,7 +29,7 @@ func (r *adoption) prepare(ctx context.Context, clusters []*cluster.Cluster) {
 	if r.Target.RepoURL == "" {
 		r.note("no Application is written; give --repo-url for one, or run `vks-cmp patch` on your own")
 	} else if r.Target.Destination == "" {
-		r.Target.Destination = cmp.Or(r.Host, InCluster)
+		r.Target.Destination = cmp.Or(r.Host, argocd.InCluster)
 		r.note("the Application's destination is %s; give --destination if Argo CD knows the Supervisor by another address",
 			r.Target.Destination)
 	}
@@ -77,8 +78,7 @@ func applicationNames(clusters []*cluster.Cluster) []string {
 
 // prove writes a Cluster's files into a scratch repository, and returns them if a plan of that shows no change.
 func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Target) ([]sourceedit.File, error) {
-	clean, notes, err := Clean(r.state.Snapshot, live, r.Protect)
-	r.Notes = append(r.Notes, notes...)
+	clean, err := r.clean(r.state.Snapshot, live)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	files := []sourceedit.File{
-		{Name: filepath.Join(target.Path, live.GetName()+".yaml"), New: []byte(yamlsplice.Snippet(clean.Object))},
+		{Name: filepath.Join(target.Path, live.GetName()+".yaml"), New: []byte(yamlsplice.Snippet(clean.Content()))},
 	}
 	if _, err := Write(ctx, scratch, files[0]); err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 		if app.Name == files[0].Name {
 			return nil, errors.New("--path cannot be apps, where the Application goes")
 		}
-		if app.New, err = r.patched(ctx, scratch, Application(clean, target)); err == nil {
+		if app.New, err = r.patched(ctx, scratch, Application(clean.Object, target)); err == nil {
 			_, err = Write(ctx, scratch, app)
 		}
 		if err != nil {
@@ -114,6 +114,14 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 	if err != nil {
 		return nil, err
 	}
+	for _, path := range clean.withheld {
+		if slices.ContainsFunc(fleet.Outcomes, func(o *predict.Outcome) bool { return o.RemovesLiveField(path) }) {
+			r.LeftOut = append(r.LeftOut, report.Line(live.Title())+" is not adopted: "+report.Line(path.String())+
+				" may be secret, and a sync without it would remove it from the live Cluster.\n"+
+				"If it is no secret, name it with --keep. Otherwise move it into a Secret that the class refers to.\n")
+			return nil, nil
+		}
+	}
 	// Only the outcome is planned, since the Supervisor's other Clusters are not this one's concern.
 	result := plan.OfOutcomes(fleet.Outcomes...)
 	if len(result.Clusters) != 1 || result.Reaches(cluster.Scale) || result.Findings.Count(report.Error) > 0 {
@@ -123,14 +131,8 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 		)
 		return nil, nil
 	}
-	if names := (&cluster.Cluster{Object: clean}).CustomVariables(); len(names) > 0 {
-		r.note(
-			"%s keeps these custom variables; read them for secrets before you commit it: %s",
-			live.Title(),
-			strings.Join(names, ", "),
-		)
-	}
-	r.note("%s: plan shows that no node is replaced. After the first sync, run `%s`", live.Title(), merge.ReleaseCommand(live.Object))
+	r.Notes = append(r.Notes, clean.notes...)
+	r.note("%s: plan shows that no node is replaced. After the first sync, run `%s`", live.Title(), r.state.ReleaseCommand(live.Object))
 	return files, nil
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -43,7 +42,7 @@ func (r Retirement) Guide(state *snapshot.Snapshot, dir string) string {
 		out.WriteString("  " + report.Line(line) + "\n")
 	}
 	out.WriteString("\nRemaining steps, in this order (unverified on a real Supervisor):\n")
-	for i, step := range r.steps(dir) {
+	for i, step := range r.steps(state, dir) {
 		fmt.Fprintf(&out, "  %d. %s\n       %s\n", i+1, step[0], strings.Join(step[1:], "\n       "))
 	}
 	return out.String()
@@ -86,22 +85,22 @@ func (r Retirement) preconditions(state *snapshot.Snapshot) []string {
 }
 
 // steps are each a sentence and its commands.
-func (r Retirement) steps(dir string) [][]string {
+func (r Retirement) steps(state *snapshot.Snapshot, dir string) [][]string {
 	app, labelled := "", false
 	if r.TKC != nil {
 		app = argocd.Install{}.TrackedBy(r.TKC)
 		_, labelled = r.TKC.Label(cluster.LabelRetire)
 	}
 	app = cmp.Or(app, "APPLICATION")
-	namespace, tkc := r.named().GetNamespace(), "tanzukubernetescluster/"+r.named().GetName()
+	const resource = "tanzukubernetescluster"
 	steps := [][]string{{"Stop auto-sync and pruning; in Git too, if a parent or an ApplicationSet manages the Application.",
-		report.Command("argocd", "app", "set", app, "--sync-policy", "none")}}
+		report.CommandOn([]string{"argocd", "app", "set"}, app, "--sync-policy", "none")}}
 	if !labelled {
 		steps = append(
 			steps,
 			[]string{
 				"Retire the TKC. This cannot be undone.",
-				report.Command("kubectl", "label", "-n", namespace, tkc, cluster.LabelRetire+"="),
+				state.Kubectl("label", resource, r.named(), cluster.LabelRetire+"="),
 			},
 		)
 	}
@@ -109,13 +108,13 @@ func (r Retirement) steps(dir string) [][]string {
 		steps,
 		[]string{
 			"Wait until it is gone. Its Cluster stays.",
-			report.Command("kubectl", "wait", "-n", namespace, tkc, "--for=delete", "--timeout=30m"),
+			state.Kubectl("wait", resource, r.named(), "--for=delete", "--timeout=30m"),
 		},
 		[]string{
 			"Swap the files in one commit: remove the TKC's manifest, and add what this writes.",
-			report.CommandOn("adopt", r.named(), "--live", "--out", dir),
+			state.Command("adopt", r.named(), "--live", "--out", dir),
 		},
-		[]string{"Sync without pruning.", report.Command("argocd", "app", "sync", app)},
-		[]string{"Let Git's removals reach the Cluster; then turn auto-sync on again.", merge.ReleaseCommand(r.named())},
+		[]string{"Sync without pruning.", report.CommandOn([]string{"argocd", "app", "sync"}, app)},
+		[]string{"Let Git's removals reach the Cluster; then turn auto-sync on again.", state.ReleaseCommand(r.named())},
 	)
 }

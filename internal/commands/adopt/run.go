@@ -8,25 +8,27 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
-
-// InCluster is the destination of an Argo CD that runs on the Supervisor.
-const InCluster = "https://kubernetes.default.svc"
 
 // Request is one run of `vks-cmp adopt`.
 type Request struct {
 	// Name is "" for every Cluster, and Namespace for every namespace.
 	Name, Namespace string
-	// Target's Destination may be "". Its default is Host, the address of a live Supervisor.
+	// Target's Destination may be "". Its default is Host: the Supervisor's name in the project file, or its address.
 	Target Target
 	Host   string
 	render.Settings
-	Plugin, Protect bool
+	Plugin     bool
+	Protection normalize.Protection
+	// Keep says which free text may be written into Git.
+	Keep redact.Keep
 	// Out is the repository's root, or "" where the files are to be printed.
 	Out string
 }

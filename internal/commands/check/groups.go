@@ -12,7 +12,6 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -61,7 +60,7 @@ func (s clusterCheck) replicasCure(group cluster.Group) string {
 	if s.Live() == nil || s.Declared().Has(group.ReplicasPath()) {
 		return "remove replicas"
 	}
-	return "the live Cluster keeps its replicas; run `" + merge.ReleaseCommand(s.Live().Object) + "` first"
+	return "the live Cluster keeps its replicas; run `" + s.State().ReleaseCommand(s.Live().Object) + "` first"
 }
 
 // lacksWorkerClass returns the worker classes on offer, if the group's is known not to be among them.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -115,7 +114,7 @@ func (s clusterCheck) checkReferences() {
 		s.checkNamespaceOf(ref)
 		if s.RemovesLiveField(ref) {
 			s.add(report.Error, report.ReferenceInvalid, ref, "the sync removes "+ref.String()+", which Cluster API forbids",
-				"before merging, run `"+merge.ReleaseCommand(s.Live().Object)+"`")
+				"before merging, run `"+s.State().ReleaseCommand(s.Live().Object)+"`")
 		}
 	}
 }

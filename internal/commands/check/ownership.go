@@ -6,7 +6,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -24,7 +23,7 @@ func (s clusterCheck) checkOwnership() {
 		if stuck.Removed {
 			severity = report.Error
 		}
-		cause, cure := stuck.Explain(s.Live())
+		cause, cure := stuck.Explain(s.State(), s.Live())
 		s.add(severity, report.RemovalBlocked, stuck.Path, cause, cure)
 	}
 	for _, unsure := range s.Unsure() {
@@ -69,7 +68,7 @@ func (s clusterCheck) reportDeletion(path manifest.Path) {
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote", audit.RunPatch)
 	case supervisors:
 		s.add(report.Error, report.SyncDeletes, path, message+", which the Supervisor wrote",
-			"before merging, run `"+merge.ReleaseCommand(s.Live().Object)+"`")
+			"before merging, run `"+s.State().ReleaseCommand(s.Live().Object)+"`")
 	case s.Owners().On(path).HasArgo():
 		s.add(
 			report.Warning,

@@ -5,7 +5,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 const removedEarly = "is not retired yet and Git no longer holds it; pruning it deletes the cluster (unverified)"
@@ -29,7 +28,7 @@ func (c *fleetCheck) checkRetirements() {
 				o.Declared().Object,
 				nil,
 				"its TanzuKubernetesCluster "+removedEarly,
-				restoreTKC(o.Declared().Object),
+				c.restoreTKC(o.Declared().Object),
 			)
 		}
 	}
@@ -41,21 +40,21 @@ func (c *fleetCheck) checkRetirements() {
 				absent.Delivery.Owner,
 				nil,
 				absent.Title()+" "+removedEarly,
-				restoreTKC(absent.Object),
+				c.restoreTKC(absent.Object),
 			)
 		}
 	}
 }
 
-func restoreTKC(o *manifest.Object) string {
-	return "put the TanzuKubernetesCluster back, and follow the steps that `" + report.CommandOn("adopt", o, "--live") + "` prints"
+func (c *fleetCheck) restoreTKC(o *manifest.Object) string {
+	return "put the TanzuKubernetesCluster back, and follow the steps that `" + c.State.Command("adopt", o, "--live") + "` prints"
 }
 
 func (c *fleetCheck) checkTKC(tkc *manifest.Object, clusterInGit bool) {
-	adopt := "`" + report.CommandOn("adopt", tkc, "--live") + "`"
+	adopt := "`" + c.State.Command("adopt", tkc, "--live") + "`"
 	live, _ := c.State.Cluster(tkc.GetNamespace(), tkc.GetName())
 	switch {
-	case live != nil && c.State.Record.Unread[cluster.KindTKC] == snapshot.Forbidden && !c.State.HasTKC(live):
+	case live != nil && c.State.Record.IsForbidden(cluster.KindTKC, live.GetNamespace()) && !c.State.HasTKC(live):
 		c.findings.Add(
 			report.Unknown,
 			report.NotChecked,

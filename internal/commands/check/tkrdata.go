@@ -6,7 +6,6 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -29,7 +28,7 @@ func (s clusterCheck) checkTKRData() {
 				gap.Group.Title(),
 				gap.Version,
 			),
-			"run `"+report.CommandOn("repair", s.Live().Object, "--live", "--apply")+"`",
+			"run `"+s.State().Command("repair", s.Live().Object, "--live", "--apply")+"`",
 		)
 	}
 	coming, _ := s.State().Gaps(s.Live(), s.After())
@@ -44,7 +43,7 @@ func (s clusterCheck) checkTKRData() {
 				add(report.Error, report.TKRDataMissing, gap.Group.Path,
 					fmt.Sprintf("this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall",
 						gap.Version, gap.Group.Title()),
-					"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+merge.ReleaseCommand(s.Live().Object)+
+					"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+s.State().ReleaseCommand(s.Live().Object)+
 						"`")
 		}
 	}
@@ -52,7 +51,7 @@ func (s clusterCheck) checkTKRData() {
 
 func (s clusterCheck) checkSupervisorFields() {
 	// Removing a variable that Argo CD has applied deletes it.
-	fix := "run `" + merge.ReleaseCommand(s.Declared().Object) + "`, and only then remove it from Git"
+	fix := "run `" + s.State().ReleaseCommand(s.Declared().Object) + "`, and only then remove it from Git"
 	for _, key := range manifest.Keys(s.Declared().Get(cluster.Annotations)) {
 		if path := cluster.Annotations.Field(key); s.Owners().Writer(path) == cluster.WrittenBySupervisor {
 			s.add(

@@ -46,14 +46,7 @@ func (s clusterCheck) checkUpgrade() {
 			report.SystemChecksFailed,
 			cluster.VersionPath,
 			"the Supervisor denies an upgrade while SystemChecksSucceeded is false ("+condition.Reason+")",
-			"cure what `"+report.Command(
-				"kubectl",
-				"describe",
-				"cluster",
-				s.Live().GetName(),
-				"-n",
-				s.Live().GetNamespace(),
-			)+"` names in that condition",
+			"cure what `"+s.State().Kubectl("describe", "cluster", s.Live().Object)+"` names in that condition",
 		)
 	}
 	if behind, known := s.State().Upgrading(s.Live()); len(behind) > 0 {

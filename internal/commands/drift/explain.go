@@ -210,7 +210,7 @@ func (c *comparer) hidden(visible []manifest.Change) ([]Difference, error) {
 		return differences, nil
 	}
 	for _, stuck := range c.outcome.Stuck() {
-		if cause, cure := stuck.Explain(&cluster.Cluster{Object: c.live}); !touches(visible, stuck.Path) {
+		if cause, cure := stuck.Explain(c.predictor.Snapshot, &cluster.Cluster{Object: c.live}); !touches(visible, stuck.Path) {
 			differences = append(differences, c.difference(stuck.Path, CauseHidden, "hidden by an old owner: "+cause, cure))
 		}
 	}

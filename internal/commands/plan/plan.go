@@ -166,7 +166,7 @@ const tkcChanges = "the TanzuKubernetesCluster changes, and only Clusters are pl
 func (p *planner) planSync(o *predict.Outcome) {
 	o.ReportVerdict(&p.Findings)
 	for _, stuck := range o.Stuck() {
-		cause, cure := stuck.Explain(o.Live())
+		cause, cure := stuck.Explain(o.State(), o.Live())
 		p.Findings.Add(report.Warning, report.RemovalBlocked, o.Declared().Object, stuck.Path, cause, cure)
 	}
 	declared := delivery.Declared{Object: o.Declared().Object, Delivery: o.Delivery()}

@@ -21,6 +21,7 @@ func (p *Patch) Send(
 	backups string,
 	note func(string, ...any),
 ) error {
+	note("repairing %s on %s", live.Title(), client.Host)
 	stored, err := client.JSONPatch(ctx, live.Object, p.Operations, true)
 	if err != nil {
 		return fmt.Errorf("%s is not changed: the dry run failed: %w", live.Title(), err)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -129,7 +130,8 @@ func (r rebuilder) identify(gap snapshot.Gap) (source, error) {
 	}
 	var choices strings.Builder
 	for _, s := range fitting {
-		fmt.Fprintf(&choices, "\n  --release %s --image %s=%s   # %s", s.release.Name, gap.Group.Name, s.image.Name, s.image.OS())
+		flags := report.Command("--release", s.release.Name, "--image", gap.Group.Name+"="+s.image.Name)
+		fmt.Fprintf(&choices, "\n  %s   # %s", flags, s.image.OS())
 	}
 	return source{}, r.live.Errorf(
 		nil,

@@ -142,7 +142,7 @@ func (r *Result) addTKCs(site predict.Fleet) {
 				Unknowns:   report.Findings{},
 			}
 			row.Release = cluster.TKCRelease(tkc.Object)
-			row.Blockers = upgradepath.NotRetired(tkc.Object)
+			row.Blockers = upgradepath.NotRetired(site.State, tkc.Object)
 			r.Clusters = append(r.Clusters, row)
 		}
 		if row := &r.Clusters[at]; row.File == "" && tkc.Delivery.Source != "" {

@@ -18,14 +18,19 @@ import (
 type Source struct {
 	kubeclient.Options
 	AllNamespaces bool
-	SnapshotFile  string
-	Live          bool
+	// Supervisor is the destination of one of the project's Supervisors, for a command that takes only one.
+	Supervisor   string
+	SnapshotFile string
+	Live         bool
 }
 
 // Validate refuses flags that contradict each other.
 func (s Source) Validate() error {
 	if s.Live && s.SnapshotFile != "" {
 		return errors.New("--snapshot and --live exclude each other")
+	}
+	if s.Supervisor != "" && s.Context+s.SnapshotFile != "" {
+		return errors.New("--supervisor takes its context and its snapshot from " + config.FileName + "; give neither beside it")
 	}
 	return nil
 }
@@ -51,7 +56,8 @@ type Router struct {
 
 // UsesProject reports whether the project's Supervisors say where the state is, since no flag does.
 func (r *Router) UsesProject() bool {
-	return r.SnapshotFile == "" && r.Context == "" && len(r.Project.Supervisors) > 0
+	namesContext := r.Live && r.Context != ""
+	return r.SnapshotFile == "" && !namesContext && len(r.Project.Supervisors) > 0
 }
 
 // RequireState is the error of a command that cannot do without a Supervisor's state.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
@@ -67,7 +68,7 @@ func (r *Router) open(ctx context.Context, entry config.SupervisorConfig, namesp
 	r.Observer.Stage("reading the Supervisor's state")
 	state.Name = entry.Destination
 	if !r.Live {
-		state.Snapshot, err = r.SnapshotOf(entry.Destination)
+		state.Snapshot, err = r.load(entry)
 		return state, err
 	}
 	if r.UsesProject() && !r.canReach(entry) {
@@ -82,6 +83,9 @@ func (r *Router) open(ctx context.Context, entry config.SupervisorConfig, namesp
 		return state, err
 	}
 	state.Snapshot, err = snapshot.New("", append(reading.Objects, reading.Record.Object()))
+	if err == nil {
+		state.Route = r.routeTo(entry)
+	}
 	return state, err
 }
 
@@ -91,11 +95,34 @@ func (r *Router) canReach(entry config.SupervisorConfig) bool {
 	return entry.Context != "" || isTheOnlyOne
 }
 
-// SnapshotOf loads the snapshot that serves a destination. It returns nil if there is none.
+// routeTo is what a printed command needs to reach the Supervisor that this run has judged, and no other.
+func (r *Router) routeTo(entry config.SupervisorConfig) snapshot.Route {
+	route := snapshot.Route{Context: entry.Context}
+	if r.Kubeconfig != "" {
+		route.Flags = []string{"--kubeconfig", r.Kubeconfig}
+	}
+	if r.Live && r.Context != "" {
+		route.Context = r.Context
+		route.Flags = append(route.Flags, "--context", r.Context)
+	} else if entry.Destination != "" && len(r.Project.Supervisors) > 1 {
+		route.Flags = append(route.Flags, "--supervisor", entry.Destination)
+	}
+	return route
+}
+
+// SnapshotOf loads the snapshot that serves a destination. It returns nil if neither a flag nor the project names one.
 func (r *Router) SnapshotOf(destination string) (*snapshot.Snapshot, error) {
+	return r.load(r.entryFor(destination))
+}
+
+func (r *Router) load(entry config.SupervisorConfig) (*snapshot.Snapshot, error) {
 	path := r.SnapshotFile
-	if entry := r.entryFor(destination); entry.Snapshot != "" && r.Project.Has(entry.Snapshot) {
+	if entry.Snapshot != "" {
 		path = r.Project.Path(entry.Snapshot)
+		if !r.Project.Has(entry.Snapshot) {
+			return nil, fmt.Errorf("%s: no such file, though %s names it for %s; run `vks-cmp snapshot`, or correct the name",
+				path, config.FileName, entry.Destination)
+		}
 	}
 	if path == "" || r.snapshots[path] != nil {
 		return r.snapshots[path], nil
@@ -104,6 +131,7 @@ func (r *Router) SnapshotOf(destination string) (*snapshot.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	state.Route = r.routeTo(entry)
 	if r.snapshots == nil {
 		r.snapshots = map[string]*snapshot.Snapshot{}
 	}
@@ -126,13 +154,8 @@ func (r *Router) Read(ctx context.Context, client *kubeclient.Client, scope kube
 			r.Observer.Note("not read: %s (%s)", kind, cause)
 		}
 	}
-	return reading, err
-}
-
-// OpenFor opens the Supervisor of the Cluster with this name, or of all Clusters for "".
-func (r *Router) OpenFor(ctx context.Context, _ string) (State, error) {
-	if err := r.RequireState(); err != nil {
-		return State{}, err
+	for _, kind := range slices.Sorted(maps.Keys(reading.Record.ForbiddenIn)) {
+		r.Observer.Note("not read: %s (forbidden in %s)", kind, strings.Join(reading.Record.ForbiddenIn[kind], ", "))
 	}
-	return r.open(ctx, config.SupervisorConfig{}, nil)
+	return reading, err
 }

@@ -3,18 +3,19 @@ package takesnapshot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
@@ -22,6 +23,8 @@ import (
 type Request struct {
 	Router      *supervisors.Router
 	CatalogOnly bool
+	// Keep says which free text may be saved.
+	Keep redact.Keep
 	// Out is the file to write, or "".
 	Out string
 }
@@ -39,27 +42,46 @@ type Result struct {
 // Run takes the snapshot that the flags describe, or else one of each of the project's Supervisors.
 func Run(ctx context.Context, request Request) (Result, error) {
 	router := request.Router
-	if router.UsesProject() && request.Out == "" && router.Namespace == "" {
-		return request.refreshProject(ctx)
+	collection, err := repo.CollectProject(ctx, router.Project)
+	if err != nil {
+		return Result{}, err
 	}
-	data, err := request.take(ctx, router.Context, nil)
-	if err != nil || request.Out == "" {
-		return Result{Data: data}, err
+	request.Keep.AddRepository(collection.Objects())
+	if len(router.Project.Supervisors) > 0 && request.Out+router.Namespace+router.Context == "" {
+		return request.refreshProject(ctx, collection), nil
 	}
-	return Result{}, save(ctx, request.Out, data)
+	contextName, err := request.context()
+	if err != nil {
+		return Result{}, err
+	}
+	data, err := request.take(ctx, contextName, nil, request.Out)
+	if request.Out != "" {
+		data = nil
+	}
+	return Result{Data: data}, err
+}
+
+// context is the flag's, or else that of the Supervisor whose snapshot --out names, or of the project's only one.
+func (r Request) context() (string, error) {
+	project := r.Router.Project
+	if r.Router.Context != "" || len(project.Supervisors) == 0 {
+		return r.Router.Context, nil
+	}
+	if len(project.Supervisors) == 1 {
+		return project.Supervisors[0].Context, nil
+	}
+	for _, entry := range project.Supervisors {
+		isItsFile := r.Out != "" && repo.RealPath(project.Path(entry.Snapshot)) == repo.RealPath(r.Out)
+		if isItsFile && entry.Context != "" {
+			return entry.Context, nil
+		}
+	}
+	return "", errors.New(config.FileName + " lists several Supervisors; say which one to read with --context")
 }
 
 // refreshProject covers, for each Supervisor, the namespaces that Git delivers to.
-func (r Request) refreshProject(ctx context.Context) (result Result, err error) {
+func (r Request) refreshProject(ctx context.Context, collection repo.Collection) (result Result) {
 	project := r.Router.Project
-	collection, err := repo.Collect(ctx, repo.Query{
-		Paths:    []string{project.Root},
-		Scope:    repo.Scope{Project: project},
-		Settings: render.Settings{Version: project.Version()},
-	})
-	if err != nil {
-		return result, err
-	}
 	for _, entry := range project.Supervisors {
 		if err := r.refresh(ctx, entry, collection); err != nil {
 			result.Faults = append(result.Faults, err)
@@ -67,7 +89,7 @@ func (r Request) refreshProject(ctx context.Context) (result Result, err error) 
 			result.Written = append(result.Written, project.Path(entry.Snapshot))
 		}
 	}
-	return result, nil
+	return result
 }
 
 func (r Request) refresh(ctx context.Context, entry config.SupervisorConfig, collection repo.Collection) error {
@@ -76,18 +98,21 @@ func (r Request) refresh(ctx context.Context, entry config.SupervisorConfig, col
 	if entry.Snapshot == "" || lacksContext {
 		return fmt.Errorf("%s: the Supervisor %s needs a snapshot and a context", project.Path(config.FileName), entry.Destination)
 	}
+	path := project.Path(entry.Snapshot)
+	// What could not be read may deliver to a namespace of its own, which the new snapshot would lack.
+	if unread := collection.UnreadFor(entry); len(unread) > 0 {
+		return fmt.Errorf("%s stays as it is, since its namespaces cannot be told: %w", path, unread[0])
+	}
 	own := slices.DeleteFunc(slices.Clone(collection.Deliveries), func(d delivery.Delivery) bool {
 		return project.SupervisorFor(d.Server()) != entry
 	})
 	namespaces := slices.DeleteFunc(delivery.Namespaces(own), func(name string) bool { return name == "" })
-	data, err := r.take(ctx, entry.Context, namespaces)
-	if err != nil {
-		return err
-	}
-	return save(ctx, project.Path(entry.Snapshot), data)
+	_, err := r.take(ctx, entry.Context, namespaces, path)
+	return err
 }
 
-func (r Request) take(ctx context.Context, contextName string, namespaces []string) ([]byte, error) {
+// take reads a Supervisor, and saves it at path unless that is "".
+func (r Request) take(ctx context.Context, contextName string, namespaces []string, path string) ([]byte, error) {
 	client, err := r.Router.Connect(ctx, contextName)
 	if err != nil {
 		return nil, err
@@ -96,20 +121,35 @@ func (r Request) take(ctx context.Context, contextName string, namespaces []stri
 	if err != nil {
 		return nil, err
 	}
-	exported := snapshot.Export(reading.Record, reading.Objects)
-	if names := snapshot.CustomVariables(exported); len(names) > 0 {
-		r.Router.Observer.Note(
-			"it keeps these custom variables; read them for secrets before you commit it: %s",
-			strings.Join(names, ", "),
-		)
+	if reading.Record.Unread["Cluster"] == snapshot.Forbidden {
+		return nil, fmt.Errorf("%s: listing Clusters is forbidden, so no snapshot is saved; check the account, or give --catalog", client.Host)
 	}
-	return manifest.Encode(exported)
+	exported, hidden, err := snapshot.Export(reading.Record, reading.Objects, r.Keep)
+	if err != nil {
+		return nil, err
+	}
+	if len(hidden) > 0 {
+		r.Router.Observer.Note("text that may be secret is left out of %s; name what is none with --keep", strings.Join(hidden, ", "))
+	}
+	data, err := manifest.Encode(exported)
+	if err != nil || path == "" {
+		return data, err
+	}
+	return data, save(ctx, path, data, reading.Record)
 }
 
-func save(ctx context.Context, path string, data []byte) error {
+// save refuses to put a poorer snapshot in the place of a good one.
+func save(ctx context.Context, path string, data []byte, record snapshot.Record) error {
 	change, err := safefile.Replacing(path, data)
 	if err != nil {
 		return err
+	}
+	// A file that is no snapshot has nothing to lose.
+	if earlier, err := snapshot.Parse(path, change.Old); err == nil {
+		if lost := record.LostSince(earlier.Record); len(lost) > 0 {
+			return fmt.Errorf("%s stays as it is: it holds what this account may not read (%s); "+
+				"use another account, or remove the file to accept the loss", path, strings.Join(lost, ", "))
+		}
 	}
 	return safefile.Write(ctx, change)
 }

@@ -111,13 +111,7 @@ func canGo(result *batch.Result, planner upgradepath.Planner, steps []upgradepat
 func (c candidate) notes() (notes []string) {
 	declared := c.planner.Declared()
 	if c.step.StaysAnnotated {
-		command := report.Command(
-			"kubectl",
-			"annotate",
-			"cluster",
-			declared.GetName(),
-			"-n",
-			c.planner.Live().GetNamespace(),
+		command := c.planner.State().Kubectl("annotate", "cluster", c.planner.Live().Object,
 			cluster.AnnotationSkipRebase+"-",
 		)
 		notes = append(

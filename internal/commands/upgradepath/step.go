@@ -11,6 +11,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 var skipRebase = cluster.Annotations.Field(cluster.AnnotationSkipRebase)
@@ -91,15 +92,15 @@ func (s Planner) stepTo(ctx context.Context, at position, r *release.Release, is
 func (s Planner) checkStep(step Step, o *predict.Outcome) Step {
 	step.Outcome, step.Rebase, step.Findings = o, rebaseOf(o), slices.Concat(check.Cluster(o), s.settings)
 	if s.HasTKC() {
-		step.Findings = append(step.Findings, NotRetired(o.Declared().Object)...)
+		step.Findings = append(step.Findings, NotRetired(o.State(), o.Declared().Object)...)
 	}
 	return step
 }
 
 // NotRetired is the blocker of a Cluster or a TanzuKubernetesCluster before its retirement.
-func NotRetired(o *manifest.Object) (findings report.Findings) {
+func NotRetired(state *snapshot.Snapshot, o *manifest.Object) (findings report.Findings) {
 	findings.Add(report.Error, report.NotRetired, o, nil, "the TanzuKubernetesCluster is not retired, and decides the version",
-		"retire it; `"+report.CommandOn("adopt", o, "--live")+"` prints the steps")
+		"retire it; `"+state.Command("adopt", o, "--live")+"` prints the steps")
 	return findings
 }
 

@@ -18,7 +18,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -92,7 +94,7 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 }
 
 func (c *Client) get(ctx context.Context, path string, into any) error {
-	data, err := c.raw.Get().AbsPath(path).MaxRetries(1).DoRaw(ctx)
+	data, err := retry(ctx, func() ([]byte, error) { return c.raw.Get().AbsPath(path).MaxRetries(1).DoRaw(ctx) })
 	if err != nil {
 		return err
 	}
@@ -158,19 +160,40 @@ func (c *Client) list(ctx context.Context, kind schema.GroupKind, namespace stri
 	if err != nil {
 		return nil, err
 	}
-	var objects []*manifest.Object
-	for options := (metav1.ListOptions{Limit: pageSize}); ; {
-		page, err := resource.List(ctx, options)
-		if err != nil {
-			return nil, err
+	// A continue token that has expired cannot be taken up again, so each try starts from the first page.
+	return retry(ctx, func() (objects []*manifest.Object, _ error) {
+		for options := (metav1.ListOptions{Limit: pageSize}); ; {
+			page, err := resource.List(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			for _, item := range page.Items {
+				objects = append(objects, manifest.New(item.Object, c.Host))
+			}
+			if options.Continue = page.GetContinue(); options.Continue == "" {
+				return objects, nil
+			}
 		}
-		for _, item := range page.Items {
-			objects = append(objects, manifest.New(item.Object, c.Host))
-		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return objects, nil
-		}
+	})
+}
+
+// retry makes a read up to five times, while the server says that it may work later.
+func retry[T any](ctx context.Context, read func() (T, error)) (result T, err error) {
+	backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2.5, Steps: 5}
+	_ = wait.ExponentialBackoffWithContext(ctx, backoff, func(context.Context) (isDone bool, _ error) {
+		result, err = read()
+		return !isTransient(err), nil
+	})
+	return result, cmp.Or(ctx.Err(), err)
+}
+
+func isTransient(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		return false
 	}
+	code := status.Status().Code
+	return code == http.StatusTooManyRequests || code == http.StatusGone || code >= http.StatusInternalServerError
 }
 
 // describe words a failure in one line.

@@ -51,25 +51,32 @@ type reader struct {
 	Scope
 	Reading
 	done map[string]bool
-	// answered is set once any list was allowed.
-	answered bool
+	// allowed holds the kinds of which any list was allowed.
+	allowed map[string]bool
 }
 
 // Read lists what the other commands need. A kind that is absent or forbidden is noted in the Record.
 func (c *Client) Read(ctx context.Context, scope Scope) (Reading, error) {
-	r := &reader{Client: c, Scope: scope, done: map[string]bool{}}
+	r := &reader{Client: c, Scope: scope, done: map[string]bool{}, allowed: map[string]bool{}}
 	r.Record = snapshot.Record{Namespace: strings.Join(scope.Namespaces, ","), Unread: map[string]string{}}
+	r.Record.ForbiddenIn = map[string][]string{}
 	if scope.Namespaces == nil {
 		r.Record.Namespace, r.Namespaces = snapshot.AllNamespaces, []string{""}
 	}
 	if err := r.readAll(ctx); err != nil {
-		return Reading{}, c.describe(err)
+		return Reading{}, err
 	}
-	seemsWorkloadCluster := r.Record.Unread[classKind.Kind] == snapshot.Absent && !r.answered
+	for kind := range r.Record.ForbiddenIn {
+		if !r.allowed[kind] {
+			r.Record.Unread[kind] = snapshot.Forbidden
+			delete(r.Record.ForbiddenIn, kind)
+		}
+	}
+	seemsWorkloadCluster := r.Record.Unread[classKind.Kind] == snapshot.Absent && len(r.allowed) == 0
 	switch {
 	case r.Record.Unread[clusterKind.Kind] == snapshot.Absent || seemsWorkloadCluster:
 		return Reading{}, fmt.Errorf("%s serves no Cluster API; choose the Supervisor's context, not a workload cluster's", c.Host)
-	case !r.answered:
+	case len(r.allowed) == 0:
 		return Reading{}, fmt.Errorf(
 			"%s: reading releases, classes and Clusters is forbidden; check the account and the namespace (%s)",
 			c.Host,
@@ -138,18 +145,18 @@ func (r *reader) read(ctx context.Context, kind schema.GroupKind, namespaces ...
 		case errors.Is(err, errAbsent) || apierrors.IsNotFound(err):
 			r.Record.Unread[kind.Kind] = snapshot.Absent
 		case apierrors.IsForbidden(err):
-			r.Record.Unread[kind.Kind] = snapshot.Forbidden
+			r.Record.ForbiddenIn[kind.Kind] = append(r.Record.ForbiddenIn[kind.Kind], namespace)
 		case err != nil:
-			return err
+			return fmt.Errorf("reading %s objects: %w", kind.Kind, r.describe(err))
 		default:
-			r.Objects, r.answered = append(r.Objects, objects...), true
+			r.Objects, r.allowed[kind.Kind] = append(r.Objects, objects...), true
 		}
 	}
 	return nil
 }
 
 func (r *reader) readInventory(ctx context.Context) error {
-	if r.CatalogOnly || !r.answered {
+	if r.CatalogOnly || len(r.allowed) == 0 {
 		return nil
 	}
 	r.Record.HasInventory = true

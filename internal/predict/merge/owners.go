@@ -9,7 +9,6 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -136,11 +135,6 @@ func (o Owners) Others() []string {
 		}
 	}
 	return names
-}
-
-// ReleaseCommand is the command line that releases a Cluster's old ownership.
-func ReleaseCommand(o *manifest.Object) string {
-	return report.CommandOn("repair", o, "--live", "--release-ownership", "--apply")
 }
 
 // Leftovers names the managers that share declared fields with Argo CD, and so block their removal.

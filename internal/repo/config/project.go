@@ -15,9 +15,11 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	strictjson "sigs.k8s.io/json"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // FileName is the project file's.
@@ -39,6 +41,10 @@ type ArgoCD struct {
 	Version string `json:"version,omitempty"`
 	// Settings is the file that holds argocd-cm.
 	Settings string `json:"settings,omitempty"`
+	// Context is the kubeconfig's context of the cluster that runs Argo CD.
+	Context string `json:"context,omitempty"`
+	// PluginGitCredentials is set where the sidecar's plugin.yaml has provideGitCreds.
+	PluginGitCredentials bool `json:"pluginGitCredentials,omitempty"`
 }
 
 // SupervisorConfig says where the state of one destination is found.
@@ -62,6 +68,10 @@ func Load(root string) (Project, error) {
 	if err != nil || len(file.Documents) == 0 || file.Documents[0].Value == nil {
 		return p, err
 	}
+	// A slip of that kind can leave valid YAML of another shape.
+	if err := file.CheckPastedText(); err != nil {
+		return p, err
+	}
 	fields := file.Documents[0].Object(path)
 	if fields.Object == nil || len(file.Documents) > 1 {
 		return p, &manifest.Error{File: path, Line: 1, Message: "must be one YAML mapping"}
@@ -83,9 +93,12 @@ func Load(root string) (Project, error) {
 		return p, faultAt(
 			fields,
 			key,
-			"there is no key "+key+"; the keys are argocd (version, settings), repositories, "+
+			"there is no key "+key+"; the keys are argocd (version, settings, context, pluginGitCredentials), repositories, "+
 				"exclude and supervisors (destination, snapshot, context)",
 		)
+	}
+	for i, entry := range p.Supervisors {
+		p.Supervisors[i].Destination = cluster.WithoutLogin(entry.Destination)
 	}
 	return p, p.validate(fields)
 }
@@ -156,7 +169,7 @@ func Matches(globs []string, relative string) bool {
 // Supervisor returns the entry of a destination.
 func (p Project) Supervisor(destination string) (SupervisorConfig, bool) {
 	for _, s := range p.Supervisors {
-		if strings.TrimSuffix(s.Destination, "/") == strings.TrimSuffix(destination, "/") {
+		if argocd.ServerName(s.Destination) == argocd.ServerName(destination) {
 			return s, true
 		}
 	}

@@ -95,6 +95,9 @@ func IsClusterAPI(o *manifest.Object) bool { return strings.HasSuffix("."+o.Grou
 // IsTKC reports whether the object is a TanzuKubernetesCluster.
 func IsTKC(o *manifest.Object) bool { return o.Is("run.tanzu.vmware.com", KindTKC) }
 
+// HoldsNodes reports whether the object is a VKS Cluster or a TanzuKubernetesCluster, whose loss is that of a cluster.
+func HoldsNodes(o *manifest.Object) bool { return IsVKSCluster(o) || IsTKC(o) }
+
 // LastApplied returns the manifest of an object's last client-side apply, or nil.
 func LastApplied(o *manifest.Object) *manifest.Object {
 	text, _ := o.Annotation(AnnotationLastApplied)

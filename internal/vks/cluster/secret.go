@@ -115,6 +115,16 @@ func RedactText(text string) string {
 	return loginArgument.ReplaceAllString(out.String()+text[done:], "${1}"+Marker)
 }
 
+var login = regexp.MustCompile(`^(\w+://)?.*@`)
+
+// WithoutLogin returns a server's address without any user and password in it.
+func WithoutLogin(address string) string {
+	if !strings.Contains(address, ":") {
+		return address
+	}
+	return login.ReplaceAllString(address, "$1")
+}
+
 func redactUserInfo(text string) string {
 	if !strings.Contains(text, "@") {
 		return text
@@ -200,29 +210,4 @@ func fitsMarkers(live, declared manifest.Value) bool {
 		}
 	}
 	return manifest.Equal(live, declared)
-}
-
-// CustomVariables names the variables that hold text which the table does not know, so that a person must tell whether it is
-// secret.
-func (c *Cluster) CustomVariables() (names []string) {
-	var isCustom func(path manifest.Path, value manifest.Value) bool
-	isCustom = func(path manifest.Path, value manifest.Value) bool {
-		items, _ := value.([]any)
-		if text, isText := value.(string); isText {
-			return text != "" && text != Marker && !IsPlain(path)
-		}
-		return slices.ContainsFunc(items, func(item any) bool { return isCustom(path.ItemOf(item), item) }) ||
-			slices.ContainsFunc(
-				manifest.Keys(value),
-				func(key string) bool { return isCustom(path.Field(key), manifest.New(value, "").Object[key]) },
-			)
-	}
-	for _, list := range c.VariableLists() {
-		for _, name := range c.VariableNames(list) {
-			if path := list.Named(name).Field("value"); !slices.Contains(names, name) && isCustom(path, c.Get(path)) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
 }

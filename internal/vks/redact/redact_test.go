@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
@@ -53,4 +54,12 @@ func TestText(t *testing.T) {
 	t.Parallel()
 	o := Objects(t, Cluster+Variable("own", "'the word x9-token'"))[0]
 	Equal(t, redact.Policy{}.Text(`the x9-token of gold: Invalid value: "other", Invalid value: "gold"`, o), `the <hidden> of gold: Invalid value: <hidden>, Invalid value: "gold"`)
+}
+
+func TestAPlainAddressStaysWhole(t *testing.T) {
+	t.Parallel()
+	const address = "https://argoproj.github.io/argo-helm"
+	values := manifest.New(Value(t, "{provider: github, proxy: 'https://bob:hunter2@proxy'}"), "")
+	text := redact.Policy{}.Text("no chart at "+address+" for github", values, redact.Addresses([]string{address}))
+	Equal(t, text, "no chart at "+address+" for "+redact.Hidden)
 }

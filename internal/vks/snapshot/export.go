@@ -7,20 +7,33 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
-// Export returns the objects as a snapshot file holds them: sorted, without secrets,
-// and without the fields that change while nothing that matters does.
-func Export(record Record, objects []*manifest.Object) []*manifest.Object {
-	exported := make([]*manifest.Object, len(objects))
-	for i, o := range objects {
-		exported[i] = export(o)
+// Export returns the objects as a snapshot file holds them: sorted, without secrets, and without the fields
+// that change while nothing that matters does. It also names what keep had no reason to keep.
+func Export(record Record, objects []*manifest.Object, keep redact.Keep) (exported []*manifest.Object, hidden []string, err error) {
+	state, err := New("", objects)
+	if err != nil {
+		return nil, nil, err
 	}
+	for _, live := range objects {
+		o := export(live)
+		if c, isCluster := cluster.From(live); isCluster {
+			var names []string
+			o, names = redactCluster(o, keep, state.Class(c))
+			hidden = append(hidden, names...)
+		} else if !o.Is(crdGroup, crdKind) {
+			o = redactObject(o)
+		}
+		exported = append(exported, o)
+	}
+	slices.Sort(hidden)
 	slices.SortFunc(exported, func(a, b *manifest.Object) int {
 		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.QualifiedName(), b.QualifiedName()))
 	})
-	return append([]*manifest.Object{record.Object()}, exported...)
+	return append([]*manifest.Object{record.Object()}, exported...), slices.Compact(hidden), nil
 }
 
 // keptOfNodes is all that is kept of control planes, MachineDeployments and machine
@@ -59,7 +72,7 @@ func export(live *manifest.Object) *manifest.Object {
 		}
 	}
 	dropChurn(o)
-	return redact(o)
+	return o
 }
 
 func dropChurn(o *manifest.Object) {
@@ -89,7 +102,16 @@ func managerKey(entry manifest.Value) string {
 	return o.Text(manifest.At("manager")) + "\x00" + o.Text(manifest.At("operation")) + o.Text(manifest.At("apiVersion"))
 }
 
-func redact(o *manifest.Object) *manifest.Object {
+func redactCluster(o *manifest.Object, keep redact.Keep, class *cluster.Class) (*manifest.Object, []string) {
+	masked, hidden := keep.Cluster(o, class)
+	if applied := cluster.LastApplied(o); applied != nil {
+		applied, _ = keep.Cluster(applied, class)
+		masked.Set(cluster.Annotations.Field(cluster.AnnotationLastApplied), manifest.Compact(applied.Object))
+	}
+	return masked, hidden
+}
+
+func redactObject(o *manifest.Object) *manifest.Object {
 	lastApplied := cluster.Annotations.Field(cluster.AnnotationLastApplied)
 	applied := cluster.LastApplied(o)
 	if o.Is(cluster.APIGroup, "ClusterClass") {
@@ -134,15 +156,4 @@ func redactLiterals(path manifest.Path, value manifest.Value) {
 			redactLiterals(path, item)
 		}
 	}
-}
-
-// CustomVariables names those of any Cluster among the objects.
-func CustomVariables(objects []*manifest.Object) (names []string) {
-	for _, o := range objects {
-		if c, isCluster := cluster.From(o); isCluster {
-			names = append(names, c.CustomVariables()...)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

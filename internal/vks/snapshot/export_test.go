@@ -7,12 +7,15 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 func exported(t *testing.T, s *Supervisor) string {
 	t.Helper()
-	data, err := manifest.Encode(snapshot.Export(snapshot.Record{Namespace: "prod", Lists: snapshot.ListsKeyed}, s.Drop("ConfigMap").Objects))
+	objects, _, err := snapshot.Export(snapshot.Record{Namespace: "prod", Lists: snapshot.ListsKeyed}, s.Drop("ConfigMap").Objects, redact.Keep{})
+	Must(t, err)
+	data, err := manifest.Encode(objects)
 	Must(t, err)
 	return string(data)
 }

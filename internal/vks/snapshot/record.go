@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	recordName   = "vks-cmp-snapshot"
-	recordFormat = "1"
-	unreadPrefix = "unread."
+	recordName      = "vks-cmp-snapshot"
+	recordFormat    = "1"
+	unreadPrefix    = "unread."
+	forbiddenPrefix = "forbidden-in."
 	// AllNamespaces is the Record.Namespace of a snapshot taken with -A.
 	AllNamespaces = "*"
 )
@@ -42,6 +43,8 @@ type Record struct {
 	Lists     Lists
 	// Unread maps a kind to Absent, Forbidden or Skipped.
 	Unread map[string]string
+	// ForbiddenIn maps a kind that was read in some namespaces to the others.
+	ForbiddenIn map[string][]string
 	// HasInventory is set where the namespaces' VM classes, quotas and zones were asked for.
 	HasInventory bool
 }
@@ -49,9 +52,37 @@ type Record struct {
 // Covers reports whether the snapshot is known to hold every object of the kind in a
 // namespace. An empty namespace stands for the snapshot's own.
 func (r Record) Covers(kind, namespace string) bool {
-	read := strings.Split(r.Namespace, ",")
-	coversNamespace := namespace == "" || r.Namespace == AllNamespaces || slices.Contains(read, namespace)
-	return r.Namespace != "" && r.Unread[kind] == "" && coversNamespace
+	if r.Namespace == "" || r.Unread[kind] != "" {
+		return false
+	}
+	if namespace == "" {
+		return len(r.ForbiddenIn[kind]) == 0
+	}
+	wasAsked := r.Namespace == AllNamespaces || slices.Contains(strings.Split(r.Namespace, ","), namespace)
+	return wasAsked && !slices.Contains(r.ForbiddenIn[kind], namespace)
+}
+
+// IsForbidden reports whether the account was not allowed to list the kind in a namespace.
+func (r Record) IsForbidden(kind, namespace string) bool {
+	return r.Unread[kind] == Forbidden || slices.Contains(r.ForbiddenIn[kind], namespace)
+}
+
+// LostSince names what an earlier snapshot could read and this one was forbidden to.
+func (r Record) LostSince(earlier Record) (lost []string) {
+	for kind, cause := range r.Unread {
+		if cause == Forbidden && earlier.Namespace != "" && earlier.Unread[kind] == "" {
+			lost = append(lost, kind)
+		}
+	}
+	for kind, namespaces := range r.ForbiddenIn {
+		for _, namespace := range namespaces {
+			if earlier.Covers(kind, namespace) {
+				lost = append(lost, kind+" in "+namespace)
+			}
+		}
+	}
+	slices.Sort(lost)
+	return lost
 }
 
 // Object is the record as it is stored.
@@ -70,6 +101,9 @@ func (r Record) Object() *manifest.Object {
 	for kind, cause := range r.Unread {
 		o.Set(data.Field(unreadPrefix+kind), cause)
 	}
+	for kind, namespaces := range r.ForbiddenIn {
+		o.Set(data.Field(forbiddenPrefix+kind), strings.Join(namespaces, ","))
+	}
 	return o
 }
 
@@ -79,10 +113,13 @@ func readRecord(o *manifest.Object) (Record, error) {
 		return Record{}, o.Errorf(nil, "snapshot format %q is not one that this vks-cmp reads; upgrade it", format)
 	}
 	r := Record{Namespace: o.Text(data.Field("namespace")), Lists: Lists(o.Text(data.Field("lists"))), Unread: map[string]string{}}
+	r.ForbiddenIn = map[string][]string{}
 	r.HasInventory = o.Has(data.Field("inventory"))
 	for _, key := range manifest.Keys(o.Get(data)) {
 		if kind, found := strings.CutPrefix(key, unreadPrefix); found {
 			r.Unread[kind] = o.Text(data.Field(key))
+		} else if kind, found := strings.CutPrefix(key, forbiddenPrefix); found {
+			r.ForbiddenIn[kind] = strings.Split(o.Text(data.Field(key)), ",")
 		}
 	}
 	return r, nil

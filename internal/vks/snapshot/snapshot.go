@@ -18,8 +18,10 @@ import (
 // Snapshot answers questions about a Supervisor. A nil Snapshot knows nothing.
 type Snapshot struct {
 	// File is where it was read from, or "" for a live Supervisor.
-	File    string
-	Record  Record
+	File   string
+	Record Record
+	// Route is for the commands that a report prints. Whoever opens the snapshot sets it.
+	Route   Route
 	catalog *release.Catalog
 	// byName holds the objects of one group, kind and name, in any namespace.
 	byName   map[string][]*manifest.Object
@@ -171,7 +173,7 @@ func (s *Snapshot) Lacks(kind string) string {
 	switch {
 	case s == nil:
 		return "there is no snapshot"
-	case s.Record.Unread[kind] == Forbidden:
+	case s.Record.Unread[kind] == Forbidden, len(s.Record.ForbiddenIn[kind]) > 0:
 		return "reading " + kind + " objects was forbidden"
 	case s.Record.Unread[kind] == Absent:
 		return "the Supervisor does not serve " + kind
