@@ -17,7 +17,7 @@ spec:
       - name: os
         tooltip: "OS family of a pinned image that nothing else describes, such as os-name=ubuntu,os-version=22.04"
       - name: protect
-        tooltip: "add Prune=confirm,Delete=confirm to each Cluster and TanzuKubernetesCluster"
+        tooltip: "keep Argo CD from deleting a Cluster or TKC: on by default, true for Prune=confirm,Delete=confirm, false for off"
         itemType: boolean
       - name: strict
         tooltip: "fail where a pinned image cannot be widened"
