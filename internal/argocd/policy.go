@@ -31,7 +31,8 @@ func (a Application) Guard(action string, o *manifest.Object) string {
 		return "false"
 	}
 	value := syncoption.Value(cluster.SyncOptions(o), action)
-	if value == "" && a.Install.Version.Has(argoversion.ApplicationGuards) {
+	// Older versions ignore an Application's own option, so it counts only where the version is known.
+	if value == "" && a.Install.Version.IsGiven() && a.Install.Version.Has(argoversion.ApplicationGuards) {
 		value = syncoption.Value(a.SyncOptions(), action)
 	}
 	if value != "false" && value != "confirm" {

@@ -34,7 +34,7 @@ type Absent struct {
 
 // PredictFleet computes each outcome once.
 func (p Predictor) PredictFleet(ctx context.Context, deliveries []delivery.Delivery) (Fleet, error) {
-	fleet := Fleet{State: p.Snapshot, Deliveries: deliveries, Absent: p.absent(deliveries)}
+	fleet := Fleet{State: p.Snapshot, Deliveries: deliveries, Absent: p.Absent(deliveries)}
 	p.Snapshot = p.WithClasses(delivery.Select(deliveries, cluster.IsClass))
 	var wanted []delivery.Declared
 	for _, one := range delivery.UniqueObjects(deliveries, nil, cluster.IsVKSCluster) {
@@ -61,7 +61,8 @@ func (p Predictor) PredictFleet(ctx context.Context, deliveries []delivery.Deliv
 	return fleet, err
 }
 
-func (p Predictor) absent(deliveries []delivery.Delivery) []Absent {
+// Absent returns the live Clusters and TKCs that the deliveries' Applications track, and that the deliveries lack.
+func (p Predictor) Absent(deliveries []delivery.Delivery) []Absent {
 	held, apps := map[string]bool{}, map[string]delivery.Delivery{}
 	var install argocd.Install
 	for _, d := range deliveries {

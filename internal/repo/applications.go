@@ -2,254 +2,193 @@ package repo
 
 import (
 	"cmp"
-	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"slices"
-	"sync"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
-	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// addApplications collects what the Applications and ApplicationSets among a delivery's objects deliver.
-func (c *collector) addApplications(parent delivery.Delivery) {
-	for _, owner := range parent.Objects {
-		if !argocd.MakesApplications(owner) || argocd.OptsOut(owner) || c.owners[manifest.Compact(owner.Object)] {
+// addNodes adds the Applications and ApplicationSets among a delivery's objects. They stand in a loose
+// file or package, or else parent delivers them.
+func (c *collector) addNodes(d delivery.Delivery, loose *candidate, parent *Node) {
+	for _, o := range d.Objects {
+		if !argocd.MakesApplications(o) {
 			continue
 		}
-		c.owners[manifest.Compact(owner.Object)] = true
-		repo := c.repos.Of(owner.File)
-		if parent.App != nil {
-			// The file may stand in the checkout of another revision, or in a submodule.
-			repo = c.repoOf[parent.Owner]
+		if argocd.OptsOut(o) && !c.rendersOptedOut {
+			c.tree.skipsOptedOut = true
+			continue
 		}
-		c.repoOf[owner] = repo
-		tree := &workTree{Repo: repo}
-		instances, err := appset.Instances(owner, tree)
-		if err != nil {
-			c.Faults = append(c.Faults, err)
+		content := manifest.Compact(o.Object)
+		node := c.nodesByContent[content]
+		if node == nil {
+			node = c.newNode(o, d, parent)
+			c.nodesByContent[content] = node
 		}
-		reads := slices.Concat(parent.Reads, tree.loaded)
-		expand := memoize(reads, instances, func(ctx context.Context, edits delivery.Edits) ([]appset.Instance, error) {
-			objects, err := parent.Render(ctx, edits)
-			at := slices.IndexFunc(objects, func(o *manifest.Object) bool { return o.Identity() == owner.Identity() })
-			if at < 0 {
-				return nil, cmp.Or(err, errOtherApplications)
-			}
-			edited, err := appset.Instances(objects[at], &workTree{Repo: repo, edits: edits})
-			if len(edited) != len(instances) {
-				return nil, cmp.Or(err, errOtherApplications)
-			}
-			return edited, nil
-		})
-		for i, instance := range instances {
-			if instance.TemplateOnly {
-				continue
-			}
-			c.Applications = append(c.Applications, Application{Instance: &instances[i], Owner: owner})
-			d := delivery.Delivery{
-				HasUnresolvedValues: instance.HasUnresolvedValues,
-				App:                 &instances[i].Application,
-				Owner:               owner,
-				Namespace:           cmp.Or(instance.DestinationNamespace(), c.Namespace),
-				Reads:               reads,
-			}
-			c.waiting = append(
-				c.waiting,
-				waiting{repo, d, len(c.Applications) - 1, func(ctx context.Context, edits delivery.Edits) (argocd.Application, error) {
-					edited, err := expand(ctx, edits)
-					if err != nil {
-						return argocd.Application{}, err
-					}
-					return edited[i].Application, sameButForOptions(instance.Application, edited[i].Application)
-				}},
-			)
+		if parent == nil {
+			node.writtenIn = append(node.writtenIn, loose)
+		} else if !slices.Contains(node.Owners, parent) {
+			node.Owners = append(node.Owners, parent)
+			parent.Children = append(parent.Children, node)
 		}
 	}
 }
 
-var errOtherApplications = errors.New("the edit changes an Application in more than its source's options")
+// keyOf names a node. One without a namespace is taken to stand in Argo CD's own, which Git does not tell.
+func keyOf(kind, namespace, name string) string {
+	return kind + " " + manifest.JoinName(cmp.Or(namespace, "argocd"), name)
+}
 
-func sameButForOptions(before, after argocd.Application) error {
-	if !manifest.Equal(before.WithoutOptions().Content(), after.WithoutOptions().Content()) {
-		return errOtherApplications
+func (c *collector) newNode(written *manifest.Object, holder delivery.Delivery, parent *Node) *Node {
+	node := &Node{Object: written, Written: written, Key: keyOf(written.GetKind(), written.GetNamespace(), written.GetName())}
+	if parent == nil {
+		node.repo = c.repos.Of(written.File)
+	} else {
+		// The file may stand in the checkout of another revision, or in a submodule.
+		node.repo = parent.repo
 	}
-	return nil
+	c.nodes = append(c.nodes, node)
+
+	input := &generatorInput{ctx: c.ctx, repo: node.repo}
+	expansion, err := appset.Expand(c.ctx, written, input, c.Version)
+	for _, name := range input.loaded {
+		c.tree.read.add(c.shared.key(name))
+	}
+	c.addExpansionGaps(node, expansion, input, err)
+	if err != nil && argocd.IsApplication(written) {
+		node.App = &argocd.Application{Object: written}
+	}
+	reads := slices.Concat(holder.Reads, input.loaded)
+	expand := expandAgain(node, holder, reads, expansion.Instances)
+	for i, instance := range expansion.Instances {
+		if instance.TemplateOnly {
+			continue
+		}
+		app := node
+		if argocd.IsApplicationSet(written) {
+			app = c.newGeneratedNode(node, instance)
+		}
+		app.App = &expansion.Instances[i].Application
+		common := delivery.Delivery{
+			App:                 app.App,
+			Owner:               written,
+			Namespace:           cmp.Or(instance.DestinationNamespace(), c.Namespace),
+			Reads:               reads,
+			HasUnresolvedValues: instance.HasUnresolvedValues,
+			OptsOut:             argocd.OptsOut(written),
+		}
+		c.waiting = append(c.waiting, waiting{app, common, instanceAgain(expand, instance, i)})
+	}
+	return node
+}
+
+func (c *collector) newGeneratedNode(set *Node, instance appset.Instance) *Node {
+	node := &Node{Object: instance.Object, Written: set.Written, Owners: []*Node{set}, repo: set.repo}
+	node.Key = keyOf("Application", set.GetNamespace(), instance.GetName())
+	node.MayNotExist = instance.NeedsLiveGenerator
+	if node.MayNotExist {
+		// Its name may be a placeholder's stand-in, which it shares with the others.
+		for _, source := range instance.Sources() {
+			node.Key += " " + source.Path() + " " + strings.Join(source.ValueFiles(), " ")
+		}
+	}
+	set.Children = append(set.Children, node)
+	c.nodes = append(c.nodes, node)
+	return node
+}
+
+func (c *collector) addExpansionGaps(node *Node, expansion appset.Expansion, input *generatorInput, err error) {
+	add := func(kind GapKind, cause error, matters bool, more ...any) {
+		fingerprint := fingerprintOf(node.repo.Root, input.loaded, node.Get(manifest.At("spec")), more)
+		node.Gaps = append(node.Gaps, Gap{Kind: kind, Cause: cause, Node: node, Key: "generators", Fingerprint: fingerprint, Matters: matters})
+	}
+	switch {
+	case err != nil:
+		add(Broken, err, true)
+	case expansion.IsLive:
+		// Whether it matters depends on what its Applications hold.
+		add(LiveGenerator, node.Errorf(nil, "which Applications it makes depends on a live generator"), false)
+	case len(input.doubts) > 0:
+		add(Doubtful, node.Errorf(appset.GeneratorsPath, "%v", input.doubts[0]), false, len(expansion.Instances))
+	}
 }
 
 // waiting is an Application whose sources are yet to be rendered.
 type waiting struct {
-	repo *Repo
-	// common is what its deliveries share, and index its place among the Applications.
+	node *Node
+	// common is what its deliveries share.
 	common delivery.Delivery
-	index  int
 	// edited gives the Application as it is with edits.
 	edited recipe[argocd.Application]
 }
 
 // renderWaiting renders the Applications met so far side by side, and then those that they deliver.
-func (c *collector) renderWaiting(ctx context.Context) {
-	type answer struct {
-		sources []Rendered
-		err     error
-	}
+func (c *collector) renderWaiting() {
 	for len(c.waiting) > 0 {
 		batch := c.waiting
 		c.waiting = nil
-		answers := parallel.Map(batch, func(one waiting) answer {
-			c.reportProgress("rendering Application " + one.common.App.GetName())
-			sources, err := one.repo.Render(ctx, *one.common.App, nil)
-			return answer{sources, err}
+		rendered := parallel.Map(batch, func(one waiting) []Rendered {
+			c.reportProgress("rendering Application " + one.node.GetName())
+			return one.node.repo.renderEach(c.ctx, *one.node.App, nil)
 		})
 		for i, one := range batch {
-			c.addSources(one, answers[i].sources, answers[i].err)
+			c.addSources(one, rendered[i])
 		}
 	}
 }
 
-// addSources adds a delivery for each source of an Application.
-func (c *collector) addSources(one waiting, sources []Rendered, err error) {
-	repo, common, edited := one.repo, one.common, one.edited
-	if err != nil && repo.MayHoldClusters(*common.App) {
-		c.Faults = append(c.Faults, Unreadable(common.Owner, err))
+// addSources adds a delivery for each source of an Application that renders, and a gap for each that does not.
+func (c *collector) addSources(one waiting, sources []Rendered) {
+	node := one.node
+	for i := range sources {
+		node.Gaps = append(node.Gaps, c.gapsOf(one, &sources[i], fmt.Sprint("source ", i))...)
 	}
-	common.AppPartlyRead = slices.ContainsFunc(
-		sources,
-		func(source Rendered) bool { return source.NotInRepoErr != nil || source.Malformed != nil },
-	)
+	one.common.AppPartlyRead = slices.ContainsFunc(node.Gaps, func(gap Gap) bool { return gap.Kind != Doubtful && gap.Kind != Guessed })
 	for i, source := range sources {
-		switch {
-		case source.Malformed != nil:
-			c.Faults = append(c.Faults, source.Malformed)
-		case errors.As(source.NotInRepoErr, new(*Foreign)):
-			c.addForeign(repo, common, source)
-		case source.NotInRepoErr != nil:
-			c.Unread = append(c.Unread, common.Owner.Errorf(nil, "a source cannot be read: %v", source.NotInRepoErr))
-			c.Applications[one.index].Unread = true
-		case common.HasUnresolvedValues && len(cluster.Select(source.Applied)) > 0:
-			c.Guesses = append(c.Guesses, common.Owner.Errorf(nil, "what its Clusters are depends on a live generator"))
-		}
-		if source.Rendering == nil {
+		if source.Rendering == nil || source.err != nil {
 			continue
 		}
-		c.cover(source.Rendering, source.Dir)
-		own, rendered := readsOf(source.Rendering), []string{source.Dir}
-		if len(source.Inputs) == 0 {
-			rendered = append(rendered, own...)
-		}
-		for _, path := range rendered {
-			c.covered[RealPath(path)], c.delivered[RealPath(path)] = true, true
-		}
-		d := common
-		d.Source, d.Objects, d.Written, d.Plugin = source.Dir, source.Applied, source.Objects, source.Source.UsesPlugin()
-		d.Reads = slices.Concat(own, source.Overrides, common.Reads)
-		if d.HasUnresolvedValues {
-			d.Fingerprint = manifest.Compact(
-				d.App.Content(),
-			) + contentsOf(
-				repo,
-				slices.Concat(own, slices.Sorted(maps.Keys(evidenceOf(source.Dir).files))),
-			)
-		}
-		known := map[string][]*manifest.Object{manifest.Compact(d.App.Content()): d.Written}
-		var turn sync.Mutex
-		d.Render = func(ctx context.Context, edits delivery.Edits) ([]*manifest.Object, error) {
-			turn.Lock()
-			defer turn.Unlock()
-			app, err := edited(ctx, edits)
-			if err != nil {
-				return nil, err
-			}
-			key := manifest.Compact(app.Content()) + fingerprint(slices.Concat(own, source.Overrides), edits)
-			if _, isKnown := known[key]; !isKnown {
-				again, err := repo.Render(ctx, app, edits)
-				if err != nil || again[i].Rendering == nil {
-					return nil, cmp.Or(err, errOtherApplications)
-				}
-				known[key] = again[i].Objects
-			}
-			return known[key], nil
-		}
-		c.Deliveries = append(c.Deliveries, d)
-		c.addApplications(d)
+		c.noteRendered(node, source)
+		own := slices.Concat(readsOf(source.Rendering), source.Overrides)
+		d := source.delivery(one.common)
+		d.Reads = slices.Concat(own, one.common.Reads)
+		d.Render = renderAgain(one, i, own, d.Written)
+		node.Deliveries = append(node.Deliveries, d)
+		c.addNodes(d, nil, node)
 	}
 }
 
-// addForeign notes a source that is not read, with all of it that this repository holds.
-func (c *collector) addForeign(repo *Repo, d delivery.Delivery, source Rendered) {
-	if c.Project.RulesOut(d.App.Server()) {
-		return
+func (r *Rendered) delivery(common delivery.Delivery) delivery.Delivery {
+	common.Source, common.Objects, common.Written, common.Plugin = r.Dir, r.Applied, r.Objects, r.Source.UsesPlugin()
+	if r.from.isPinned {
+		common.Revision = r.Source.TargetRevision()
 	}
-	held := manifest.Compact([]any{source.Source.Content(), d.App.Server(), d.App.DestinationNamespace(), d.App.SyncOptions()})
-	files := source.Source.WithLocalValues().ValueFiles()
-	for i, name := range files {
-		files[i] = filepath.Join(repo.Root, name)
-	}
-	if source.Dir != "" {
-		files = append(files, slices.Sorted(maps.Keys(evidenceOf(source.Dir).files))...)
-	}
-	held += contentsOf(repo, files)
-	c.Foreign = append(
-		c.Foreign,
-		ForeignSource{Owner: d.Owner, Application: d.App.GetName(), Cause: source.NotInRepoErr.Error(), Held: held},
-	)
+	return common
 }
 
-func contentsOf(repo *Repo, files []string) (hashes string) {
-	for _, name := range files {
-		if _, err := render.Confine(repo.Root, name); err == nil {
-			data, _ := manifest.ReadFile(name, manifest.MaxManifestBytes)
-			hashes += fmt.Sprintf(" %x", sha256.Sum256(data))
-		}
+// noteRendered records what an Application's source reads, which then is no source of its own.
+func (c *collector) noteRendered(node *Node, source Rendered) {
+	c.cover(source.Rendering, source.Dir)
+	rendered := []string{source.Dir}
+	if len(source.Inputs) == 0 {
+		rendered = append(rendered, readsOf(source.Rendering)...)
 	}
-	return hashes
-}
-
-// Unreadable is the error of an Application or ApplicationSet whose source does not render.
-func Unreadable(owner *manifest.Object, cause error) error {
-	return owner.Errorf(nil, "its source cannot be read: %v", cause)
-}
-
-// recipe makes something again, from edited files.
-type recipe[T any] = func(context.Context, delivery.Edits) (T, error)
-
-// memoize runs a recipe once for each state of the files that it reads.
-func memoize[T any](reads []string, unedited T, compute recipe[T]) recipe[T] {
-	known := map[string]T{"": unedited}
-	var turn sync.Mutex
-	return func(ctx context.Context, edits delivery.Edits) (T, error) {
-		turn.Lock()
-		defer turn.Unlock()
-		key := fingerprint(reads, edits)
-		if result, isKnown := known[key]; isKnown {
-			return result, nil
-		}
-		result, err := compute(ctx, edits)
-		if err == nil {
-			known[key] = result
-		}
-		return result, err
+	for _, path := range rendered {
+		c.tree.covered.add(c.shared.key(path))
+		c.delivered.add(c.shared.key(path))
 	}
-}
-
-// fingerprint is "" where none of the files is edited.
-func fingerprint(files []string, edits delivery.Edits) (key string) {
-	if len(edits) == 0 {
-		return ""
+	if source.from.isPinned && c.shared.readsRevisions {
+		c.tree.pinned.add(c.shared.key(source.Dir))
+	} else {
+		node.footprint = append(node.footprint, c.footprintOf(source.Rendering)...)
 	}
-	for _, name := range files {
-		if data, isEdited := edits[RealPath(name)]; isEdited {
-			key += fmt.Sprintf("%s %x ", name, sha256.Sum256(data))
-		}
+	for _, name := range source.valuesFiles() {
+		node.footprint = append(node.footprint, c.shared.key(name))
+		c.tree.read.add(c.shared.key(name))
 	}
-	return key
 }

@@ -2,7 +2,6 @@ package repo
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,19 +16,37 @@ import (
 // relevant are the words without which a file holds nothing that vks-cmp reads.
 var relevant = []string{cluster.APIGroup, "argoproj.io/", "TanzuKubernetesCluster", "argocd-cm"}
 
+// collector gathers all that a query's paths hold, and then settles which of it Argo CD runs.
 type collector struct {
+	ctx context.Context
 	Query
-	Collection
 	reader
-	repos Repos
+	tree   Tree
+	shared *workspace
+	repos  *Repos
 	// loose are files and packages that count only if no Application or overlay renders them.
-	loose []candidate
-	// covered holds the real paths of what something else renders, and delivered of what an Application does.
-	covered, delivered map[string]bool
-	// owners holds the Applications and ApplicationSets met so far, as text.
-	owners  map[string]bool
-	repoOf  map[*manifest.Object]*Repo
-	waiting []waiting
+	loose []*candidate
+	// delivered is the part of tree.covered that an Application renders.
+	delivered pathSet
+	// nodes are all that were met, also those that turn out not to be alive.
+	nodes          []*Node
+	nodesByContent map[string]*Node
+	waiting        []waiting
+	asksForV1Beta2 map[string]bool
+}
+
+func newCollector(ctx context.Context, query Query, shared *workspace) *collector {
+	return &collector{
+		ctx:            ctx,
+		Query:          query,
+		reader:         reader{query.Stdin, relevant, map[string]bool{}},
+		tree:           Tree{read: pathSet{}, covered: pathSet{}, pinned: pathSet{}},
+		shared:         shared,
+		repos:          &Repos{Root: query.Repo, Settings: query.Settings, Store: &manifest.Store{}, Scope: query.Scope, shared: shared},
+		delivered:      pathSet{},
+		nodesByContent: map[string]*Node{},
+		asksForV1Beta2: map[string]bool{},
+	}
 }
 
 type candidate struct {
@@ -40,89 +57,62 @@ type candidate struct {
 	rendering *render.Rendering
 }
 
-// Collect finds every object as it would be applied: through its Application where
-// the paths hold one, and otherwise as written.
-func Collect(ctx context.Context, query Query) (Collection, error) {
-	c := &collector{
-		Query: query, reader: reader{query.Stdin, relevant, map[string]bool{}},
-		repos:   Repos{Root: query.Repo, Settings: query.Settings, Store: &manifest.Store{}, Scope: query.Scope, at: query.at},
-		covered: map[string]bool{}, delivered: map[string]bool{}, owners: map[string]bool{}, repoOf: map[*manifest.Object]*Repo{},
-	}
-	for _, path := range query.Paths {
+func (c *collector) gather() {
+	for _, path := range c.Paths {
 		if IsDir(path) {
-			c.addTree(ctx, path)
+			c.addDirectory(path)
 		} else {
-			c.addFiles(ctx, []string{path}, "")
+			c.addFiles([]string{path}, "")
 		}
 	}
-	c.renderWaiting(ctx)
-	for _, one := range c.loose {
-		if path := RealPath(one.Source); c.covered[path] && !one.named || c.delivered[path] && one.fault == nil {
-			continue
-		}
-		if one.fault == nil {
-			one.Objects, one.fault = wellFormed(one.Objects, c.Namespace)
-			one.Written, one.AppPartlyRead = one.Objects, one.fault != nil
-		}
-		if one.fault != nil {
-			c.sortFault(one)
-		}
-		if len(one.Objects) > 0 {
-			c.Deliveries = append(c.Deliveries, one.Delivery)
-		}
-	}
-	c.configure()
-	for i := range c.Deliveries {
-		c.Deliveries[i].Redact = c.Redact
-	}
-	return c.Collection, ctx.Err()
+	c.renderWaiting()
 }
 
-// addTree takes what may render others first, so that those are not rendered by themselves too.
-func (c *collector) addTree(ctx context.Context, dir string) {
-	tree, err := c.walk(dir)
+func (c *collector) isCovered(path string) bool { return c.tree.covered[c.shared.key(path)] }
+
+// addDirectory takes what may render others first, so that those are not rendered by themselves too.
+func (c *collector) addDirectory(dir string) {
+	listing, err := c.walk(dir)
 	if err != nil {
-		c.Faults = append(c.Faults, err)
+		c.tree.Gaps = append(c.tree.Gaps, Gap{Kind: Broken, Cause: err, Source: dir, Key: dir, Matters: true})
 	}
 	boundary := boundaryOf(dir)
 	addFiles := func(paths []string) {
-		c.addFiles(ctx, slices.DeleteFunc(paths, func(path string) bool { return c.Skip != nil && c.Skip(dir, path) }), boundary)
-		c.renderWaiting(ctx)
+		c.addFiles(slices.DeleteFunc(paths, func(path string) bool { return c.Skip != nil && c.Skip(dir, path) }), boundary)
+		c.renderWaiting()
 	}
-	addFiles(tree.Files)
+	addFiles(listing.Files)
 	if render.IsPackage(dir) {
-		c.addPackages(ctx, []string{dir}, true)
+		c.addPackages([]string{dir}, true)
 	}
-	bases := map[string]bool{}
-	for _, path := range tree.Packages {
+	isBase := map[string]bool{}
+	for _, path := range listing.Packages {
 		for _, base := range render.Bases(c.repos.Store, path) {
-			bases[base] = true
+			isBase[base] = true
 		}
 	}
 	for _, takesBases := range []bool{false, true} {
-		paths := slices.DeleteFunc(
-			slices.Clone(tree.Packages),
-			func(path string) bool { return bases[path] != takesBases || c.covered[RealPath(path)] },
-		)
+		isPassedOver := func(path string) bool { return isBase[path] != takesBases || c.isCovered(path) }
+		paths := slices.DeleteFunc(slices.Clone(listing.Packages), isPassedOver)
 		shown := parallel.Map(paths, contentKindOf)
 		for _, wanted := range []contentKind{makesApplications, holdsClusters} {
 			var batch []string
 			for i, path := range paths {
-				if shown[i] == wanted && !c.covered[RealPath(path)] {
+				if shown[i] == wanted && !c.isCovered(path) {
 					batch = append(batch, path)
 				}
 			}
-			c.addPackages(ctx, batch, false)
+			c.addPackages(batch, false)
 		}
 	}
 	// A file below a kustomization that does not list it may still be an Application's.
-	addFiles(slices.DeleteFunc(tree.Packaged, func(path string) bool {
-		return c.covered[RealPath(path)] || ChartOf(path) != "" || render.IsPackage(filepath.Dir(path))
+	addFiles(slices.DeleteFunc(listing.Packaged, func(path string) bool {
+		return c.isCovered(path) || ChartOf(path) != "" || render.IsPackage(filepath.Dir(path))
 	}))
 }
 
 // addFiles reads and parses side by side, and adds in order.
-func (c *collector) addFiles(ctx context.Context, paths []string, boundary string) {
+func (c *collector) addFiles(paths []string, boundary string) {
 	realPaths := parallel.Map(paths, RealPath)
 	var unseen []string
 	for i, path := range paths {
@@ -132,7 +122,7 @@ func (c *collector) addFiles(ctx context.Context, paths []string, boundary strin
 	}
 	inputs := parallel.Map(unseen, func(path string) *Input {
 		input, wanted := c.load(path, boundary)
-		if !wanted || ctx.Err() != nil {
+		if !wanted || c.ctx.Err() != nil {
 			return nil
 		}
 		if input.Err == nil {
@@ -142,14 +132,15 @@ func (c *collector) addFiles(ctx context.Context, paths []string, boundary strin
 		return &input
 	})
 	for _, input := range inputs {
-		if input != nil && ctx.Err() == nil {
-			c.addInput(ctx, *input)
+		if input != nil && c.ctx.Err() == nil {
+			c.addInput(*input)
 		}
 	}
 }
 
-func (c *collector) addInput(ctx context.Context, input Input) {
-	one := candidate{
+func (c *collector) addInput(input Input) {
+	c.tree.read.add(c.shared.key(input.Name))
+	one := &candidate{
 		Delivery: delivery.Delivery{Source: input.Name, Reads: []string{input.Name}},
 		named:    input.Named,
 		fault:    input.Err,
@@ -161,10 +152,10 @@ func (c *collector) addInput(ctx context.Context, input Input) {
 		return parseObjects(c.repos.Store, input.Content)
 	}
 	if input.Err == nil {
-		one.Objects, one.fault = one.Render(ctx, nil)
+		one.Objects, one.fault = one.Render(c.ctx, nil)
 	}
 	if input.Err == nil && input.Named {
-		c.Named = append(c.Named, input)
+		c.tree.Named = append(c.tree.Named, input)
 	}
 	c.add(one)
 }
@@ -193,23 +184,33 @@ func readsOf(rendering *render.Rendering) []string {
 
 // cover notes what a rendering read, which then is no source of its own.
 func (c *collector) cover(rendering *render.Rendering, dir string) {
-	if rendering.WrongHelm != nil {
-		c.Doubts = append(c.Doubts, rendering.WrongHelm)
-	}
-	for _, warning := range rendering.Warnings {
-		c.Doubts = append(c.Doubts, errors.New(warning))
-	}
 	for _, input := range rendering.Inputs {
-		c.covered[RealPath(input)] = true
-		if parent := filepath.Dir(input); strings.HasPrefix(strings.ToLower(filepath.Base(input)), "kustomization") &&
-			parent != filepath.Clean(dir) {
-			c.covered[RealPath(parent)] = true
+		path := c.shared.key(input)
+		c.tree.covered.add(path)
+		c.tree.read.add(path)
+		isKustomization := strings.HasPrefix(strings.ToLower(filepath.Base(input)), "kustomization")
+		if parent := c.shared.key(filepath.Dir(input)); isKustomization && parent != c.shared.key(dir) {
+			c.tree.covered.add(parent)
 		}
+	}
+	if rendering.Type != render.Directory {
+		c.tree.read.add(c.footprintOf(rendering)...)
+	}
+	for _, name := range slices.Concat(readsOf(rendering), rendering.Imports) {
+		c.tree.read.add(c.shared.key(name))
 	}
 }
 
-func (c *collector) add(one candidate) {
+// footprintOf spells a rendering's as paths of the work tree.
+func (c *collector) footprintOf(rendering *render.Rendering) (paths []string) {
+	for _, path := range rendering.Footprint {
+		paths = append(paths, c.shared.keyOfReal(path))
+	}
+	return paths
+}
+
+func (c *collector) add(one *candidate) {
 	one.Namespace, one.Written = c.Namespace, one.Objects
 	c.loose = append(c.loose, one)
-	c.addApplications(one.Delivery)
+	c.addNodes(one.Delivery, one, nil)
 }

@@ -13,9 +13,9 @@ import (
 )
 
 // found spells each Cluster with its Application, and then what was not read.
-func found(collection repo.Collection) string {
+func found(tree repo.Tree) string {
 	var words []string
-	for _, d := range collection.Deliveries {
+	for _, d := range tree.Deliveries {
 		for _, c := range d.Clusters() {
 			words = append(words, c.QualifiedName())
 			if d.App != nil {
@@ -23,7 +23,7 @@ func found(collection repo.Collection) string {
 			}
 		}
 	}
-	for _, gap := range collection.Gaps() {
+	for _, gap := range tree.Gaps.Findings() {
 		words = append(words, string(gap.Severity)+": "+gap.Message)
 	}
 	return strings.Join(words, " ")
@@ -61,7 +61,7 @@ func TestArgoCDsConfigMapIsFoundBesideThePaths(t *testing.T) {
 	t.Parallel()
 	config := ArgoConfig("resource.customizations.ignoreDifferences.all: 'jsonPointers: [/spec]'")
 	root := RepoAt(t, repokit.Layout(Cluster, Application).With("platform/cm.yaml", config))
-	deliveries, err := repo.CollectApplications(t.Context(), repo.Query{Paths: []string{filepath.Join(root, "app.yaml")}})
+	tree, err := repo.CollectApplications(t.Context(), repo.Query{Paths: []string{filepath.Join(root, "app.yaml")}})
 	Must(t, err)
-	Equal(t, deliveries[0].App.AllIgnores()[0].Pointers, []string{"/spec"})
+	Equal(t, tree.Deliveries[0].App.AllIgnores()[0].Pointers, []string{"/spec"})
 }

@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -25,6 +26,12 @@ var (
 	templateSyntax  = regexp.MustCompile(`\{\{|\$\{|\{%|#@|<[A-Za-z][\w -]*>`)
 	examplePath     = regexp.MustCompile(`(?i)(^|/|[._-])(examples?|samples?|templates?|docs?)($|/|[._-])`)
 	remoteReference = regexp.MustCompile(`(?m)^[^#\n]*(://|git@|github\.com/).*$`)
+	// repositoryAddress ends where a remote base names a directory in the repository.
+	repositoryAddress = regexp.MustCompile(`(\w+://|git@|github\.com/)([^\s"'/]|/[^\s"'/])*`)
+	clusterAPIVersion = regexp.MustCompile(`cluster\.x-k8s\.io/v\d|group["']?:\s*["']?cluster\.x-k8s\.io`)
+	topologyField     = regexp.MustCompile(`\btopology\b|run\.tanzu`)
+	clusterWord       = regexp.MustCompile(`(?i)\bclusters?\b([^-_]|$)`)
+	v1beta2Question   = regexp.MustCompile(`APIVersions\.Has\s+"cluster\.x-k8s\.io/v1beta2`)
 )
 
 // evidence is what the text of a source shows, without rendering it.
@@ -35,8 +42,10 @@ type evidence struct {
 	// showsApplication is set where it spells an Application or an ApplicationSet.
 	showsApplication bool
 	// remote is set where rendering it downloads something.
-	remote      bool
-	seen, files map[string]bool
+	remote bool
+	// asksForV1Beta2 is set where a chart renders by whether that version of Cluster API is served.
+	asksForV1Beta2 bool
+	seen, files    map[string]bool
 }
 
 func (e *evidence) onlyDownloads() bool { return e.remote && !e.mayHoldClusters }
@@ -54,12 +63,14 @@ func (e *evidence) add(path string) {
 	e.seen[RealPath(path)] = true
 	tree, _ := Walk(path)
 	if !IsDir(path) {
-		tree = Tree{All: []string{path}}
+		tree = Listing{All: []string{path}}
 	}
 	for _, name := range tree.All {
 		// A link or an import may lead anywhere.
-		if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() || strings.HasSuffix(name, ".jsonnet") {
-			e.mayHoldClusters = true
+		info, err := os.Lstat(name)
+		isLink := err == nil && !info.Mode().IsRegular()
+		e.mayHoldClusters = e.mayHoldClusters || isLink || strings.HasSuffix(name, ".jsonnet")
+		if err != nil || isLink || filepath.Base(name) == ".git" {
 			continue
 		}
 		data, _ := manifest.ReadFile(name, manifest.MaxManifestBytes)
@@ -80,54 +91,111 @@ func (e *evidence) read(name string, data []byte) {
 		data, _ = io.ReadAll(io.LimitReader(packed, manifest.MaxManifestBytes))
 	}
 	text := manifest.Decode(data)
-	showsCluster := clusterKind.MatchString(text) && (strings.Contains(text, "topology") || strings.Contains(text, "run.tanzu"))
-	e.showsCluster = e.showsCluster || showsCluster && (vksWords.MatchString(text) || !strings.Contains(text, "infrastructure"))
-	e.showsApplication = e.showsApplication || strings.Contains(text, "Application") && applicationKind.MatchString(text)
-	e.mayHoldClusters = e.mayHoldClusters || showsCluster || strings.Contains(text, cluster.APIGroup) || e.showsApplication ||
-		vksWords.MatchString(text)
-	base := strings.ToLower(filepath.Base(name))
-	if !strings.HasPrefix(base, "kustomization") && base != "chart.yaml" {
-		return
+	speaksOfVKS := speaksOfVKS(text)
+	showsAnyCluster := clusterKind.MatchString(text) && topologyField.MatchString(text)
+	isAnotherProviders := !speaksOfVKS && strings.Contains(text, "infrastructure")
+	showsApplication := strings.Contains(text, "Application") && applicationKind.MatchString(text)
+
+	e.showsCluster = e.showsCluster || (showsAnyCluster && !isAnotherProviders)
+	e.showsApplication = e.showsApplication || showsApplication
+	e.asksForV1Beta2 = e.asksForV1Beta2 || v1beta2Question.MatchString(text)
+	if showsAnyCluster || showsApplication || speaksOfVKS || clusterAPIVersion.MatchString(text) {
+		e.mayHoldClusters = true
 	}
-	for _, line := range remoteReference.FindAllString(text, -1) {
-		isFetched := base != "chart.yaml" || strings.Contains(line, "repository")
-		e.mayHoldClusters = e.mayHoldClusters || isFetched && (strings.Contains(line, "file://") || strings.Contains(line, "cluster"))
-		e.remote = e.remote || isFetched
+	for _, line := range downloadsIn(name, text) {
+		e.remote = true
+		namesClusters := clusterWord.MatchString(repositoryAddress.ReplaceAllString(line, ""))
+		e.mayHoldClusters = e.mayHoldClusters || namesClusters || strings.Contains(line, "file://")
 	}
 }
 
-// MayHoldClusters is false where nothing in the Application or in the files of its sources speaks of Clusters or Applications.
-func (r *Repo) MayHoldClusters(app argocd.Application) bool {
-	return slices.ContainsFunc(app.Sources(), func(source render.Source) bool { return r.evidenceFor(source).mayHoldClusters })
+// speaksOfVKS leaves addresses out: a repository may be called anything.
+func speaksOfVKS(text string) bool {
+	return vksWords.MatchString(text) && vksWords.MatchString(repositoryAddress.ReplaceAllString(text, ""))
 }
 
-func (r *Repo) evidenceFor(source render.Source) *evidence {
-	dir := filepath.Join(r.Root, filepath.FromSlash(source.Path()))
-	if _, err := render.Confine(r.Root, dir); err != nil {
-		return &evidence{mayHoldClusters: true}
+// downloadsIn returns the lines of a kustomization or a Chart.yaml that name something to fetch.
+func downloadsIn(name, text string) []string {
+	switch base := strings.ToLower(filepath.Base(name)); {
+	case strings.HasPrefix(base, "kustomization"):
+		return remoteReference.FindAllString(text, -1)
+	case base == "chart.yaml":
+		isNoDependency := func(line string) bool { return !strings.Contains(line, "repository") }
+		return slices.DeleteFunc(remoteReference.FindAllString(text, -1), isNoDependency)
 	}
-	e := evidenceOf(dir)
-	e.mayHoldClusters = e.mayHoldClusters || source.UsesPlugin() || vksWords.MatchString(manifest.Compact(source.Content())) ||
-		len(source.ValueFiles()) > 0 && !e.remote
-	return e
+	return nil
 }
 
-// sortFault decides what it means that a file or package which no Application uses cannot be read.
-func (c *collector) sortFault(one candidate) {
-	if _, err := render.Confine(boundaryOf(one.Source), one.Source); one.named || err != nil {
-		c.Faults = append(c.Faults, one.fault)
-		return
+// mayDownload is a quick test of a package, which reads only the files that can name a download.
+func mayDownload(dir string) bool {
+	seen := map[string]bool{}
+	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
+		if seen[queue[0]] || !render.IsPackage(queue[0]) {
+			continue
+		}
+		seen[queue[0]] = true
+		entries, _ := os.ReadDir(queue[0])
+		for _, entry := range entries {
+			name := filepath.Join(queue[0], entry.Name())
+			if canNameDownload.MatchString(entry.Name()) && len(downloadsIn(name, readInside(boundaryOf(dir), name).Text)) > 0 {
+				return true
+			}
+		}
+		queue = append(queue, render.Bases(nil, queue[0])...)
 	}
-	data, _ := manifest.ReadFile(one.Source, manifest.MaxManifestBytes)
-	relative, _ := filepath.Rel(boundaryOf(one.Source), one.Source)
-	isSample := templateSyntax.Match(data) || examplePath.MatchString(filepath.ToSlash(relative)) || IsChart(one.Source)
-	switch shown := evidenceOf(one.Source); {
-	case onlyQuotes(one.Source, data):
-	case shown.showsCluster && !isSample:
-		c.Faults = append(c.Faults, one.fault)
-	case shown.showsCluster || applicationKind.Match(data) || IsDir(one.Source) && shown.mayHoldClusters:
-		c.Doubts = append(c.Doubts, one.fault)
+	return false
+}
+
+var canNameDownload = regexp.MustCompile(`(?i)^(kustomization|chart\.yaml$)`)
+
+// showsOurs reports whether a file's text spells a Cluster or an Application.
+func showsOurs(name string, data []byte) bool {
+	e := &evidence{}
+	e.read(name, data)
+	isProgram := slices.Contains([]string{".jsonnet", ".libsonnet", ".cue", ".k", ".nix", ".star", ".tf"}, filepath.Ext(name))
+	return e.showsCluster || e.showsApplication || (isProgram && e.mayHoldClusters)
+}
+
+// evidence is what a source's options, files and values files show.
+func (r *Rendered) evidence() *evidence {
+	if r.shown != nil {
+		return r.shown
 	}
+	r.shown = &evidence{seen: map[string]bool{}, files: map[string]bool{}}
+	if _, err := render.Confine(r.from.Root, r.Dir); r.Dir != "" && err == nil {
+		r.shown.add(r.Dir)
+	} else {
+		r.shown.mayHoldClusters = true
+	}
+	for _, name := range r.valuesFiles() {
+		r.shown.add(name)
+	}
+	if r.Source.UsesPlugin() || speaksOfVKS(manifest.Compact(r.Source.Content())) {
+		r.shown.mayHoldClusters = true
+	}
+	return r.shown
+}
+
+// valuesFiles are those that the source names, and that stand in this repository.
+func (r *Rendered) valuesFiles() (files []string) {
+	for _, reference := range r.Source.ValuesReferences() {
+		root, from := r.from.Root, r.Dir
+		switch ref, rest := render.SplitBorrowed(reference); {
+		case ref != "" && r.lenders[ref].Repo != nil:
+			root, from, reference = r.lenders[ref].Root, r.lenders[ref].Root, rest
+		case ref != "" || r.Dir == "":
+			continue
+		case strings.HasPrefix(reference, "/"):
+			from = root
+		}
+		matches, _ := doublestar.FilepathGlob(filepath.Join(from, filepath.FromSlash(reference)), doublestar.WithNoFollow())
+		for _, name := range matches {
+			if _, err := render.Confine(root, name); err == nil {
+				files = append(files, name)
+			}
+		}
+	}
+	return files
 }
 
 // onlyQuotes reports whether a file is YAML of another sort, such as a workflow, which has a manifest in its text at most.

@@ -12,18 +12,21 @@ import (
 
 // configure tells each Application of argocd-cm: those among the paths, or else those that are written in its repository.
 func (c *collector) configure() {
-	collected := delivery.Select(c.Deliveries, argocd.IsConfigMap)
+	collected := delivery.Select(c.tree.Deliveries, argocd.IsConfigMap)
 	installs := map[*Repo]argocd.Install{}
-	for _, d := range c.Deliveries {
-		if d.App == nil {
+	for _, node := range c.tree.Nodes {
+		if node.IsSet() {
 			continue
 		}
-		repo := c.repoOf[d.Owner]
-		if _, known := installs[repo]; !known {
-			installs[repo] = c.readInstall(repo, collected)
+		if _, known := installs[node.repo]; !known {
+			installs[node.repo] = c.readInstall(node.repo, collected)
 		}
-		d.App.Install = installs[repo]
+		node.App.Install = installs[node.repo]
 	}
+}
+
+func (c *collector) addSettingsGap(kind GapKind, cause error) {
+	c.tree.Gaps = append(c.tree.Gaps, Gap{Kind: kind, Cause: cause, Key: "argocd-cm", Matters: true})
 }
 
 func (c *collector) readInstall(repo *Repo, configMaps []*manifest.Object) argocd.Install {
@@ -32,7 +35,7 @@ func (c *collector) readInstall(repo *Repo, configMaps []*manifest.Object) argoc
 		objects, parseErr := parseObjects(nil, manifest.NewContent(c.Project.Path(name), data))
 		configMaps = slices.DeleteFunc(objects, func(o *manifest.Object) bool { return !argocd.IsConfigMap(o) })
 		if len(configMaps) == 0 {
-			c.Faults = append(c.Faults, cmp.Or(err, parseErr, fmt.Errorf("%s: holds no ConfigMap argocd-cm", c.Project.Path(name))))
+			c.addSettingsGap(Broken, cmp.Or(err, parseErr, fmt.Errorf("%s: holds no ConfigMap argocd-cm", c.Project.Path(name))))
 		}
 	}
 	hasWalked := slices.ContainsFunc(c.Paths, func(path string) bool { return RealPath(path) == RealPath(repo.Root) })
@@ -49,7 +52,7 @@ func (c *collector) readInstall(repo *Repo, configMaps []*manifest.Object) argoc
 	for _, configMap := range configMaps {
 		var err error
 		if install, err = install.With(configMap); err != nil {
-			c.Doubts = append(c.Doubts, err)
+			c.addSettingsGap(Doubtful, err)
 		}
 	}
 	return install

@@ -12,37 +12,41 @@ import (
 )
 
 // addPackages renders charts and kustomizations side by side.
-func (c *collector) addPackages(ctx context.Context, dirs []string, named bool) {
+func (c *collector) addPackages(dirs []string, named bool) {
 	var requests []render.Request
 	for _, dir := range dirs {
-		if !c.seen[RealPath(dir)] {
-			c.seen[RealPath(dir)] = true
-			request := render.Request{
-				Dir:      dir,
-				Root:     c.repos.Of(dir).Root,
-				Settings: c.Settings,
-				Snapshot: c.Values.Text(pluginspec.Snapshot),
-				Store:    c.repos.Store,
-			}
-			request.Namespace = c.Namespace
-			requests = append(requests, request)
+		if !c.isFirst(RealPath(dir)) {
+			continue
 		}
+		repo := c.repos.Of(dir)
+		request := render.Request{
+			Dir:      dir,
+			Root:     repo.Root,
+			Settings: c.Settings,
+			Snapshot: c.Values.Text(pluginspec.Snapshot),
+			Store:    c.repos.Store,
+		}
+		request.Namespace, request.APIVersions = c.Namespace, c.apiVersionsFor(dir, "")
+		if !named {
+			request.Ignored = repo.ignored()
+		}
+		requests = append(requests, request)
 	}
-	for _, one := range parallel.Map(requests, func(request render.Request) candidate { return c.renderPackage(ctx, request) }) {
+	for _, one := range parallel.Map(requests, c.renderPackage) {
 		if one.fault == nil {
 			c.cover(one.rendering, one.Source)
 		}
 		one.named = named
 		c.add(one)
 	}
-	c.renderWaiting(ctx)
+	c.renderWaiting()
 }
 
-func (c *collector) renderPackage(ctx context.Context, request render.Request) candidate {
+func (c *collector) renderPackage(request render.Request) *candidate {
 	c.reportProgress("rendering " + request.Dir)
-	one := candidate{Delivery: delivery.Delivery{Source: request.Dir}}
+	one := &candidate{Delivery: delivery.Delivery{Source: request.Dir}}
 	if request.Source, one.fault = c.Values.Source(render.NewSource()); one.fault == nil {
-		one.rendering, one.fault = render.Render(ctx, request)
+		one.rendering, one.fault = c.shared.render(c.ctx, request)
 	}
 	if one.fault == nil {
 		one.Objects, one.Reads = one.rendering.Objects, readsOf(one.rendering)

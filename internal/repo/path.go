@@ -19,8 +19,8 @@ func IsDir(path string) bool {
 
 var manifestFile = regexp.MustCompile(`\.(yaml|yml|json)$`)
 
-// Tree is what stands below a directory.
-type Tree struct {
+// Listing is what stands below a directory.
+type Listing struct {
 	// Files are the YAML and JSON files outside Packages, and Packaged those inside.
 	Files, Packaged []string
 	// Packages are the charts and kustomizations, outer ones first.
@@ -30,8 +30,8 @@ type Tree struct {
 }
 
 // Walk lists a directory. It follows no symlink to a directory, and enters no .git.
-func Walk(dir string) (Tree, error) {
-	var tree Tree
+func Walk(dir string) (Listing, error) {
+	var tree Listing
 	// nearest maps a directory to the package that it lies in.
 	nearest := map[string]string{}
 	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {

@@ -1,11 +1,8 @@
 package repo
 
 import (
-	"context"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
@@ -15,6 +12,8 @@ type Scope struct {
 	Project config.Project
 	// Exclude are globs beyond the project's.
 	Exclude []string
+	// ServedVersions, if set, tells from any goroutine which versions of Cluster API a destination is known to serve.
+	ServedVersions func(destination string) []string
 	// Progress, if set, is told what is being done, from any goroutine.
 	Progress func(string)
 }
@@ -22,35 +21,27 @@ type Scope struct {
 // skips returns the test of the files below dir that are not read: those excluded, and those that Git ignores.
 func (s Scope) skips(dir string) func(path string) bool {
 	root := boundaryOf(dir)
-	listing, _ := git(context.Background(), root, nil, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	ignored := map[string]bool{}
-	for name := range strings.SplitSeq(listing, "\x00") {
-		ignored[strings.TrimSuffix(name, "/")] = name != ""
+	ignored := ignoredIn(root)
+	// A directory that the user names is read even if Git ignores it.
+	if ignored.holds(RealPath(dir)) {
+		ignored = nil
 	}
 	absoluteRoot, _ := filepath.Abs(root)
-	isIgnored := func(relative string) bool {
-		for relative != "." && !ignored[relative] {
-			relative = path.Dir(relative)
-		}
-		return ignored[relative]
-	}
-	fromRoot := func(name string) string {
+	realRoot := RealPath(root)
+	return func(name string) bool {
 		absolute, _ := filepath.Abs(name)
 		relative, _ := filepath.Rel(absoluteRoot, absolute)
-		return filepath.ToSlash(relative)
-	}
-	// A directory that the user names is read even if Git ignores it.
-	heedsGit := !isIgnored(fromRoot(dir))
-	globs := slices.Concat(s.Project.Exclude, s.Exclude)
-	return func(name string) bool {
-		relative := fromRoot(name)
-		isLeftToGit := heedsGit && isIgnored(relative)
-		return isLeftToGit || config.Matches(globs, relative)
+		return ignored.holds(filepath.Join(realRoot, relative)) || s.Excludes(filepath.ToSlash(relative))
 	}
 }
 
+// Excludes reports whether the project or a flag leaves out a path, which starts at the repository's root.
+func (s Scope) Excludes(relative string) bool {
+	return config.Matches(s.Project.Exclude, relative) || config.Matches(s.Exclude, relative)
+}
+
 // walk is Walk without what the scope skips.
-func (s Scope) walk(dir string) (Tree, error) {
+func (s Scope) walk(dir string) (Listing, error) {
 	tree, err := Walk(dir)
 	skips := s.skips(dir)
 	for _, list := range []*[]string{&tree.Files, &tree.Packaged, &tree.Packages} {

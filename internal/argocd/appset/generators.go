@@ -4,10 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
-	"regexp"
 	"slices"
-	"strings"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
@@ -25,31 +24,55 @@ const liveKey = "\x00live"
 func (p parameters) isLive() bool { return p[liveKey] == true }
 
 // generate runs one entry of spec.generators, with its selector.
-func (e *expansion) generate(generator *manifest.Object) (results []parameters, err error) {
-	git := manifest.New(generator.Get(manifest.At("git")), "")
-	switch {
-	case generator.Has(manifest.At("list")):
-		results = generateList(generator)
-	case git.Object != nil && e.tree.Holds(git.Text(manifest.At("repoURL"))):
-		results, err = e.generateGit(git)
-	case generator.Has(manifest.At("matrix")):
-		results, err = e.generateMatrix(generator.List(manifest.At("matrix", "generators")))
-	case generator.Has(manifest.At("merge")):
-		results, err = e.generateMerge(manifest.New(generator.Get(manifest.At("merge")), ""))
-	default:
-		results = []parameters{{liveKey: true}}
-		for _, kind := range manifest.Keys(generator.Object) {
-			e.addValues(results[0], generator.Get(manifest.At(kind, "values")))
+func (e *expansion) generate(generator *manifest.Object, depth int) (results []parameters, err error) {
+	kinds := slices.DeleteFunc(manifest.Keys(generator.Object), func(key string) bool { return key == "selector" })
+	for _, kind := range kinds {
+		own, err := e.generateKind(kind, manifest.New(generator.Get(manifest.At(kind)), ""), depth)
+		if err != nil {
+			return nil, err
 		}
+		results = append(results, own...)
 	}
-	if err != nil || !generator.Has(manifest.At("selector")) {
-		return results, err
+	if !generator.Has(manifest.At("selector")) {
+		return results, nil
 	}
 	var selector labelSelector
 	if err := manifest.Convert(generator.Get(manifest.At("selector")), &selector); err != nil {
 		return nil, errors.New("a generator's selector must have matchLabels or matchExpressions, with text as values")
 	}
+	for _, r := range selector.MatchExpressions {
+		if !slices.Contains([]string{"In", "NotIn", "Exists", "DoesNotExist"}, r.Operator) {
+			return nil, fmt.Errorf("a generator's selector has the operator %q; it takes In, NotIn, Exists or DoesNotExist", r.Operator)
+		}
+	}
 	return slices.DeleteFunc(results, selector.excludes), nil
+}
+
+// deepestCombination is how many matrix or merge generators may stand in one another.
+const deepestCombination = 2
+
+func (e *expansion) generateKind(kind string, settings *manifest.Object, depth int) ([]parameters, error) {
+	combines := kind == "matrix" || kind == "merge"
+	switch {
+	case combines && depth == deepestCombination:
+		return nil, errors.New("matrix and merge generators stand more than two deep")
+	case kind == "list":
+		return e.generateList(settings)
+	case kind == "git":
+		return e.generateGit(settings)
+	case kind == "matrix":
+		return e.generateMatrix(settings.List(manifest.At("generators")), depth+1)
+	case kind == "merge":
+		return e.generateMerge(settings, depth+1)
+	}
+	return e.liveResult(settings.Get(manifest.At("values")))
+}
+
+// liveResult stands for all results of a generator that needs a cluster, a service or another repository.
+func (e *expansion) liveResult(values manifest.Value) ([]parameters, error) {
+	e.isLive = true
+	result := parameters{liveKey: true}
+	return []parameters{result}, e.addValues(result, values)
 }
 
 // labelSelector is a generator's. Unlike Kubernetes', it takes any text as a value.
@@ -78,7 +101,10 @@ func (s labelSelector) excludes(result parameters) bool {
 }
 
 // generateMerge lets each later generator override the results of the first that have the same merge keys.
-func (e *expansion) generateMerge(merge *manifest.Object) (results []parameters, err error) {
+func (e *expansion) generateMerge(merge *manifest.Object, depth int) (results []parameters, err error) {
+	if len(merge.List(manifest.At("generators"))) < 2 || len(merge.Texts(manifest.At("mergeKeys"))) == 0 {
+		return nil, errors.New("a merge generator needs mergeKeys, and at least two generators")
+	}
 	keyOf := func(result parameters) string {
 		var values []any
 		for _, key := range merge.Texts(manifest.At("mergeKeys")) {
@@ -91,7 +117,7 @@ func (e *expansion) generateMerge(merge *manifest.Object) (results []parameters,
 		return manifest.Compact(values)
 	}
 	for i, child := range merge.List(manifest.At("generators")) {
-		own, err := e.generate(manifest.New(child, ""))
+		own, err := e.generate(manifest.New(child, ""), depth)
 		if err != nil {
 			return nil, err
 		}
@@ -125,46 +151,90 @@ func (e *expansion) generateMerge(merge *manifest.Object) (results []parameters,
 // overriddenKey marks the parameters of which a live generator may replace any.
 const overriddenKey = "\x00overridden"
 
-func generateList(generator *manifest.Object) []parameters {
-	elements := generator.List(manifest.At("list", "elements"))
-	if text := generator.Text(manifest.At("list", "elementsYaml")); text != "" {
-		more := []manifest.Value{map[string]any{liveKey: true}}
-		if file, err := manifest.Parse("elementsYaml", []byte(text)); err == nil && len(file.Documents) == 1 {
-			more, _ = file.Documents[0].Value.([]any)
+func (e *expansion) generateList(list *manifest.Object) (results []parameters, err error) {
+	for _, element := range list.List(manifest.At("elements")) {
+		fields, isMapping := element.(map[string]any)
+		if !isMapping {
+			return nil, errors.New("each element of a list generator must be a mapping")
 		}
-		elements = slices.Concat(elements, more)
+		if key := e.keyThatIsNoText(fields); key != "" {
+			return nil, fmt.Errorf("without goTemplate, the value of %s in a list element must be text; put it in quotes", key)
+		}
+		results = append(results, maps.Clone(fields))
 	}
-	results := make([]parameters, len(elements))
-	for i, element := range elements {
-		results[i] = parameters{}
-		maps.Copy(results[i], manifest.New(element, "").Object)
+
+	text := list.Text(manifest.At("elementsYaml"))
+	if e.isLive && manifest.Placeholder.MatchString(text) {
+		return append(results, parameters{liveKey: true}), nil
 	}
-	return results
+	var more []parameters
+	if err := yaml.Unmarshal([]byte(text), &more); err != nil {
+		return nil, errors.New("a list generator's elementsYaml is not a YAML list of mappings")
+	}
+	return append(results, more...), nil
 }
 
-func (e *expansion) generateMatrix(children []manifest.Value) ([]parameters, error) {
-	results := []parameters{{}}
-	for _, child := range children {
-		var combined []parameters
-		for _, outer := range results {
-			inner, err := e.generate(manifest.New(e.fill(child, outer), ""))
-			if err != nil {
-				return nil, err
-			}
-			for _, one := range inner {
-				combined = append(combined, mergeParameters(one, outer))
-			}
-			if len(combined) > maxInstances {
-				return nil, fmt.Errorf("a matrix gives more than the limit of %d Applications", maxInstances)
-			}
+// keyThatIsNoText finds what the older template syntax cannot take from a list element. It returns "" if there is none.
+func (e *expansion) keyThatIsNoText(element map[string]any) string {
+	if e.goTemplate {
+		return ""
+	}
+	for _, key := range manifest.Keys(element) {
+		_, isText := element[key].(string)
+		areTexts := key == "values" && manifest.Convert(element[key], &map[string]string{}) == nil
+		if !isText && !areTexts {
+			return key
 		}
-		results = combined
+	}
+	return ""
+}
+
+func (e *expansion) generateMatrix(children []manifest.Value, depth int) (results []parameters, err error) {
+	if len(children) != 2 {
+		return nil, fmt.Errorf("a matrix takes exactly two generators, not %d", len(children))
+	}
+	outers, err := e.generate(manifest.New(children[0], ""), depth)
+	if err != nil {
+		return nil, err
+	}
+	for _, outer := range outers {
+		second, err := e.fill(children[1], outer)
+		if err != nil {
+			return nil, err
+		}
+		inners, err := e.generate(manifest.New(second, ""), depth)
+		if err != nil {
+			return nil, err
+		}
+		for _, inner := range inners {
+			if key := e.conflictingKey(outer, inner); key != "" {
+				return nil, fmt.Errorf("without goTemplate, a matrix's two generators may not give %s different values", key)
+			}
+			results = append(results, mergeParameters(inner, outer))
+		}
+		if len(results) > maxInstances {
+			return nil, fmt.Errorf("a matrix gives more than the limit of %d Applications", maxInstances)
+		}
 	}
 	return results, nil
 }
 
+// conflictingKey returns "" where the two results can be combined.
+func (e *expansion) conflictingKey(first, second parameters) string {
+	if e.goTemplate {
+		return ""
+	}
+	for _, change := range manifest.Diff(map[string]any(first), map[string]any(second)) {
+		if change.Old != nil && change.New != nil {
+			return change.Path.String()
+		}
+	}
+	return ""
+}
+
 func mergeParameters(base, over map[string]any) map[string]any {
-	merged := maps.Clone(base)
+	merged := map[string]any{}
+	maps.Copy(merged, base)
 	for key, value := range over {
 		first, isMapping := merged[key].(map[string]any)
 		if second, bothMappings := value.(map[string]any); isMapping && bothMappings {
@@ -175,115 +245,9 @@ func mergeParameters(base, over map[string]any) map[string]any {
 	return merged
 }
 
-func (e *expansion) generateGit(git *manifest.Object) ([]parameters, error) {
-	dirs, files, err := e.tree.List()
-	if err != nil {
-		return nil, err
-	}
-	var results []parameters
-	add := func(result parameters, dir, file string) {
-		e.addPath(result, git.Text(manifest.At("pathParamPrefix")), dir, file)
-		e.addValues(result, git.Get(manifest.At("values")))
-		results = append(results, result)
-	}
-	for _, dir := range selectPaths(dirs, git.List(manifest.At("directories")), false) {
-		add(parameters{}, dir, "")
-	}
-	for _, name := range selectPaths(files, git.List(manifest.At("files")), true) {
-		file, err := e.tree.Load(name)
-		if err != nil {
-			return nil, err
-		}
-		entries := []manifest.Value{nil}
-		if len(file.Documents) > 0 {
-			if entries, _ = file.Documents[0].Value.([]any); len(entries) == 0 {
-				entries = []manifest.Value{file.Documents[0].Value}
-			}
-		}
-		for _, entry := range entries {
-			result := parameters{}
-			maps.Copy(result, manifest.New(entry, "").Object)
-			add(result, path.Dir(name), path.Base(name))
-		}
-	}
-	if manifest.Placeholder.MatchString(manifest.Compact([]any{git.Get(manifest.At("directories")), git.Get(manifest.At("files"))})) {
-		for _, result := range results {
-			result[liveKey] = true
-		}
-	}
-	return results, nil
-}
-
-// selectPaths applies a Git generator's entries. For files Argo CD uses a Git pathspec, whose * crosses slashes.
-func selectPaths(paths []string, entries []manifest.Value, pathspec bool) []string {
-	var include, exclude []*regexp.Regexp
-	for _, value := range entries {
-		entry := manifest.New(value, "")
-		if pattern := compileGlob(entry.Text(manifest.At("path")), pathspec); entry.Get(manifest.At("exclude")) == true {
-			exclude = append(exclude, pattern)
-		} else {
-			include = append(include, pattern)
-		}
-	}
-	var selected []string
-	for _, name := range paths {
-		matches := func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) }
-		if slices.ContainsFunc(include, matches) && !slices.ContainsFunc(exclude, matches) && (pathspec || !isHidden(name)) {
-			selected = append(selected, name)
-		}
-	}
-	return selected
-}
-
-func isHidden(name string) bool { return strings.Contains("/"+name, "/.") }
-
-// compileGlob also takes an unfilled placeholder for a *.
-func compileGlob(pattern string, crossesSlashes bool) *regexp.Regexp {
-	star := "[^/]*"
-	if crossesSlashes {
-		star = ".*"
-	}
-	quoted := regexp.QuoteMeta(path.Clean(manifest.Placeholder.ReplaceAllString(pattern, "*")))
-	wildcards := strings.NewReplacer(`\*`, star, `\?`, "[^/]").Replace(quoted)
-	if compiled, err := regexp.Compile("^" + strings.NewReplacer(`\[\^`, "[^", `\[`, "[", `\]`, "]").Replace(wildcards) + "$"); err == nil {
-		return compiled
-	}
-	return regexp.MustCompile("^" + wildcards + "$")
-}
-
-var notInName = regexp.MustCompile(`[^-a-z0-9.]`)
-
-func normalizedName(name string) string {
-	return strings.Trim(notInName.ReplaceAllString(strings.ToLower(name), "-"), "-.")
-}
-
-func (e *expansion) addPath(result parameters, prefix, dir, file string) {
-	fields := map[string]any{"basename": path.Base(dir), "basenameNormalized": normalizedName(path.Base(dir))}
-	if file != "" {
-		fields["filename"], fields["filenameNormalized"] = file, normalizedName(file)
-	}
-	segments := strings.Split(dir, "/")
-	if e.goTemplate {
-		fields["path"], fields["segments"] = dir, segments
-		if prefix == "" {
-			result["path"] = fields
-		} else {
-			result[prefix] = map[string]any{"path": fields}
-		}
-		return
-	}
-	name := strings.TrimPrefix(prefix+".path", ".")
-	result[name] = dir
-	for key, value := range fields {
-		result[name+"."+key] = value
-	}
-	for i, segment := range segments {
-		result[fmt.Sprintf("%s[%d]", name, i)] = segment
-	}
-}
-
-func (e *expansion) addValues(result parameters, values manifest.Value) {
+func (e *expansion) addValues(result parameters, values manifest.Value) (err error) {
 	if !manifest.IsEmpty(values) {
-		result["values"] = e.fill(values, result)
+		result["values"], err = e.fill(values, result)
 	}
+	return err
 }

@@ -2,15 +2,23 @@
 package appset
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"text/template"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/bounded"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
 // Where an ApplicationSet keeps its layers.
@@ -34,105 +42,176 @@ type Instance struct {
 	NeedsLiveGenerator, TemplateOnly bool
 }
 
-// WorkTree is the repository that Git generators read. Its paths have slashes, and start at its root.
-type WorkTree interface {
+// Repository is where Git generators read.
+type Repository interface {
+	// At returns the files of a revision. isHeld is false for the address of another repository.
+	At(url, revision string) (files Files, isHeld bool)
+}
+
+// Files are those of one revision. Their paths have slashes, and start at the repository's root.
+type Files interface {
 	List() (dirs, files []string, err error)
-	// Holds reports whether a repository's address may be that of the work tree.
-	Holds(url string) bool
 	Load(path string) (*manifest.File, error)
 }
 
-type expansion struct {
-	tree       WorkTree
-	set        *manifest.Object
-	goTemplate bool
-	templates  map[string]*template.Template
+// Expansion is what an Application or an ApplicationSet stands for.
+type Expansion struct {
+	Instances []Instance
+	// IsLive is set where a generator needs a cluster, a service or another repository, so that Git does not tell all.
+	IsLive bool
 }
 
-// Instances returns an Application itself, or the Applications of an ApplicationSet as
-// far as the work tree tells them: list, Git, matrix and merge generators are run.
-func Instances(o *manifest.Object, tree WorkTree) ([]Instance, error) {
+type expansion struct {
+	ctx        context.Context
+	repository Repository
+	version    argoversion.Version
+	set        *manifest.Object
+	goTemplate bool
+	isLive     bool
+}
+
+// Expand returns an Application itself, or the Applications of an ApplicationSet as far as Git tells them:
+// list, Git, matrix and merge generators are run. An error is one at which Argo CD stops too.
+func Expand(ctx context.Context, o *manifest.Object, repository Repository, version argoversion.Version) (Expansion, error) {
 	if !argocd.IsApplicationSet(o) {
 		app := argocd.Application{Object: o}
 		if err := app.Validate(); err != nil {
-			return nil, err
+			return Expansion{}, err
 		}
-		return []Instance{{Application: app}}, nil
+		return Expansion{Instances: []Instance{{Application: app}}}, nil
 	}
-	base := manifest.New(o.Get(TemplatePath), o.File)
-	if base.Object == nil {
-		return nil, o.Errorf(TemplatePath, "has no spec.template")
+	if manifest.New(o.Get(TemplatePath), "").Object == nil {
+		return Expansion{}, o.Errorf(TemplatePath, "has no spec.template")
 	}
-	e := &expansion{
-		tree:       tree,
-		set:        o,
-		goTemplate: o.Get(manifest.At("spec", "goTemplate")) == true,
-		templates:  map[string]*template.Template{},
-	}
+	e := &expansion{ctx: ctx, repository: repository, version: version, set: o}
+	e.goTemplate = o.Get(manifest.At("spec", "goTemplate")) == true
 	generators := o.List(GeneratorsPath)
 	if len(generators) == 0 {
 		generators = []manifest.Value{nil}
 	}
 	var instances []Instance
 	for i, generator := range generators {
-		results, err := e.generate(manifest.New(generator, o.File))
+		found, err := e.expandGenerator(generator, i)
 		if err != nil {
-			return nil, o.Errorf(GeneratorsPath, "%v", err)
+			return Expansion{}, err
 		}
-		imagined := len(results) == 0
-		if imagined {
-			results = []parameters{{liveKey: true}}
+		instances = append(instances, found...)
+	}
+	if err := e.checkNames(instances); err != nil {
+		return Expansion{}, err
+	}
+	return Expansion{instances, e.isLive}, nil
+}
+
+func (e *expansion) expandGenerator(generator manifest.Value, index int) (instances []Instance, err error) {
+	results, err := e.generate(manifest.New(generator, e.set.File), 0)
+	if err != nil {
+		return nil, e.refusal(GeneratorsPath, err)
+	}
+	templateOnly := len(results) == 0
+	if templateOnly {
+		results = []parameters{{liveKey: true}}
+	}
+	template := Overlay(manifest.New(e.set.Get(TemplatePath), e.set.File), GeneratorTemplate(generator))
+	for _, result := range results {
+		found, err := e.instantiate(template, result, index)
+		if err != nil {
+			return nil, err
 		}
-		merged := Overlay(base, GeneratorTemplate(generator))
-		for _, result := range results {
-			found, err := e.instantiate(merged, result, i)
-			if err != nil {
-				return nil, err
-			}
-			for _, one := range found {
-				one.TemplateOnly = imagined
-				instances = append(instances, one)
-			}
+		for _, one := range found {
+			one.TemplateOnly = templateOnly
+			instances = append(instances, one)
 		}
 	}
 	return instances, nil
 }
 
-func (e *expansion) instantiate(merged *manifest.Object, result parameters, generator int) ([]Instance, error) {
-	o := manifest.New(e.fill(merged.Object, result), e.set.File)
-	patchInDoubt := false
-	if text := e.set.Text(TemplatePatchPath); text != "" {
-		filled := e.fillText(text, result)
-		_, patch, err := ParseTemplatePatch(filled)
-		patchInDoubt = err != nil || manifest.ControlLine.MatchString(filled) && patch.Has(argocd.SourcePath)
-		if err == nil {
-			if o, err = manifest.MergePatch(o, patch); err != nil {
-				return nil, e.set.Errorf(TemplatePatchPath, "%v", err)
-			}
+// refusal is the error of a set at which the controller stops. It then neither changes nor deletes an Application.
+func (e *expansion) refusal(path manifest.Path, cause error) error {
+	if errors.As(cause, new(*bounded.LimitError)) {
+		return e.set.Errorf(path, "%v", cause)
+	}
+	return e.set.Errorf(path, "Argo CD stops at this set: %v", cause)
+}
+
+// checkNames finds the Applications that cannot be created.
+func (e *expansion) checkNames(instances []Instance) error {
+	namePath, seen := slices.Concat(TemplatePath, cluster.NamePath), map[string]bool{}
+	for _, one := range instances {
+		switch name := one.GetName(); {
+		case one.NeedsLiveGenerator:
+		case manifest.Placeholder.MatchString(name):
+			return e.refusal(namePath, fmt.Errorf("no parameter fills the name %s; a name with a leading dot needs goTemplate: true", name))
+		case len(validation.IsDNS1123Subdomain(name)) > 0:
+			return e.refusal(namePath, fmt.Errorf("%q is not a valid name for an Application", name))
+		case seen[name]:
+			return e.refusal(namePath, fmt.Errorf("two of its Applications get the name %s", name))
+		default:
+			seen[name] = true
 		}
+	}
+	return nil
+}
+
+func (e *expansion) instantiate(template *manifest.Object, result parameters, generator int) ([]Instance, error) {
+	filled, err := e.fill(template.Object, result)
+	if err != nil {
+		return nil, e.refusal(TemplatePath, err)
+	}
+	o := manifest.New(filled, e.set.File)
+	preservesResources := e.set.Get(manifest.At("spec", "syncPolicy", "preserveResourcesOnDeletion")) == true
+	if len(o.List(argocd.FinalizersPath)) == 0 && !preservesResources {
+		o.Set(argocd.FinalizersPath, []any{argocd.ResourcesFinalizer})
+	}
+	o, patchInDoubt, err := e.applyTemplatePatch(o, result)
+	if err != nil {
+		return nil, e.refusal(TemplatePatchPath, err)
 	}
 	o.SetAPIVersion(e.set.GetAPIVersion())
 	o.SetKind("Application")
-	if len(o.List(argocd.FinalizersPath)) == 0 &&
-		e.set.Get(manifest.At("spec", "syncPolicy", "preserveResourcesOnDeletion")) != true {
-		o.Set(argocd.FinalizersPath, []any{argocd.ResourcesFinalizer})
-	}
-	app := argocd.Application{Object: o}
-	if err := app.Validate(); err != nil {
+	instance := Instance{Application: argocd.Application{Object: o}, Generator: generator, NeedsLiveGenerator: result.isLive()}
+	if err := instance.Validate(); err != nil {
 		return nil, e.set.Errorf(TemplatePath, "%s", strings.TrimPrefix(err.Error(), e.set.File+": "))
 	}
-	instances, err := e.matchPlaceholders(
-		Instance{
-			Application:         app,
-			Generator:           generator,
-			NeedsLiveGenerator:  result.isLive(),
-			HasUnresolvedValues: result[overriddenKey] == true || patchInDoubt,
-		},
-	)
+	if !result.isLive() {
+		return []Instance{instance}, nil
+	}
+
+	instance.HasUnresolvedValues = result[overriddenKey] == true || patchInDoubt
+	instances, err := e.matchPlaceholders(instance)
 	for i := range instances {
 		instances[i].fillUnresolvedValues()
 	}
 	return instances, err
+}
+
+// applyTemplatePatch is a strategic merge. isInDoubt is set where a live generator decides what the patch says.
+func (e *expansion) applyTemplatePatch(app *manifest.Object, result parameters) (_ *manifest.Object, isInDoubt bool, err error) {
+	text, err := e.fillText(e.set.Text(TemplatePatchPath), result)
+	if text == "" || err != nil {
+		return app, false, err
+	}
+	_, patch, err := ParseTemplatePatch(text)
+	switch {
+	case err != nil && result.isLive():
+		return app, true, nil
+	case err != nil:
+		// The cause may repeat a value.
+		return nil, false, errors.New("its templatePatch does not render a YAML mapping")
+	}
+	patched, err := manifest.MergePatch(app, patch)
+	if err != nil {
+		return nil, false, err
+	}
+	// Of an Application's lists, only this one merges.
+	if patched.Has(argocd.FinalizersPath) {
+		added := syncoption.Without(patched.Texts(argocd.FinalizersPath), app.GetFinalizers()...)
+		patched.SetFinalizers(append(added, app.GetFinalizers()...))
+	}
+	if project := manifest.At("spec", "project"); app.Has(project) {
+		patched.Set(project, app.Get(project))
+	}
+	return patched, manifest.ControlLine.MatchString(text) && patch.Has(argocd.SourcePath), nil
 }
 
 // matchPlaceholders gives one Instance for each path of the work tree that the
@@ -151,7 +230,14 @@ func (e *expansion) matchPlaceholders(instance Instance) ([]Instance, error) {
 			if len(placeholders) == 0 {
 				continue
 			}
-			dirs, candidates, err := e.tree.List()
+			files, isHeld := e.repository.At(source.RepoURL(), source.TargetRevision())
+			if !isHeld && i == 0 {
+				continue
+			} else if !isHeld {
+				// The values of another repository's chart may be lent by this one.
+				files, _ = e.repository.At("", "")
+			}
+			dirs, candidates, err := files.List()
 			if err != nil {
 				return nil, err
 			}

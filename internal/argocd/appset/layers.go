@@ -158,3 +158,16 @@ func editTemplatePatch(owner *manifest.Object, edit SettingsEdit) error {
 func SyncsInSteps(owner *manifest.Object) bool {
 	return owner.Text(manifest.At("spec", "strategy", "type")) == "RollingSync"
 }
+
+// PolicyPath is where a set limits what it does to its Applications.
+var PolicyPath = manifest.At("spec", "syncPolicy", "applicationsSync")
+
+// DeletesApplications reports whether a set deletes an Application that it no longer generates.
+func DeletesApplications(set *manifest.Object) bool {
+	return !slices.Contains([]string{"create-only", "create-update"}, set.Text(PolicyPath))
+}
+
+// UpdatesApplications reports whether a set's template reaches the Applications that exist already.
+func UpdatesApplications(set *manifest.Object) bool {
+	return !slices.Contains([]string{"create-only", "create-delete"}, set.Text(PolicyPath))
+}

@@ -1,7 +1,8 @@
 package appset
 
 import (
-	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,11 +11,20 @@ import (
 	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/bounded"
+	"github.com/vks-cmp/vks-cmp/internal/base/gotemplate"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
-func (e *expansion) fill(value manifest.Value, result parameters) manifest.Value {
-	return mapTexts(value, func(text string) string { return e.fillText(text, result) })
+// fill renders each text of a value, keys too.
+func (e *expansion) fill(value manifest.Value, result parameters) (filled manifest.Value, err error) {
+	filled = mapTexts(value, func(text string) string {
+		if err == nil {
+			text, err = e.fillText(text, result)
+		}
+		return text
+	})
+	return filled, err
 }
 
 func mapTexts(value manifest.Value, change func(string) string) manifest.Value {
@@ -37,43 +47,67 @@ func mapTexts(value manifest.Value, change func(string) string) manifest.Value {
 	return value
 }
 
-// fillText fills the placeholders that the parameters decide, and leaves the others.
-func (e *expansion) fillText(text string, result parameters) string {
-	if !strings.Contains(text, "{{") {
-		return text
+// fillText fills the placeholders that the parameters decide. It leaves those that wait for a live generator.
+func (e *expansion) fillText(text string, result parameters) (string, error) {
+	switch {
+	// Argo CD renders nothing for a result without parameters.
+	case !strings.Contains(text, "{{") || len(result) == 0:
+		return text, nil
+	case !e.goTemplate:
+		return fillPlain(text, result), nil
+	case result.isLive():
+		return e.fillPartly(text, result)
 	}
-	if filled, ok := e.execute(text, result); ok {
-		return filled
+	filled, err := templates.Execute(e.ctx, text, e.missingKey(), result)
+	if err != nil {
+		return "", fmt.Errorf("a template %w", err)
 	}
+	return filled, nil
+}
+
+// fillPlain is the older syntax, in which a placeholder without a parameter stays as text.
+func fillPlain(text string, result parameters) string {
 	return manifest.Placeholder.ReplaceAllStringFunc(text, func(placeholder string) string {
-		if filled, ok := e.execute(placeholder, result); ok && !manifest.ControlLine.MatchString(placeholder) {
-			return filled
+		name := strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(placeholder, "{{"), "}}"))
+		if value, found := lookUp(map[string]any(result), name); found {
+			return value
 		}
 		return placeholder
 	})
 }
 
-func (e *expansion) execute(text string, result parameters) (string, bool) {
-	if !e.goTemplate {
-		return lookUp(map[string]any(result), strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(text, "{{"), "}}")))
+// fillPartly fills a Go template whole if it can, and otherwise each placeholder that it can.
+func (e *expansion) fillPartly(text string, result parameters) (string, error) {
+	if err := templates.Check(text); err != nil {
+		return "", fmt.Errorf("a template %w", err)
 	}
-	parsed, known := e.templates[text]
-	if !known {
-		parsed, _ = template.New("").Funcs(templateFunctions()).Parse(text)
-		e.templates[text] = parsed
+	var limitErr error
+	try := func(part string) (filled string, isFilled bool) {
+		// A key that a live generator may supply must not take the template's default.
+		filled, err := templates.Execute(e.ctx, part, "error", result)
+		if errors.As(err, new(*bounded.LimitError)) {
+			limitErr = fmt.Errorf("a template %w", err)
+		}
+		return filled, err == nil && !strings.Contains(filled, noValue)
 	}
-	if parsed == nil {
-		return "", false
+	if filled, isFilled := try(text); isFilled || limitErr != nil {
+		return filled, limitErr
 	}
-	// A key that a live generator may supply must not take the template's default.
-	missingKey := "missingkey=error"
-	if !result.isLive() {
-		missingKey = "missingkey=" + cmp.Or(e.missingKey(), "default")
-	}
-	var out strings.Builder
-	err := parsed.Option(missingKey).Execute(&out, map[string]any(result))
-	return out.String(), err == nil && (!result.isLive() || !strings.Contains(out.String(), "<no value>"))
+	filled := manifest.Placeholder.ReplaceAllStringFunc(text, func(placeholder string) string {
+		if filled, isFilled := try(placeholder); isFilled && !manifest.ControlLine.MatchString(placeholder) {
+			return filled
+		}
+		return placeholder
+	})
+	return filled, limitErr
 }
+
+// noValue is what a Go template prints for a missing key.
+const noValue = "<no value>"
+
+var templates *gotemplate.Engine
+
+func init() { templates = gotemplate.NewEngine("ApplicationSet templates", templateFunctions) }
 
 func (e *expansion) missingKey() string {
 	for _, option := range slices.Backward(e.set.Texts(manifest.At("spec", "goTemplateOptions"))) {
@@ -103,7 +137,11 @@ func lookUp(value manifest.Value, name string) (string, bool) {
 }
 
 func templateFunctions() template.FuncMap {
-	functions := sprig.HermeticTxtFuncMap()
+	functions := sprig.TxtFuncMap()
+	// Argo CD takes these away too.
+	delete(functions, "env")
+	delete(functions, "expandenv")
+	delete(functions, "getHostByName")
 	functions["normalize"] = normalizedName
 	functions["slugify"] = slugify
 	functions["toYaml"] = func(value any) (string, error) {

@@ -34,7 +34,9 @@ const (
 	TrackingByAnnotation
 	SkipMarker
 	BareKubeVersion
+	FileExclusions
 	WholeDryRun
+	EmptyListFiles
 	LiveOptions
 	ValuesGlobs
 	ApplicationGuards
@@ -53,6 +55,8 @@ var table = [...]struct {
 	SkipMarker:             {3, 1, "a file that holds +argocd:skip-file-rendering is skipped"},
 	BareKubeVersion:        {3, 1, "a chart sees the Kubernetes version without its suffix"},
 	WholeDryRun:            {3, 2, "server-side diff sends ignored fields with its dry run"},
+	FileExclusions:         {3, 1, "a Git generator's files can be excluded"},
+	EmptyListFiles:         {3, 2, "a generator's file that holds an empty list gives no Application"},
 	LiveOptions:            {3, 3, "Replace=true and Force=true are read from the live object too"},
 	ApplicationGuards:      {3, 4, "an Application's Prune and Delete options are its objects' defaults"},
 	ValuesGlobs:            {3, 4, "a values file may be a glob, and one named twice is read once"},

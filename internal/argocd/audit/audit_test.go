@@ -2,7 +2,6 @@ package audit_test
 
 import (
 	"cmp"
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -21,9 +20,9 @@ import (
 
 func audited(t *testing.T, files Files, version string) report.Findings {
 	t.Helper()
-	collection := repokit.Collect(t, files, version)
-	Must(t, errors.Join(collection.Faults...))
-	return slices.DeleteFunc(check.Run(nil, repokit.Sync(t, collection, nil)).Findings, func(f report.Finding) bool { return f.Rule == report.NotChecked })
+	tree := repokit.Collect(t, files, version)
+	Must(t, tree.Gaps.Err())
+	return slices.DeleteFunc(check.Run(nil, repokit.Sync(t, tree, nil)).Findings, func(f report.Finding) bool { return f.Rule == report.NotChecked })
 }
 
 // setOf makes an ApplicationSet of an Application, with more fields in its spec.

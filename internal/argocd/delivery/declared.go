@@ -12,7 +12,7 @@ import (
 type Declared struct {
 	*manifest.Object
 	Delivery Delivery
-	// Rival is another Application that delivers it with other content, or "".
+	// Rival is another Application that delivers it too, or "".
 	Rival string
 }
 
@@ -27,32 +27,58 @@ func (d Delivery) Server() string {
 // UniqueObjects lists each wanted object once: it is its Supervisor, namespace and name. A loose file stands in
 // only for an object that no Application delivers, here or among the others.
 func UniqueObjects(deliveries, others []Delivery, wanted func(*manifest.Object) bool) []Declared {
-	delivered := map[string]bool{}
-	for _, d := range slices.Concat(deliveries, others) {
-		for _, o := range d.Objects {
-			if d.App != nil && !d.HasUnresolvedValues && (o.GetKind() == "Cluster" || cluster.IsTKC(o)) {
-				delivered[o.GetKind()+" "+o.GetName()] = true
-				delivered[o.GetKind()+" "+manifest.JoinName(cmp.Or(o.GetNamespace(), d.Namespace), o.GetName())] = true
-			}
-		}
-	}
+	delivered := deliveredTitles(slices.Concat(deliveries, others))
 	var all []Declared
 	indexes := map[string]int{}
 	for _, d := range deliveries {
+		if d.HasUnresolvedValues {
+			continue
+		}
 		for _, o := range d.Select(wanted) {
-			key := d.Server() + " " + o.Title()
-			first, isRepeated := indexes[key]
+			one := Declared{Object: o, Delivery: d}
+			first, isRepeated := indexes[one.Key()]
 			switch {
-			case d.HasUnresolvedValues || d.App == nil && delivered[o.Title()]:
+			case d.App == nil && delivered[o.Title()]:
 			case d.App == nil:
-				all = append(all, Declared{Object: o, Delivery: d})
+				all = append(all, one)
 			case !isRepeated:
-				indexes[key] = len(all)
-				all = append(all, Declared{Object: o, Delivery: d})
-			case !manifest.Equal(all[first].Get(cluster.Spec), o.Get(cluster.Spec)):
+				indexes[one.Key()] = len(all)
+				all = append(all, one)
+			case all[first].Delivery.App == d.App:
+				// Of an Application's sources, the last wins.
+				one.Rival = all[first].Rival
+				all[first] = one
+			case areRivals(all[first], one):
 				all[first].Rival = d.App.GetName()
 			}
 		}
 	}
 	return all
+}
+
+// Key is the same for one object in two revisions.
+func (d Declared) Key() string { return d.Delivery.Server() + " " + d.Group() + " " + d.Title() }
+
+// deliveredTitles has the title of each Cluster and TKC of an Application, with its namespace and without.
+func deliveredTitles(deliveries []Delivery) map[string]bool {
+	titles := map[string]bool{}
+	for _, d := range deliveries {
+		if d.App == nil || d.HasUnresolvedValues {
+			continue
+		}
+		for _, o := range d.Objects {
+			if o.GetKind() == "Cluster" || cluster.IsTKC(o) {
+				titles[o.GetKind()+" "+o.GetName()] = true
+				titles[o.GetKind()+" "+manifest.JoinName(cmp.Or(o.GetNamespace(), d.Namespace), o.GetName())] = true
+			}
+		}
+	}
+	return titles
+}
+
+// areRivals is false for equal copies that may go to different Supervisors: through two Argo CDs, or through a live generator.
+func areRivals(first, second Declared) bool {
+	areNamesakes := first.Delivery.App.GetName() == second.Delivery.App.GetName()
+	mayBeApart := areNamesakes || manifest.Placeholder.MatchString(first.Delivery.Server())
+	return !mayBeApart || !manifest.Equal(first.Get(cluster.Spec), second.Get(cluster.Spec))
 }

@@ -35,15 +35,17 @@ type Delivery struct {
 	AppPartlyRead bool
 	// HasUnresolvedValues is set where the objects depend on a live generator. Only App's settings can be judged then.
 	HasUnresolvedValues bool
-	// Fingerprint is a Guessed one's. It differs if App or any of the source's files does.
-	Fingerprint string
+	// OptsOut is set where App says that it holds no VKS Cluster, and was rendered all the same.
+	OptsOut bool
+	// Revision is the source's targetRevision where that does not follow the work tree, and otherwise "".
+	Revision string
 	// Reads are the files that may hold a value of Written, the nearest to the objects last.
 	Reads []string
 	// Render gives Written as it is with edits.
 	Render func(context.Context, Edits) ([]*manifest.Object, error)
 }
 
-// ID tells one delivery of a collection from the others.
+// ID tells one delivery of a tree from the others.
 type ID struct {
 	source string
 	app    *argocd.Application

@@ -108,7 +108,7 @@ func (l *listing) walk() error {
 			return manifest.FileError(l.repo.display(path), err)
 		case entry.IsDir() && path != l.repo.dir && (staysOnTop || isGitDir(entry.Name())):
 			return filepath.SkipDir
-		case entry.IsDir():
+		case entry.IsDir() || l.repo.isIgnored(path):
 			return nil
 		case entry.Type()&fs.ModeSymlink != 0 && isDir(path):
 			if !staysOnTop {

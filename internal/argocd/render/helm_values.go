@@ -128,6 +128,9 @@ func hasNullField(value manifest.Value) bool {
 }
 
 func (j *job) resolveValuesFile(reference string) (string, error) {
+	if ref, rest := SplitBorrowed(reference); j.Lenders[ref] != "" {
+		return j.repo.borrow(j.Lenders[ref], j.expand(rest))
+	}
 	reference = j.expand(reference)
 	if parsed, err := url.Parse(reference); err == nil && parsed.Scheme != "" {
 		return "", j.errorf("a values file is a URL (%s:), and only files of the repository are read", parsed.Scheme)
@@ -180,7 +183,7 @@ func (j *job) matchValuesFiles(path string) ([]string, error) {
 	// A plugin with no version also expands a glob that could only fail as a name.
 	onlyAsGlob := j.Plugin != nil && !j.Plugin.Version.IsGiven() && !optional && !exists(path)
 	if !isGlob || !j.has(argoversion.ValuesGlobs) && !onlyAsGlob {
-		if exists(path) || !optional {
+		if isInGit := exists(path) && !j.repo.isIgnored(path); isInGit || !optional {
 			return []string{path}, nil
 		}
 		if isGlob && j.Plugin != nil {
@@ -192,6 +195,7 @@ func (j *job) matchValuesFiles(path string) ([]string, error) {
 		}
 		return nil, nil
 	}
+	j.Footprint = append(j.Footprint, j.repo.root)
 	matches, err := doublestar.Glob(j.repo.files(), filepath.ToSlash(pattern), doublestar.WithFailOnIOErrors())
 	if err != nil {
 		return nil, manifest.FileError(j.repo.display(path), err)

@@ -56,9 +56,9 @@ func (j *job) evaluateJsonnet(ctx context.Context, path string) ([]*manifest.Obj
 	if err != nil {
 		return nil, &manifest.Error{File: name, Message: "Jsonnet " + err.Error()}
 	}
-	for _, imported := range result.Imports {
-		j.Imports = append(j.Imports, j.repo.display(imported))
-	}
+	j.Imports = append(j.Imports, result.Imports...)
+	// A file that comes anywhere may shadow an import.
+	j.Footprint = append(j.Footprint, j.repo.root)
 	if result.Fault != "" {
 		return nil, &manifest.Error{File: name, Message: "Jsonnet: " + j.summarize(j.jsonnetCause(result))}
 	}

@@ -40,6 +40,10 @@ type Request struct {
 	Snapshot string
 	// Edits are contents to render in the place of the files at these real paths.
 	Edits map[string][]byte
+	// Ignored holds the real paths of what Git ignores. Argo CD never sees those, so they are not read.
+	Ignored map[string]bool
+	// Lenders has, by its ref, the root of each source that lends values from another checkout than Root.
+	Lenders map[string]string
 	// Store may be nil.
 	Store *manifest.Store
 }
@@ -60,8 +64,10 @@ type Rendering struct {
 	Type    Type
 	// Inputs are the files of a chart or kustomization that may hold an object's text.
 	Inputs []string
-	// Imports are the files that Jsonnet read.
+	// Imports are the real paths of the files that Jsonnet read.
 	Imports []string
+	// Footprint has the real paths of the files and directories outside which no change alters the result, symlinks apart.
+	Footprint []string
 	// RemoteBases are the addresses of the repositories that a kustomization builds on.
 	RemoteBases []string
 	// Unreached is set where a Cluster stands in a subdirectory and recurse is unset.
@@ -122,6 +128,7 @@ func Render(ctx context.Context, request Request) (*Rendering, error) {
 	if err != nil {
 		return nil, err
 	}
+	j.Footprint = append(j.Footprint, repo.reached...)
 	return &j.Rendering, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -23,8 +24,12 @@ type repository struct {
 	// edits replace the contents of the files at these real paths.
 	edits map[string][]byte
 	store *manifest.Store
+	// ignored are the real paths that Git ignores.
+	ignored map[string]bool
 	// reached are the paths that the source refers to, as it spells them.
 	reached []string
+	// lenders are the roots of the other checkouts from which values were borrowed.
+	lenders []string
 	// rewrites replace files in the copy alone.
 	rewrites map[string][]byte
 }
@@ -41,6 +46,7 @@ func openRepository(request Request) (*repository, error) {
 		unbounded: request.Root == "",
 		edits:     request.Edits,
 		store:     request.Store,
+		ignored:   request.Ignored,
 		rewrites:  map[string][]byte{},
 	}
 	if !r.unbounded {
@@ -54,7 +60,8 @@ func openRepository(request Request) (*repository, error) {
 
 // display spells an absolute path the way that the user spelled the source's directory.
 func (r *repository) display(path string) string {
-	if relative, err := filepath.Rel(r.dir, path); err == nil {
+	isLent := !r.unbounded && !Within(r.root, path) && r.isLent(path)
+	if relative, err := filepath.Rel(r.dir, path); err == nil && !isLent {
 		return filepath.Join(r.name, relative)
 	}
 	return path
@@ -107,8 +114,38 @@ func resolveExisting(path string) string {
 	return path
 }
 
+// isIgnored reports whether Git ignores a real path. A chart's downloaded dependencies still count, as Argo CD would fetch the same.
+func (r *repository) isIgnored(path string) bool {
+	if len(r.ignored) == 0 || strings.HasSuffix(path, ".tgz") {
+		return false
+	}
+	for ; path != r.root && Within(r.root, path); path = filepath.Dir(path) {
+		if r.ignored[path] {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *repository) isLent(path string) bool {
+	return slices.ContainsFunc(r.lenders, func(root string) bool { return Within(root, path) })
+}
+
+// borrow returns the real path of a file in the checkout of a source that lends values.
+func (r *repository) borrow(root, reference string) (string, error) {
+	lender, err := openRepository(Request{Dir: root, Root: root})
+	if err != nil {
+		return "", err
+	}
+	r.lenders = append(r.lenders, lender.root)
+	return lender.resolve(lender.root, reference)
+}
+
 // stat checks that a confined path is a file that can be read to its end.
 func (r *repository) stat(path string) (fs.FileInfo, error) {
+	if r.isIgnored(path) {
+		return nil, &manifest.Error{File: r.display(path), Message: "Git ignores this file, so Argo CD does not get it"}
+	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, manifest.FileError(r.display(path), err)

@@ -104,7 +104,7 @@ func (c *copier) copyPath(path string) error {
 			return os.MkdirAll(c.mirror(path), 0o700)
 		case entry.Type()&fs.ModeSymlink != 0:
 			return c.copyLink(path)
-		case entry.Type().IsRegular():
+		case entry.Type().IsRegular() && !c.repo.isIgnored(path):
 			return c.copyFile(path, entry)
 		}
 		return nil

@@ -95,6 +95,14 @@ func (e *Engine) Execute(ctx context.Context, text, missingKey string, data map[
 	return done.Output, err
 }
 
+// Check reports a template that does not parse.
+func (e *Engine) Check(text string) error {
+	if err := e.parse(source{Text: text}).err; err != nil {
+		return errors.New("does not parse" + plainCause(err))
+	}
+	return nil
+}
+
 func (e *Engine) parse(s source) *parsed {
 	if known, found := e.parsed.Load(s); found {
 		return known.(*parsed)

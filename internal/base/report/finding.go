@@ -37,6 +37,8 @@ type Finding struct {
 	Subject string `json:"-"`
 	// Because is the rule of the same Cluster's finding whose cure ends this one too, or "".
 	Because Rule `json:"-"`
+	// Binding differs whenever the change that the finding is about does. An approval is bound to it.
+	Binding string `json:"-"`
 	// Command is the cure where the Fix only describes it, and CommandPath the path that it takes last.
 	Command, CommandPath string `json:"-"`
 }

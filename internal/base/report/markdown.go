@@ -119,3 +119,16 @@ func Comment(head string, blocks []string, foot string) string {
 	}
 	return out.String() + foot
 }
+
+// CodeList spells names as code, with commas. Of many it spells only the first, so that a comment has room for all its blocks.
+func CodeList(names []string) string {
+	const mostNames = 30
+	var spelled []string
+	for _, name := range names[:min(len(names), mostNames)] {
+		spelled = append(spelled, Code(name))
+	}
+	if more := len(names) - mostNames; more > 0 {
+		spelled = append(spelled, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(spelled, ", ")
+}

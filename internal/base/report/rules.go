@@ -87,6 +87,7 @@ const (
 	ClusterDeleted   Rule = "cluster-deleted"
 	ClusterOrphaned  Rule = "cluster-orphaned"
 	ClusterMoved     Rule = "cluster-moved"
+	ClusterShared    Rule = "cluster-shared"
 	SupervisorDenied Rule = "supervisor-denied"
 	Unreadable       Rule = "unreadable"
 	NotChecked       Rule = "not-checked"
@@ -167,6 +168,7 @@ var Summaries = map[Rule]string{
 	ClusterDeleted:        "A Cluster leaves Git",
 	ClusterOrphaned:       "A Cluster runs on without an Application",
 	ClusterMoved:          "A Cluster moves to another Application or Supervisor",
+	ClusterShared:         "Two Applications deliver one Cluster",
 	SupervisorDenied:      "The Supervisor refuses the Cluster",
 	Unreadable:            "A file or source cannot be read",
 	NotChecked:            "A check lacked what it needs",

@@ -62,11 +62,11 @@ func (a *app) adopt() *cobra.Command {
 		run.Name, run.Namespace = name, router.Namespace
 		run.Host, run.Redact = cmp.Or(state.Name, state.Host()), a.redact
 		run.Protection = normalize.Protection{Off: !*protect, Confirms: run.Target.RepoURL != "" || set.Changed(pluginspec.Protect)}
-		collection, err := repo.CollectProject(cmd.Context(), router.Project)
+		tree, err := repo.CollectProject(cmd.Context(), router.Project)
 		if err != nil {
 			return err
 		}
-		run.Keep.AddRepository(collection.Objects())
+		run.Keep.AddRepository(tree.Objects())
 		result, err := adopt.Run(cmd.Context(), state.Predictor, *run)
 		if result == nil || err != nil {
 			return cmp.Or(err, state.NoSuchCluster(run.Namespace, run.Name))

@@ -37,11 +37,11 @@ func (a *app) check() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		collection, fleets, err := a.loadAndPredict(ctx, router, *query)
+		tree, fleets, err := a.loadAndPredict(ctx, router, *query)
 		if err != nil {
 			return err
 		}
-		result := check.Run(collection.Gaps(), fleets...)
+		result := check.Run(tree.Gaps.Findings(), fleets...)
 		if result.Bare > 0 {
 			a.Note(
 				"no Application among the paths renders %s: server-side apply is assumed, and Argo CD's settings are not checked",

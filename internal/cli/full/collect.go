@@ -3,7 +3,6 @@ package full
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // addQuery gives a command the flags that say how to render its paths.
@@ -43,24 +43,39 @@ func (a *app) resolveFlags(ctx context.Context, query *repo.Query, paths []strin
 	if err := a.prepare(router, query.Project); err != nil {
 		return err
 	}
+	query.ServedVersions = router.ServedVersions
 	query.Namespace, err = router.DefaultNamespace(ctx)
 	return cmp.Or(query.Values.Validate(), err)
 }
 
 // reportUnreadable reports what could not be read. With nothing read at all there is no report.
-func (a *app) reportUnreadable(collection repo.Collection) error {
-	if len(collection.Deliveries) == 0 {
-		return errors.Join(collection.Faults...)
+func (a *app) reportUnreadable(tree repo.Tree) error {
+	if len(tree.Deliveries) == 0 {
+		return tree.Gaps.Err()
 	}
+	a.reportIncomplete(tree.Gaps.Findings())
+	var noted []string
+	for _, d := range tree.Deliveries {
+		if d.Revision != "" && !slices.Contains(noted, d.Revision) && slices.ContainsFunc(d.Objects, cluster.HoldsNodes) {
+			noted = append(noted, d.Revision)
+			a.Note("Application %s follows the revision %s, which an edit in the work tree does not reach", d.App.GetName(), d.Revision)
+		}
+	}
+	return nil
+}
+
+// reportIncomplete makes the run fail if a finding tells of a broken file.
+func (a *app) reportIncomplete(findings report.Findings) {
 	var places []string
-	for _, fault := range collection.Gaps().Of(report.Error) {
-		places = append(places, manifest.Place(fault.File, fault.Line))
+	for _, fault := range findings.Of(report.Error) {
+		if fault.Rule == report.Unreadable {
+			places = append(places, manifest.Place(fault.File, fault.Line))
+		}
 	}
 	if len(places) > 0 {
 		a.Note("the report is incomplete, and says what is wrong with %s", strings.Join(slices.Compact(places), ", "))
 		a.Failed()
 	}
-	return nil
 }
 
 // loadAndPredict collects the query, and computes the outcome of each Cluster on its own Supervisor.
@@ -68,13 +83,13 @@ func (a *app) loadAndPredict(
 	ctx context.Context,
 	router *supervisors.Router,
 	query repo.Query,
-) (collection repo.Collection, fleets []predict.Fleet, err error) {
-	if collection, err = repo.Collect(ctx, query); err != nil {
-		return collection, nil, err
+) (tree repo.Tree, fleets []predict.Fleet, err error) {
+	if tree, err = repo.Collect(ctx, query); err != nil {
+		return tree, nil, err
 	}
-	if err := a.reportUnreadable(collection); err != nil {
-		return collection, nil, err
+	if err := a.reportUnreadable(tree); err != nil {
+		return tree, nil, err
 	}
-	fleets, err = router.PredictFleets(ctx, collection.Deliveries)
-	return collection, fleets, err
+	fleets, err = router.PredictFleets(ctx, tree.Deliveries)
+	return tree, fleets, err
 }

@@ -36,11 +36,11 @@ func (a *app) drift() *cobra.Command {
 		if err := router.RequireState(); err != nil {
 			return err
 		}
-		deliveries, err := repo.CollectApplications(ctx, *query)
+		tree, err := repo.CollectApplications(ctx, *query)
 		if err != nil {
 			return err
 		}
-		sites, err := router.Route(ctx, deliveries)
+		sites, err := router.Route(ctx, tree.Deliveries)
 		if err != nil {
 			return err
 		}
@@ -55,7 +55,11 @@ func (a *app) drift() *cobra.Command {
 		} else {
 			a.Print(result.Text(a.style()))
 		}
-		if result.Drifts(write) {
+		unread := tree.Gaps.Of(repo.Absent, repo.Unread, repo.Foreign, repo.Guessed)
+		for _, gap := range unread {
+			a.Note("not compared: %v", gap.Cause)
+		}
+		if result.Drifts(write) || len(unread) > 0 {
 			a.Found()
 		}
 		if write {

@@ -3,15 +3,12 @@ package full
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
-	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 func (a *app) plan() *cobra.Command {
@@ -59,7 +56,7 @@ func (a *app) plan() *cobra.Command {
 		}
 		switch format.value {
 		case "json":
-			a.Print(report.JSON(result))
+			a.Print(result.JSON(a.style().Verbose))
 		case "markdown":
 			a.Print(result.Markdown())
 		default:
@@ -75,22 +72,17 @@ func (a *app) plan() *cobra.Command {
 
 func (a *app) makePlan(ctx context.Context, query repo.Query, router *supervisors.Router, base string) (plan.Result, error) {
 	if base == "" {
-		collection, fleets, err := a.loadAndPredict(ctx, router, query)
-		return plan.AgainstLive(collection.Gaps(), fleets...), err
+		tree, fleets, err := a.loadAndPredict(ctx, router, query)
+		return plan.AgainstLive(tree.Gaps.Findings(), fleets...), err
 	}
 	both, err := repo.Compare(ctx, base, query)
-	if err == nil {
-		err = a.reportUnreadable(both.Head)
-	}
+	defer both.Close()
 	if err != nil {
 		return plan.Result{}, err
 	}
-	states := map[string]*snapshot.Snapshot{}
-	sites, err := router.Route(ctx, slices.Concat(both.Head.Deliveries, both.Base.Deliveries))
-	for _, site := range sites {
-		for _, d := range site.Deliveries {
-			states[d.Server()] = site.Snapshot
-		}
+	result, _, err := plan.OfComparison(ctx, both, router)
+	if result.Unreadable {
+		a.reportIncomplete(result.Findings)
 	}
-	return plan.AgainstBase(both, states), err
+	return result, err
 }

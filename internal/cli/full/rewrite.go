@@ -55,18 +55,19 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 	if err := f.router.RequireState(); err != nil && needsState {
 		return err
 	}
-	collection, fleets, err := a.loadAndPredict(ctx, f.router, *f.query)
+	f.query.ForEditing = true
+	tree, fleets, err := a.loadAndPredict(ctx, f.router, *f.query)
 	if err != nil {
 		return err
 	}
-	for _, gap := range collection.Gaps() {
+	for _, gap := range tree.Gaps.Findings() {
 		a.Note("%s: %s", manifest.Place(gap.File, gap.Line), gap.Message)
 	}
 	a.Stage("editing, and rendering again")
 	result, err := run(
 		predict.Selection{Names: f.names, Labels: selector},
 		fleets,
-		sync.OnceValue(func() []delivery.Delivery { return collection.Neighbours(ctx, *f.query) }),
+		sync.OnceValue(func() []delivery.Delivery { return tree.Neighbours(ctx, *f.query) }),
 	)
 	if err != nil {
 		return err

@@ -39,14 +39,14 @@ func (a *app) status() *cobra.Command {
 		if err := errors.Join(request.Validate(), a.resolveFlags(cmd.Context(), query, paths, router)); err != nil {
 			return err
 		}
-		collection, fleets, err := a.loadAndPredict(cmd.Context(), router, *query)
+		tree, fleets, err := a.loadAndPredict(cmd.Context(), router, *query)
 		if err != nil {
 			return err
 		}
 		if fleets, err = router.WithIdleSupervisors(cmd.Context(), fleets); err != nil {
 			return err
 		}
-		result, err := status.Run(cmd.Context(), request, collection.Gaps(), fleets)
+		result, err := status.Run(cmd.Context(), request, tree.Gaps.Findings(), fleets)
 		if err != nil {
 			return err
 		}

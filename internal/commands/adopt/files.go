@@ -106,11 +106,11 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 		}
 		files = append(files, app)
 	}
-	collection, err := repo.CollectWhole(ctx, repo.Query{Paths: []string{scratch}, Repo: scratch, Settings: r.Settings})
+	tree, err := repo.CollectWhole(ctx, repo.Query{Paths: []string{scratch}, Repo: scratch, Settings: r.Settings})
 	if err != nil {
 		return nil, err
 	}
-	fleet, err := r.state.PredictFleet(ctx, collection.Deliveries)
+	fleet, err := r.state.PredictFleet(ctx, tree.Deliveries)
 	if err != nil {
 		return nil, err
 	}

@@ -124,8 +124,8 @@ func TestAdmission(t *testing.T) {
 		"the control plane's OS alone": {cluster: edit("      replicas: 3\n", "      replicas: 3\n      metadata: {annotations: {"+cluster.AnnotationOSSelector+": '"+Ubuntu+"'}}\n"), want: "warning:shared-image", text: `pool "general"`},
 		"a controller's annotation":    {cluster: Annotated(Cluster, "tkg.tanzu.vmware.com/tkg-ip-family: ''"), want: "warning:supervisor-variable-in-git"},
 	}, func(t *testing.T, test example) {
-		collection := repokit.Collect(t, Files{"cluster.yaml": cmp.Or(test.cluster, Cluster)}, "")
-		result := check.Run(collection.Gaps(), repokit.Sync(t, collection, repokit.State(t, false, test.change)))
+		tree := repokit.Collect(t, Files{"cluster.yaml": cmp.Or(test.cluster, Cluster)}, "")
+		result := check.Run(tree.Gaps.Findings(), repokit.Sync(t, tree, repokit.State(t, false, test.change)))
 		Equal(t, repokit.Rules(result.Findings), test.want)
 		Contains(t, result.Text(report.Style{}), test.text)
 	})
@@ -133,8 +133,8 @@ func TestAdmission(t *testing.T) {
 
 func TestTyposNeedNoSnapshot(t *testing.T) {
 	t.Parallel()
-	collection := repokit.Collect(t, Files{"cluster.yaml": Replace(t, Cluster, "replicas: 4", "replica: 4")}, "")
-	Contains(t, check.Run(nil, repokit.Sync(t, collection, nil)).Text(report.Style{}), "cluster.yaml:19: error", "did you mean replicas?")
+	tree := repokit.Collect(t, Files{"cluster.yaml": Replace(t, Cluster, "replicas: 4", "replica: 4")}, "")
+	Contains(t, check.Run(nil, repokit.Sync(t, tree, nil)).Text(report.Style{}), "cluster.yaml:19: error", "did you mean replicas?")
 }
 
 // The file is as the first release wrote it, and never changes.
@@ -144,7 +144,7 @@ func TestTheFirstSnapshotFormatOpens(t *testing.T) {
 	Must(t, err)
 	Equal(t, len(state.Clusters()), 3)
 	for text, want := range map[string]string{Cluster: "", Replace(t, Cluster, "gold", "silver"): "unknown:not-checked"} {
-		collection := repokit.Collect(t, Files{"cluster.yaml": text}, "")
-		Equal(t, repokit.Rules(check.Run(nil, repokit.Sync(t, collection, state)).Findings), want)
+		tree := repokit.Collect(t, Files{"cluster.yaml": text}, "")
+		Equal(t, repokit.Rules(check.Run(nil, repokit.Sync(t, tree, state)).Findings), want)
 	}
 }

@@ -81,7 +81,7 @@ func Cluster(o *predict.Outcome) (findings report.Findings) {
 	return findings
 }
 
-// Admission returns the denials and rebases among the findings of each outcome.
+// Admission returns the denials, what may be one, and the rebases among the findings of each outcome.
 func Admission(outcomes []*predict.Outcome) (findings report.Findings) {
 	for _, o := range outcomes {
 		clusterCheck{Outcome: o, findings: &findings, admissionOnly: true}.checkAdmission()
@@ -90,6 +90,7 @@ func Admission(outcomes []*predict.Outcome) (findings report.Findings) {
 }
 
 func (s clusterCheck) checkAdmission() {
+	s.checkRival()
 	s.checkControlPlaneSize()
 	s.overruled = s.Verdict().Admitted
 	s.checkSchema()
@@ -116,15 +117,21 @@ func (s clusterCheck) check() {
 	s.ReportVerdict(s.findings)
 	s.checkAdmission()
 	s.checkAdmittedButBroken()
-	if s.Rival() != "" {
-		s.add(
-			report.Unknown,
-			report.NotChecked,
-			nil,
-			"Application "+s.Rival()+" delivers it too, with other content",
-			"keep it in one Application",
-		)
+}
+
+// checkRival is no matter of admission, so a dry run that passes does not overrule it.
+func (s clusterCheck) checkRival() {
+	if s.Rival() == "" {
+		return
 	}
+	severity := report.Error
+	if manifest.Placeholder.MatchString(s.Delivery().Server()) {
+		// A live generator may send the two to different Supervisors.
+		severity = report.Unknown
+	}
+	message := fmt.Sprintf("both Application %s and %s deliver it; each overwrites the other, and either can delete it",
+		s.Delivery().App.GetName(), s.Rival())
+	s.findings.Add(severity, report.ClusterShared, s.Declared().Object, nil, message, "keep it in one Application")
 }
 
 // isNew reports whether the Cluster is known not to exist yet.
@@ -140,7 +147,9 @@ func (s clusterCheck) changes(path manifest.Path) bool {
 func (s clusterCheck) add(severity report.Severity, rule report.Rule, path manifest.Path, message, fix string) {
 	// A stale override is admitted, and wrong all the same.
 	isDenial := severity == report.Error && rule != report.TKRDataOverride
-	if s.admissionOnly && !isDenial && rule != report.ClassRebase {
+	// Without any state nearly all is unknown, and the plan says so of the effects that it changes.
+	isOpen := severity == report.Unknown && s.State() != nil
+	if s.admissionOnly && !isDenial && !isOpen && rule != report.ClassRebase {
 		return
 	}
 	if !s.overruled || severity == report.Warning || rule == report.TKRDataOverride {

@@ -96,8 +96,8 @@ func TestCheckRules(t *testing.T) {
 	}, func(t *testing.T, test example) {
 		files := repokit.Layout(cmp.Or(test.cluster, Cluster), cmp.Or(test.application, SafeApplication)).With("s.snapshot", NewSupervisor(t).String())
 		maps.Copy(files, test.more)
-		collection := repokit.Collect(t, files, test.version)
-		result := check.Run(collection.Gaps(), repokit.Sync(t, collection, repokit.State(t, test.oldManager, test.change)))
+		tree := repokit.Collect(t, files, test.version)
+		result := check.Run(tree.Gaps.Findings(), repokit.Sync(t, tree, repokit.State(t, test.oldManager, test.change)))
 		Equal(t, repokit.Rules(result.Findings), test.want)
 		for _, finding := range result.Findings {
 			if finding.File == "" || finding.Line == 0 || finding.Fix == "" || report.Summaries[finding.Rule] == "" {

@@ -39,9 +39,9 @@ func TestCheckGivesTheAPIServersRecordedAnswers(t *testing.T) {
 		Must(t, err)
 		for _, answer := range recorded.Answers {
 			query := repo.Query{Paths: []string{"-"}, Stdin: bytes.NewReader(answer.Cluster), Namespace: recorded.Namespace}
-			collection, err := repo.Collect(t.Context(), query)
+			tree, err := repo.Collect(t.Context(), query)
 			Must(t, err)
-			refusals := check.Run(collection.Gaps(), repokit.Sync(t, collection, state)).Findings.Of(report.Error)
+			refusals := check.Run(tree.Gaps.Findings(), repokit.Sync(t, tree, state)).Findings.Of(report.Error)
 			if !answer.Denied {
 				refusals = slices.DeleteFunc(refusals, func(f report.Finding) bool { return slices.Contains(beyondClusterAPI, f.Rule) })
 			}

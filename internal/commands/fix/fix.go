@@ -41,44 +41,48 @@ func Run(ctx context.Context, request Request) (result sourceedit.Result, err er
 	}
 	options.ForFiles = true
 	query := repo.Query{
-		Paths:    request.Paths,
-		Stdin:    request.Stdin,
-		Values:   request.Values,
-		Settings: request.Settings,
-		Scope:    request.Scope,
+		Paths:      request.Paths,
+		Stdin:      request.Stdin,
+		Values:     request.Values,
+		Settings:   request.Settings,
+		Scope:      request.Scope,
+		ForEditing: true,
 	}
 	if query.Skip, err = skipped(request); err != nil {
 		return result, err
 	}
-	collection, err := repo.Collect(ctx, query)
+	tree, err := repo.Collect(ctx, query)
 	if err != nil {
 		return result, err
 	}
 	var clusters []*cluster.Cluster
-	for _, d := range collection.Deliveries {
+	for _, d := range tree.Deliveries {
 		clusters = append(clusters, cluster.Select(d.Written)...)
 	}
 	if err := options.CheckOS(clusters); err != nil {
 		return result, err
 	}
-	f := &fixer{options: options, Result: sourceedit.Result{Faults: collection.Faults}}
-	for _, gap := range slices.Concat(collection.Unread, collection.Doubts) {
-		f.Notes = append(f.Notes, gap.Error())
+	f := &fixer{options: options, Result: sourceedit.Result{Faults: tree.Gaps.Of(repo.Broken).Causes()}}
+	for _, gap := range tree.Gaps.Of(repo.Template, repo.Absent, repo.Unread, repo.Doubtful) {
+		f.Notes = append(f.Notes, gap.Cause.Error())
 	}
 	f.editor = sourceedit.Editor{
 		Want:       f.want,
 		Optional:   f.isOptional,
-		Neighbours: sync.OnceValue(func() []delivery.Delivery { return collection.Neighbours(ctx, query) }),
+		Neighbours: sync.OnceValue(func() []delivery.Delivery { return tree.Neighbours(ctx, query) }),
 	}
 	if !options.Protection.Off {
 		f.options.Protection = protectionFor(options.Protection, f.editor.Neighbours())
 	}
-	for _, input := range collection.Named {
+	for _, input := range tree.Named {
 		f.editor.Add(input.Name, input.Data)
 	}
-	f.editor.EditTogether(ctx, collection.Deliveries)
-	for _, d := range collection.Deliveries {
+	f.editor.EditTogether(ctx, tree.Deliveries)
+	for _, d := range tree.Deliveries {
 		f.fix(ctx, d)
+	}
+	for _, name := range f.editor.TakenAlong(ctx, tree.Deliveries) {
+		f.Notes = append(f.Notes, name+" shares an edited file, and gets the same fix")
 	}
 	// A named file that has a fault is not printed as if it were fine.
 	f.Files = slices.DeleteFunc(f.editor.Files(), func(file sourceedit.File) bool {

@@ -30,11 +30,11 @@ func Run(ctx context.Context, root string) (path, steps string, err error) {
 	} else if config.Exists(root) {
 		return "", "", fmt.Errorf("%s exists already; edit it, or remove it first", path)
 	}
-	collection, err := repo.Collect(ctx, repo.Query{Paths: []string{root}})
+	tree, err := repo.Collect(ctx, repo.Query{Paths: []string{root}})
 	if err != nil {
 		return "", "", err
 	}
-	for _, one := range delivery.UniqueObjects(collection.Deliveries, nil,
+	for _, one := range delivery.UniqueObjects(tree.Deliveries, nil,
 		func(o *manifest.Object) bool { return cluster.IsVKSCluster(o) || cluster.IsTKC(o) }) {
 		server := one.Delivery.Server()
 		if _, isListed := p.Supervisor(server); isListed || server == "" || manifest.Placeholder.MatchString(server) {

@@ -2,7 +2,6 @@ package patch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,12 +31,12 @@ type renderedApp struct {
 type renderedApps []renderedApp
 
 func (p *Patcher) readClusters(ctx context.Context, paths []string) ([]*manifest.Object, error) {
-	collection, err := repo.CollectWhole(ctx, repo.Query{Paths: paths, Stdin: strings.NewReader(""), Settings: p.repos.Settings})
+	tree, err := repo.CollectWhole(ctx, repo.Query{Paths: paths, Stdin: strings.NewReader(""), Settings: p.repos.Settings})
 	if err != nil {
 		return nil, err
 	}
 	var objects []*manifest.Object
-	for _, d := range collection.Deliveries {
+	for _, d := range tree.Deliveries {
 		objects = append(objects, d.Objects...)
 	}
 	if len(cluster.Select(objects)) == 0 {
@@ -69,7 +68,7 @@ func (j *job) renderApps(ctx context.Context, o *manifest.Object) (renderedApps,
 			}
 		}
 	}
-	isLocal := func(cause error) bool { return !errors.As(cause, new(*repo.Foreign)) }
+	isLocal := func(cause error) bool { return repo.KindOf(cause) != repo.Foreign }
 	if slices.ContainsFunc(unread, isLocal) && len(apps.clusters()) == 0 {
 		const cure = `name its Clusters with --clusters, or annotate it ` + cluster.AnnotationManaged + `: "false" if it has none`
 		return nil, repo.Unreadable(o, fmt.Errorf("%w; %s", unread[0], cure))

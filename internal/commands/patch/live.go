@@ -83,7 +83,7 @@ func (p *Patcher) changeOf(ctx context.Context, live *manifest.Object, all []*ma
 	if repo := p.repos.Of("."); p.options.Repo == "" && len(p.options.Clusters) == 0 && !argocd.OptsOut(live) {
 		if repo.Root == "" {
 			return change, errors.New("run this in a clone of the Applications' repository, or name one with --repo")
-		} else if repo.IsForeign(ctx, argocd.Application{Object: live}) {
+		} else if repo.IsForeign(argocd.Application{Object: live}) {
 			return change, fmt.Errorf("%s: its source is not this repository; name a clone of it with --repo", live.Title())
 		}
 	}

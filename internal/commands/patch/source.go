@@ -105,7 +105,7 @@ func (j *job) toPlugin(source render.Source, renderings []repo.Rendered, guessed
 // obstacleToPlugin names what a plugin source could not keep, or is "".
 func obstacleToPlugin(source render.Source, renderings []repo.Rendered, guessed bool) string {
 	switch unknown := source.UnknownFields(); {
-	case source.BorrowsValues():
+	case len(source.Lenders()) > 0:
 		return "a plugin cannot read another source's files ($values)"
 	case source.NamesKustomizeVersion():
 		return "kustomize.version names a program that only the repo-server has"

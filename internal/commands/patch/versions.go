@@ -119,10 +119,7 @@ func (j *job) checkVersions(ctx context.Context, native renderedApps) error {
 
 // differenceUnder says how that version would render the surveyed Applications otherwise, or is "".
 func (j *job) differenceUnder(ctx context.Context, native renderedApps, version argoversion.Version) string {
-	repo := &repo.Repo{
-		Root:     j.repos.Of(j.owner.File).Root,
-		Settings: render.Settings{Version: version, BuildOptions: j.repos.BuildOptions},
-	}
+	repo := j.repos.Of(j.owner.File).With(render.Settings{Version: version, BuildOptions: j.repos.BuildOptions})
 	under := slices.Clone(native)
 	for i, one := range native {
 		sources, err := repo.Render(ctx, one.Application, nil)

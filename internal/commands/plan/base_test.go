@@ -92,7 +92,8 @@ func planSince(t *testing.T, root string) plan.Result {
 	Must(t, err)
 	both, err := repo.Compare(t.Context(), "HEAD", repo.Query{Paths: []string{root}, Scope: repo.Scope{Project: p}})
 	Must(t, err)
-	return plan.AgainstBase(both, nil)
+	defer both.Close()
+	return plan.AgainstBase(both, nil, nil)
 }
 
 func TestARevisionThatMovesIsRenderedFromTheClone(t *testing.T) {

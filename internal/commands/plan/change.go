@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
@@ -21,26 +22,19 @@ type change struct {
 	*planner
 	*predict.Outcome
 	edits []manifest.Change
-	// doubts make every group unknown.
-	doubts []string
+
 	// liveClass is the live one, whose patches are in force.
 	liveClass *cluster.Class
 }
 
-// reason is one cause of an effect.
-type reason struct {
-	effect cluster.Effect
-	text   string
-}
-
-// planChange takes the doubts that bear on every group.
-func (p *planner) planChange(o *predict.Outcome, doubts ...string) {
+// planChange takes the reasons that bear on every group, and that no pause holds back.
+func (p *planner) planChange(o *predict.Outcome, bearings ...reason) {
 	c := &change{planner: p, Outcome: o, liveClass: o.ClassInForce()}
 	c.edits = slices.DeleteFunc(o.Changes(), func(edit manifest.Change) bool { return !edit.Path.Within(cluster.Spec) })
-	if len(c.edits) > 0 {
+	if len(c.edits) > 0 || c.Rival() != "" {
 		p.sent = append(p.sent, o)
 	}
-	c.doubts = append(c.wholeDoubts(), doubts...)
+	bearings = slices.Concat(c.wholeReasons(), bearings)
 	c.reportHidden()
 	planned := Cluster{Namespace: c.Declared().GetNamespace(), Name: c.Declared().GetName(), Supervisor: o.Delivery().Server()}
 	planned.File, _ = c.Declared().Place(nil)
@@ -50,7 +44,14 @@ func (p *planner) planChange(o *predict.Outcome, doubts ...string) {
 			planned.Groups = append(planned.Groups, p.newGroup(nil, group, reason{cluster.Create, "the pool is new"}))
 			continue
 		}
-		row := p.newGroup(c.Live(), old, c.applyHolds(old, group, c.reasons(old, group))...)
+		own := c.reasons(old, group)
+		row := p.newGroup(c.Live(), old, slices.Concat(c.applyHolds(old, group, own), bearings)...)
+		if row.Effect == cluster.Deferred {
+			row.Later = p.newGroup(nil, old, own...).Effect
+		}
+		if size, hasSize := group.Replicas(); hasSize && c.resizes(group) {
+			row.Size = &size
+		}
 		row.Bounds, row.Shrinks = boundsOf(group), shrinks(old, group, row.Nodes)
 		planned.Groups = append(planned.Groups, row)
 	}
@@ -62,20 +63,37 @@ func (p *planner) planChange(o *predict.Outcome, doubts ...string) {
 	p.Clusters = append(p.Clusters, planned)
 }
 
-func (c *change) wholeDoubts() (doubts []string) {
-	if cause := audit.Destroys(c.Delivery().App, c.Declared(), c.Live()); cause != "" {
-		doubts = append(doubts, cause)
+func (c *change) resizes(group cluster.Group) bool {
+	return slices.ContainsFunc(c.edits, func(edit manifest.Change) bool { return edit.Path.Within(group.ReplicasPath()) })
+}
+
+// destroys says why a sync of a Cluster or a TKC is no ordinary apply. It is nil where it is one. live may be nil.
+func destroys(d delivery.Delivery, declared *manifest.Object, live *cluster.Cluster) *reason {
+	cause := audit.Destroys(d.App, &cluster.Cluster{Object: declared}, live)
+	switch {
+	case cause == "":
+		return nil
+	case cluster.HookPath(declared) != nil || slices.Contains(cluster.SyncOptions(declared), syncoption.Force):
+		return &reason{cluster.Delete, cause}
+	}
+	return &reason{cluster.Unknown, cause}
+}
+
+func (c *change) wholeReasons() (reasons []reason) {
+	doubt := func(text string) { reasons = append(reasons, reason{cluster.Unknown, text}) }
+	if cause := destroys(c.Delivery(), c.Declared().Object, c.Live()); cause != nil {
+		reasons = append(reasons, *cause)
 	}
 	if c.Rival() != "" {
-		doubts = append(doubts, "Application "+c.Rival()+" delivers it too, with other content")
+		doubt("Application " + c.Rival() + " delivers it too")
 	}
 	if len(c.edits) > 0 && c.Live() != nil && c.Live().IsStalled() {
-		doubts = append(doubts, "its topology has stalled, and an edit that frees it releases all that is pending")
+		doubt("its topology has stalled, and an edit that frees it releases all that is pending")
 	}
 	if len(c.edits) > 0 && c.MayDropLiveFields() {
-		doubts = append(doubts, clientSideSync)
+		doubt(clientSideSync)
 	}
-	return doubts
+	return reasons
 }
 
 var clientSideSync = "its Application " + syncoption.Hazard(syncoption.NoServerSideApply)
@@ -139,11 +157,19 @@ func (c *change) reportHidden() {
 }
 
 func (p *planner) newGroup(live *cluster.Cluster, of cluster.Group, reasons ...reason) Group {
-	group := Group{Name: of.Name, Effect: cluster.None, Reasons: []string{}, Nodes: p.state.NodeCount(live, of), Bounds: boundsOf(of)}
-	slices.SortStableFunc(reasons, func(a, b reason) int {
+	group := groupOf(of.Name, reasons)
+	group.Nodes, group.Bounds = p.state.NodeCount(live, of), boundsOf(of)
+	return group
+}
+
+// groupOf has the worst of the reasons' effects, and lists the worst first.
+func groupOf(name string, reasons []reason) Group {
+	group := Group{Name: name, Effect: cluster.None, Reasons: []string{}, causes: slices.Clone(reasons)}
+	slices.SortStableFunc(group.causes, func(a, b reason) int {
 		return slices.Index(cluster.Effects, b.effect) - slices.Index(cluster.Effects, a.effect)
 	})
-	for _, one := range slices.Compact(reasons) {
+	group.causes = slices.Compact(group.causes)
+	for _, one := range group.causes {
 		group.Reasons = append(group.Reasons, one.text)
 		if one.effect.Worse(group.Effect) {
 			group.Effect = one.effect
@@ -169,9 +195,7 @@ func (c *change) reasons(old, group cluster.Group) []reason {
 			reasons = append(reasons, reason{cluster.Unknown, unsure.Path.String() + ": " + unsure.Cause})
 		}
 	}
-	for _, doubt := range c.doubts {
-		reasons = append(reasons, reason{cluster.Unknown, doubt})
-	}
+
 	for _, hold := range old.Holds() {
 		if !slices.Contains(group.Holds(), hold) {
 			reasons = append(reasons, reason{cluster.Unknown, hold + " ends, and what it has held back takes effect"})

@@ -7,6 +7,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // isClassPart reports whether the object is a ClusterClass, or a template that one may use.
@@ -33,8 +34,22 @@ func (p *planner) noteClasses(parts []*manifest.Object, changes func(*manifest.O
 				"the class or one of its templates changes, which can replace the nodes of every Cluster that uses it",
 				"put the change into a class with a new name, and move Clusters to it one at a time",
 			)
+			p.Findings.Last().Binding = fingerprint(changed...)
 		}
 	}
+}
+
+func (p *planner) usesChangedClass(o *manifest.Object) bool {
+	return slices.Contains(p.changedClasses, (&cluster.Cluster{Object: o}).Class().Name)
+}
+
+// differsFromLive is false for a class or a template that the state lacks.
+func differsFromLive(state *snapshot.Snapshot, o *manifest.Object) bool {
+	live, _ := state.Find(o.Group(), o.GetKind(), o.GetNamespace(), o.GetName())
+	if live == nil || !cluster.IsClass(o) {
+		return false
+	}
+	return !covers(live.Get(cluster.Spec), o.Get(cluster.Spec)) || losesKey(live.Get(cluster.Spec), o.Get(cluster.Spec))
 }
 
 // covers is equality but for the fields that only live has, which are the server's defaults.
@@ -44,10 +59,8 @@ func covers(live, declared manifest.Value) bool {
 		items, _ := live.([]any)
 		return slices.EqualFunc(items, typed, covers)
 	case map[string]any:
-		return !slices.ContainsFunc(manifest.Keys(typed), func(key string) bool {
-			return !covers(manifest.New(live,
-				"").Object[key], typed[key])
-		})
+		fields, _ := live.(map[string]any)
+		return !slices.ContainsFunc(manifest.Keys(typed), func(key string) bool { return !covers(fields[key], typed[key]) })
 	}
 	return manifest.Equal(live, declared)
 }

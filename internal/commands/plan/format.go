@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -16,6 +15,9 @@ func (g Group) nodes() string {
 	count := "? nodes"
 	if g.Nodes != nil {
 		count = report.Plural(int(*g.Nodes), "node")
+	}
+	if g.Size != nil && g.Nodes != nil && *g.Size != *g.Nodes {
+		count = fmt.Sprintf("%d → %s", *g.Nodes, report.Plural(int(*g.Size), "node"))
 	}
 	if g.Bounds != "" {
 		count += " (" + report.Line(g.Bounds) + ")"
@@ -32,7 +34,7 @@ func (c Cluster) heading() string {
 }
 
 func (c Cluster) isUnchanged() bool {
-	return c.Effect() == cluster.None && len(c.Groups[0].Reasons) == 0
+	return c.Effect() == cluster.None && len(c.Groups[0].Reasons)+len(c.Notes) == 0
 }
 
 // origin names the file and the Supervisor, each spelled by code.
@@ -48,16 +50,6 @@ func (c Cluster) origin(code func(string) string) string {
 		return ""
 	}
 	return " (" + strings.Join(parts, ", ") + ")"
-}
-
-// valueStep is a reason's old and new value.
-var valueStep = regexp.MustCompile(`^(.*?: )(.+?) → (.+?)(|; .*|, with .*| \(effect unverified\))$`)
-
-func markdownReason(text string) string {
-	if parts := valueStep.FindStringSubmatch(text); parts != nil {
-		return report.Escape(parts[1]) + report.Cell(parts[2]) + " → " + report.Cell(parts[3]) + report.Escape(parts[4])
-	}
-	return report.Escape(text)
 }
 
 // Summary is the plan in one line.
@@ -103,8 +95,8 @@ func (r Result) Summary() string {
 	}
 	if len(r.Clusters) == 0 {
 		parts = append(parts, "none was found, so nothing is planned")
-	} else if !r.Reaches(cluster.Deferred) && len(r.Findings) == r.Findings.Count(report.Warning) {
-		parts = append(parts, "no node is replaced")
+	} else if assurance := r.Ledger.assurance(); assurance != "" {
+		parts = append(parts, assurance)
 	}
 	if len(r.Findings) > 0 {
 		parts = append(parts, r.Findings.Tally())
@@ -151,57 +143,26 @@ func (r Result) Text(style report.Style) string {
 		for row := range strings.Lines(rows.String()) {
 			out.WriteString(strings.TrimRight(row, " \n") + "\n")
 		}
+		for _, note := range c.Notes {
+			out.WriteString("  also: " + report.Line(note) + "\n")
+		}
 	}
 	if unchanged > 0 {
 		out.WriteString("Unchanged: " + report.Plural(unchanged, "Cluster") + ".\n")
 	}
+	if style.Verbose && len(r.Ledger) > 0 {
+		out.WriteString(r.Ledger.text())
+	}
 	return out.String() + r.Findings.Text(style) + r.Summary() + "\n"
 }
 
-// Markdown is the plan as a pull-request comment, worst first.
-func (r Result) Markdown() string {
-	const mostReasons = 5
-	var alarming, mild []string
-	unchanged := 0
-	for _, c := range r.Clusters {
-		if c.isUnchanged() {
-			unchanged++
-			continue
-		}
-		block := "\n### " + report.Escape(
-			c.heading(),
-		) + c.origin(
-			report.Code,
-		) + "\n\n| Group | Effect | Nodes | Why |\n|---|---|---|---|\n"
-		for _, group := range c.Groups {
-			var reasons []string
-			for _, text := range group.Reasons[:min(len(group.Reasons), mostReasons)] {
-				reasons = append(reasons, markdownReason(text))
-			}
-			if more := len(group.Reasons) - mostReasons; more > 0 {
-				reasons = append(reasons, fmt.Sprintf("and %d more", more))
-			}
-			effect := string(group.Effect)
-			if group.Effect.Worse(cluster.Deferred) {
-				effect = "**" + effect + "**"
-			}
-			block += fmt.Sprintf(
-				"| %s | %s | %s | %s |\n",
-				report.Escape(group.Name),
-				effect,
-				report.Escape(strings.NewReplacer(" nodes", "", " node", "").Replace(group.nodes())),
-				strings.Join(reasons, "<br>"),
-			)
-		}
-		block += "\n"
-		if c.Effect().Worse(cluster.Deferred) {
-			alarming = append(alarming, block)
-		} else {
-			mild = append(mild, block)
-		}
+// JSON is the plan for programs.
+func (r Result) JSON(withLedger bool) string {
+	if !withLedger {
+		return report.JSON(r)
 	}
-	if unchanged > 0 {
-		mild = append(mild, "\nUnchanged: "+report.Plural(unchanged, "Cluster")+".\n")
-	}
-	return report.Comment("## vks-cmp plan\n\n**"+r.Summary()+"**\n\n", slices.Concat(alarming, r.Findings.Markdown(), mild), "")
+	return report.JSON(struct {
+		Result
+		Entries Ledger `json:"ledger"`
+	}{r, append(Ledger{}, r.Ledger...)})
 }

@@ -99,6 +99,9 @@ func (p *patches) run(
 			return nil, fmt.Errorf("patch %q reads %s, which only Cluster API knows", one.Name, name)
 		}
 		values, err := p.evaluate(one.EnabledIf, operations, data)
+		if lost := lostVariable(operations, variables, data); lost != "" && len(values) > 0 {
+			return nil, fmt.Errorf("patch %q reads the variable %s, which goes; that stops the topology", one.Name, lost)
+		}
 		if errors.As(err, new(*bounded.LimitError)) {
 			return nil, fmt.Errorf("patch %q of %s in %s %w", one.Name, p.class.Title(), p.class.File, err)
 		} else if err != nil {
@@ -108,6 +111,16 @@ func (p *patches) run(
 		results = append(results, values...)
 	}
 	return results, nil
+}
+
+// lostVariable names a variable that an operation reads, and that only the earlier values have. It is "" if there is none.
+func lostVariable(operations []operation, before, after map[string]any) string {
+	for _, op := range operations {
+		if name := op.ValueFrom.Variable; name != "" && lookUp(before, name) != nil && lookUp(after, name) == nil {
+			return name
+		}
+	}
+	return ""
 }
 
 // templatesOf leaves out valueFrom.variable, which gives the same value on both sides whatever it is.

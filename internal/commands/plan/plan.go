@@ -19,6 +19,10 @@ import (
 type Result struct {
 	Clusters []Cluster       `json:"clusters"`
 	Findings report.Findings `json:"findings"`
+	// Ledger is what the verdict is computed from. The JSON has it with --verbose.
+	Ledger Ledger `json:"-"`
+	// Unreadable is set where the change brings a file or a source that is broken.
+	Unreadable bool `json:"-"`
 }
 
 // Cluster is the plan for one Cluster.
@@ -30,7 +34,18 @@ type Cluster struct {
 	Supervisor string `json:"supervisor,omitempty"`
 	// File is the file or source that declares it, if it is in Git.
 	File string `json:"file,omitempty"`
+	// Notes tell what changes around its nodes: labels, annotations and neighbouring objects.
+	Notes []string `json:"notes,omitempty"`
+	// IsEdited is set where Git renders it otherwise than in the base.
+	IsEdited bool `json:"-"`
+	// Binding differs whenever what Git renders for it does, before or after.
+	Binding string `json:"-"`
 }
+
+// Title names it as findings do.
+func (c Cluster) Title() string { return "Cluster " + manifest.JoinName(c.Namespace, c.Name) }
+
+func (c Cluster) key() string { return c.Supervisor + " " + c.Title() + " " + c.File }
 
 // Group is the plan for one node group.
 type Group struct {
@@ -43,6 +58,12 @@ type Group struct {
 	// Shrinks is set where the group loses nodes, and Bounds are an autoscaled pool's.
 	Shrinks bool   `json:"shrinks,omitempty"`
 	Bounds  string `json:"bounds,omitempty"`
+	// Size is the group's new size, where that changes.
+	Size *int64 `json:"size,omitempty"`
+	// Later is the effect of a deferred group once its hold ends.
+	Later cluster.Effect `json:"later,omitempty"`
+
+	causes []reason
 }
 
 // Effect is the worst of the groups'.
@@ -59,10 +80,8 @@ func (c Cluster) Effect() cluster.Effect {
 // IsDeleted reports whether the whole Cluster goes.
 func (c Cluster) IsDeleted() bool { return c.Groups[0].Effect == cluster.Delete }
 
-// Reaches reports whether any group has this effect or a worse one.
-func (r Result) Reaches(effect cluster.Effect) bool {
-	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return !effect.Worse(c.Effect()) })
-}
+// Reaches reports whether the verdict is this effect or a worse one.
+func (r Result) Reaches(effect cluster.Effect) bool { return !effect.Worse(r.Ledger.Verdict()) }
 
 // Shrink is the word of --fail-on for a group that loses nodes.
 const Shrink = "shrink"
@@ -76,14 +95,14 @@ func (r Result) shrinking() (groups int) {
 
 // Fails reports whether the plan has an error, or reaches one of the effects of --fail-on.
 func (r Result) Fails(failOn []string) bool {
-	unchecked := slices.Contains(failOn, string(cluster.Unknown)) && r.Findings.Count(report.Unknown) > 0
+
 	reached := slices.ContainsFunc(failOn, func(effect string) bool {
 		if effect == Shrink {
 			return r.shrinking() > 0 || r.Reaches(cluster.Delete)
 		}
 		return r.Reaches(cluster.Effect(effect))
 	})
-	return reached || unchecked || r.Findings.Count(report.Error) > 0
+	return reached || r.Findings.Count(report.Error) > 0
 }
 
 type planner struct {
@@ -111,6 +130,7 @@ func (p *planner) finish() Result {
 		return cmp.Or(rank(b)-rank(a), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	p.Findings = append(p.Findings, check.Admission(p.sent)...).Sorted()
+	p.recordResult()
 	return p.Result
 }
 
@@ -136,15 +156,18 @@ func OfOutcomes(outcomes ...*predict.Outcome) Result {
 func (p *planner) planFleet(fleet predict.Fleet) {
 	p.state = fleet.State
 	p.Findings = append(p.Findings, check.ClassesAndMalformedClusters(fleet.State, fleet.Deliveries)...)
-	p.noteClasses(delivery.Select(fleet.Deliveries, isClassPart), func(o *manifest.Object) bool {
-		live, _ := p.state.Find(o.Group(), o.GetKind(), o.GetNamespace(), o.GetName())
-		return cluster.IsClass(o) && live != nil &&
-			(!covers(live.Get(cluster.Spec), o.Get(cluster.Spec)) || losesKey(live.Get(cluster.Spec), o.Get(cluster.Spec)))
-	})
+	p.noteClasses(delivery.Select(fleet.Deliveries, isClassPart), func(o *manifest.Object) bool { return differsFromLive(p.state, o) })
+	isUnplanned := func(o *manifest.Object) bool { return makesMachines(o) && !isPlanned(o) && !isClassPart(o) }
+	for _, declared := range delivery.Select(fleet.Deliveries, isUnplanned) {
+		live, _ := p.state.Find(declared.Group(), declared.GetKind(), declared.GetNamespace(), declared.GetName())
+		if live == nil || !covers(live.Get(cluster.Spec), declared.Get(cluster.Spec)) {
+			p.unknown(declared, "the Supervisor is not known to have it as it is"+onlyTopologies)
+		}
+	}
 	for _, declared := range delivery.UniqueObjects(fleet.Deliveries, nil, cluster.IsTKC) {
 		if live := p.state.TKC(declared.GetNamespace(), declared.GetName()); live == nil ||
 			!covers(live.Get(cluster.Spec), declared.Get(cluster.Spec)) {
-			p.setAllGroups(declared, cluster.Unknown, tkcChanges)
+			p.setAllGroups(declared, reason{cluster.Unknown, tkcChanges})
 		}
 	}
 	for _, o := range fleet.Outcomes {
@@ -152,16 +175,20 @@ func (p *planner) planFleet(fleet predict.Fleet) {
 	}
 	for _, absent := range fleet.Absent {
 		gone := delivery.Declared{Object: absent.Object, Delivery: absent.Delivery}
-		reason := "Application " + absent.Delivery.App.GetName() + " manages " + absent.Title()
+		why := "Application " + absent.Delivery.App.GetName() + " manages " + absent.Title()
 		if absent.Delivery.AppPartlyRead {
-			p.setAllGroups(gone, cluster.Unknown, reason+", which is in no source that could be read")
+			p.setAllGroups(gone, reason{cluster.Unknown, why + ", which is in no source that could be read"})
 		} else {
-			p.deleted(gone, absent.Delivery.Owner.File, reason+", and Git no longer holds it")
+			p.setAllGroups(gone, reason{cluster.Delete, why + ", and Git no longer holds it"})
+			p.warnOfDeletion(gone, absent.Delivery.Owner.File)
 		}
 	}
 }
 
-const tkcChanges = "the TanzuKubernetesCluster changes, and only Clusters are planned"
+const (
+	tkcChanges     = "the TanzuKubernetesCluster changes, and only Clusters are planned"
+	onlyTopologies = ", and only Clusters with a topology are planned"
+)
 
 func (p *planner) planSync(o *predict.Outcome) {
 	o.ReportVerdict(&p.Findings)
@@ -175,38 +202,38 @@ func (p *planner) planSync(o *predict.Outcome) {
 		p.planChange(o)
 	case p.state.CoversClusters(o.Declared().GetNamespace()):
 		p.sent = append(p.sent, o)
-		p.setAllGroups(declared, cluster.Create, "the Cluster is new")
+		p.setAllGroups(declared, reason{cluster.Create, "the Cluster is new"})
 	default:
-		p.setAllGroups(declared, cluster.Unknown, p.state.Lacks("Cluster")+" of this namespace")
+		p.setAllGroups(declared, reason{cluster.Unknown, p.state.Lacks("Cluster") + " of this namespace"})
 	}
 }
 
-// setAllGroups gives one effect to each group of a Cluster, or of a TKC's live Cluster.
-func (p *planner) setAllGroups(o delivery.Declared, effect cluster.Effect, why string) {
+// setAllGroups gives the same reasons to each group of a Cluster, or of a TKC's live Cluster.
+func (p *planner) setAllGroups(o delivery.Declared, reasons ...reason) {
 	planned := Cluster{Namespace: o.GetNamespace(), Name: o.GetName(), Supervisor: o.Delivery.Server(), File: o.Delivery.Source}
-	if effect != cluster.Delete && effect != cluster.None {
+	leaves := slices.ContainsFunc(reasons, func(why reason) bool { return why.effect == cluster.Delete || why.effect == cluster.None })
+	if !leaves {
 		planned.File, _ = o.Place(nil)
 	}
 	live, _ := p.state.Cluster(o.GetNamespace(), o.GetName())
 	c, _ := cluster.From(o.Object)
-	if c == nil && effect == cluster.Delete {
+	if c == nil && leaves {
 		c = live
 	}
 	if c == nil {
-		planned.Groups = []Group{{Name: cluster.ControlPlane, Effect: effect, Reasons: []string{why}}}
+		planned.Groups = []Group{groupOf(cluster.ControlPlane, reasons)}
 	} else {
 		for _, group := range c.Groups() {
-			planned.Groups = append(planned.Groups, p.newGroup(live, group, reason{effect, why}))
+			planned.Groups = append(planned.Groups, p.newGroup(live, group, reasons...))
 		}
 	}
 	p.Clusters = append(p.Clusters, planned)
 }
 
-func (p *planner) deleted(o delivery.Declared, file, why string) {
-	p.setAllGroups(o, cluster.Delete, why)
+func (p *planner) warnOfDeletion(o delivery.Declared, file string) {
 	p.Findings = append(p.Findings, report.Finding{
 		Rule: report.ClusterDeleted, Severity: report.Warning, Object: o.Title(), File: file,
-		Message: "leaves Git or its Application; a prune or a cascade DELETES THE CLUSTER with all its nodes",
-		Fix:     "if that is not meant, put it back",
+		Message: "this change DELETES THE CLUSTER with all its nodes",
+		Fix:     "if that is not meant, undo what the plan names as the cause",
 	})
 }

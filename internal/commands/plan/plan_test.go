@@ -85,7 +85,7 @@ func TestPlanEffects(t *testing.T) {
 		live := plan.AgainstLive(nil, repokit.Sync(t, head, repokit.State(t, false, test.change)))
 		Equal(t, effects(live), test.live)
 		Contains(t, live.Text(report.Style{}), test.reason)
-		Equal(t, effects(plan.AgainstBase(repo.Comparison{Base: base, Head: head}, nil)), cmp.Or(test.base, test.live))
+		Equal(t, effects(plan.AgainstBase(repo.Comparison{Base: base, Head: head}, nil, nil)), cmp.Or(test.base, test.live))
 	})
 }
 

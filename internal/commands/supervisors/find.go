@@ -73,7 +73,7 @@ func (r *Router) homesOf(ctx context.Context, name string) (homes []config.Super
 	if name == "" {
 		return nil, nil
 	}
-	collection, err := repo.CollectProject(ctx, r.Project)
+	tree, err := repo.CollectProject(ctx, r.Project)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (r *Router) homesOf(ctx context.Context, name string) (homes []config.Super
 		inNamespace := r.Namespace == "" || cmp.Or(o.GetNamespace(), r.Namespace) == r.Namespace
 		return o.GetName() == name && inNamespace
 	}
-	inGit := delivery.UniqueObjects(collection.Deliveries, nil, cluster.HoldsNodes)
+	inGit := delivery.UniqueObjects(tree.Deliveries, nil, cluster.HoldsNodes)
 	for _, entry := range r.Project.Supervisors {
 		var objects []*manifest.Object
 		for _, declared := range inGit {

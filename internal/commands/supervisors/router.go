@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
@@ -52,6 +53,7 @@ type Router struct {
 	// clients are by context, and snapshots by path.
 	clients   map[string]*kubeclient.Client
 	snapshots map[string]*snapshot.Snapshot
+	turn      sync.Mutex
 }
 
 // UsesProject reports whether the project's Supervisors say where the state is, since no flag does.

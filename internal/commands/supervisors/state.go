@@ -110,6 +110,24 @@ func (r *Router) routeTo(entry config.SupervisorConfig) snapshot.Route {
 	return route
 }
 
+// AsOf returns the router of another revision, which has its own project file. inRevision spells a file as that revision has it.
+func (r *Router) AsOf(project config.Project, inRevision func(path string) string) *Router {
+	earlier := &Router{Source: r.Source, Project: project, Observer: r.Observer, clients: r.clients}
+	if r.SnapshotFile != "" {
+		earlier.SnapshotFile = cmp.Or(inRevision(r.SnapshotFile), r.SnapshotFile)
+	}
+	return earlier
+}
+
+// ServedVersions tells which versions of Cluster API a destination's snapshot has. It is safe for concurrent use.
+func (r *Router) ServedVersions(destination string) []string {
+	r.turn.Lock()
+	defer r.turn.Unlock()
+	// Whoever needs the snapshot itself meets the error again.
+	state, _ := r.SnapshotOf(destination)
+	return state.ServedVersions()
+}
+
 // SnapshotOf loads the snapshot that serves a destination. It returns nil if neither a flag nor the project names one.
 func (r *Router) SnapshotOf(destination string) (*snapshot.Snapshot, error) {
 	return r.load(r.entryFor(destination))

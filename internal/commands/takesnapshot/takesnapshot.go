@@ -42,13 +42,13 @@ type Result struct {
 // Run takes the snapshot that the flags describe, or else one of each of the project's Supervisors.
 func Run(ctx context.Context, request Request) (Result, error) {
 	router := request.Router
-	collection, err := repo.CollectProject(ctx, router.Project)
+	tree, err := repo.CollectProject(ctx, router.Project)
 	if err != nil {
 		return Result{}, err
 	}
-	request.Keep.AddRepository(collection.Objects())
+	request.Keep.AddRepository(tree.Objects())
 	if len(router.Project.Supervisors) > 0 && request.Out+router.Namespace+router.Context == "" {
-		return request.refreshProject(ctx, collection), nil
+		return request.refreshProject(ctx, tree), nil
 	}
 	contextName, err := request.context()
 	if err != nil {
@@ -80,10 +80,10 @@ func (r Request) context() (string, error) {
 }
 
 // refreshProject covers, for each Supervisor, the namespaces that Git delivers to.
-func (r Request) refreshProject(ctx context.Context, collection repo.Collection) (result Result) {
+func (r Request) refreshProject(ctx context.Context, tree repo.Tree) (result Result) {
 	project := r.Router.Project
 	for _, entry := range project.Supervisors {
-		if err := r.refresh(ctx, entry, collection); err != nil {
+		if err := r.refresh(ctx, entry, tree); err != nil {
 			result.Faults = append(result.Faults, err)
 		} else {
 			result.Written = append(result.Written, project.Path(entry.Snapshot))
@@ -92,7 +92,7 @@ func (r Request) refreshProject(ctx context.Context, collection repo.Collection)
 	return result
 }
 
-func (r Request) refresh(ctx context.Context, entry config.SupervisorConfig, collection repo.Collection) error {
+func (r Request) refresh(ctx context.Context, entry config.SupervisorConfig, tree repo.Tree) error {
 	project := r.Router.Project
 	lacksContext := entry.Context == "" && len(project.Supervisors) > 1
 	if entry.Snapshot == "" || lacksContext {
@@ -100,15 +100,23 @@ func (r Request) refresh(ctx context.Context, entry config.SupervisorConfig, col
 	}
 	path := project.Path(entry.Snapshot)
 	// What could not be read may deliver to a namespace of its own, which the new snapshot would lack.
-	if unread := collection.UnreadFor(entry); len(unread) > 0 {
-		return fmt.Errorf("%s stays as it is, since its namespaces cannot be told: %w", path, unread[0])
+	for _, gap := range tree.Gaps.Of(repo.Broken, repo.Absent, repo.Unread) {
+		goesElsewhere := gap.Node != nil && !gap.Node.IsSet() && isAnotherSupervisor(project, gap.Node.App.Server(), entry)
+		if !goesElsewhere {
+			return fmt.Errorf("%s stays as it is, since its namespaces cannot be told: %w", path, gap.Cause)
+		}
 	}
-	own := slices.DeleteFunc(slices.Clone(collection.Deliveries), func(d delivery.Delivery) bool {
+	own := slices.DeleteFunc(slices.Clone(tree.Deliveries), func(d delivery.Delivery) bool {
 		return project.SupervisorFor(d.Server()) != entry
 	})
 	namespaces := slices.DeleteFunc(delivery.Namespaces(own), func(name string) bool { return name == "" })
 	_, err := r.take(ctx, entry.Context, namespaces, path)
 	return err
+}
+
+func isAnotherSupervisor(project config.Project, destination string, entry config.SupervisorConfig) bool {
+	other, isListed := project.Supervisor(destination)
+	return isListed && other != entry
 }
 
 // take reads a Supervisor, and saves it at path unless that is "".

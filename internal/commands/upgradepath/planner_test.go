@@ -12,8 +12,8 @@ import (
 
 func plannerOf(t *testing.T, declared string, change func(*Supervisor)) upgradepath.Planner {
 	t.Helper()
-	collection := repokit.Collect(t, repokit.Layout(declared, SafeApplication), "")
-	return upgradepath.Planners(repokit.Sync(t, collection, repokit.State(t, false, change)))[0]
+	tree := repokit.Collect(t, repokit.Layout(declared, SafeApplication), "")
+	return upgradepath.Planners(repokit.Sync(t, tree, repokit.State(t, false, change)))[0]
 }
 
 func TestTheStepsToATarget(t *testing.T) {

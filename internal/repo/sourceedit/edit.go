@@ -204,6 +204,27 @@ func (e *Editor) verifyOtherSources(ctx context.Context, contents map[string][]b
 	return nil
 }
 
+// TakenAlong names the objects of other deliveries than these that the draft changes too.
+func (e *Editor) TakenAlong(ctx context.Context, own []delivery.Delivery) (names []string) {
+	edits, isOwn := e.with(nil), map[string]bool{}
+	for _, d := range own {
+		isOwn[repo.RealPath(d.Source)] = true
+	}
+	for path := range edits {
+		for _, other := range e.readers[path] {
+			if source := repo.RealPath(other.Source); !isOwn[source] {
+				isOwn[source] = true
+				edited, err := other.Render(ctx, edits)
+				if err == nil && len(edited) == len(other.Written) {
+					names = append(names, other.names(differences(other.Written, edited), nil)...)
+				}
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func sharedValue(file string, harmed []string) error {
 	slices.Sort(harmed)
 	return &manifest.Error{

@@ -61,7 +61,7 @@ func (g *target) names(changes []FieldChange, err error) (names []string) {
 		origin += ", Application " + g.App.GetName()
 	}
 	if err != nil {
-		return []string{origin}
+		return []string{origin + " (which does not render here with the edit)"}
 	}
 	for _, n := range changes {
 		names = append(names, n.Object.Title()+" ("+origin+")")

@@ -32,11 +32,11 @@ func Settings(t testing.TB, argoVersion string) render.Settings {
 }
 
 // Collect reads a new repository of these files, for a version of Argo CD or "".
-func Collect(t testing.TB, files Files, argoVersion string) repo.Collection {
+func Collect(t testing.TB, files Files, argoVersion string) repo.Tree {
 	t.Helper()
-	collection, err := repo.Collect(t.Context(), repo.Query{Paths: []string{RepoAt(t, files)}, Settings: Settings(t, argoVersion)})
+	tree, err := repo.Collect(t.Context(), repo.Query{Paths: []string{RepoAt(t, files)}, Settings: Settings(t, argoVersion)})
 	Must(t, err)
-	return collection
+	return tree
 }
 
 // State is the example Supervisor once Argo CD has synced payments, beside its old manager or alone. change may be nil.
@@ -57,10 +57,10 @@ func Index(t testing.TB, supervisor *Supervisor) *snapshot.Snapshot {
 	return state
 }
 
-// Sync computes the outcomes of a collection.
-func Sync(t testing.TB, collection repo.Collection, state *snapshot.Snapshot) predict.Fleet {
+// Sync computes the outcomes of a tree.
+func Sync(t testing.TB, tree repo.Tree, state *snapshot.Snapshot) predict.Fleet {
 	t.Helper()
-	fleet, err := predict.Predictor{Snapshot: state}.PredictFleet(t.Context(), collection.Deliveries)
+	fleet, err := predict.Predictor{Snapshot: state}.PredictFleet(t.Context(), tree.Deliveries)
 	Must(t, err)
 	return fleet
 }
@@ -79,9 +79,9 @@ func Rules(findings report.Findings) string {
 func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run func([]predict.Fleet, func() []delivery.Delivery) (batch.Result, error)) (changed Files, told string) {
 	t.Helper()
 	root := RepoAt(t, files)
-	collection, err := repo.CollectWhole(t.Context(), repo.Query{Paths: []string{root}})
+	tree, err := repo.CollectWhole(t.Context(), repo.Query{Paths: []string{root}})
 	Must(t, err)
-	result, err := run([]predict.Fleet{Sync(t, collection, state)}, func() []delivery.Delivery { return collection.Deliveries })
+	result, err := run([]predict.Fleet{Sync(t, tree, state)}, func() []delivery.Delivery { return tree.Deliveries })
 	Must(t, err)
 	changed = Files{}
 	for _, file := range result.Files {

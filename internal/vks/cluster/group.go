@@ -227,6 +227,9 @@ func (g Group) Holds() (holds []string) {
 	if _, paused := g.Annotation(APIGroup + "/paused"); paused {
 		holds = append(holds, "the group's pause")
 	}
+	if _, isSpared := g.Annotation(APIGroup + "/skip-remediation"); isSpared {
+		holds = append(holds, "skip-remediation")
+	}
 	if cmp.Or(
 		g.cluster.Text(g.Path.Field("strategy", "type")),
 		g.cluster.Text(g.Path.Field("rollout", "strategy", "type")),

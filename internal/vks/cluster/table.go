@@ -66,6 +66,10 @@ var fields = []Field{
 	{pattern: "group replicas", Effect: Scale},
 	{pattern: "group metadata annotations " + autoscalerPrefix + "*", Effect: Scale},
 	{pattern: "group metadata", Effect: InPlace},
+	// These reach each Machine, and make a controller replace it.
+	{pattern: "group metadata annotations cluster.x-k8s.io/remediate-machine", Effect: Unknown},
+	{pattern: "group metadata annotations machine.cluster.x-k8s.io/certificates-expiry", Effect: Unknown},
+	{pattern: "group metadata annotations controlplane.cluster.x-k8s.io/*", Effect: Unknown},
 	{pattern: "group class", Effect: Roll},
 	{pattern: "group failureDomain", Effect: Roll},
 	{pattern: "group rollout after", Effect: Roll},

@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
+)
+
+// States has the state of each Application's destination that is known, and under "" that of loose files.
+type States map[string]*snapshot.Snapshot
+
+// comparison lists the differences between two trees, and hands each to its model.
+type comparison struct {
+	*planner
+	repo.Comparison
+	before, after *inventory
+	states        States
+	// synced are the states once Git's classes are synced.
+	synced States
+	// successors maps a node of the base to the same node in the work tree, and predecessors the other way.
+	successors, predecessors map[*repo.Node]*repo.Node
+	fates                    map[*repo.Node]*fate
+	// bearings has, by a Cluster's key, what the models of other things say of all its groups. notes has what changes around it.
+	bearings map[string][]reason
+	notes    map[string][]string
+	ties     map[string]string
+	// syncs holds the work tree's nodes for which the change starts a sync.
+	syncs      map[*repo.Node]bool
+	sharedGaps map[gapKey]bool
+}
+
+// AgainstBase plans the step from the base to the work tree, and takes the base for synced. A state supplies releases,
+// classes, node counts and what the Supervisor has written. baseStates are those of the base's own project file and
+// snapshots, or nil where the change leaves these alone: a change does not choose its judge.
+func AgainstBase(both repo.Comparison, states, baseStates States) Result {
+	classes := delivery.Select(both.Head.Deliveries, cluster.IsClass)
+	baseClasses := delivery.Select(both.Base.Deliveries, cluster.IsClass)
+	c := compare(both, states, classes)
+	sameClass := func(a, b *manifest.Object) bool { return manifest.Equal(a.Content(), b.Content()) }
+	if baseStates != nil {
+		c.raiseTo(compare(both, baseStates, baseClasses).Clusters)
+	} else if !slices.EqualFunc(classes, baseClasses, sameClass) {
+		c.raiseTo(compare(both, states, baseClasses).Clusters)
+	}
+	return c.finish()
+}
+
+func compare(both repo.Comparison, states States, classes []*manifest.Object) *comparison {
+	c := &comparison{
+		planner:    newPlanner(nil),
+		Comparison: both,
+		before:     newInventory(both.Base, both.Head),
+		after:      newInventory(both.Head, both.Base),
+		states:     states,
+		sharedGaps: sharedGaps(both),
+		synced:     States{},
+		fates:      map[*repo.Node]*fate{},
+		bearings:   map[string][]reason{},
+		notes:      map[string][]string{},
+		ties:       map[string]string{},
+		syncs:      map[*repo.Node]bool{},
+	}
+	for server, state := range states {
+		c.synced[server] = state.WithClasses(classes)
+	}
+	c.pairNodes()
+	c.compareFiles()
+	c.compareNodes()
+	c.compareGaps()
+	c.compareObjects()
+	c.compareClusters()
+	return c
+}
+
+// raiseTo gives each group the effect that another judge has found for it, if that is worse.
+func (c *comparison) raiseTo(others []Cluster) {
+	byKey := map[string]Cluster{}
+	for _, other := range others {
+		byKey[other.key()] = other
+	}
+	for i := range c.Clusters {
+		planned := &c.Clusters[i]
+		other := byKey[planned.key()]
+		delete(byKey, planned.key())
+		for j, group := range planned.Groups {
+			at := slices.IndexFunc(other.Groups, func(g Group) bool { return g.Name == group.Name })
+			if at >= 0 && other.Groups[at].Effect.Worse(group.Effect) {
+				planned.Groups[j] = other.Groups[at]
+			}
+		}
+	}
+	for _, other := range others {
+		if _, isLeft := byKey[other.key()]; isLeft {
+			c.Clusters = append(c.Clusters, other)
+		}
+	}
+}
+
+// bearOn gives a reason to every group of some Clusters.
+func (c *comparison) bearOn(clusters []delivery.Declared, why reason) {
+	for _, one := range clusters {
+		c.bearings[one.Key()] = append(c.bearings[one.Key()], why)
+	}
+}
+
+// tieTo records the objects whose change bears on some Clusters, so that an approval of those lapses when they change again.
+func (c *comparison) tieTo(clusters []delivery.Declared, objects ...*manifest.Object) {
+	for _, one := range clusters {
+		c.ties[one.Key()] += fingerprint(objects...)
+	}
+}
+
+// leaveUnclaimed makes a node's change unknown for the Clusters below it, and for whatever else below it may hold some.
+func (c *comparison) leaveUnclaimed(node *repo.Node, change string) {
+	clusters := c.after.clustersBelow(node)
+	c.bearOn(clusters, reason{cluster.Unknown, change})
+	c.tieTo(clusters, node.Object)
+	switch {
+	case len(clusters) > 0:
+	case hidesClusters(node):
+		c.unknown(node.Written, change)
+	default:
+		c.record(HarmlessThings, cluster.None, node.Label(), change+", and no Cluster is below it")
+	}
+}
+
+// hidesClusters reports whether something below a node was not read, and may hold a Cluster.
+func hidesClusters(node *repo.Node) bool {
+	return slices.ContainsFunc(node.Subtree(), func(below *repo.Node) bool {
+		return slices.ContainsFunc(below.Gaps, func(gap repo.Gap) bool { return gap.Matters && gap.Kind != repo.Doubtful })
+	})
+}
+
+func (p *planner) unknown(o *manifest.Object, message string) {
+	p.Findings.Add(report.Unknown, report.NotChecked, o, nil, message, readByHand)
+	p.Findings.Last().Binding = fingerprint(o)
+}
+
+const readByHand = "read that change by hand, or plan with --live once it is pushed"

@@ -1,0 +1,149 @@
+package repo
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+)
+
+// GapKind says why a part of the tree is not known.
+type GapKind int
+
+// The kinds of gap.
+const (
+	// Broken does not parse or render, or Argo CD refuses it.
+	Broken GapKind = iota
+	// Template is a file or package that cannot be read by itself, and that no Application uses.
+	Template
+	// Absent is a source whose path does not exist. Argo CD delivers nothing from it.
+	Absent
+	// Unread is a source that Argo CD can read and vks-cmp cannot, such as another plugin's.
+	Unread
+	// Foreign is a source in another repository, or one that would have to be downloaded.
+	Foreign
+	// Doubtful was read, but perhaps not as Argo CD reads it.
+	Doubtful
+	// Guessed was rendered without the values that a live generator gives.
+	Guessed
+	// LiveGenerator is a set of whose Applications Git does not tell all.
+	LiveGenerator
+)
+
+// Gap is a part of the tree that is not known.
+type Gap struct {
+	Kind  GapKind
+	Cause error
+	// Node is nil for a file or package that no Application renders.
+	Node *Node
+	// Source is its file or directory in the work tree, or "".
+	Source string
+	// Key tells it from the other gaps of its Node, and is the same in two revisions.
+	Key string
+	// Fingerprint differs if anything differs that this repository says of it.
+	Fingerprint string
+	// Matters is set where it may hold a Cluster or an Application.
+	Matters bool
+	// Files are those that it may read.
+	Files []string
+}
+
+// Gaps is a list of them.
+type Gaps []Gap
+
+// Of returns the gaps of these kinds that matter.
+func (g Gaps) Of(kinds ...GapKind) Gaps {
+	return slices.DeleteFunc(slices.Clone(g), func(gap Gap) bool { return !gap.Matters || !slices.Contains(kinds, gap.Kind) })
+}
+
+// Causes returns each gap's.
+func (g Gaps) Causes() (causes []error) {
+	for _, gap := range g {
+		causes = append(causes, gap.Cause)
+	}
+	return causes
+}
+
+// Err joins the causes of what is broken.
+func (g Gaps) Err() error { return errors.Join(g.Of(Broken).Causes()...) }
+
+const optOut = `annotate the Application vks-cmp/managed: "false" if it has no Cluster`
+
+var gapCures = map[GapKind]string{
+	Broken:        "correct it; what it holds was not judged",
+	Template:      "correct it, or list it under exclude in " + config.FileName,
+	Absent:        "correct the path, give the source's repository with --repo, or " + optOut,
+	Unread:        "give the source's repository with --repo, or " + optOut,
+	Foreign:       "list the Supervisors in " + config.FileName + ", or " + optOut,
+	Doubtful:      "correct that, so that it is judged as Argo CD reads it",
+	Guessed:       "check the generated Applications: `kubectl get applications -A -o yaml | vks-cmp check - --repo .`",
+	LiveGenerator: "compare the Applications that `argocd appset generate` prints with the live ones",
+}
+
+// Findings tell of the gap, whether it matters or not.
+func (g Gap) Findings() (findings report.Findings) {
+	if g.Kind == Broken {
+		findings.AddFault(report.Error, report.Unreadable, g.Cause, gapCures[g.Kind])
+	} else {
+		findings.AddFault(report.Unknown, report.NotChecked, g.Cause, gapCures[g.Kind])
+	}
+	return findings
+}
+
+// Findings tell of the gaps that matter, since a report must not look complete without them.
+// The sources of other repositories are often many, and share one finding.
+func (g Gaps) Findings() (findings report.Findings) {
+	for _, gap := range g.Of(Broken, Template, Absent, Unread, Doubtful, Guessed) {
+		findings = append(findings, gap.Findings()...)
+	}
+	foreign := g.Of(Foreign)
+	if len(foreign) == 0 {
+		return findings
+	}
+	findings = append(findings, foreign[0].Findings()...)
+	var others []string
+	for _, gap := range foreign[1:] {
+		others = append(others, gap.Node.GetName())
+	}
+	if len(others) > 0 {
+		findings.Last().Message += "; nor were the sources of " + strings.Join(slices.Compact(others), ", ") + " read"
+	}
+	return findings
+}
+
+// fingerprintOf hashes files of one checkout, and values beside them. A comment or another spelling in YAML makes no difference.
+func fingerprintOf(root string, files []string, values ...any) string {
+	hash := sha256.New()
+	_, _ = fmt.Fprintln(hash, manifest.Compact(values))
+	for _, name := range files {
+		if _, err := render.Confine(cmp.Or(root, name), name); err != nil {
+			continue
+		}
+		data, _ := manifest.ReadFile(name, manifest.MaxManifestBytes)
+		_, _ = fmt.Fprintln(hash, strings.TrimPrefix(RealPath(name), RealPath(root)), meaningOf(name, data))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+func meaningOf(name string, data []byte) string {
+	// In a template, even a comment is rendered.
+	if !manifestFile.MatchString(name) || templateSyntax.Match(data) {
+		return string(data)
+	}
+	file, err := manifest.ParseValues(name, data)
+	if err != nil {
+		return string(data)
+	}
+	var documents []any
+	for _, document := range file.Documents {
+		documents = append(documents, document.Value)
+	}
+	return manifest.Compact(documents)
+}

@@ -1,0 +1,79 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+)
+
+// Query says what to collect.
+type Query struct {
+	Paths []string
+	Stdin io.Reader
+	// Repo holds Applications' sources; the default is each file's Git root.
+	Repo string
+	// Values apply to charts and kustomizations that no Application renders.
+	Values pluginspec.Values
+	render.Settings
+	// Namespace is that of objects which get none from an Application.
+	Namespace string
+	// Skip, if set, leaves out a file that was found below dir.
+	Skip func(dir, path string) bool
+	Scope
+	// ForEditing reads every source from the work tree, whatever its revision, since only those files can be edited.
+	ForEditing bool
+	// rendersOptedOut is for a caller that must see all that Argo CD runs, which ignores our annotation.
+	rendersOptedOut bool
+}
+
+// Collect finds every object as it would be applied: through its Application where
+// the paths hold one, and otherwise as written.
+func Collect(ctx context.Context, query Query) (Tree, error) {
+	shared := &workspace{scope: query.Scope, readsRevisions: !query.ForEditing}
+	defer shared.remove()
+	c := newCollector(ctx, query, shared)
+	c.gather()
+	tree := c.settle(nil)
+	shared.respell(&tree)
+	return tree, ctx.Err()
+}
+
+// CollectProject is Collect for the whole of a project's repository. Outside any, it finds nothing.
+func CollectProject(ctx context.Context, project config.Project) (Tree, error) {
+	if project.Root == "" {
+		return Tree{}, nil
+	}
+	return Collect(ctx, Query{
+		Paths:    []string{project.Root},
+		Scope:    Scope{Project: project},
+		Settings: render.Settings{Version: project.Version()},
+	})
+}
+
+// CollectWhole is Collect for a caller that can use nothing if anything is broken.
+func CollectWhole(ctx context.Context, query Query) (Tree, error) {
+	tree, err := Collect(ctx, query)
+	return tree, errors.Join(tree.Gaps.Err(), err)
+}
+
+// CollectApplications is CollectWhole for what Applications deliver, of which there must be some.
+func CollectApplications(ctx context.Context, query Query) (Tree, error) {
+	tree, err := CollectWhole(ctx, query)
+	tree.Deliveries = slices.DeleteFunc(tree.Deliveries, func(d delivery.Delivery) bool { return d.App == nil })
+	tree.Gaps = slices.DeleteFunc(tree.Gaps, func(gap Gap) bool { return gap.Node == nil })
+	if err != nil || len(tree.Deliveries) > 0 {
+		return tree, err
+	}
+	if unread := tree.Gaps.Of(Absent, Unread, Foreign); len(unread) > 0 {
+		return tree, unread[0].Cause
+	}
+	const cure = "for one without a file, pipe in `kubectl get application NAME -o yaml` and give --repo"
+	return tree, fmt.Errorf("%s: holds no Application; %s", query.Paths[0], cure)
+}

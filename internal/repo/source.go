@@ -1,0 +1,258 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
+)
+
+// Rendered is one source of an Application.
+type Rendered struct {
+	// Rendering is before the plugin's changes. It is nil where NotInRepoErr is set, or the source only lends values.
+	*render.Rendering
+	// Source has the .argocd-source files, which are Overrides, merged in.
+	Source    render.Source
+	Overrides []string
+	Dir       string
+	// Applied are the objects that Argo CD applies: normalized only if the source uses the plugin.
+	Applied []*manifest.Object
+	// Malformed tells of objects that are left out, since they cannot be understood.
+	Malformed error
+	// NotInRepoErr says why the source cannot be read from this repository. It is a *NotRead.
+	NotInRepoErr error
+
+	// from is where its files were read, and lenders has by their refs where it borrows values.
+	from    location
+	lenders map[string]location
+	// err says why it does not render.
+	err error
+	// shown is its evidence, once that has been read.
+	shown *evidence
+}
+
+// NotRead is why a source is not rendered.
+type NotRead struct {
+	Kind  GapKind
+	cause string
+}
+
+func (n *NotRead) Error() string { return n.cause }
+
+func notRead(kind GapKind, format string, args ...any) error {
+	return &NotRead{kind, fmt.Sprintf(format, args...)}
+}
+
+// KindOf returns the kind of gap that an error of a source stands for.
+func KindOf(err error) GapKind {
+	if cause := new(NotRead); errors.As(err, &cause) {
+		return cause.Kind
+	}
+	return Broken
+}
+
+// Render renders each source of the Application as Argo CD would. edits may be nil.
+func (r *Repo) Render(ctx context.Context, app argocd.Application, edits delivery.Edits) ([]Rendered, error) {
+	sources := r.renderEach(ctx, app, edits)
+	for _, source := range sources {
+		if source.err != nil {
+			return nil, source.err
+		}
+	}
+	return sources, nil
+}
+
+// renderEach is Render that goes on after a source that fails.
+func (r *Repo) renderEach(ctx context.Context, app argocd.Application, edits delivery.Edits) []Rendered {
+	sources := app.Sources()
+	if len(sources) == 0 {
+		return []Rendered{{Source: render.NewSource(), from: location{Repo: r}, NotInRepoErr: notRead(Absent, "it has no spec.source")}}
+	}
+	rendered := make([]Rendered, len(sources))
+	for i, source := range sources {
+		out := &rendered[i]
+		out.Source, out.from = source, location{Repo: r}
+		onlyLends := source.Path() == "" && source.Ref() != "" && source.Chart() == ""
+		if onlyLends {
+			continue
+		}
+		out.NotInRepoErr = r.locate(ctx, app, out)
+		if out.NotInRepoErr == nil {
+			out.err = out.from.renderSource(ctx, app, edits, out)
+		}
+	}
+	return rendered
+}
+
+// locate sets where the source and its lenders are read, or says why that is not here.
+func (r *Repo) locate(ctx context.Context, app argocd.Application, out *Rendered) error {
+	lenderErr := r.locateLenders(ctx, app, out)
+	url := out.Source.RepoURL()
+	switch {
+	case out.Source.Chart() != "":
+		return notRead(Foreign, "its chart %s comes from a Helm repository", out.Source.Chart())
+	case strings.HasPrefix(url, "oci://"):
+		return notRead(Foreign, "it is an OCI source, %s", cluster.RedactText(url))
+	case r.Root == "":
+		return notRead(Unread, "its file is in no Git repository; name the repository with --repo")
+	case !r.holds(url, app.Sources()):
+		return notRead(Foreign, "it is in another repository, %s", cluster.RedactText(url))
+	}
+	out.from = r.locateRevision(ctx, out.Source.TargetRevision())
+	out.Dir = filepath.Join(out.from.Root, filepath.FromSlash(out.Source.Path()))
+	entries, err := os.ReadDir(out.Dir)
+	switch {
+	case lenderErr != nil:
+		return lenderErr
+	case len(entries) == 0 && err == nil && r.submoduleAt(ctx, out.Source.Path()):
+		return notRead(Unread, "its path %s is a submodule that is not checked out", out.Source.Path())
+	case !render.IsPackage(out.Dir) || !mayDownload(out.Dir):
+		return nil
+	case out.evidence().onlyDownloads():
+		return notRead(Foreign, "it only builds on what must be downloaded, and nothing in it speaks of Clusters")
+	}
+	return nil
+}
+
+func (r *Repo) locateLenders(ctx context.Context, app argocd.Application, out *Rendered) (err error) {
+	sources := app.Sources()
+	out.lenders = map[string]location{}
+	for _, ref := range out.Source.Lenders() {
+		at := slices.IndexFunc(sources, func(source render.Source) bool { return source.Ref() == ref })
+		switch {
+		case at < 0:
+			err = notRead(Absent, "it takes values from $%s, and no source has that ref", ref)
+		case !r.holds(sources[at].RepoURL(), sources):
+			err = notRead(Foreign, "it takes values from another repository, %s", cluster.RedactText(sources[at].RepoURL()))
+		default:
+			out.lenders[ref] = r.locateRevision(ctx, sources[at].TargetRevision())
+		}
+	}
+	return err
+}
+
+func (r *Repo) submoduleAt(ctx context.Context, path string) bool {
+	listing, _ := git(ctx, r.clone.root, nil, "ls-files", "--stage", "--", path)
+	return strings.HasPrefix(listing, gitLink)
+}
+
+func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits delivery.Edits, out *Rendered) (err error) {
+	target, err := render.Confine(r.Root, out.Dir)
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && !r.tracksAnyIn(target)) {
+		out.NotInRepoErr = notRead(Absent, "its path %s is not in the repository at %s", out.Source.Path(), r.Root)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	request := render.Request{
+		Dir:         out.Dir,
+		Root:        r.Root,
+		Environment: app.Environment(out.Dir),
+		Settings:    r.Settings,
+		Edits:       edits,
+		Ignored:     r.ignored(),
+		Store:       r.all.Store,
+	}
+	request.APIVersions = r.all.apiVersionsFor(out.Dir, app.Server())
+	if out.Source, out.Overrides, err = out.Source.WithOverrides(r.Root, out.Dir, request.AppName); err != nil {
+		return err
+	}
+	request.Source, request.Lenders = out.Source.WithLocalValues(), out.lenderRoots()
+	if len(request.Lenders) > 0 {
+		request.Source = out.Source
+	}
+	if out.Source.UsesPlugin() {
+		return r.renderThroughPlugin(ctx, out, request)
+	}
+	if out.Source.Has(manifest.At("plugin")) {
+		name := cmp.Or(out.Source.Text(manifest.At("plugin", "name")), "found by discovery")
+		out.NotInRepoErr = notRead(Unread, "another plugin (%s) renders it", name)
+		return nil
+	}
+	if !IsDir(out.Dir) {
+		return &manifest.Error{File: out.Dir, Message: "a source's path must be a directory"}
+	}
+	if out.Rendering, err = r.all.shared.render(ctx, request); err != nil {
+		return err
+	}
+	out.Applied, out.Malformed = wellFormed(out.Objects, request.Namespace)
+	out.Objects = out.Applied
+	return nil
+}
+
+// tracksAnyIn is false for a real path that Git ignores whole.
+func (r *Repo) tracksAnyIn(path string) bool { return !r.ignored().holds(path) }
+
+// lenderRoots is nil where all values stand in the source's own checkout.
+func (r *Rendered) lenderRoots() map[string]string {
+	roots, isElsewhere := map[string]string{}, false
+	for ref, lender := range r.lenders {
+		roots[ref] = lender.Root
+		isElsewhere = isElsewhere || lender.Root != r.from.Root
+	}
+	if !isElsewhere {
+		return nil
+	}
+	return roots
+}
+
+func (r *Repo) renderThroughPlugin(ctx context.Context, out *Rendered, request render.Request) error {
+	for _, block := range render.TypeBlocks {
+		if !manifest.IsEmpty(out.Source.Get(manifest.At(block))) {
+			return fmt.Errorf("the source has both plugin and %s, which Argo CD refuses", block)
+		}
+	}
+	substitute := func(text string) string { return request.Substitute(text, out.Source, r.Version) }
+	values, err := pluginspec.FromPluginBlock(out.Source, substitute)
+	if err == nil {
+		err = values.ConfineSnapshot(r.Root, out.Dir)
+	}
+	if err != nil {
+		return err
+	}
+	options, err := normalize.NewOptions(values, r.loadSnapshot)
+	if err != nil {
+		return err
+	}
+	if request, err = values.Request(request); err != nil {
+		return err
+	}
+	if out.Rendering, err = r.all.shared.render(ctx, request); err != nil {
+		return err
+	}
+	if out.Unreached != nil {
+		return out.Unreached
+	}
+	options.Namespace = request.Namespace
+	normalized, err := normalize.Objects(out.Objects, options)
+	out.Applied = normalized.Objects
+	return err
+}
+
+// wellFormed leaves out the objects that have a fault, so that the others can still be judged.
+func wellFormed(objects []*manifest.Object, namespace string) ([]*manifest.Object, error) {
+	err := normalize.Validate(objects, namespace)
+	if err == nil {
+		return objects, misspelledKinds(objects)
+	}
+	hasFault := func(o *manifest.Object) bool { return normalize.Validate([]*manifest.Object{o}, namespace) != nil }
+	rest := slices.DeleteFunc(slices.Clone(objects), hasFault)
+	if normalize.Validate(rest, namespace) != nil || slices.ContainsFunc(objects, snapshot.IsRecord) {
+		return nil, err
+	}
+	return rest, err
+}

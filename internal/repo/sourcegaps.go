@@ -1,0 +1,149 @@
+package repo
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+)
+
+// gapsOf says what is not known of one source of an Application.
+func (c *collector) gapsOf(one waiting, source *Rendered, key string) Gaps {
+	node := one.node
+	gap := Gap{Node: node, Source: c.shared.inWorkTree(source.Dir), Key: key}
+	switch {
+	case source.err != nil:
+		gap.Kind, gap.Cause = Broken, Unreadable(node.Written, source.err)
+		gap.Matters = source.evidence().mayHoldClusters && (source.evidence().showsCluster || c.mayReachClusters(*node.App))
+	case source.NotInRepoErr != nil:
+		gap.Kind, gap.Cause = KindOf(source.NotInRepoErr), node.Written.Errorf(nil, "a source cannot be read: %v", source.NotInRepoErr)
+		gap.Matters = c.mayReachClusters(*node.App)
+	case source.Rendering == nil:
+		return nil
+	case source.Malformed != nil:
+		gap.Kind, gap.Cause, gap.Matters = Broken, source.Malformed, true
+	case one.common.HasUnresolvedValues:
+		gap.Kind, gap.Cause = Guessed, node.Written.Errorf(nil, "what its Clusters are depends on a live generator")
+		gap.Matters = slices.ContainsFunc(source.Applied, isOurs)
+	default:
+		return c.doubtsOf(gap, source)
+	}
+
+	files := slices.Sorted(maps.Keys(source.evidence().files))
+	gap.Fingerprint = source.fingerprint(*node.App, files)
+	if source.Rendering == nil || source.err != nil {
+		gap.Files = files
+	}
+	for _, name := range files {
+		c.tree.read.add(c.shared.key(name))
+	}
+	return Gaps{gap}
+}
+
+// isOurs reports whether an object is a cluster, or can deliver one.
+func isOurs(o *manifest.Object) bool { return cluster.HoldsNodes(o) || argocd.MakesApplications(o) }
+
+// mayReachClusters is false for an Application whose destination is known to be neither a Supervisor nor Argo CD's own namespace.
+func (c *collector) mayReachClusters(app argocd.Application) bool {
+	isInCluster := app.Server() == argocd.InCluster || app.Server() == "in-cluster"
+	mayDeliverApplications := isInCluster && app.DestinationNamespace() == cmp.Or(app.GetNamespace(), "argocd")
+	return mayDeliverApplications || !c.Project.RulesOut(app.Server())
+}
+
+// doubtsOf is for a source that has rendered.
+func (c *collector) doubtsOf(gap Gap, source *Rendered) Gaps {
+	doubts := doubtsIn(source.Rendering)
+	holdsOurs := slices.ContainsFunc(source.Applied, isOurs)
+	for _, from := range append(slices.Collect(maps.Values(source.lenders)), source.from) {
+		if from.doubt != nil && holdsOurs {
+			doubts = append(doubts, gap.Node.Written.Errorf(nil, "%v", from.doubt))
+		}
+	}
+	if source.Type == render.Helm && c.guessesAPIVersions(source, gap.Node.App.Server()) {
+		const cause = "the chart asks whether Cluster API's v1beta2 is served, and no snapshot of its Supervisor tells"
+		doubts = append(doubts, &manifest.Error{File: source.Dir, Message: cause})
+	}
+	if len(doubts) == 0 {
+		return nil
+	}
+	gap.Kind, gap.Cause, gap.Matters = Doubtful, errors.Join(doubts...), true
+	gap.Fingerprint = fingerprintOf("", nil, contentsOf(source.Applied), source.whereabouts(*gap.Node.App))
+	return Gaps{gap}
+}
+
+func (c *collector) guessesAPIVersions(source *Rendered, destination string) bool {
+	isKnown := c.ServedVersions != nil && len(c.ServedVersions(destination)) > 0
+	if isKnown || c.Project.RulesOut(destination) {
+		return false
+	}
+	// Many Applications share one chart.
+	if _, isRead := c.asksForV1Beta2[source.Dir]; !isRead {
+		c.asksForV1Beta2[source.Dir] = evidenceOf(source.Dir).asksForV1Beta2
+	}
+	return c.asksForV1Beta2[source.Dir]
+}
+
+func doubtsIn(rendering *render.Rendering) (doubts []error) {
+	if rendering.WrongHelm != nil {
+		doubts = append(doubts, rendering.WrongHelm)
+	}
+	for _, warning := range rendering.Warnings {
+		doubts = append(doubts, errors.New(warning))
+	}
+	return doubts
+}
+
+func contentsOf(objects []*manifest.Object) (contents []any) {
+	for _, o := range objects {
+		contents = append(contents, o.Content())
+	}
+	return contents
+}
+
+// fingerprint covers all that this repository says of a source that is not rendered exactly.
+func (r *Rendered) fingerprint(app argocd.Application, files []string) string {
+	values := []any{r.Source.Content(), r.whereabouts(app), app.GetName(), app.Server(), app.DestinationNamespace()}
+	for _, lender := range slices.Sorted(maps.Keys(r.lenders)) {
+		values = append(values, fingerprintOf(r.lenders[lender].Root, files))
+	}
+	return fingerprintOf(r.from.Root, files, values...)
+}
+
+// whereabouts are the repositories and revisions of the source, and of those that lend it values.
+func (r *Rendered) whereabouts(app argocd.Application) []string {
+	places := []string{repositoryName(r.Source.RepoURL()) + " " + r.Source.TargetRevision()}
+	for _, other := range app.Sources() {
+		if slices.Contains(r.Source.Lenders(), other.Ref()) {
+			places = append(places, repositoryName(other.RepoURL())+" "+other.TargetRevision())
+		}
+	}
+	return places
+}
+
+// Unreadable is the error of an Application or ApplicationSet whose source does not render.
+func Unreadable(owner *manifest.Object, cause error) error {
+	return owner.Errorf(nil, "its source cannot be read: %v", cause)
+}
+
+// misspelledKinds tells of objects that are meant as Applications or ApplicationSets, and that no API server takes for one.
+func misspelledKinds(objects []*manifest.Object) error {
+	var faults []error
+	for _, o := range objects {
+		if o.Group() != "argoproj.io" || argocd.MakesApplications(o) {
+			continue
+		}
+		for _, kind := range []string{"Application", "ApplicationSet"} {
+			if strings.EqualFold(o.GetKind(), kind) || manifest.Nearest(o.GetKind(), []string{kind}) != "" {
+				faults = append(faults, o.Errorf(manifest.At("kind"), "Argo CD has no such kind; write %s", kind))
+				break
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
