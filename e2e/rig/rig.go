@@ -46,30 +46,45 @@ type Rig struct {
 
 // Start starts everything. Call Stop even after an error.
 func Start() (*Rig, error) {
+	r := &Rig{work: os.Getenv(workVariable)}
+	return r, r.start(r.startSupervisor, r.configureArgoCD, r.startArgoCD)
+}
+
+// StartWithoutClusterAPI starts another stack, in which Clusters have no controller. It has Kubernetes' garbage
+// collector and namespace controller, without which some deletions never happen. Call Stop even after an error.
+func StartWithoutClusterAPI() (*Rig, error) {
+	r := &Rig{work: filepath.Join(os.Getenv(workVariable), "bare"), cancel: func() {}, environment: &envtest.Environment{}}
+	if err := os.Mkdir(r.work, 0o700); err != nil {
+		return r, err
+	}
+	return r, r.start(r.serveBareClusters, r.configureArgoCD, r.includeNeighbours, r.startControllerManager, r.startArgoCD)
+}
+
+func (r *Rig) start(steps ...func(context.Context) error) error {
 	log.SetLogger(logr.Discard())
 	rest.SetDefaultWarningHandler(rest.NoWarnings{})
 	ctx, cancel := context.WithCancel(context.Background())
-	r := &Rig{work: os.Getenv(workVariable), cancel: cancel, environment: &envtest.Environment{ControlPlaneStartTimeout: Patience}}
+	r.cancel, r.environment = cancel, &envtest.Environment{ControlPlaneStartTimeout: Patience}
 	// A network namespace has no route from which the API server could learn its address.
 	r.environment.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	r.environment.ControlPlane.Etcd = &envtest.Etcd{}
 	r.environment.ControlPlane.Etcd.Configure().Set("unsafe-no-fsync", "true")
 	config, err := r.environment.Start()
 	if err != nil {
-		return r, fmt.Errorf("starting kube-apiserver and etcd from KUBEBUILDER_ASSETS: %w", err)
+		return fmt.Errorf("starting kube-apiserver and etcd from KUBEBUILDER_ASSETS: %w", err)
 	}
 	if r.Client, err = client.NewWithWatch(config, client.Options{}); err != nil {
-		return r, err
+		return err
 	}
 	if r.Kubeconfig, err = r.AddUser("admin", "system:masters"); err != nil {
-		return r, err
+		return err
 	}
-	for _, step := range []func(context.Context) error{r.startSupervisor, r.configureArgoCD, r.startArgoCD} {
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
-			return r, fmt.Errorf("%w\n%s", err, r.Logs())
+			return fmt.Errorf("%w\n%s", err, r.Logs())
 		}
 	}
-	return r, nil
+	return nil
 }
 
 // Stop ends every process.

@@ -31,8 +31,7 @@ func (a Application) Guard(action string, o *manifest.Object) string {
 		return "false"
 	}
 	value := syncoption.Value(cluster.SyncOptions(o), action)
-	// Older versions ignore an Application's own option, so it counts only where the version is known.
-	if value == "" && a.Install.Version.IsGiven() && a.Install.Version.Has(argoversion.ApplicationGuards) {
+	if value == "" && a.GuardsItsObjects() {
 		value = syncoption.Value(a.SyncOptions(), action)
 	}
 	if value != "false" && value != "confirm" {
@@ -42,6 +41,12 @@ func (a Application) Guard(action string, o *manifest.Object) string {
 		return ""
 	}
 	return value
+}
+
+// GuardsItsObjects reports whether the Application's own Prune and Delete options count. Older versions
+// ignore them, so they are trusted only where the version is known.
+func (a Application) GuardsItsObjects() bool {
+	return a.Install.Version.IsGiven() && a.Install.Version.Has(argoversion.ApplicationGuards)
 }
 
 // AnnotationDeletionApproved holds the time until which every deletion under `confirm` counts as confirmed.

@@ -46,7 +46,11 @@ func (i Install) TrackedBy(live *manifest.Object) string {
 		name, identity, _ := strings.Cut(live.Text(path), ":")
 		// An annotation that a controller has copied from another object does not count.
 		isCopied := identity != "" && identity != live.Group()+"/"+live.GetKind()+":"+live.QualifiedName() && !IsApplication(live)
-		if name != "" && !isCopied {
+		if isCopied {
+			// An Argo CD that writes the annotation goes by it alone.
+			return ""
+		}
+		if name != "" {
 			// An Application outside Argo CD's own namespace is called namespace_name.
 			return name[strings.IndexAny(name, "_/")+1:]
 		}

@@ -86,6 +86,7 @@ func markSetGaps(set *Node) {
 }
 
 func (c *collector) addLoose(one *candidate) {
+	isMisspelled := misspelledKinds(one.Objects) != nil
 	if one.fault == nil {
 		one.Objects, one.fault = wellFormed(one.Objects, c.Namespace)
 		one.Written, one.AppPartlyRead = one.Objects, one.fault != nil
@@ -99,6 +100,9 @@ func (c *collector) addLoose(one *candidate) {
 		shown := evidenceOf(one.Source)
 		files := slices.Sorted(maps.Keys(shown.files))
 		gap.Kind, gap.Matters = sortFault(one, shown)
+		if isMisspelled {
+			gap.Kind, gap.Matters = Broken, true
+		}
 		gap.Fingerprint = fingerprintOf(boundaryOf(one.Source), files)
 		if IsDir(one.Source) {
 			gap.Files = files
@@ -118,7 +122,7 @@ func (c *collector) addLoose(one *candidate) {
 // sortFault decides what it means that a file or package which no Application uses cannot be read.
 func sortFault(one *candidate, shown *evidence) (kind GapKind, matters bool) {
 	boundary := boundaryOf(one.Source)
-	if _, err := render.Confine(boundary, one.Source); one.named || err != nil || misspelledKinds(one.Objects) != nil {
+	if _, err := render.Confine(boundary, one.Source); one.named || err != nil {
 		return Broken, true
 	}
 	data, _ := manifest.ReadFile(one.Source, manifest.MaxManifestBytes)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
@@ -138,11 +137,8 @@ func misspelledKinds(objects []*manifest.Object) error {
 		if o.Group() != "argoproj.io" || argocd.MakesApplications(o) {
 			continue
 		}
-		for _, kind := range []string{"Application", "ApplicationSet"} {
-			if strings.EqualFold(o.GetKind(), kind) || manifest.Nearest(o.GetKind(), []string{kind}) != "" {
-				faults = append(faults, o.Errorf(manifest.At("kind"), "Argo CD has no such kind; write %s", kind))
-				break
-			}
+		if kind := manifest.Nearest(o.GetKind(), []string{"Application", "ApplicationSet"}); kind != "" {
+			faults = append(faults, o.Errorf(manifest.At("kind"), "Argo CD has no such kind; write %s", kind))
 		}
 	}
 	return errors.Join(faults...)

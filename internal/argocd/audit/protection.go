@@ -45,7 +45,7 @@ func (j *auditor) auditProtection(t Target) {
 		)
 	}
 	for _, action := range []string{syncoption.Prune, syncoption.Delete} {
-		isForbidden := j.app.HasSyncOption(action+"=false") && j.app.Install.Version.Has(argoversion.ApplicationGuards)
+		isForbidden := j.app.HasSyncOption(action+"=false") && j.app.GuardsItsObjects()
 		if isForbidden && j.app.Guard(action, t.Object) != "false" {
 			warn(
 				report.ProtectionWeakened,

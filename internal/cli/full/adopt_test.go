@@ -26,7 +26,7 @@ func TestAdoptWritesACleanCluster(t *testing.T) {
 
 	want := Objects(t, Cluster+Variable("nodePoolLabels", "[{key: a, value: b}]"))[0]
 	want.Set(Path("metadata labels team"), "money")
-	want.Set(Path("metadata annotations"), Value(t, "{kubernetes.vmware.com/skip-auto-cc-rebase: '', argocd.argoproj.io/sync-options: ServerSideApply=true}"))
+	want.Set(Path("metadata annotations"), Value(t, "{kubernetes.vmware.com/skip-auto-cc-rebase: '', argocd.argoproj.io/sync-options: 'ServerSideApply=true,Prune=confirm,Delete=confirm'}"))
 	want.Set(Path("spec clusterNetwork"), Value(t, "services: {cidrBlocks: [10.96.0.0/16]}"))
 	want.Set(Path(batch+"metadata annotations"), Value(t, bounds+"'"+Ubuntu+"'}"))
 	want.Remove(Path(batch + "replicas"))
@@ -60,7 +60,7 @@ func TestAdoptFailsUnlessNoNodeIsReplaced(t *testing.T) {
 	})
 	result := vks(t, 1, "adopt payments"+adoptFlags)
 	Equal(t, result.stdout, "")
-	Contains(t, result.stderr, "is not adopted", "variable proxy")
+	Contains(t, result.stderr, "is not adopted", "variables[proxy]")
 }
 
 func TestWhileTheTKCExistsAdoptPrintsTheSteps(t *testing.T) {

@@ -33,7 +33,7 @@ func TestGenerateChangesOnlyAnnotations(t *testing.T) {
 	output := vks(t, 0, "generate").stdout
 	got := Objects(t, output)
 	Equal(t, got[1].Object, Objects(t, other)[0].Object)
-	Equal(t, annotation(got[0], cluster.AnnotationSyncOptions), "ServerSideApply=true")
+	Equal(t, annotation(got[0], cluster.AnnotationSyncOptions), "ServerSideApply=true,Prune=false,Delete=false")
 	Contains(t, annotation(got[0], cluster.AnnotationIgnore), `select(.name == \"TKR_DATA\")`)
 	Lacks(t, annotation(got[0], cluster.AnnotationIgnore), "ntp")
 	got[0].Remove(cluster.Annotations)

@@ -195,8 +195,17 @@ func TestOneBadFileAmongMany(t *testing.T) {
 }
 
 func applicationSet(header, generators, path string) string {
+	name := "{{name}}"
+	switch {
+	case strings.Contains(generators, "directories") && header == "":
+		name = "{{path.basename}}"
+	case strings.Contains(generators, "directories"):
+		name = "'{{ .path.basename }}'"
+	case header != "":
+		name = "'{{ .name }}'"
+	}
 	return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: fleet}\nspec:\n" + header + "  generators:\n" + generators +
-		"  template:\n    metadata:\n      name: {{name}}\n    spec:\n      source:\n        repoURL: x\n        path: " + path + "\n"
+		"  template:\n    metadata:\n      name: " + name + "\n    spec:\n      source:\n        repoURL: x\n        path: " + path + "\n"
 }
 
 func TestApplicationSets(t *testing.T) {

@@ -114,7 +114,7 @@ func TestMarkdownFitsACommentWorstFirst(t *testing.T) {
 	comment := vks(t, 0, "plan . --base HEAD -o markdown").stdout
 	Equal(t, len(comment) <= report.CommentLimit, true)
 	Equal(t, strings.Index(comment, "###"), strings.Index(comment, "### Cluster prod/z WILL BE DELETED"))
-	Contains(t, comment, "more are left out", "`\"best-effort-<b>\\|@team\"`")
+	Contains(t, comment, "### 400 Clusters", "`\"best-effort-<b>\\|@team\"`")
 }
 
 func TestFailOnShrink(t *testing.T) {

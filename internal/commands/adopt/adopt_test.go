@@ -22,7 +22,7 @@ func TestRun(t *testing.T) {
 		"injected variables":          {func(*Supervisor) {}, "vmClass", "TKR_DATA", "no node is replaced"},
 		"a passing pause":             {live("metadata annotations tkg.tanzu.vmware.com/paused", "''"), "vmClass", "paused", "no node is replaced"},
 		"a secret":                    {live("spec topology variables [registry] value", "{password: hunter2}"), "vmClass", "hunter2", "holds a secret and is left out"},
-		"the rest of its variable":    {live("spec topology variables [registry] value", "{host: registry.example.com, password: hunter2}"), "registry.example.com", "hunter2", "left out"},
+		"the rest of its variable":    {live("spec topology variables [registry] value", "{host: registry.example.com, password: hunter2}"), "vmClass", "registry.example.com", "left out"},
 		"a policy that sounds secret": {live("spec topology variables [kubernetes] value", "{kubeletConfiguration: {imagePullCredentialsVerificationPolicy: AlwaysVerify}}"), "AlwaysVerify", "TKR_DATA", "no node"},
 		"an annotation that a controller owns": {func(s *Supervisor) {
 			owners := s.Live("metadata annotations example.com/seen", "x").Get("Cluster", "payments")

@@ -88,7 +88,7 @@ func TestCheckRules(t *testing.T) {
 		"a hook":            {cluster: Annotated(Cluster, "helm.sh/hook: pre-install"), want: "error:cluster-is-hook", text: "deletes and creates again"},
 		"a skipped Cluster": {cluster: Annotated(Cluster, "argocd.argoproj.io/hook: Skip"), want: "warning:cluster-is-hook"},
 		"Force on the live Cluster": {change: live("metadata annotations argocd.argoproj.io/sync-options", "'Force=true,Prune=false'"), want: "error:destructive-sync-option",
-			text: "kubectl annotate -n prod cluster payments --overwrite argocd.argoproj.io/sync-options=Prune=false"},
+			text: "kubectl annotate -n prod cluster/payments --overwrite argocd.argoproj.io/sync-options=Prune=false"},
 		"which 3.2 does not read": {change: live("metadata annotations argocd.argoproj.io/sync-options", "Force=true"), version: "3.2"},
 		"a rule in argocd-cm": {more: Files{"cm.yaml": ArgoConfig("resource.customizations.ignoreDifferences.all: 'jsonPointers: [/spec/topology/version]'")},
 			want: "error:rule-hides-field", text: "cm.yaml:4"},

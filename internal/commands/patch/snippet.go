@@ -50,11 +50,13 @@ func only(o *manifest.Object, paths []manifest.Path) *manifest.Object {
 
 var applicationKind = regexp.MustCompile(`(?m)^\s*kind:\s*["']?Application(Set)?["']?\s*(#.*)?$`)
 
+var optOut = regexp.MustCompile(`(?m)^\s*["']?vks-cmp/managed["']?:\s*["']false["']`)
+
 // helmTemplate reports what the Applications of a chart lack. A template's text is not edited.
 func (p *Patcher) helmTemplate(ctx context.Context, chart string, content manifest.Content) error {
 	name, text := content.Name, content.Text
 	at := applicationKind.FindStringIndex(text)
-	if at == nil || p.charts[chart] {
+	if at == nil || p.charts[chart] || optOut.MatchString(text) {
 		return nil
 	}
 	p.charts[chart] = true

@@ -37,31 +37,43 @@ func TestAgainstBase(t *testing.T) {
 	const list = "{list: {elements: [{name: a, env: prod}]}}"
 	foreign := Replace(t, Application, "payments", "web", "fleet.git", "web.git")
 	Table(t, map[string]example{
-		"a file moves to an archive":  {nil, Files{"clusters/payments.yaml": "", "clusters/keep.txt": "x", "archive/c.yaml": Cluster}, deleted, "leaves Application payments"},
-		"under Prune=false":           {app("=false]", "=false, Prune=false]"), Files{"clusters/payments.yaml": "# gone"}, none, "[cluster-orphaned]"},
-		"a cascade":                   {cascading, Files{"app.yaml": ""}, deleted, "takes its objects with it"},
-		"no cascade":                  {nil, Files{"app.yaml": ""}, none, "goes without a cascade"},
-		"a renamed Application":       {cascading, app("  namespace: argocd\n", cascade, "name: payments", "name: money"), unknown, "moves from Application payments to money"},
-		"another Supervisor":          {nil, app("supervisor.example", "west.example"), unknown + " create create create", "leaves Cluster prod/payments behind"},
-		"another namespace":           {Files{"clusters/payments.yaml": Replace(t, Cluster, "  namespace: prod\n", "")}, app("namespace: prod", "namespace: test"), deleted + " create create create", "DELETED"},
-		"server-side apply goes":      {nil, app("ServerSideApply=true, ", ""), unknown, "applies client-side"},
-		"a mask goes":                 {Files{"app.yaml": SafeApplication + PointerRule}, app(), unknown, "an ignore rule goes"},
-		"an unknown field":            {nil, Files{"app.yaml": SafeApplication + "  novel: 1\n"}, unknown, "spec.novel changes"},
-		"a revision that is not here": {nil, app("    path:", "    targetRevision: v9\n    path:"), unknown, "the clone lacks v9"},
-		"a broken Application":        {nil, app("  project", "\tproject"), none, "1 unknown"},
-		"an element goes":             {set(list), set("{list: {elements: []}}"), deleted, "DELETED"},
-		"a selector narrows":          {set(list), set(list[:len(list)-1] + ", selector: {matchLabels: {env: test}}}"), deleted, "DELETED"},
-		"a merge overrides":           {set(list), set("{merge: {mergeKeys: [name], generators: [" + list + ", {list: {elements: [{name: a, dir: other}]}}]}}"), rolled, "vmClass"},
-		"a live generator changes":    {set("{clusters: {}}"), set("{clusters: {selector: {matchLabels: {a: b}}}}"), unknown, "depends on a live generator"},
-		"an unchanged foreign source": {Files{"web.yaml": foreign}, nil, none, "no node is replaced"},
-		"a changed one":               {Files{"web.yaml": foreign}, Files{"web.yaml": foreign + "    targetRevision: v2\n"}, none, "in another repository"},
-		"an exclusion that is new":    {nil, Files{".vks-cmp.yaml": "exclude: ['**']", "clusters/payments.yaml": resized}, rolled, "vmClass"},
-		"a Namespace goes":            {Files{"clusters/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: prod}}"}, Files{"clusters/ns.yaml": ""}, none, "Namespace prod\n  ns.yaml: unknown: it leaves Git"},
-		"a skipped minor":             {nil, Files{"clusters/payments.yaml": Replace(t, Cluster, Version, Release33)}, rolled, "[version-skips-minor]"},
-		"a pool shrinks":              {nil, Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 0")}, "none scale none", "shrinks, replicas: 4 → 0"},
-		"a pause of a pool ends":      {Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 4\n        metadata: {annotations: {cluster.x-k8s.io/paused: ''}}")}, Files{"clusters/payments.yaml": Cluster}, "none unknown none", "pause ends"},
-		"rollout.after goes":          {Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 4\n        rollout: {after: '2026-01-01T00:00:00Z'}")}, Files{"clusters/payments.yaml": Cluster}, none, "no node is replaced"},
-		"an empty mapping comes":      {nil, Files{"clusters/payments.yaml": Cluster + Variable("kubernetes", "{}")}, unknown, "can switch defaults on"},
+		"a file moves to an archive":          {nil, Files{"clusters/payments.yaml": "", "clusters/keep.txt": "x", "archive/c.yaml": Cluster}, deleted, "leaves Application payments"},
+		"under Prune=false":                   {app("=false]", "=false, Prune=false]").With(".vks-cmp.yaml", "argocd: {version: '3.4'}"), Files{"clusters/payments.yaml": "# gone"}, none, "[cluster-orphaned]"},
+		"which an unknown Argo CD may ignore": {app("=false]", "=false, Prune=false]"), Files{"clusters/payments.yaml": "# gone"}, deleted, "no guard holds that"},
+		"that option goes":                    {app("=false]", "=false, Prune=false]"), app(), none, "prune whatever has left"},
+		"a README":                            {nil, Files{"README.md": Cluster}, none, "no node is replaced"},
+		"a program that no source runs":       {nil, Files{"c.jsonnet": "{vmClass: 'a'}"}, none, "no Application that was read renders it"},
+		"a label":                             {nil, Files{"clusters/payments.yaml": Replace(t, Cluster, "  namespace: prod\n", "  namespace: prod\n  labels: {team: a}\n")}, none, "also: label team"},
+		"an object of an unknown kind":        {nil, Files{"clusters/x.yaml": "{apiVersion: example.com/v1, kind: Widget, metadata: {name: x}}"}, unknown, "Widget prod/x comes"},
+		"a Secret that the Cluster uses":      {nil, Files{"clusters/x.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: payments-ssh}}"}, unknown, "which the Cluster uses"},
+		"another Secret":                      {nil, Files{"clusters/x.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: x}}"}, none, "no node is replaced"},
+		"a second Application":                {nil, Files{"copy.yaml": Replace(t, SafeApplication, "name: payments", "name: copy")}, unknown, "[cluster-shared]"},
+		"a policy is lifted":                  {Files{"app.yaml": applicationSet(list, "  syncPolicy: {applicationsSync: create-update}\n")}, set(list), none, "its policy now deletes"},
+		"a set that Argo CD refuses":          {set(list), set("{matrix: {generators: [" + list + "]}}"), unknown, "exactly two generators"},
+		"another repository's values":         {nil, app("  source:\n", "  sources:\n  - {repoURL: 'https://git.example.com/web.git', ref: v}\n  - helm: {valueFiles: [$v/a.yaml]}\n"), unknown, "values from another repository"},
+		"a cascade":                           {cascading, Files{"app.yaml": ""}, deleted, "takes its objects with it"},
+		"no cascade":                          {nil, Files{"app.yaml": ""}, none, "goes without a cascade"},
+		"a renamed Application":               {cascading, app("  namespace: argocd\n", cascade, "name: payments", "name: money"), unknown, "moves from Application payments to money"},
+		"another Supervisor":                  {nil, app("supervisor.example", "west.example"), unknown + " create create create", "leaves Cluster prod/payments behind"},
+		"another namespace":                   {Files{"clusters/payments.yaml": Replace(t, Cluster, "  namespace: prod\n", "")}, app("namespace: prod", "namespace: test"), deleted + " create create create", "DELETED"},
+		"server-side apply goes":              {nil, app("ServerSideApply=true, ", ""), unknown, "applies client-side"},
+		"a mask goes":                         {Files{"app.yaml": SafeApplication + PointerRule}, app(), unknown, "an ignore rule goes"},
+		"an unknown field":                    {nil, Files{"app.yaml": SafeApplication + "  novel: 1\n"}, unknown, "spec.novel changes"},
+		"a revision that is not here":         {nil, app("    path:", "    targetRevision: v9\n    path:"), unknown, "the clone lacks v9"},
+		"a broken Application":                {nil, app("  project", "\tproject"), none, "1 unknown"},
+		"an element goes":                     {set(list), set("{list: {elements: []}}"), deleted, "DELETED"},
+		"a selector narrows":                  {set(list), set(list[:len(list)-1] + ", selector: {matchLabels: {env: test}}}"), deleted, "DELETED"},
+		"a merge overrides":                   {set(list), set("{merge: {mergeKeys: [name], generators: [" + list + ", {list: {elements: [{name: a, dir: other}]}}]}}"), rolled, "vmClass"},
+		"a live generator changes":            {set("{clusters: {}}"), set("{clusters: {selector: {matchLabels: {a: b}}}}"), unknown, "depends on a live generator"},
+		"an unchanged foreign source":         {Files{"web.yaml": foreign}, nil, none, "no node is replaced"},
+		"a changed one":                       {Files{"web.yaml": foreign}, Files{"web.yaml": foreign + "    targetRevision: v2\n"}, none, "in another repository"},
+		"an exclusion that is new":            {nil, Files{".vks-cmp.yaml": "exclude: ['**']", "clusters/payments.yaml": resized}, rolled, "vmClass"},
+		"a Namespace goes":                    {Files{"clusters/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: prod}}"}, Files{"clusters/ns.yaml": ""}, deleted, "a namespace takes all that is in it"},
+		"a skipped minor":                     {nil, Files{"clusters/payments.yaml": Replace(t, Cluster, Version, Release33)}, rolled, "[version-skips-minor]"},
+		"a pool shrinks":                      {nil, Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 0")}, "none scale none", "shrinks, replicas: 4 → 0"},
+		"a pause of a pool ends":              {Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 4\n        metadata: {annotations: {cluster.x-k8s.io/paused: ''}}")}, Files{"clusters/payments.yaml": Cluster}, "none unknown none", "pause ends"},
+		"rollout.after goes":                  {Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 4\n        rollout: {after: '2026-01-01T00:00:00Z'}")}, Files{"clusters/payments.yaml": Cluster}, none, "no node is replaced"},
+		"an empty mapping comes":              {nil, Files{"clusters/payments.yaml": Cluster + Variable("kubernetes", "{}")}, unknown, "can switch defaults on"},
 	}, func(t *testing.T, test example) {
 		files := repokit.Layout(Cluster, SafeApplication)
 		maps.Copy(files, test.base)
@@ -80,7 +92,7 @@ func TestAgainstBase(t *testing.T) {
 
 func committed(t *testing.T, files Files) (root string) {
 	root = RepoAt(t, files)
-	Git(t, "-C", root, "init", "--quiet")
+	Git(t, "-C", root, "init", "--quiet", "--initial-branch=main")
 	Git(t, "-C", root, "remote", "add", "origin", "https://git.example.com/fleet.git")
 	Git(t, "-C", root, "add", "--all")
 	Git(t, "-C", root, "commit", "--quiet", "--message=base")
@@ -122,4 +134,19 @@ func TestASubmoduleIsReadOnBothSides(t *testing.T) {
 func TestNoClusterIsNoAssurance(t *testing.T) {
 	t.Parallel()
 	Equal(t, plan.AgainstLive(nil).Summary(), "0 Clusters: none was found, so nothing is planned")
+}
+
+func TestAnEditBehindAPinReachesNothingYet(t *testing.T) {
+	t.Parallel()
+	root := committed(t, repokit.Layout(Cluster, Replace(t, SafeApplication, "    path:", "    targetRevision: v1\n    path:")))
+	Git(t, "-C", root, "tag", "v1")
+	WriteIn(t, root, Files{"clusters/payments.yaml": Replace(t, Cluster, "large", "small")})
+	Equal(t, effects(planSince(t, root)), "none none none")
+}
+
+func TestAnIgnoredFileDoesNotCount(t *testing.T) {
+	t.Parallel()
+	root := committed(t, repokit.Layout(Cluster, SafeApplication).With(".gitignore", "*.local.yaml\n", "clusters/keep.txt", "x"))
+	Must(t, os.Rename(filepath.Join(root, "clusters/payments.yaml"), filepath.Join(root, "clusters/payments.local.yaml")))
+	Equal(t, effects(planSince(t, root)), "delete delete delete")
 }

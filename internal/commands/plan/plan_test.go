@@ -74,12 +74,12 @@ func TestPlanEffects(t *testing.T) {
 		"a newer class":           {edit("v3.1.0", "v3.4.0"), nil, "roll roll roll", "", "class: "},
 		"the other API version":   {edit("v1beta1", "v1beta2", "class: builtin-generic-v3.1.0", "classRef: {name: builtin-generic-v3.1.0}"), nil, "none none none", "", "no node is replaced"},
 		"inline patches decide":   {edit("large", "small"), inline, "none roll roll", "roll roll roll", "variable vmClass"},
-		"a disabled patch":        {edit("gold", "silver"), inline, "none none none", "roll roll roll", "no node is replaced"},
+		"a disabled patch":        {edit("gold", "silver"), inline, "none none none", "roll roll roll", "could not be checked"},
 		"an enabled patch":        {edit("gold", "nvme"), inline, "roll none none", "roll roll roll", "variable storageClass"},
 		"a patch reads replicas":  {edit("replicas: 4", "replicas: 10"), inline, "none roll none", "none scale none", "put its replicas"},
 		"a custom class":          {edit("builtin-generic-v3.1.0", "mine", "large", "small"), custom, "unknown unknown unknown", "", "not in sight"},
 		"a hidden secret":         {Cluster + Variable("clusterEncryptionConfigYaml", SecretValue), nil, "unknown unknown unknown", "roll none none", "hides its live value"},
-		"no catalog":              {edit(Ubuntu, "os-name=ubuntu"), func(s *Supervisor) { s.Drop("OSImage", "KubernetesRelease") }, "none none none", "none none unknown", "no node is replaced"},
+		"no catalog":              {edit(Ubuntu, "os-name=ubuntu"), func(s *Supervisor) { s.Drop("OSImage", "KubernetesRelease") }, "none none none", "none none unknown", "could not be checked"},
 	}, func(t *testing.T, test example) {
 		base, head := repokit.Collect(t, repokit.Layout(Cluster, SafeApplication), ""), repokit.Collect(t, repokit.Layout(test.cluster, SafeApplication), "")
 		live := plan.AgainstLive(nil, repokit.Sync(t, head, repokit.State(t, false, test.change)))
@@ -101,7 +101,7 @@ func TestArgoCDsSettingsShowInThePlan(t *testing.T) {
 	Table(t, map[string]example{
 		"Replace on the live Cluster": {repokit.Layout(Cluster, SafeApplication), func(s *Supervisor) { s.Live("metadata annotations argocd.argoproj.io/sync-options", "Replace=true") },
 			"", "unknown unknown unknown", "the live Cluster has the sync option Replace=true"},
-		"a hook": {repokit.Layout(Annotated(Cluster, "argocd.argoproj.io/hook: Sync"), SafeApplication), nil, "", "unknown unknown unknown", "makes it a hook"},
+		"a hook": {repokit.Layout(Annotated(Cluster, "argocd.argoproj.io/hook: Sync"), SafeApplication), nil, "", "delete delete delete", "makes it a hook"},
 		"an edit that argocd-cm hides": {resized.With("cm.yaml", ArgoConfig("resource.customizations.ignoreDifferences.cluster.x-k8s.io_Cluster: 'jsonPointers: [/spec/topology]'")),
 			nil, "", "roll roll roll", "/spec/topology in argocd-cm hides the edit"},
 		"a label, on any version":          {gone, nil, "", "delete delete delete", "Git no longer holds it"},
@@ -138,7 +138,7 @@ func TestWhatClusterAPIWouldDo(t *testing.T) {
 		"the IP family":                     {resized, patch(`eq .builtin.cluster.network.ipFamily "IPv4"`, pools, "/a"), "none roll roll", "vmClass"},
 		"the class's metadata":              {resized, patch(`not (empty .builtin.machineDeployment.metadata.annotations)`, pools, "/a"), "none roll roll", "vmClass"},
 		"a builtin that we lack":            {resized, patch(`empty .builtin.cluster.uid`, pools, "/a"), "none unknown unknown", "reads builtin.cluster.uid"},
-		"a field in place":                  {resized, patch("true", "{kind: KubeadmControlPlaneTemplate, matchResources: {controlPlane: true}}", "/spec/template/spec/rolloutStrategy/x"), "none none none", "no node"},
+		"a field in place":                  {resized, patch("true", "{kind: KubeadmControlPlaneTemplate, matchResources: {controlPlane: true}}", "/spec/template/spec/rolloutStrategy/x"), "none none none", "Unchanged: 1 Cluster"},
 		"a custom class on the stock patch": {Replace(t, resized, "builtin-generic-v3.1.0", "mine"), onStockPatch("v3.5.0"), "roll roll roll", "vmClass"},
 		"trust before v3.6.0":               {trusting, onStockPatch("v3.5.0"), "roll roll roll", "trust"},
 		"and from then on":                  {trusting, onStockPatch("v3.6.0"), "in-place in-place in-place", "in place on Linux"},

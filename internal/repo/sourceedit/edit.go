@@ -216,7 +216,9 @@ func (e *Editor) TakenAlong(ctx context.Context, own []delivery.Delivery) (names
 				isOwn[source] = true
 				edited, err := other.Render(ctx, edits)
 				if err == nil && len(edited) == len(other.Written) {
-					names = append(names, other.names(differences(other.Written, edited), nil)...)
+					// An object that stands in one of the own files is shown by its diff.
+					isShown := func(change FieldChange) bool { return change.Object.InFile() }
+					names = append(names, other.names(slices.DeleteFunc(differences(other.Written, edited), isShown), nil)...)
 				}
 			}
 		}

@@ -1,0 +1,168 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/vks-cmp/vks-cmp/e2e/rig"
+)
+
+// repositoryURL stands for the trial's own repository until its files are written.
+const repositoryURL = "https://git.example.com/fleet.git"
+
+const rootFile = "bootstrap/root.yaml"
+
+// generator makes a repository and an edit to it from a seed.
+type generator struct {
+	*rand.Rand
+	// name starts the name of each Application, and is the Clusters' namespace.
+	name  string
+	files map[string]string
+}
+
+func (g *generator) sometimes(percent int) bool { return g.IntN(100) < percent }
+
+func oneOf[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
+
+func (g *generator) put(path string, content any) {
+	data, err := yaml.Marshal(content)
+	if err != nil {
+		panic(err)
+	}
+	g.files[path] = string(data)
+}
+
+// generateRepository makes apps of apps three deep: a root, a parent below it, and Applications and a set below that.
+func (g *generator) generateRepository() {
+	g.put(rootFile, g.application("root", "apps", rig.ArgoNamespace))
+	g.put("apps/mid.yaml", g.application("mid", "mid", rig.ArgoNamespace))
+
+	a := g.application("a", "clusters/a", g.name)
+	if g.sometimes(25) {
+		a["spec"].(fields)["source"].(fields)["targetRevision"] = "v1"
+	}
+	g.put("apps/a.yaml", a)
+	g.addCluster("clusters/a", "a")
+
+	b := g.application("b", "clusters/b", g.name)
+	g.addCluster("clusters/b", "b")
+	if spec := b["spec"].(fields); g.sometimes(40) {
+		spec["sources"] = []any{spec["source"], g.source("clusters/more")}
+		delete(spec, "source")
+		g.addCluster("clusters/more", oneOf(g, "b", "more"))
+	}
+	g.put("mid/b.yaml", b)
+
+	g.put(oneOf(g, "apps/set.yaml", "mid/set.yaml"), g.applicationSet())
+	for _, element := range []string{"e1", "e2"} {
+		g.addCluster("fleet/"+element, element)
+		g.put("inventory/"+element+".yaml", fields{"name": element})
+	}
+	if g.sometimes(20) {
+		g.put("apps/namespace.yaml", fields{"apiVersion": "v1", "kind": "Namespace", "metadata": fields{"name": g.name}})
+	}
+	g.files["README.md"] = "A fleet.\n"
+}
+
+func (g *generator) source(path string) fields {
+	source := fields{"repoURL": repositoryURL, "targetRevision": "main", "path": path}
+	if g.sometimes(25) {
+		source["directory"] = fields{"recurse": true}
+	}
+	return source
+}
+
+// guards are the sync options of an object or an Application. Most have none.
+func (g *generator) guards() (options []any) {
+	for _, option := range []string{"Prune=false", "Delete=false"} {
+		if g.sometimes(10) {
+			options = append(options, option)
+		}
+	}
+	return options
+}
+
+func (g *generator) metadata(name string) fields {
+	metadata := fields{"name": name}
+	if guards := g.guards(); len(guards) > 0 {
+		metadata["annotations"] = fields{"argocd.argoproj.io/sync-options": oneOf(g, guards...)}
+	}
+	return metadata
+}
+
+func (g *generator) application(name, path, namespace string) fields {
+	metadata := g.metadata(g.name + "-" + name)
+	metadata["namespace"] = rig.ArgoNamespace
+	if g.sometimes(75) {
+		metadata["finalizers"] = []any{"resources-finalizer.argocd.argoproj.io"}
+	}
+	return fields{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": fields{
+		"project":     "default",
+		"source":      g.source(path),
+		"destination": fields{"name": "supervisor", "namespace": namespace},
+		"syncPolicy": fields{
+			"automated":   fields{"prune": true, "allowEmpty": g.sometimes(70)},
+			"retry":       fields{"limit": 0},
+			"syncOptions": append([]any{"ServerSideApply=true"}, g.guards()...),
+		},
+	}}
+}
+
+func (g *generator) applicationSet() fields {
+	usesGo := g.sometimes(60)
+	placeholder := func(name string) string {
+		if usesGo {
+			return "{{ ." + name + " }}"
+		}
+		return "{{" + name + "}}"
+	}
+	list := fields{"list": fields{"elements": []any{fields{"name": "e1", "tier": "a"}, fields{"name": "e2", "tier": "b"}}}}
+	git := func(kind, pattern string) fields {
+		return fields{"git": fields{"repoURL": repositoryURL, "revision": "main", kind: []any{fields{"path": pattern}}}}
+	}
+	files := git("files", oneOf(g, "inventory/*.yaml", "inventory", "inventory/e[!x].yaml", "./inventory/"))
+	key, generator := "name", list
+	switch g.IntN(5) {
+	case 1:
+		key, generator = "path.basename", git("directories", "fleet/*")
+	case 2:
+		generator = files
+	case 3:
+		generator = fields{"matrix": fields{"generators": []any{files, fields{"list": fields{"elements": []any{fields{"tier": "a"}}}}}}}
+	case 4:
+		generator = fields{"merge": fields{"mergeKeys": []any{"name"}, "generators": []any{list, files}}}
+	}
+	template := g.application(placeholder(key), "fleet/"+placeholder(key), g.name)
+	metadata := fields{"name": template["metadata"].(fields)["name"]}
+	spec := fields{"goTemplate": usesGo, "generators": []any{generator}, "template": fields{"metadata": metadata, "spec": template["spec"]}}
+	switch g.IntN(8) {
+	case 0:
+		spec["syncPolicy"] = fields{"preserveResourcesOnDeletion": true}
+	case 1:
+		spec["syncPolicy"] = fields{"applicationsSync": oneOf(g, "create-update", "create-delete", "sync")}
+	case 2:
+		spec["templatePatch"] = "metadata: {finalizers: [resources-finalizer.argocd.argoproj.io/background], labels: {patched: 'yes'}}"
+	}
+	own := g.metadata(g.name + "-set")
+	own["namespace"] = rig.ArgoNamespace
+	return fields{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": own, "spec": spec}
+}
+
+func (g *generator) addCluster(dir, name string) {
+	g.put(dir+"/cluster.yaml", fields{
+		"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "Cluster", "metadata": g.metadata(name),
+		"spec": fields{
+			"clusterNetwork": fields{"services": fields{"cidrBlocks": []any{"10.96.0.0/16"}}},
+			"topology": fields{
+				"class": "builtin-generic-v3.1.0", "version": "v1.31.4+vmware.1-fips", "controlPlane": fields{"replicas": 3},
+				"variables": []any{fields{"name": "vmClass", "value": "small"}, fields{"name": "storageClass", "value": "gold"}},
+			},
+		},
+	})
+	if g.sometimes(60) {
+		notes := fields{"name": fmt.Sprint("notes-", len(g.files))}
+		g.put(dir+"/notes.yaml", fields{"apiVersion": "v1", "kind": "ConfigMap", "metadata": notes, "data": fields{"owner": "platform"}})
+	}
+}
