@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"reflect"
@@ -40,7 +41,7 @@ func (g *generator) fileWith(text string) string {
 }
 
 func (g *generator) editFile() string {
-	name := g.fileWith("")
+	name := cmp.Or(g.fileWith(oneOf(g, "", "kind: Application", "kind: Cluster")), g.fileWith(""))
 	content := g.files[name]
 	target := ""
 	switch g.IntN(5) {

@@ -103,7 +103,7 @@ func (g *generator) application(name, path, namespace string) fields {
 		"source":      g.source(path),
 		"destination": fields{"name": "supervisor", "namespace": namespace},
 		"syncPolicy": fields{
-			"automated":   fields{"prune": true, "allowEmpty": g.sometimes(70)},
+			"automated":   fields{"prune": true, "allowEmpty": g.sometimes(85)},
 			"retry":       fields{"limit": 0},
 			"syncOptions": append([]any{"ServerSideApply=true"}, g.guards()...),
 		},

@@ -38,13 +38,13 @@ type editTrial struct {
 	Generated [2][]string
 }
 
-// publishedEdits is how many edits docs/evidence.md reports. They take a quarter of an hour, so `.ci/run` tries the first few.
-const publishedEdits = 320
+// publishedEdits is how many edits docs/evidence.md reports. They take half an hour, so `.ci/run` tries the first few.
+const publishedEdits = 300
 
 func TestPlanAgainstGeneratedEdits(t *testing.T) {
 	edits, err := strconv.Atoi(os.Getenv("VKS_CMP_E2E_EDITS"))
 	if err != nil {
-		edits = 24
+		edits = 16
 	}
 	bare, err := rig.StartWithoutClusterAPI()
 	defer bare.Stop()

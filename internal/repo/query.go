@@ -29,6 +29,8 @@ type Query struct {
 	Scope
 	// ForEditing reads every source from the work tree, whatever its revision, since only those files can be edited.
 	ForEditing bool
+	// FindsApplications looks in the whole of a project's repository for the Applications that render the paths.
+	FindsApplications bool
 	// rendersOptedOut is for a caller that must see all that Argo CD runs, which ignores our annotation.
 	rendersOptedOut bool
 }
@@ -40,7 +42,14 @@ func Collect(ctx context.Context, query Query) (Tree, error) {
 	defer shared.remove()
 	c := newCollector(ctx, query, shared)
 	c.gather()
+	isNarrow := query.isPartOfProject()
+	if isNarrow {
+		c.addDirectory(query.Project.Root)
+	}
 	tree := c.settle(nil)
+	if isNarrow {
+		c.narrow(&tree)
+	}
 	shared.respell(&tree)
 	return tree, ctx.Err()
 }
@@ -76,4 +85,19 @@ func CollectApplications(ctx context.Context, query Query) (Tree, error) {
 	}
 	const cure = "for one without a file, pipe in `kubectl get application NAME -o yaml` and give --repo"
 	return tree, fmt.Errorf("%s: holds no Application; %s", query.Paths[0], cure)
+}
+
+// IsWholeRepository reports whether one of the paths is the repository's root.
+func (q Query) IsWholeRepository() bool {
+	return slices.ContainsFunc(q.Paths, func(path string) bool { return q.Project.Root != "" && RealPath(path) == RealPath(q.Project.Root) })
+}
+
+// isPartOfProject reports whether the paths are to be read as parts of a project's repository.
+func (q Query) isPartOfProject() bool {
+	// The user's own values ask for a package by itself.
+	if !q.FindsApplications || q.Repo != "" || len(q.Values) > 0 || !config.Exists(q.Project.Root) || q.IsWholeRepository() {
+		return false
+	}
+	isOutside := func(path string) bool { return path == "-" || !render.Within(RealPath(q.Project.Root), RealPath(path)) }
+	return !slices.ContainsFunc(q.Paths, isOutside)
 }

@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // ciText is a finding's whole text. Neither format has a level for unknown, so the text says it.
@@ -30,6 +29,17 @@ func (f Finding) ciLevel() Severity {
 	return f.Severity
 }
 
+// annotatedFile is the file at which a CI service can show a finding. A source's directory gives way
+// to the file that makes it one. It is "" for stdin, and for what the work tree lacks.
+func annotatedFile(path string) string {
+	for _, name := range []string{"", "kustomization.yaml", "kustomization.yml", "Kustomization", "Chart.yaml"} {
+		if info, err := os.Stat(filepath.Join(path, name)); path != "" && err == nil && info.Mode().IsRegular() {
+			return filepath.Join(path, name)
+		}
+	}
+	return ""
+}
+
 // GitHub spells the findings as GitHub Actions annotations.
 func (f Findings) GitHub() string {
 	message := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
@@ -37,7 +47,7 @@ func (f Findings) GitHub() string {
 	var out strings.Builder
 	for _, finding := range f.folded() {
 		fmt.Fprintf(&out, "::%s ", finding.ciLevel())
-		if finding.File != "" && finding.File != manifest.Stdin {
+		if finding.File = annotatedFile(finding.File); finding.File != "" {
 			fmt.Fprintf(&out, "file=%s,line=%d,", property.Replace(filepath.ToSlash(finding.File)), max(finding.Line, 1))
 		}
 		fmt.Fprintf(&out, "title=%s::%s\n", finding.Rule, message.Replace(finding.ciText()))
@@ -54,7 +64,7 @@ func (f Findings) SARIF(toolVersion string) string {
 	}
 	for _, finding := range f {
 		result := node{"ruleId": finding.Rule, "level": finding.ciLevel(), "message": node{"text": finding.ciText()}}
-		if finding.File != "" {
+		if finding.File = annotatedFile(finding.File); finding.File != "" {
 			uri := url.URL{Path: filepath.ToSlash(finding.File)}
 			result["locations"] = []node{{"physicalLocation": node{
 				"artifactLocation": node{"uri": uri.String()}, "region": node{"startLine": max(finding.Line, 1)},

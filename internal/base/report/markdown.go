@@ -53,8 +53,8 @@ func Code(text string) string {
 // Cell is Code in a table.
 func Cell(text string) string { return strings.ReplaceAll(Code(text), "|", `\|`) }
 
-// prose is Escape for a message, in which commands stand between backquotes.
-func prose(text string) string {
+// Prose is Escape for a message, in which commands stand between backquotes.
+func Prose(text string) string {
 	pieces := strings.Split(text, "`")
 	if len(pieces)%2 == 0 || slices.Contains(pieces[1:max(len(pieces)-1, 1)], "") {
 		return Escape(text)
@@ -77,12 +77,12 @@ func (f Findings) Markdown() (blocks []string) {
 			if item.File != "" {
 				block += " at " + Code(manifest.Place(item.File, item.Line))
 			}
-			block += ": " + prose(item.sentenceIn(group.title)) + "\n"
+			block += ": " + Prose(item.sentenceIn(group.title)) + "\n"
 			for _, consequence := range item.consequences {
-				block += fmt.Sprintf("  - So: %s (`%s`)\n", prose(consequence.Message), consequence.Rule)
+				block += fmt.Sprintf("  - So: %s (`%s`)\n", Prose(consequence.Message), consequence.Rule)
 			}
 			if item.Fix != "" && !item.sharesFix {
-				block += "  - Fix: " + prose(item.Fix) + "\n"
+				block += "  - Fix: " + Prose(item.Fix) + "\n"
 			}
 			blocks, block = append(blocks, block), ""
 		}

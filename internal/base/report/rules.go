@@ -1,5 +1,12 @@
 package report
 
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+)
+
 // Rule is the stable name of a kind of finding. docs/rules.md has a section for each.
 type Rule string
 
@@ -88,6 +95,9 @@ const (
 	ClusterOrphaned  Rule = "cluster-orphaned"
 	ClusterMoved     Rule = "cluster-moved"
 	ClusterShared    Rule = "cluster-shared"
+	SettingsMissing  Rule = "settings-missing"
+	AcceptStale      Rule = "accept-stale"
+	NeedsApproval    Rule = "needs-approval"
 	SupervisorDenied Rule = "supervisor-denied"
 	Unreadable       Rule = "unreadable"
 	NotChecked       Rule = "not-checked"
@@ -169,7 +179,30 @@ var Summaries = map[Rule]string{
 	ClusterOrphaned:       "A Cluster runs on without an Application",
 	ClusterMoved:          "A Cluster moves to another Application or Supervisor",
 	ClusterShared:         "Two Applications deliver one Cluster",
+	SettingsMissing:       "An Application lacks a setting that patch would give it",
+	AcceptStale:           "An entry of accept has expired, or matches nothing",
+	NeedsApproval:         "A change replaces or removes nodes, or is not understood",
 	SupervisorDenied:      "The Supervisor refuses the Cluster",
 	Unreadable:            "A file or source cannot be read",
 	NotChecked:            "A check lacked what it needs",
+}
+
+// IsKnown reports whether there is such a rule.
+func (r Rule) IsKnown() bool { return Summaries[r] != "" }
+
+// UnknownError is for a rule that does not exist. It names the nearest that does.
+func (r Rule) UnknownError() error {
+	if nearest := manifest.Nearest(string(r), RuleNames()); nearest != "" {
+		return fmt.Errorf("there is no rule %q; did you mean %s?", r, nearest)
+	}
+	return fmt.Errorf("there is no rule %q; `vks-cmp explain` lists them", r)
+}
+
+// RuleNames lists the rules by the alphabet.
+func RuleNames() (names []string) {
+	for rule := range Summaries {
+		names = append(names, string(rule))
+	}
+	slices.Sort(names)
+	return names
 }

@@ -30,11 +30,7 @@ func (a *app) check() *cobra.Command {
 	query := addQuery(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
-		paths, err := orProject(cmd, paths)
-		if err == nil {
-			err = a.resolveFlags(ctx, query, paths, router)
-		}
-		if err != nil {
+		if err := a.resolveFlags(ctx, query, orHere(paths), router); err != nil {
 			return err
 		}
 		tree, fleets, err := a.loadAndPredict(ctx, router, *query)
@@ -42,6 +38,7 @@ func (a *app) check() *cobra.Command {
 			return err
 		}
 		result := check.Run(tree.Gaps.Findings(), fleets...)
+		result.Accept(query.Project, query.IsWholeRepository())
 		if result.Bare > 0 {
 			a.Note(
 				"no Application among the paths renders %s: server-side apply is assumed, and Argo CD's settings are not checked",

@@ -33,7 +33,7 @@ func addQuery(cmd *cobra.Command) *repo.Query {
 
 func (a *app) resolveFlags(ctx context.Context, query *repo.Query, paths []string, router *supervisors.Router) (err error) {
 	query.Paths, query.Stdin, query.Progress = paths, a.Stdin, a.Stage
-	query.Redact = a.redact
+	query.Redact, query.FindsApplications = a.redact, true
 	if query.Repo != "" && !repo.IsDir(query.Repo) {
 		return fmt.Errorf("--repo %s is not a directory", query.Repo)
 	}

@@ -6,19 +6,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/drift"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 func (a *app) drift() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "drift APP_FILE",
+		Use:   "drift [PATH...]",
 		Short: "Explain why an Application is OutOfSync, or what it hides, and give the narrowest cure",
 		Long: "Runs Argo CD's own diff with the Application's settings, and sorts each differing field: written by the\n" +
 			"Supervisor, edited in Git, edited live, or hidden. Exits 1 while anything differs.",
 		Example: "  vks-cmp drift apps/payments.yaml --snapshot supervisor.snapshot\n  vks-cmp drift apps/payments.yaml --live --write",
-		Args:    sidecar.Takes(1, -1),
 	}
 	var write bool
 	query := &repo.Query{}
@@ -30,6 +28,7 @@ func (a *app) drift() *cobra.Command {
 	router := a.addSource(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
+		paths = orHere(paths)
 		if err := errors.Join(editMode{write: write}.validate(paths), a.resolveFlags(ctx, query, paths, router)); err != nil {
 			return err
 		}

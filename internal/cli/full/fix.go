@@ -14,18 +14,18 @@ import (
 
 func (a *app) fix() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "fix PATH...",
+		Use:   "fix [PATH...]",
 		Short: "Write the sync option and widened selectors into Cluster files, for Argo CD without the plugin",
 		Long: "Writes generate's changes, less the computed annotations, into the files that hold them: manifests,\n" +
 			"Kustomize patches, Helm values and templates. Each edit is verified by parsing or rendering again.",
 		Example: "  vks-cmp fix clusters/ --snapshot supervisor.snapshot --check",
-		Args:    sidecar.Takes(1, -1),
 	}
 	mode := addEditMode(cmd)
 	var settings render.Settings
 	addSettings(cmd, &settings)
 	values := sidecar.AddParameters(cmd, func(p pluginspec.Parameter) bool { return cmd.Flags().Lookup(p.Name) == nil })
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		paths = orHere(paths)
 		if err := errors.Join(mode.validate(paths), values.Validate()); err != nil {
 			return err
 		}

@@ -6,14 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 )
 
 func (a *app) patch() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "patch PATH...|- | --live [NAME...]",
+		Use:   "patch [PATH...|-] | --live [NAME...]",
 		Short: "Give Applications and ApplicationSets the sync options and ignore rules that their Clusters need",
 		Long: "Renders each Application's source from the repository. If it holds VKS Clusters, adds server-side apply,\n" +
 			"server-side diff and exact ignore rules, and removes settings that hide edits. Files keep their form.",
@@ -41,7 +40,7 @@ func (a *app) patch() *cobra.Command {
 	flags.BoolVar(&apply, "apply", false, "with --live, send the patches")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		paths := args
+		paths := orHere(args)
 		if live {
 			paths = nil
 		}
@@ -60,7 +59,7 @@ func (a *app) patch() *cobra.Command {
 		case apply && !live:
 			return errors.New("--apply is for --live; --write edits files")
 		case !live:
-			if err := errors.Join(sidecar.Takes(1, -1)(cmd, args), mode.validate(args)); err != nil {
+			if err := mode.validate(paths); err != nil {
 				return err
 			}
 		}
@@ -72,7 +71,7 @@ func (a *app) patch() *cobra.Command {
 		if live {
 			return a.patchLive(cmd.Context(), patcher, router, patch.LiveRequest{Names: args, Apply: apply}, mode.check)
 		}
-		return a.printOrWrite(cmd.Context(), *mode, patcher.Paths(cmd.Context(), args, a.Stdin))
+		return a.printOrWrite(cmd.Context(), *mode, patcher.Paths(cmd.Context(), paths, a.Stdin))
 	}
 	return cmd
 }

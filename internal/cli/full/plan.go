@@ -35,12 +35,9 @@ func (a *app) plan() *cobra.Command {
 	router := a.addSource(cmd)
 	query := addQuery(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		paths, err := orProject(cmd, paths)
-		if err != nil {
-			return err
-		}
+
 		given := query.Version
-		if err := a.resolveFlags(cmd.Context(), query, paths, router); err != nil {
+		if err := a.resolveFlags(cmd.Context(), query, orHere(paths), router); err != nil {
 			return err
 		}
 		if base == "" && router.RequireState() != nil {
@@ -73,7 +70,9 @@ func (a *app) plan() *cobra.Command {
 func (a *app) makePlan(ctx context.Context, query repo.Query, router *supervisors.Router, base string) (plan.Result, error) {
 	if base == "" {
 		tree, fleets, err := a.loadAndPredict(ctx, router, query)
-		return plan.AgainstLive(tree.Gaps.Findings(), fleets...), err
+		result := plan.AgainstLive(tree.Gaps.Findings(), fleets...)
+		result.Accept(query.Project.Accept)
+		return result, err
 	}
 	both, err := repo.Compare(ctx, base, query)
 	defer both.Close()

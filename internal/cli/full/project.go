@@ -10,6 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/initialize"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
@@ -29,12 +30,12 @@ func loadProject(scope *repo.Scope, settings *render.Settings, repo string, path
 	return err
 }
 
-// orProject gives a command without paths the repository, if that has a project file.
-func orProject(cmd *cobra.Command, paths []string) ([]string, error) {
-	if root := render.GitRoot("."); len(paths) == 0 && config.Exists(root) {
-		return []string{root}, nil
+// orHere gives a command without paths the current directory.
+func orHere(paths []string) []string {
+	if len(paths) == 0 {
+		return []string{"."}
 	}
-	return paths, sidecar.Takes(1, -1)(cmd, paths)
+	return paths
 }
 
 func (a *app) init() *cobra.Command {
@@ -46,7 +47,7 @@ func (a *app) init() *cobra.Command {
 		Example: "  vks-cmp init",
 		Args:    sidecar.Takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			path, steps, err := initialize.Run(cmd.Context(), render.GitRoot("."))
+			path, steps, err := initialize.Run(cmd.Context(), render.GitRoot("."), kubeclient.Contexts(""))
 			if err == nil {
 				a.Note("wrote %s", path)
 				a.Print(steps)

@@ -46,9 +46,7 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 	if err != nil {
 		return fmt.Errorf("-l: %q is not a label selector such as env=prod", f.selector)
 	}
-	if paths, err = orProject(cmd, paths); err != nil {
-		return err
-	}
+	paths = orHere(paths)
 	if err := errors.Join(f.mode.validate(paths), a.resolveFlags(ctx, f.query, paths, f.router)); err != nil {
 		return err
 	}

@@ -49,6 +49,8 @@ func addCommands(session *sidecar.Session, root *cobra.Command) {
 		a.snapshot(),
 		a.check(),
 		a.plan(),
+		a.gate(),
+		a.approve(),
 		a.status(),
 		a.upgrade(),
 		a.migrate(),

@@ -5,9 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
 func (a *app) status() *cobra.Command {
@@ -32,8 +34,9 @@ func (a *app) status() *cobra.Command {
 			}
 		}
 		request.ToNewest = *to == "" && format.value == "html"
-		if paths, err = orProject(cmd, paths); err != nil && router.RequireState() != nil {
-			return errors.New("status needs a path, a project file, --snapshot FILE or --live")
+		// Outside a project, a state alone needs no repository.
+		if router.RequireState() != nil || config.Exists(render.GitRoot(".")) {
+			paths = orHere(paths)
 		}
 		request.ReadsGit = len(paths) > 0
 		if err := errors.Join(request.Validate(), a.resolveFlags(cmd.Context(), query, paths, router)); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
 // Result is also the output of `check -o json`.
@@ -73,6 +74,12 @@ func Run(gaps report.Findings, fleets ...predict.Fleet) Result {
 	}
 	result.Findings = c.findings.Sorted()
 	return result
+}
+
+// Accept drops the findings that the project accepts, and warns of its entries that are stale.
+func (r *Result) Accept(project config.Project, isWholeRepository bool) {
+	stale := project.Accept.Stale(project.Path(config.FileName), r.Findings, isWholeRepository)
+	r.Findings = append(project.Accept.Filter(r.Findings), stale...).Sorted()
 }
 
 // Cluster returns the findings that rest on one outcome alone.

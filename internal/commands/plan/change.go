@@ -47,7 +47,7 @@ func (p *planner) planChange(o *predict.Outcome, bearings ...reason) {
 		own := c.reasons(old, group)
 		row := p.newGroup(c.Live(), old, slices.Concat(c.applyHolds(old, group, own), bearings)...)
 		if row.Effect == cluster.Deferred {
-			row.Later = p.newGroup(nil, old, own...).Effect
+			row.Later, row.held = groupOf(old.Name, own).Effect, own
 		}
 		if size, hasSize := group.Replicas(); hasSize && c.resizes(group) {
 			row.Size = &size

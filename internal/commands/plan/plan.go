@@ -63,7 +63,18 @@ type Group struct {
 	// Later is the effect of a deferred group once its hold ends.
 	Later cluster.Effect `json:"later,omitempty"`
 
-	causes []reason
+	// causes are the Reasons with their effects, and held those that a hold keeps back.
+	causes, held []reason
+}
+
+// ReasonsFor returns those that give the group an effect, now or once its hold ends.
+func (g Group) ReasonsFor(effect cluster.Effect) (texts []string) {
+	for _, why := range slices.Concat(g.causes, g.held) {
+		if why.effect == effect {
+			texts = append(texts, why.text)
+		}
+	}
+	return texts
 }
 
 // Effect is the worst of the groups'.
@@ -82,6 +93,19 @@ func (c Cluster) IsDeleted() bool { return c.Groups[0].Effect == cluster.Delete 
 
 // Reaches reports whether the verdict is this effect or a worse one.
 func (r Result) Reaches(effect cluster.Effect) bool { return !effect.Worse(r.Ledger.Verdict()) }
+
+// Accept drops the findings that stand on purpose. What was not read or checked stays: it is a part of the verdict.
+func (r *Result) Accept(accepted report.Acceptances) {
+	r.Findings = slices.DeleteFunc(r.Findings, func(finding report.Finding) bool {
+		if finding.Rule == report.NotChecked || !accepted.Accepts(finding) {
+			return false
+		}
+		r.Ledger = slices.DeleteFunc(r.Ledger, func(entry Entry) bool {
+			return entry.Model == Admission && entry.Subject == finding.Object && entry.Change == finding.Message
+		})
+		return true
+	})
+}
 
 // Shrink is the word of --fail-on for a group that loses nodes.
 const Shrink = "shrink"

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
@@ -25,7 +26,10 @@ func OfComparison(ctx context.Context, both repo.Comparison, router *supervisors
 		// A snapshot of the base that cannot be read may be just what the change mends. Nothing is known of it then.
 		baseStates, _ = statesOf(ctx, both, router.AsOf(both.BaseProject, both.InBase))
 	}
-	return AgainstBase(both, states, baseStates), states, nil
+	result := AgainstBase(both, states, baseStates)
+	isNew := func(entry report.Acceptance) bool { return !slices.Contains(both.BaseProject.Accept, entry) }
+	result.Accept(slices.DeleteFunc(slices.Clone(both.Project.Accept), isNew))
+	return result, states, nil
 }
 
 func statesOf(ctx context.Context, both repo.Comparison, router *supervisors.Router) (States, error) {

@@ -71,7 +71,7 @@ func (r Request) context() (string, error) {
 		return project.Supervisors[0].Context, nil
 	}
 	for _, entry := range project.Supervisors {
-		isItsFile := r.Out != "" && repo.RealPath(project.Path(entry.Snapshot)) == repo.RealPath(r.Out)
+		isItsFile := r.Out != "" && repo.RealPath(project.Path(entry.SnapshotPath())) == repo.RealPath(r.Out)
 		if isItsFile && entry.Context != "" {
 			return entry.Context, nil
 		}
@@ -86,7 +86,7 @@ func (r Request) refreshProject(ctx context.Context, tree repo.Tree) (result Res
 		if err := r.refresh(ctx, entry, tree); err != nil {
 			result.Faults = append(result.Faults, err)
 		} else {
-			result.Written = append(result.Written, project.Path(entry.Snapshot))
+			result.Written = append(result.Written, project.Path(entry.SnapshotPath()))
 		}
 	}
 	return result
@@ -95,10 +95,13 @@ func (r Request) refreshProject(ctx context.Context, tree repo.Tree) (result Res
 func (r Request) refresh(ctx context.Context, entry config.SupervisorConfig, tree repo.Tree) error {
 	project := r.Router.Project
 	lacksContext := entry.Context == "" && len(project.Supervisors) > 1
-	if entry.Snapshot == "" || lacksContext {
-		return fmt.Errorf("%s: the Supervisor %s needs a snapshot and a context", project.Path(config.FileName), entry.Destination)
+	if lacksContext {
+		return fmt.Errorf("%s: the Supervisor %s needs a context", project.Path(config.FileName), entry.Destination)
 	}
-	path := project.Path(entry.Snapshot)
+	path := project.Path(entry.SnapshotPath())
+	if !project.IsInside(entry.SnapshotPath()) {
+		return fmt.Errorf("%s: leads out of the repository", path)
+	}
 	// What could not be read may deliver to a namespace of its own, which the new snapshot would lack.
 	for _, gap := range tree.Gaps.Of(repo.Broken, repo.Absent, repo.Unread) {
 		goesElsewhere := gap.Node != nil && !gap.Node.IsSet() && isAnotherSupervisor(project, gap.Node.App.Server(), entry)

@@ -3,12 +3,14 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +21,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -34,6 +37,10 @@ type Project struct {
 	Repositories []string           `json:"repositories,omitempty"`
 	Exclude      []string           `json:"exclude,omitempty"`
 	Supervisors  []SupervisorConfig `json:"supervisors,omitempty"`
+	// Accept lists the findings that stand on purpose.
+	Accept report.Acceptances `json:"accept,omitempty"`
+	// Stages are the order of an upgrade.
+	Stages Stages `json:"stages,omitempty"`
 }
 
 // ArgoCD describes the user's.
@@ -53,6 +60,14 @@ type SupervisorConfig struct {
 	Destination string `json:"destination"`
 	Snapshot    string `json:"snapshot,omitempty"`
 	Context     string `json:"context,omitempty"`
+}
+
+var notInFileName = regexp.MustCompile(`^\w+://|[^\w.-]+`)
+
+// SnapshotPath is the entry's own, or else snapshots/DESTINATION.snapshot, which counts once it has been written.
+func (s SupervisorConfig) SnapshotPath() string {
+	name := strings.Trim(notInFileName.ReplaceAllString(s.Destination, "-"), "-.")
+	return cmp.Or(s.Snapshot, "snapshots/"+name+".snapshot")
 }
 
 // Load reads the project file of a repository, if it has one. root may be "".
@@ -94,11 +109,15 @@ func Load(root string) (Project, error) {
 			fields,
 			key,
 			"there is no key "+key+"; the keys are argocd (version, settings, context, pluginGitCredentials), repositories, "+
-				"exclude and supervisors (destination, snapshot, context)",
+				"exclude, supervisors (destination, snapshot, context), accept (rule, cluster, reason, until) and stages (name, selector)",
 		)
 	}
 	for i, entry := range p.Supervisors {
-		p.Supervisors[i].Destination = cluster.WithoutLogin(entry.Destination)
+		entry.Destination = cluster.WithoutLogin(entry.Destination)
+		if p.Has(entry.SnapshotPath()) {
+			entry.Snapshot = entry.SnapshotPath()
+		}
+		p.Supervisors[i] = entry
 	}
 	return p, p.validate(fields)
 }
@@ -116,8 +135,16 @@ func (p Project) validate(fields *manifest.Object) error {
 	if err := CheckGlobs(p.Exclude); err != nil {
 		return faultAt(fields, "exclude", err.Error())
 	}
-	if !p.isInside(p.ArgoCD.Settings) {
+	if !p.IsInside(p.ArgoCD.Settings) {
 		return faultAt(fields, "argocd.settings", p.ArgoCD.Settings+" leads out of the repository")
+	}
+	for _, entry := range p.Accept {
+		if err := entry.Validate(); err != nil {
+			return faultAt(fields, "accept", "accept: "+err.Error())
+		}
+	}
+	if err := p.Stages.validate(); err != nil {
+		return faultAt(fields, "stages", "stages: "+err.Error())
 	}
 	for _, s := range p.Supervisors {
 		if first, _ := p.Supervisor(s.Destination); s.Destination == "" || first != s {
@@ -125,15 +152,15 @@ func (p Project) validate(fields *manifest.Object) error {
 		} else if s.Snapshot != "" && !strings.HasSuffix(s.Snapshot, ".snapshot") {
 			// `vks-cmp snapshot` overwrites it.
 			return faultAt(fields, "supervisors", s.Snapshot+" must be named *.snapshot")
-		} else if !p.isInside(s.Snapshot) {
+		} else if !p.IsInside(s.Snapshot) {
 			return faultAt(fields, "supervisors", s.Snapshot+" leads out of the repository")
 		}
 	}
 	return nil
 }
 
-// isInside also holds for a file that is yet to be written.
-func (p Project) isInside(name string) bool {
+// IsInside also holds for a file that is yet to be written.
+func (p Project) IsInside(name string) bool {
 	path := p.Path(name)
 	for _, err := os.Lstat(path); err != nil && filepath.Dir(path) != path; _, err = os.Lstat(path) {
 		path = filepath.Dir(path)

@@ -1,0 +1,209 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+)
+
+// verdict is the report's first sentence.
+func (r Result) verdict() string {
+	switch {
+	case !r.Pass:
+		return "Blocked: " + tally(r.Blocking)
+	case len(r.Approved) > 0:
+		return "Passes, with approval of " + tally(r.Approved)
+	}
+	return "Passes"
+}
+
+// tally counts blockers by their cause: "2 roll, 1 shrink".
+func tally(blockers []Blocker) string {
+	var order []string
+	counts := map[string]int{}
+	for _, blocker := range blockers {
+		if counts[blocker.Why] == 0 {
+			order = append(order, blocker.Why)
+		}
+		counts[blocker.Why]++
+	}
+	for i, why := range order {
+		order[i] = fmt.Sprintf("%d %s", counts[why], why)
+	}
+	return strings.Join(order, ", ")
+}
+
+// commands are those that approve some blockers: one for the deletions, and one for the rest.
+func (r Result) commands(blockers []Blocker) (commands []string) {
+	const mostNames = 20
+	start := report.Command(append(slices.Clone(r.approveCommand), "--reason", "why this is meant")...)
+	var names []string
+	for _, blocker := range blockers {
+		if blocker.Why == whyDelete && len(names) < mostNames {
+			names = append(names, report.Command("--cluster="+strings.TrimPrefix(blocker.subject, "Cluster ")))
+		}
+	}
+	if slices.ContainsFunc(blockers, func(b Blocker) bool { return b.Why != whyDelete }) {
+		commands = append(commands, start)
+	}
+	if len(names) > 0 {
+		commands = append(commands, start+" "+strings.Join(names, " "))
+	}
+	return commands
+}
+
+const whatToDo = "Undo what is not meant, and cure the errors. To approve the rest, run this and commit the file that it writes:"
+
+// blockerGroup is blockers that differ only in their object.
+type blockerGroup struct {
+	Blocker
+	objects []string
+}
+
+func grouped(blockers []Blocker) (groups []*blockerGroup) {
+	byText := map[string]*blockerGroup{}
+	for _, blocker := range blockers {
+		text := strings.Join([]string{blocker.Why, blocker.Message, blocker.Reason}, "\x00")
+		if byText[text] == nil {
+			byText[text] = &blockerGroup{Blocker: blocker}
+			groups = append(groups, byText[text])
+		}
+		if !slices.Contains(byText[text].objects, blocker.Object) {
+			byText[text].objects = append(byText[text].objects, blocker.Object)
+		}
+	}
+	return groups
+}
+
+// list spells blockers for a terminal, one cause to an item.
+func list(blockers []Blocker) string {
+	var out strings.Builder
+	for _, group := range grouped(blockers) {
+		fmt.Fprintf(&out, "  %s: %s\n    %s\n", group.Why, report.Line(strings.Join(group.objects, ", ")), report.Line(group.Message))
+		if group.Reason != "" {
+			out.WriteString("    reason: " + report.Line(group.Reason) + "\n")
+		} else if group.fix != "" {
+			out.WriteString("    fix: " + report.Line(group.fix) + "\n")
+		}
+	}
+	return out.String()
+}
+
+func (r Result) standingLine() string {
+	if r.Standing == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The base already has %s that this change does not touch; `vks-cmp check` lists them.", report.Plural(r.Standing, "finding"))
+}
+
+// Text is the report for a terminal or a log. The verdict comes last, where the eye rests.
+func (r Result) Text(style report.Style) string {
+	var out strings.Builder
+	shown := r.plan
+	shown.Findings = r.Findings
+	out.WriteString(shown.Text(style))
+	for _, note := range append(slices.Clone(r.Notes), r.standingLine()) {
+		if note != "" {
+			out.WriteString(report.Line(note) + "\n")
+		}
+	}
+	if len(r.Approved) > 0 {
+		out.WriteString("Approved:\n" + list(r.Approved))
+	}
+	if r.Pass {
+		return out.String() + r.verdict() + ".\n"
+	}
+	out.WriteString(style.Paint(report.Error, r.verdict()) + "\n" + list(r.Blocking) + whatToDo + "\n")
+	for _, command := range r.commands(r.Blocking) {
+		out.WriteString("  " + report.Line(command) + "\n")
+	}
+	return out.String()
+}
+
+// Markdown is the pull request's comment. It starts with the verdict and what to do about it.
+func (r Result) Markdown() string {
+	head := "## vks-cmp gate: " + report.Escape(r.verdict()) + "\n\n"
+	if !r.Pass {
+		head += whatToDo + "\n\n" + report.Block(strings.Join(r.commands(r.Blocking), "\n")) + "\n"
+	}
+	shown := r.plan
+	shown.Findings = r.Findings
+	head += "**" + shown.Summary() + "**\n"
+
+	alarming, mild := r.plan.MarkdownTables()
+	blocks := slices.Concat(
+		markdownList("What blocks", r.Blocking),
+		markdownList("Approved", r.Approved),
+		alarming,
+		r.Findings.Of(report.Warning).Markdown(),
+		mild,
+	)
+	foot := ""
+	for _, note := range append(r.Notes[:min(len(r.Notes), 5):min(len(r.Notes), 5)], r.standingLine()) {
+		if note != "" {
+			foot += "\n" + report.Prose(note) + "\n"
+		}
+	}
+	return report.Comment(head, blocks, foot)
+}
+
+func markdownList(title string, blockers []Blocker) (blocks []string) {
+	for _, group := range grouped(blockers) {
+		item := fmt.Sprintf("- **%s** %s: %s\n", report.Escape(group.Why), report.CodeList(group.objects), report.Escape(group.Message))
+		if group.Reason != "" {
+			item += "  - Reason: " + report.Escape(group.Reason) + "\n"
+		} else if group.fix != "" {
+			item += "  - Fix: " + report.Prose(group.fix) + "\n"
+		}
+		if len(blocks) == 0 {
+			item = "\n### " + title + "\n\n" + item
+		}
+		blocks = append(blocks, item)
+	}
+	return blocks
+}
+
+// Annotations are what a CI service shows at the files: an error for each blocker, and the change's warnings.
+func (r Result) Annotations() (findings report.Findings) {
+	for _, blocker := range r.Blocking {
+		finding := report.Finding{
+			Rule:     report.Rule(blocker.Why),
+			Severity: report.Error,
+			Object:   blocker.Object,
+			File:     blocker.file,
+			Line:     blocker.line,
+			Message:  blocker.Message,
+			Fix:      blocker.fix,
+		}
+		if !finding.Rule.IsKnown() {
+			finding.Rule, finding.Message = report.NeedsApproval, blocker.Why+": "+blocker.Message
+			finding.Fix = cmp.Or(blocker.fix, "undo it, or run `"+r.commands([]Blocker{blocker})[0]+"`")
+		}
+		findings = append(findings, finding)
+	}
+	return append(findings, r.Findings.Of(report.Warning)...)
+}
+
+// ApprovalText tells what Approve did, and what still blocks.
+func (r Result) ApprovalText(done Approval) string {
+	var out strings.Builder
+	for _, path := range done.Cleared {
+		out.WriteString("Removed " + report.Line(path) + ", which the base holds already.\n")
+	}
+	if done.Path != "" {
+		out.WriteString("Approved:\n" + list(done.Approved) + "Wrote " + report.Line(done.Path) + ". Commit it with the change.\n")
+	}
+	if len(done.Left) > 0 {
+		out.WriteString("Still blocked:\n" + list(done.Left) + "A deletion is approved only by its Cluster's name. To approve these, run:\n")
+		for _, command := range r.commands(done.Left) {
+			out.WriteString("  " + report.Line(command) + "\n")
+		}
+	}
+	if r.Pass {
+		out.WriteString("Nothing blocks the gate, so there is nothing to approve.\n")
+	}
+	return out.String()
+}

@@ -1,0 +1,50 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Stage is one step in the order of an upgrade.
+type Stage struct {
+	Name string `json:"name"`
+	// Selector is on a Cluster's labels. One that is empty selects every Cluster.
+	Selector string `json:"selector,omitempty"`
+}
+
+// Stages are a project's, the earliest first.
+type Stages []Stage
+
+func (s Stages) validate() error {
+	for i, stage := range s {
+		isNamesake := func(other Stage) bool { return other.Name == stage.Name }
+		if stage.Name == "" || slices.ContainsFunc(s[:i], isNamesake) {
+			return errors.New("each stage needs a name of its own")
+		}
+		if _, err := labels.Parse(stage.Selector); err != nil {
+			return fmt.Errorf("%q is not a label selector such as env=prod", stage.Selector)
+		}
+	}
+	return nil
+}
+
+// Index is that of the first stage that selects the labels, or else of the last. It is 0 where there are no stages.
+func (s Stages) Index(clusterLabels map[string]string) int {
+	for i, stage := range s {
+		if selector, err := labels.Parse(stage.Selector); err == nil && selector.Matches(labels.Set(clusterLabels)) {
+			return i
+		}
+	}
+	return max(len(s)-1, 0)
+}
+
+// NameOf names the stage of a Cluster with these labels, or is "" where there are no stages.
+func (s Stages) NameOf(clusterLabels map[string]string) string {
+	if len(s) == 0 {
+		return ""
+	}
+	return s[s.Index(clusterLabels)].Name
+}
