@@ -68,7 +68,12 @@ func (o *Outcome) RemovesLiveField(path manifest.Path) bool {
 
 // MayDropLiveFields reports a client-side apply whose result cannot be told, because the live Cluster is not merged in.
 func (o *Outcome) MayDropLiveFields() bool {
-	return o.beforeIsManifest && o.delivery.ClientSide(o.declared.Object)
+	return o.beforeIsManifest && o.delivery.ClientSide(o.declared.Object) && !o.IsOnCurrentClass()
+}
+
+// IsOnCurrentClass reports whether the Cluster has a stock class from v3.2.0 on, before the sync and after it.
+func (o *Outcome) IsOnCurrentClass() bool {
+	return o.after.HasCurrentStockClass() && (o.before == nil || o.before.HasCurrentStockClass())
 }
 
 // RunningImage is the image that a group's nodes run before any pending upgrade, or nil where that is not known.

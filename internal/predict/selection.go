@@ -24,13 +24,14 @@ func (o *Outcome) isCalled(name string) bool {
 }
 
 // Selects reports whether the Cluster is selected. Its labels are those that it has after a sync.
-func (s Selection) Selects(o *Outcome) bool {
-	own := labels.Set{}
-	for _, key := range manifest.Keys(o.applied.Get(cluster.Labels)) {
-		own[key], _ = o.applied.Label(key)
-	}
-	hasName := len(s.Names) == 0 || slices.ContainsFunc(s.Names, o.isCalled)
-	hasLabels := s.Labels == nil || s.Labels.Matches(own)
+func (s Selection) Selects(o *Outcome) bool { return s.selects(o.declared.Object, o.applied.Object) }
+
+// SelectsObject is Selects for something that has no outcome, such as a TKC.
+func (s Selection) SelectsObject(o *manifest.Object) bool { return s.selects(o, o) }
+
+func (s Selection) selects(named, labelled *manifest.Object) bool {
+	hasName := len(s.Names) == 0 || slices.Contains(s.Names, named.GetName()) || slices.Contains(s.Names, named.QualifiedName())
+	hasLabels := s.Labels == nil || s.Labels.Matches(labels.Set((&cluster.Cluster{Object: labelled}).AllLabels()))
 	return hasName && hasLabels
 }
 

@@ -91,16 +91,22 @@ const (
 	TKCLeftInGit    Rule = "tkc-left-in-git"
 	TKCRemovedEarly Rule = "tkc-removed-early"
 
-	ClusterDeleted   Rule = "cluster-deleted"
-	ClusterOrphaned  Rule = "cluster-orphaned"
-	ClusterMoved     Rule = "cluster-moved"
-	ClusterShared    Rule = "cluster-shared"
-	SettingsMissing  Rule = "settings-missing"
-	AcceptStale      Rule = "accept-stale"
-	NeedsApproval    Rule = "needs-approval"
-	SupervisorDenied Rule = "supervisor-denied"
-	Unreadable       Rule = "unreadable"
-	NotChecked       Rule = "not-checked"
+	ClusterDeleted     Rule = "cluster-deleted"
+	ClusterOrphaned    Rule = "cluster-orphaned"
+	ClusterMoved       Rule = "cluster-moved"
+	ClusterShared      Rule = "cluster-shared"
+	SettingsMissing    Rule = "settings-missing"
+	AcceptStale        Rule = "accept-stale"
+	NeedsApproval      Rule = "needs-approval"
+	QuotaExceeded      Rule = "quota-exceeded"
+	BreaksNodes        Rule = "breaks-nodes"
+	AddonInvalid       Rule = "addon-invalid"
+	AddonUnbound       Rule = "addon-unbound"
+	AddonBlocksUpgrade Rule = "addon-blocks-upgrade"
+	AddonConfigIgnored Rule = "addon-config-ignored"
+	SupervisorDenied   Rule = "supervisor-denied"
+	Unreadable         Rule = "unreadable"
+	NotChecked         Rule = "not-checked"
 )
 
 // Summaries says in one line what each rule finds.
@@ -182,6 +188,12 @@ var Summaries = map[Rule]string{
 	SettingsMissing:       "An Application lacks a setting that patch would give it",
 	AcceptStale:           "An entry of accept has expired, or matches nothing",
 	NeedsApproval:         "A change replaces or removes nodes, or is not understood",
+	QuotaExceeded:         "The disks do not fit the namespace's storage quota",
+	BreaksNodes:           "A value is admitted, and then breaks nodes",
+	AddonInvalid:          "An add-on object is malformed",
+	AddonUnbound:          "An add-on object binds to no Cluster",
+	AddonBlocksUpgrade:    "An add-on holds up the upgrade",
+	AddonConfigIgnored:    "The version no longer reads a configuration in Git",
 	SupervisorDenied:      "The Supervisor refuses the Cluster",
 	Unreadable:            "A file or source cannot be read",
 	NotChecked:            "A check lacked what it needs",

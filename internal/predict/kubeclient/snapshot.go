@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/addon"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -164,6 +165,26 @@ func (r *reader) readInventory(ctx context.Context) error {
 		if err := r.read(ctx, schema.GroupKind{Group: snapshot.InventoryGroups[kind], Kind: kind}, r.Namespaces...); err != nil {
 			return err
 		}
+	}
+	return r.readOptional(ctx)
+}
+
+// readOptional reads the kinds that older Supervisors lack, which is not worth a line in the snapshot.
+func (r *reader) readOptional(ctx context.Context) error {
+	for _, one := range []struct {
+		group, kind string
+		namespaces  []string
+	}{
+		{snapshot.OptionalGroups[snapshot.KindPolicyQuota], snapshot.KindPolicyQuota, r.Namespaces},
+		{snapshot.OptionalGroups[snapshot.KindImage], snapshot.KindImage, []string{""}},
+		{addon.APIGroup, addon.KindInstall, r.Namespaces},
+		{addon.APIGroup, addon.KindConfig, r.Namespaces},
+		{addon.APIGroup, addon.KindRelease, []string{cluster.PublicNamespace}},
+	} {
+		if err := r.read(ctx, schema.GroupKind{Group: one.group, Kind: one.kind}, one.namespaces...); err != nil {
+			return err
+		}
+		delete(r.Record.Unread, one.kind)
 	}
 	return nil
 }

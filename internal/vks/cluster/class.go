@@ -36,6 +36,11 @@ func (c *Cluster) Generation(class *Class) Generation {
 // FirstCurrentClass is the version of the first stock class of the Current generation.
 const FirstCurrentClass release.Version = "v3.2.0"
 
+// HasCurrentStockClass reports whether the Supervisor writes nothing into the Cluster's variables but its class's defaults.
+func (c *Cluster) HasCurrentStockClass() bool {
+	return c.Class().IsStock() && c.Generation(nil) == Current
+}
+
 // Behaviour is the version of the stock class that the Cluster's class is, or behaves as. The class may be nil.
 func (c *Cluster) Behaviour(class *Class) (version release.Version, isStock bool) {
 	if ref := c.Class(); ref.IsStock() {

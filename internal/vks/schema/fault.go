@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -141,8 +142,16 @@ func homeOf(s *structural.Structural, key, at string) (home string) {
 	return home
 }
 
+// combinationFault is of oneOf, anyOf or not. Kubernetes gives its field only in its text.
+var combinationFault = regexp.MustCompile(`^"(` + wrapper + `.*?)" (must (?:validate (?:one and only one|at least one) schema|not validate the schema) \(\w+\))`)
+
 // faultOf words an error. isOwn is false for one that only sums up others.
 func (s *Schema) faultOf(value manifest.Value, err *field.Error) (fault Fault, isOwn bool) {
+	if parts := combinationFault.FindStringSubmatch(err.Detail); parts != nil {
+		p := s.locate(value, parts[1])
+		p.Cause = parts[2]
+		return p.Fault, true
+	}
 	if !strings.HasPrefix(err.Field, wrapper) {
 		return Fault{}, false
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/addon"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
@@ -44,26 +45,44 @@ var keptOfNodes = []string{
 	"spec template spec version", "spec template spec infrastructureRef", "spec template spec imageName",
 }
 
+// keptOfProgress tells how far a control plane or a MachineDeployment is.
+var keptOfProgress = []string{
+	"status replicas", "status updatedReplicas", "status upToDateReplicas", "status readyReplicas", "status v1beta2 upToDateReplicas",
+	"status conditions", "status v1beta2 conditions",
+}
+
+// keptOfNeighbours is by kind. It has no usage, which changes all the time, and no add-on's values, which may be secret.
+var keptOfNeighbours = map[string][]string{
+	KindQuota:         {"spec hard"},
+	KindPolicyQuota:   {"spec limit", "status total"},
+	KindVMClass:       {"spec hardware cpus", "spec hardware memory"},
+	KindImage:         {"status disks"},
+	addon.KindInstall: {"spec"},
+	addon.KindConfig:  {"spec clusterName", "spec addonConfigDefinitionRef"},
+	addon.KindRelease: {"spec addonRef", "spec kubernetesVersionConstraints"},
+}
+
 func export(live *manifest.Object) *manifest.Object {
+	ownsMachines := false
 	kept := []string{"apiVersion", "kind", "metadata name", "metadata namespace", "metadata labels"}
 	switch {
 	case live.Is(cluster.APIGroup, "Cluster"):
 		kept = append(kept, "metadata annotations", "metadata finalizers", "metadata ownerReferences", "metadata deletionTimestamp",
-			"metadata resourceVersion", "metadata managedFields", "spec", "status phase", "status conditions")
+			"metadata resourceVersion", "metadata managedFields", "spec", "status phase", "status conditions", "status v1beta2 conditions")
 	case live.Is(cluster.APIGroup, "ClusterClass"):
 		kept = append(kept, "metadata annotations", "spec", "status variables")
 	case live.Is(cluster.APIGroup, "MachineDeployment"):
-		kept = append(kept, "metadata annotations", "metadata managedFields", "spec")
+		kept, ownsMachines = slices.Concat(kept, keptOfProgress, []string{"metadata annotations", "metadata managedFields", "spec"}), true
 	case cluster.IsTKC(live):
 		kept = append(kept, "metadata annotations", "spec", "status phase", "status conditions")
 	case release.IsRelease(live) || live.GetKind() == "OSImage":
 		kept = append(kept, "spec", "status conditions")
 	case live.Is(crdGroup, crdKind):
 		return live
-	case live.Is("", KindQuota):
-		kept = append(kept, "spec hard")
+	case keptOfNeighbours[live.GetKind()] != nil:
+		kept = append(kept, keptOfNeighbours[live.GetKind()]...)
 	default:
-		kept = append(kept, keptOfNodes...)
+		kept, ownsMachines = slices.Concat(kept, keptOfNodes, keptOfProgress), true
 	}
 	o := manifest.New(nil, live.File)
 	for _, words := range kept {
@@ -71,16 +90,14 @@ func export(live *manifest.Object) *manifest.Object {
 			o.Set(path, manifest.CopyValue(live.Get(path)))
 		}
 	}
+	steadyConditions(o, !ownsMachines)
 	dropChurn(o)
 	return o
 }
 
 func dropChurn(o *manifest.Object) {
-	conditions := manifest.At("status", "conditions")
-	for _, condition := range o.List(conditions) {
-		for _, field := range []string{"lastTransitionTime", "observedGeneration", "message"} {
-			manifest.New(condition, "").Remove(manifest.At(field))
-		}
+	for _, total := range o.List(status.Field("total")) {
+		manifest.New(total, "").Remove(manifest.At("scQuotaUsage"))
 	}
 	managers := manifest.At("metadata", "managedFields")
 	if entries := o.List(managers); entries != nil {

@@ -12,6 +12,10 @@ const (
 	KindVMClass = "VirtualMachineClass"
 	KindQuota   = "ResourceQuota"
 	KindZone    = "Zone"
+	// KindPolicyQuota is where newer Supervisors list the storage classes.
+	KindPolicyQuota = "StoragePolicyQuota"
+	// KindImage tells the size of an image's disks.
+	KindImage = "ClusterVirtualMachineImage"
 )
 
 // InventoryGroups maps those kinds to their API groups.
@@ -27,10 +31,8 @@ func namesOf(o *manifest.Object) (names []string) {
 	if o.GetKind() != KindQuota {
 		return []string{o.GetName()}
 	}
-	for _, key := range manifest.Keys(o.Get(manifest.At("spec", "hard"))) {
-		if class, _, isStorage := strings.Cut(key, ".storageclass.storage.k8s.io/"); isStorage {
-			names = append(names, class)
-		}
+	for _, quota := range quotasOf(o) {
+		names = append(names, quota.Classes...)
 	}
 	return names
 }

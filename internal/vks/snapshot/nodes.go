@@ -36,17 +36,10 @@ var NodeReferences = []manifest.Path{
 // Nodes reads a live Cluster's group from its control plane or MachineDeployment;
 // found is false where the snapshot lacks that.
 func (s *Snapshot) Nodes(live *cluster.Cluster, group cluster.Group) (nodes Nodes, found bool) {
-	var owner *manifest.Object
+	owner := s.ownerOf(live, group)
 	versions := []manifest.Path{manifest.At("spec", "template", "spec", "version")}
 	if group.IsControlPlane() {
-		owner = s.follow(live.Object, NodeReferences[0])
 		versions = []manifest.Path{manifest.At("spec", "version"), manifest.At("status", "version")}
-	} else {
-		for _, deployment := range s.pools[live.GetNamespace()+"/"+live.GetName()] {
-			if name, _ := deployment.Label("topology.cluster.x-k8s.io/deployment-name"); name == group.Name {
-				owner = deployment
-			}
-		}
 	}
 	if owner == nil {
 		return Nodes{}, false
@@ -66,6 +59,22 @@ func (s *Snapshot) Nodes(live *cluster.Cluster, group cluster.Group) (nodes Node
 	nodes.Provisioning = group.IsControlPlane() && !owner.Has(versions[1])
 	nodes.Count, nodes.HasCount = owner.Get(manifest.At("spec", "replicas")).(int64)
 	return nodes, true
+}
+
+// ownerOf returns a live group's control plane or MachineDeployment, or nil.
+func (s *Snapshot) ownerOf(live *cluster.Cluster, group cluster.Group) *manifest.Object {
+	if s == nil {
+		return nil
+	}
+	if group.IsControlPlane() {
+		return s.follow(live.Object, NodeReferences[0])
+	}
+	for _, deployment := range s.pools[live.QualifiedName()] {
+		if name, _ := deployment.Label("topology.cluster.x-k8s.io/deployment-name"); name == group.Name {
+			return deployment
+		}
+	}
+	return nil
 }
 
 // follow returns the object that a reference of either API version points to, or nil.

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/addon"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
@@ -32,6 +33,9 @@ type Snapshot struct {
 	pools map[string][]*manifest.Object
 	// inventory holds the names of each "kind namespace".
 	inventory map[string][]string
+	// quotas are by namespace.
+	quotas map[string][]Quota
+	addons []*manifest.Object
 	// clusterNamespaces are the namespaces in which a Cluster was seen.
 	clusterNamespaces map[string]bool
 }
@@ -66,6 +70,7 @@ func New(file string, objects []*manifest.Object) (*Snapshot, error) {
 	s := &Snapshot{
 		File: file, catalog: release.NewCatalog(objects), byName: map[string][]*manifest.Object{},
 		pools: map[string][]*manifest.Object{}, clusterNamespaces: map[string]bool{}, inventory: map[string][]string{},
+		quotas: map[string][]Quota{},
 	}
 	for _, o := range objects {
 		key := nameKey(o.Group(), o.GetKind(), o.GetName())
@@ -96,7 +101,15 @@ func (s *Snapshot) index(o *manifest.Object) (err error) {
 		s.pools[key] = append(s.pools[key], o)
 	case cluster.IsTKC(o):
 		s.tkcs = append(s.tkcs, o)
+	case o.Is(policyQuotaGroup, KindPolicyQuota):
+		for _, quota := range quotasOf(o) {
+			s.quotas[o.GetNamespace()] = append(s.quotas[o.GetNamespace()], quota)
+			s.inventory[KindQuota+" "+o.GetNamespace()] = append(s.inventory[KindQuota+" "+o.GetNamespace()], quota.Classes...)
+		}
+	case addon.IsAddon(o):
+		s.addons = append(s.addons, o)
 	case isInventory(o):
+		s.quotas[o.GetNamespace()] = append(s.quotas[o.GetNamespace()], quotasOf(o)...)
 		key := o.GetKind() + " " + o.GetNamespace()
 		s.inventory[key] = append(s.inventory[key], namesOf(o)...)
 	case IsRecord(o):
@@ -142,6 +155,27 @@ func (s *Snapshot) Cluster(namespace, name string) (*cluster.Cluster, error) {
 	}
 	c, _ := cluster.From(o)
 	return c, nil
+}
+
+// Addons are the live add-on objects.
+func (s *Snapshot) Addons() []*manifest.Object {
+	if s == nil {
+		return nil
+	}
+	return s.addons
+}
+
+// ServiceVersion is that of the newest stock class, which comes with each release of VKS. It is "" where there is none.
+func (s *Snapshot) ServiceVersion() (newest release.Version) {
+	if s == nil {
+		return ""
+	}
+	for _, class := range s.classes {
+		if ref := class.Ref(); ref.IsStock() && (newest == "" || ref.StockVersion().Compare(newest) > 0) {
+			newest = ref.StockVersion()
+		}
+	}
+	return newest
 }
 
 // TKC returns a live TanzuKubernetesCluster, or nil.

@@ -1,0 +1,182 @@
+package snapshot
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+)
+
+// Progress is how far a live Cluster's nodes are with its spec.
+type Progress struct {
+	// UnderWay says which nodes have yet to come, go or get the current template.
+	UnderWay []string
+	// NotReady says what is not ready.
+	NotReady []string
+	// Cause is why the Cluster does not get on, where the Supervisor tells it.
+	Cause string
+	// Updated of Total nodes are on the current template and version. Both are 0 where the state has no counts.
+	Updated, Total int64
+	// IsKnown is false where the state lacks a group, and nothing else shows that the Cluster is busy.
+	IsKnown bool
+}
+
+// Progress reads the conditions and counts of either API version. An older snapshot has no counts, and tells less.
+func (s *Snapshot) Progress(live *cluster.Cluster) (p Progress) {
+	p.UnderWay, p.IsKnown = s.Upgrading(live)
+	p.Cause = causeIn(live.Object)
+	for _, group := range live.Groups() {
+		owner := s.ownerOf(live, group)
+		if owner == nil {
+			continue
+		}
+		p.Cause = cmp.Or(p.Cause, causeIn(owner))
+		if counts, areKnown := countsOf(owner); areKnown {
+			nodes, _ := s.Nodes(live, group)
+			p.add(group, counts, nodes.Template == live.Version())
+		}
+	}
+	for _, name := range []string{"RollingOut", "ScalingUp", "ScalingDown"} {
+		if len(p.UnderWay) == 0 && conditionOf(live.Object, name).IsTrue() {
+			p.UnderWay = append(p.UnderWay, "the condition "+name+" is true")
+		}
+	}
+	for _, name := range []string{"Available", "Ready"} {
+		if condition := conditionOf(live.Object, name); len(p.NotReady) == 0 && condition.IsFalse() {
+			p.NotReady = append(p.NotReady, fmt.Sprintf("the condition %s is false (%s)", name, condition.Reason))
+		}
+	}
+	return p
+}
+
+// Detail says what is under way, or else what is not ready, and why.
+func (p Progress) Detail() string {
+	details := p.UnderWay
+	if len(details) == 0 {
+		details = p.NotReady
+	}
+	if p.Cause != "" {
+		details = append(slices.Clone(details), p.Cause)
+	}
+	return strings.Join(details, "; ")
+}
+
+func (p *Progress) add(group cluster.Group, c counts, hasVersion bool) {
+	p.Total += c.wanted
+	if hasVersion {
+		p.Updated += min(c.updated, c.wanted)
+	}
+	switch {
+	case c.updated < c.present:
+		p.UnderWay = append(p.UnderWay, fmt.Sprintf("%s has %d of %d nodes on the current template", group.Title(), c.updated, c.wanted))
+	case c.present != c.wanted:
+		p.UnderWay = append(p.UnderWay, fmt.Sprintf("%s has %d nodes, and is to have %d", group.Title(), c.present, c.wanted))
+	case c.isOutdated:
+		p.UnderWay = append(p.UnderWay, "Cluster API has not seen the latest change to "+group.Title()+" yet")
+	case c.ready < c.wanted:
+		p.NotReady = append(p.NotReady, fmt.Sprintf("%s has %d of %d nodes ready", group.Title(), c.ready, c.wanted))
+	}
+}
+
+// counts are the machines of a control plane or a MachineDeployment.
+type counts struct {
+	wanted, present, updated, ready int64
+	isOutdated                      bool
+}
+
+func countsOf(owner *manifest.Object) (c counts, areKnown bool) {
+	// A count of 0 is left out.
+	number := func(paths ...manifest.Path) int64 {
+		for _, path := range paths {
+			if count, isThere := owner.Get(path).(int64); isThere {
+				areKnown = areKnown || path.Within(status)
+				return count
+			}
+		}
+		return 0
+	}
+	c.wanted = number(manifest.At("spec", "replicas"))
+	c.present = number(status.Field("replicas"))
+	c.updated = number(status.Field("upToDateReplicas"), status.Field("v1beta2", "upToDateReplicas"), status.Field("updatedReplicas"))
+	c.ready = number(status.Field("readyReplicas"))
+	observed, wasObserved := owner.Get(status.Field("observedGeneration")).(int64)
+	c.isOutdated = wasObserved && observed < owner.GetGeneration()
+	return c, areKnown
+}
+
+var (
+	status = manifest.At("status")
+	// conditionLists has two, since a v1beta1 object keeps the newer conditions apart.
+	conditionLists = []manifest.Path{status.Field("conditions"), status.Field("v1beta2", "conditions")}
+)
+
+func conditionOf(o *manifest.Object, name string) manifest.Condition {
+	if condition := o.Condition(name); condition.Status != "" {
+		return condition
+	}
+	return manifest.New(map[string]any{"status": o.Get(status.Field("v1beta2"))}, "").Condition(name)
+}
+
+// causes are told in our own words, since a condition's message changes all the time and may repeat a value.
+// Each matches its own pattern, so that a snapshot can keep it in the place of the message.
+var causes = []struct {
+	pattern *regexp.Regexp
+	text    string
+}{
+	{regexp.MustCompile(`(?i)disruption ?budget`), "a disruption budget blocks the drain of a node"},
+	{regexp.MustCompile(`(?i)(insufficient|exceeded|exceeds)( \w+)? quota|quota denies`), "the namespace's quota denies a VM"},
+	{regexp.MustCompile(`(?i)waiting for a node|WaitingForNodeRef|NodeNotFound|NodeDoesNotExist|machine has no node`), "a machine has no node"},
+	{regexp.MustCompile(`(?i)drain not completed|DrainingFailed|drain of a node has not`), "the drain of a node has not ended"},
+}
+
+// rankOfCause indexes causes. It is len(causes) for a condition that tells none.
+func rankOfCause(condition manifest.Value) int {
+	fields := manifest.New(condition, "")
+	text := fields.Text(manifest.At("reason")) + " " + fields.Text(manifest.At("message"))
+	for i, cause := range causes {
+		if cause.pattern.MatchString(text) {
+			return i
+		}
+	}
+	return len(causes)
+}
+
+func causeIn(o *manifest.Object) string {
+	best := len(causes)
+	for _, condition := range slices.Concat(o.List(conditionLists[0]), o.List(conditionLists[1])) {
+		best = min(best, rankOfCause(condition))
+	}
+	if best == len(causes) {
+		return ""
+	}
+	return causes[best].text
+}
+
+// steadyConditions takes out of an object's conditions what changes while nothing that matters does.
+// Of a control plane or a MachineDeployment it keeps only those that tell a cause.
+func steadyConditions(o *manifest.Object, keepsAll bool) {
+	for _, list := range conditionLists {
+		var kept []any
+		for _, item := range o.List(list) {
+			rank, condition := rankOfCause(item), manifest.New(item, "")
+			for _, field := range []string{"lastTransitionTime", "observedGeneration", "message"} {
+				condition.Remove(manifest.At(field))
+			}
+			if rank < len(causes) {
+				condition.Set(manifest.At("message"), causes[rank].text)
+			}
+			if keepsAll || rank < len(causes) {
+				kept = append(kept, item)
+			}
+		}
+		if len(kept) > 0 {
+			o.Set(list, kept)
+		} else {
+			o.Prune(list)
+		}
+	}
+}
