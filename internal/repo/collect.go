@@ -10,11 +10,12 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
+	"github.com/vks-cmp/vks-cmp/internal/vks/addon"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // relevant are the words without which a file holds nothing that vks-cmp reads.
-var relevant = []string{cluster.APIGroup, "argoproj.io/", "TanzuKubernetesCluster", "argocd-cm"}
+var relevant = []string{cluster.APIGroup, "argoproj.io/", "TanzuKubernetesCluster", "argocd-cm", addon.APIGroup, "tanzu.vmware.com/v1"}
 
 // collector gathers all that a query's paths hold, and then settles which of it Argo CD runs.
 type collector struct {

@@ -31,6 +31,9 @@ func (j *auditor) auditSyncOptions() {
 		issue.Cluster = t.Title()
 		switch {
 		case slices.Contains(cluster.SyncOptions(t.Object), syncoption.NoServerSideApply):
+		case !j.app.AppliesOnServer(t.Object) && t.cluster().HasCurrentStockClass():
+			j.add(issue.as(report.Warning, report.ClientSideApply, "a sync of "+t.Title()+" applies client-side. "+
+				"On this class the Supervisor's defaults come back, but any variable that was set by hand is dropped"))
 		case !j.app.AppliesOnServer(t.Object):
 			j.add(
 				issue.as(report.Error, report.ClientSideApply, "a sync of "+t.Title()+" "+syncoption.Hazard(syncoption.NoServerSideApply)),

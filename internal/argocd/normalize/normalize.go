@@ -97,6 +97,7 @@ func (o Options) normalize(object *manifest.Object) normalized {
 	c := declared.Copy()
 	cluster.Strip(c.Object, cluster.IsByServer)
 	quoteSwitches(c)
+	dropEmptyKeys(cluster.Spec, c.Get(cluster.Spec))
 	warnings, err := o.widen(c)
 	result := normalized{object: c.Object, err: errors.Join(err, o.setSyncOptions(c))}
 	for _, warning := range warnings {
@@ -152,6 +153,25 @@ func CheckApplicationKind(o *manifest.Object) error {
 		return o.Errorf(manifest.At("kind"), "only an Application has a source; is the kind misspelled?")
 	}
 	return nil
+}
+
+// dropEmptyKeys removes the keys without a value, as a client-side apply does. A server-side apply would leave
+// a null there, which the API server denies. An empty variable, label or annotation means something else.
+func dropEmptyKeys(path manifest.Path, value manifest.Value) {
+	if _, _, isVariable := cluster.SplitVariable(path); isVariable || slices.Contains([]string{"labels", "annotations"}, path[len(path)-1].Field) {
+		return
+	}
+	items, _ := value.([]any)
+	for _, item := range items {
+		dropEmptyKeys(path.ItemOf(item), item)
+	}
+	fields, _ := value.(map[string]any)
+	for key, inner := range fields {
+		if inner == nil {
+			delete(fields, key)
+		}
+		dropEmptyKeys(path.Field(key), inner)
+	}
 }
 
 // quoteSwitches turns an unquoted true of our own annotations into the text that Kubernetes needs.

@@ -11,6 +11,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // Result is also the output of `check -o json`.
@@ -71,6 +72,8 @@ func Run(gaps report.Findings, fleets ...predict.Fleet) Result {
 		}
 		c.checkRetirements()
 		c.checkTrust()
+		c.checkAddons()
+		c.checkQuotas()
 	}
 	result.Findings = c.findings.Sorted()
 	return result
@@ -100,6 +103,7 @@ func (s clusterCheck) checkAdmission() {
 	s.checkRival()
 	s.checkControlPlaneSize()
 	s.overruled = s.Verdict().Admitted
+	s.checkNewTopology()
 	s.checkSchema()
 	s.checkNames()
 	s.checkReferences()
@@ -124,6 +128,8 @@ func (s clusterCheck) check() {
 	s.ReportVerdict(s.findings)
 	s.checkAdmission()
 	s.checkAdmittedButBroken()
+	s.checkNodeValues()
+	s.checkIgnoredConfiguration()
 }
 
 // checkRival is no matter of admission, so a dry run that passes does not overrule it.
@@ -139,6 +145,26 @@ func (s clusterCheck) checkRival() {
 	message := fmt.Sprintf("both Application %s and %s deliver it; each overwrites the other, and either can delete it",
 		s.Delivery().App.GetName(), s.Rival())
 	s.findings.Add(severity, report.ClusterShared, s.Declared().Object, nil, message, "keep it in one Application")
+}
+
+// checkNewTopology is for a live Cluster that was made without a class.
+func (s clusterCheck) checkNewTopology() {
+	live, _ := s.State().Find(cluster.APIGroup, "Cluster", s.Declared().GetNamespace(), s.Declared().GetName())
+	_, isLifted := s.Declared().Annotation("unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check")
+	if live != nil && !live.Has(cluster.Topology) && !isLifted {
+		s.add(report.Error, report.ClassIncompatible, cluster.Topology,
+			"the live Cluster has no topology, and Cluster API does not let an existing Cluster get a class", "create a Cluster of another name")
+	}
+}
+
+func (c *fleetCheck) checkQuotas() {
+	var rollouts []Rollout
+	for _, o := range c.Outcomes {
+		if len(c.State.Quotas(o.Declared().GetNamespace())) > 0 {
+			rollouts = append(rollouts, LikelyRollout(o))
+		}
+	}
+	c.findings = append(c.findings, Quota(c.State, rollouts)...)
 }
 
 // isNew reports whether the Cluster is known not to exist yet.

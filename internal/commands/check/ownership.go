@@ -33,7 +33,10 @@ func (s clusterCheck) checkOwnership() {
 		s.notChecked("ownership", "the snapshot has no managedFields; kubectl needs --show-managed-fields")
 	}
 	for _, path := range lostEntries(s.Before(), s.Applied()) {
-		s.reportDeletion(path)
+		// The Supervisor writes only its schema's defaults on a current class, and writes them again at admission.
+		if !s.IsOnCurrentClass() || !manifest.Equal(s.After().Get(path), s.Before().Get(path)) {
+			s.reportDeletion(path)
+		}
 	}
 }
 

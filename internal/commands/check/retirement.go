@@ -16,6 +16,7 @@ func (c *fleetCheck) checkRetirements() {
 	}
 	for _, tkc := range delivery.Select(c.Deliveries, cluster.IsTKC) {
 		tkcInGit[tkc.QualifiedName()] = true
+		c.checkTKCVersion(tkc)
 		c.checkTKC(tkc, clusterInGit[tkc.QualifiedName()])
 	}
 	for _, o := range c.Outcomes {

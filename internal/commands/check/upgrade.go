@@ -40,6 +40,7 @@ func (s clusterCheck) checkUpgrade() {
 	if s.Live() == nil || !s.Live().Version().HasPrefix(from) {
 		return
 	}
+	s.checkAddonsOnUpgrade()
 	if condition := s.Live().Condition("SystemChecksSucceeded"); condition.IsFalse() {
 		s.add(
 			report.Error,

@@ -36,7 +36,7 @@ const (
 	whyDelete    = string(cluster.Delete)
 	whyUnknown   = string(cluster.Unknown)
 	whyShrink    = plan.Shrink
-	whyUninstall = "uninstall"
+	whyUninstall = plan.Uninstall
 	whyAccept    = "accept"
 )
 
@@ -58,6 +58,12 @@ func effectBlockers(clusters []plan.Cluster) (blockers []Blocker) {
 				add(string(effect), message)
 			}
 		}
+		for _, one := range c.Addons {
+			if one.Effect == plan.Uninstall {
+				add(whyUninstall, "the add-on "+one.Name+" is uninstalled")
+				blockers[len(blockers)-1].binding += " " + one.Name
+			}
+		}
 		var shrinking []string
 		for _, group := range c.Groups {
 			if group.Shrinks {
@@ -75,11 +81,14 @@ func effectBlockers(clusters []plan.Cluster) (blockers []Blocker) {
 func describe(c plan.Cluster, effect cluster.Effect) string {
 	var groups, causes []string
 	for _, group := range c.Groups {
-		if group.Effect != effect && group.Later != effect {
+		own := group.ReasonsFor(effect)
+		if effect == cluster.Roll && group.ReplacesOne {
+			own = group.Reasons
+		} else if group.Effect != effect && group.Later != effect {
 			continue
 		}
 		groups = append(groups, group.Name)
-		for _, cause := range group.ReasonsFor(effect) {
+		for _, cause := range own {
 			if !slices.Contains(causes, cause) {
 				causes = append(causes, cause)
 			}

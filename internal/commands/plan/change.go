@@ -49,6 +49,7 @@ func (p *planner) planChange(o *predict.Outcome, bearings ...reason) {
 		if row.Effect == cluster.Deferred {
 			row.Later, row.held = groupOf(old.Name, own).Effect, own
 		}
+		c.noteSpare(&row, group)
 		if size, hasSize := group.Replicas(); hasSize && c.resizes(group) {
 			row.Size = &size
 		}
@@ -61,6 +62,7 @@ func (p *planner) planChange(o *predict.Outcome, bearings ...reason) {
 		}
 	}
 	p.Clusters = append(p.Clusters, planned)
+	p.addPeak(o)
 }
 
 func (c *change) resizes(group cluster.Group) bool {

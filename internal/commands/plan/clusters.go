@@ -104,6 +104,7 @@ func (c *comparison) planKept(old, current delivery.Declared) {
 			c.planChange(o, bearings...)
 		}
 	}
+	c.addAddons(old, current)
 	planned := &c.Clusters[len(c.Clusters)-1]
 	planned.Notes = slices.Concat(c.metadataNotes(old, current), c.notes[current.Key()])
 	if planned.IsDeleted() {
@@ -128,6 +129,8 @@ func (c *comparison) planArrived(current delivery.Declared) {
 		if o := c.outcome(nil, current); o != nil {
 			c.sent = append(c.sent, o)
 			c.setAllGroups(current, append([]reason{{cluster.Create, "the Cluster is new in Git"}}, unknownsOf(bearings)...)...)
+			c.addPeak(o)
+			c.addAddons(delivery.Declared{}, current)
 		}
 	}
 }

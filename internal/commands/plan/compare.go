@@ -32,6 +32,9 @@ type comparison struct {
 	// syncs holds the work tree's nodes for which the change starts a sync.
 	syncs      map[*repo.Node]bool
 	sharedGaps map[gapKey]bool
+	// addonChanges has every add-on object of either tree, and addonSteps what follows from them for each destination.
+	addonChanges []objectChange
+	addonSteps   map[string]addonStep
 }
 
 // AgainstBase plans the step from the base to the work tree, and takes the base for synced. A state supplies releases,
@@ -57,6 +60,7 @@ func compare(both repo.Comparison, states States, classes []*manifest.Object) *c
 		before:     newInventory(both.Base, both.Head),
 		after:      newInventory(both.Head, both.Base),
 		states:     states,
+		addonSteps: map[string]addonStep{},
 		sharedGaps: sharedGaps(both),
 		synced:     States{},
 		fates:      map[*repo.Node]*fate{},

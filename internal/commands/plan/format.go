@@ -34,7 +34,20 @@ func (c Cluster) heading() string {
 }
 
 func (c Cluster) isUnchanged() bool {
-	return c.Effect() == cluster.None && len(c.Groups[0].Reasons)+len(c.Notes) == 0
+	return c.Effect() == cluster.None && len(c.Groups[0].Reasons)+len(c.Notes)+len(c.Addons) == 0
+}
+
+// asides are the lines under a Cluster's groups.
+func (c Cluster) asides() []string {
+	lines := slices.Clone(c.Notes)
+	verbs := map[string]string{Install: "installed", Uninstall: "UNINSTALLED", Change: "reconfigured"}
+	for _, one := range c.Addons {
+		lines = append(lines, "the add-on "+one.Name+" is "+verbs[one.Effect])
+	}
+	if c.Peak != nil {
+		lines = append(lines, c.Peak.String())
+	}
+	return lines
 }
 
 // origin names the file and the Supervisor, each spelled by code.
@@ -143,7 +156,7 @@ func (r Result) Text(style report.Style) string {
 		for row := range strings.Lines(rows.String()) {
 			out.WriteString(strings.TrimRight(row, " \n") + "\n")
 		}
-		for _, note := range c.Notes {
+		for _, note := range c.asides() {
 			out.WriteString("  also: " + report.Line(note) + "\n")
 		}
 	}

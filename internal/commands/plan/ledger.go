@@ -21,6 +21,7 @@ const (
 	Rendering        Model = "rendering"
 	HarmlessThings   Model = "harmless things"
 	Admission        Model = "admission"
+	Addons           Model = "add-ons"
 )
 
 // Entry is one difference, with the model that claims it and the effect that this gives.
@@ -52,10 +53,13 @@ func (l Ledger) Verdict() cluster.Effect {
 
 // assurance is the only place that says that no node is replaced. It is "" where the ledger does not prove that.
 func (l Ledger) assurance() string {
-	if cluster.Deferred.Worse(l.Verdict()) {
-		return "no node is replaced"
+	switch {
+	case !cluster.Deferred.Worse(l.Verdict()):
+		return ""
+	case slices.ContainsFunc(l, func(entry Entry) bool { return entry.Change == spareMachine }):
+		return "one node of each group that is updated in place gives way to a spare"
 	}
-	return ""
+	return "no node is replaced"
 }
 
 func (l Ledger) text() string {

@@ -70,7 +70,7 @@ func (c Cluster) markdownTable() string {
 		}
 		out.WriteString("\n")
 	}
-	for _, note := range c.Notes {
+	for _, note := range c.asides() {
 		out.WriteString("- " + markdownReason(note) + "\n")
 	}
 	return out.String() + "\n"

@@ -3,6 +3,7 @@ package plan
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -10,8 +11,10 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/vks/addon"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -19,7 +22,7 @@ import (
 var harmlessGroups = []string{
 	"", "apps", "argoproj.io", "autoscaling", "batch", "cert-manager.io", "coordination.k8s.io", "gateway.networking.k8s.io",
 	"monitoring.coreos.com", "networking.k8s.io", "policy", "rbac.authorization.k8s.io", "scheduling.k8s.io",
-	"addons.cluster.x-k8s.io", "addons.kubernetes.vmware.com", "kappctrl.k14s.io", "packaging.carvel.dev",
+	"addons.cluster.x-k8s.io", "kappctrl.k14s.io", "packaging.carvel.dev",
 }
 
 // objectChange is an object other than a Cluster that comes, goes or changes. Either side's Object may be nil.
@@ -74,6 +77,9 @@ func (c *comparison) compareObjects() {
 	reached := map[delivery.ID]delivery.Delivery{}
 	changedParts := map[string]bool{}
 	for _, change := range c.objectChanges() {
+		if addon.IsAddon(change.latest().Object) {
+			c.addonChanges = append(c.addonChanges, change)
+		}
 		if change.old.Object != nil && isNamespace(change.old.Object) {
 			c.planNamespace(change.old)
 		}
@@ -105,7 +111,7 @@ func (c *comparison) changesClassPart(change objectChange) bool {
 func (c *comparison) claimObject(change objectChange) {
 	o := change.latest()
 	what := o.Title() + " " + change.verb()
-	switch neighbours := c.neighboursOf(o); {
+	switch {
 	case change.current.Object == nil && c.fateOfObject(change.old).outcome <= released:
 		c.record(Cascade, cluster.None, o.Title(), "leaves Git, and is not deleted")
 	case isClassPart(o.Object) && change.current.Object != nil:
@@ -114,18 +120,25 @@ func (c *comparison) claimObject(change objectChange) {
 		c.unknown(o.Object, "it "+change.verb()+onlyTopologies)
 		c.Findings.Last().Binding = fingerprint(change.old.Object, change.current.Object)
 	case isSecret(o.Object):
-		c.claimSecret(change, neighbours)
+		c.claimSecret(change, c.neighboursOf(o))
 	case argocd.IsConfigMap(o.Object) && changesHowArgoCDSyncs(change):
 		c.unknown(o.Object, "it "+change.verb()+", and decides how Argo CD renders, compares or tracks objects")
 		c.Findings.Last().Binding = fingerprint(change.old.Object, change.current.Object)
 	case isNamespace(o.Object) && (o.GetKind() == "Namespace" || change.old.Object == nil || change.current.Object == nil):
 		c.record(Cascade, cluster.None, o.Title(), change.verb()+"; the Clusters in it have their own entries")
+	case addon.IsAddon(o.Object) && o.GetKind() != "ClusterBootstrap":
+		c.record(Addons, cluster.None, o.Title(), change.verb()+"; the Clusters that it concerns have their own entries")
+		c.noteOn(c.after.clustersOf[c.holderOf(o)], what)
+		if change.current.Object != nil {
+			c.Findings.AddFault(report.Error, report.AddonInvalid, errors.Join(addon.NewSet([]*manifest.Object{o.Object}).Faults...), "correct it")
+		}
 	case slices.Contains(harmlessGroups, o.Group()):
 		c.record(HarmlessThings, cluster.None, o.Title(), change.verb())
 		c.noteOn(c.after.clustersOf[c.holderOf(o)], what)
-	case len(neighbours) == 0:
+	case len(c.neighboursOf(o)) == 0:
 		c.record(HarmlessThings, cluster.None, o.Title(), change.verb()+", and no Cluster stands beside it")
 	default:
+		neighbours := c.neighboursOf(o)
 		c.bearOn(neighbours, reason{cluster.Unknown, what + ", and what that does to Clusters is not known"})
 		c.tieTo(neighbours, change.old.Object, change.current.Object)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/vks/addon"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -36,6 +37,9 @@ type Cluster struct {
 	File string `json:"file,omitempty"`
 	// Notes tell what changes around its nodes: labels, annotations and neighbouring objects.
 	Notes []string `json:"notes,omitempty"`
+	// Peak is nil where it needs no extra machine.
+	Peak   *Peak   `json:"peak,omitempty"`
+	Addons []Addon `json:"addons,omitempty"`
 	// IsEdited is set where Git renders it otherwise than in the base.
 	IsEdited bool `json:"-"`
 	// Binding differs whenever what Git renders for it does, before or after.
@@ -62,6 +66,9 @@ type Group struct {
 	Size *int64 `json:"size,omitempty"`
 	// Later is the effect of a deferred group once its hold ends.
 	Later cluster.Effect `json:"later,omitempty"`
+
+	// ReplacesOne is set where an update in place exchanges one node for a spare.
+	ReplacesOne bool `json:"replacesOne,omitempty"`
 
 	// causes are the Reasons with their effects, and held those that a hold keeps back.
 	causes, held []reason
@@ -137,6 +144,8 @@ type planner struct {
 	changedClasses []string
 	// sent are the outcomes in which the webhooks get something new.
 	sent []*predict.Outcome
+	// rollouts are by Supervisor.
+	rollouts map[*snapshot.Snapshot][]check.Rollout
 }
 
 func newPlanner(gaps report.Findings) *planner {
@@ -153,6 +162,9 @@ func (p *planner) finish() Result {
 		}
 		return cmp.Or(rank(b)-rank(a), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
+	for state, rollouts := range p.rollouts {
+		p.Findings = append(p.Findings, check.Quota(state, rollouts)...)
+	}
 	p.Findings = append(p.Findings, check.Admission(p.sent)...).Sorted()
 	p.recordResult()
 	return p.Result
@@ -194,8 +206,14 @@ func (p *planner) planFleet(fleet predict.Fleet) {
 			p.setAllGroups(declared, reason{cluster.Unknown, tkcChanges})
 		}
 	}
+	live := p.state.Addons()
+	addons := addonStep{addon.NewSet(live), addon.NewSet(slices.Concat(live, delivery.Select(fleet.Deliveries, addon.IsAddon))), true}
 	for _, o := range fleet.Outcomes {
 		p.planSync(o)
+		// Without the live add-ons, each would seem new.
+		if len(live) > 0 || o.Before() == nil {
+			p.setAddons(addons.changesOn(o.Before(), o.After(), o.Live()))
+		}
 	}
 	for _, absent := range fleet.Absent {
 		gone := delivery.Declared{Object: absent.Object, Delivery: absent.Delivery}
@@ -227,6 +245,7 @@ func (p *planner) planSync(o *predict.Outcome) {
 	case p.state.CoversClusters(o.Declared().GetNamespace()):
 		p.sent = append(p.sent, o)
 		p.setAllGroups(declared, reason{cluster.Create, "the Cluster is new"})
+		p.addPeak(o)
 	default:
 		p.setAllGroups(declared, reason{cluster.Unknown, p.state.Lacks("Cluster") + " of this namespace"})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -32,6 +33,9 @@ func (c *comparison) claimSecret(change objectChange, neighbours []delivery.Decl
 	})
 	c.bearOn(users, reason{cluster.Unknown, what + ", which the Cluster uses; whether that replaces nodes is not documented"})
 	c.tieTo(users, change.old.Object, change.current.Object)
+	for _, user := range users {
+		c.checkRenewedCA(change, user)
+	}
 	if len(users) == 0 {
 		c.record(HarmlessThings, cluster.None, secret.Title(), change.verb()+", and no Cluster uses it")
 		c.noteOn(c.after.clustersOf[c.holderOf(secret)], what)
@@ -78,4 +82,21 @@ func destinationOf(secret *manifest.Object) (name, server string) {
 		return cmp.Or(secret.Text(manifest.At("stringData", key)), string(decoded))
 	}
 	return read("name"), read("server")
+}
+
+// checkRenewedCA warns of a certificate that changes under a key which the Cluster has trusted before. VKS does not watch the Secret.
+func (c *comparison) checkRenewedCA(change objectChange, user delivery.Declared) {
+	if change.old.Object == nil || change.current.Object == nil {
+		return
+	}
+	for _, ca := range (&cluster.Cluster{Object: user.Object}).TrustedCAs() {
+		contentIn := func(secret delivery.Declared) string {
+			return secret.Text(manifest.At("data", ca.Key)) + secret.Text(manifest.At("stringData", ca.Key))
+		}
+		if ca.Secret == change.current.GetName() && contentIn(change.old) != "" && contentIn(change.old) != contentIn(change.current) {
+			c.Findings.Add(report.Warning, report.TrustedCA, user.Object, ca.Path,
+				"the CA "+ca.Key+" changes in "+change.current.Title()+", which VKS does not watch, so running nodes keep the old one",
+				"put the new certificate under a new key, and name that key in the Cluster")
+		}
+	}
 }

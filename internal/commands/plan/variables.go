@@ -88,15 +88,8 @@ func (c *change) tableReason(group cluster.Group, edit variableEdit, changed man
 	case field.Effect == cluster.Unknown:
 		return reason{cluster.Unknown, c.describe(changed, field) + "; its effect is not documented"}, true
 	case field.EffectOn(behaviour, c.runsLinux(group)) != field.Effect:
-		return reason{
-			cluster.InPlace,
-			c.describe(
-				changed,
-				cluster.Field{},
-			) + "; in place on Linux from class " + string(
-				field.InPlaceFrom,
-			) + ", by the release notes",
-		}, true
+		text := c.describe(changed, cluster.Field{}) + inPlaceUpdate + string(field.InPlaceFrom) + ", by the release notes"
+		return reason{cluster.InPlace, text}, true
 	}
 	isForPools := field.Reach == cluster.PoolsOnly && group.IsControlPlane()
 	isForControlPlane := field.Reach == cluster.ControlPlaneOnly && !group.IsControlPlane()
