@@ -31,6 +31,8 @@ const (
 	holdsValue = iota
 	definesObject
 	patchesObject
+	// hasAnotherName is added to either of the last two.
+	hasAnotherName
 )
 
 func (e *Editor) content(accepted map[string][]byte, name string) ([]byte, error) {

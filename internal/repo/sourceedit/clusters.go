@@ -45,7 +45,7 @@ func Clusters(
 	for _, edit := range edits {
 		byName[edit.Cluster.GetName()] = append(byName[edit.Cluster.GetName()], edit)
 	}
-	editor := Editor{Neighbours: neighbours, Want: func(d delivery.Delivery) []*manifest.Object {
+	editor := Editor{Neighbours: neighbours, overrides: true, Want: func(d delivery.Delivery) []*manifest.Object {
 		wanted := slices.Clone(d.Written)
 		for i, o := range wanted {
 			candidates := byName[o.GetName()]
@@ -68,6 +68,7 @@ func Clusters(
 	for _, d := range deliveries {
 		made[d.ID()] = editor.Edit(ctx, d)
 	}
+	editor.dropRedundantOverrides(ctx, writtenValues(editor.Want, deliveries))
 	failures = map[int]*EditError{}
 	for i, edit := range edits {
 		key := edit.Delivery.ID()
@@ -84,4 +85,17 @@ func Clusters(
 		}
 	}
 	return slices.DeleteFunc(editor.Files(), func(file File) bool { return !file.Changed() }), failures
+}
+
+// writtenValues are the texts that the edits put in the place of others.
+func writtenValues(want func(delivery.Delivery) []*manifest.Object, deliveries []delivery.Delivery) (values []manifest.Value) {
+	for _, d := range deliveries {
+		for _, change := range differences(d.Written, want(d)) {
+			text, isText := change.New.(string)
+			if isText && change.Old != nil && change.Path.Within(cluster.Spec) && !slices.Contains(values, manifest.Value(text)) {
+				values = append(values, text)
+			}
+		}
+	}
+	return values
 }

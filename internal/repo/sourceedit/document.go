@@ -80,10 +80,14 @@ func (n FieldChange) pathIn(value manifest.Value) (inner manifest.Path, rank int
 	if len(mapping.Object) == 0 {
 		return nil, 0, false
 	}
-	if mapping.GetKind() == n.Object.GetKind() && strings.Contains(n.Object.GetName(), mapping.GetName()) {
+	// An overlay may give the object of its base any other name.
+	if mapping.GetKind() == n.Object.GetKind() && mapping.Has(manifest.At("apiVersion")) {
 		rank = patchesObject
 		if (&cluster.Cluster{Object: mapping}).Class().Name != "" || cluster.IsTKC(mapping) {
 			rank = definesObject
+		}
+		if !strings.Contains(n.Object.GetName(), mapping.GetName()) {
+			rank += hasAnotherName
 		}
 		return n.Path, rank, manifest.Equal(mapping.Get(n.Path), n.Old)
 	}

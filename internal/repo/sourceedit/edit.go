@@ -30,7 +30,10 @@ type Editor struct {
 	Optional func(FieldChange) bool
 	// Neighbours are the deliveries that may read an edited file.
 	Neighbours func() []delivery.Delivery
-	readers    map[string][]*target
+	// overrides lets a value that serves other Clusters too be overridden in a Cluster's own layer.
+	overrides bool
+	// readers are by the real path of a file.
+	readers map[string][]*target
 }
 
 // EditError is what could not be written.
@@ -161,6 +164,7 @@ func (e *Editor) search(ctx context.Context, g *target) *EditError {
 		case len(renames) > 1 && accepts(len(best), slices.Concat(best, renames)...):
 		case slices.ContainsFunc(all, func(c candidate) bool { return accepts(1, c) }):
 		case len(renames) > 1 && accepts(1, renames...):
+		case e.overrides && slices.ContainsFunc(e.ownLayerCandidates(g, contents, left), func(c candidate) bool { return accepts(1, c) }):
 		default:
 			progress = false
 		}
@@ -174,6 +178,16 @@ func (e *Editor) search(ctx context.Context, g *target) *EditError {
 		return nil
 	}
 	return &EditError{placed(g.Source, cause), left}
+}
+
+func (e *Editor) ownLayerCandidates(g *target, accepted map[string][]byte, changes []FieldChange) []candidate {
+	if overlay := e.overlayCandidates(g, accepted, changes); len(overlay) > 0 {
+		return overlay
+	}
+	values := e.valuesCandidates(g, accepted, changes)
+	// A values file or an element comes before the Application's own source.
+	slices.SortStableFunc(values, func(a, b candidate) int { return a.rank - b.rank })
+	return values
 }
 
 // verifyOtherSources refuses contents that would take any delivery where it is not wanted to go.
@@ -193,12 +207,18 @@ func (e *Editor) verifyOtherSources(ctx context.Context, contents map[string][]b
 		for _, other := range others {
 			if other.want == nil {
 				other.want = e.Want(other.Delivery)
+				other.wantedChanges = len(differences(other.Written, other.want))
 			}
 		}
-		harmed := slices.Concat(
-			parallel.Map(others, func(other *target) []string { return other.harmedObjects(ctx, name, contents[name], edits) })...)
-		if len(harmed) > 0 {
-			return sharedValue(name, harmed)
+		// A few that are harmed are reason enough, so those that are to stay as they are go first.
+		const atOnce = 8
+		others = slices.Clone(others)
+		slices.SortStableFunc(others, func(a, b *target) int { return a.wantedChanges - b.wantedChanges })
+		for some := range slices.Chunk(others, atOnce) {
+			harmed := parallel.Map(some, func(other *target) []string { return other.harmedObjects(ctx, name, contents[name], edits) })
+			if names := slices.Concat(harmed...); len(names) > 0 {
+				return sharedValue(name, names)
+			}
 		}
 	}
 	return nil

@@ -24,6 +24,8 @@ func (n FieldChange) key() string { return n.Object.Identity() + " " + n.Path.St
 type target struct {
 	delivery.Delivery
 	want []*manifest.Object
+	// wantedChanges counts the fields in which want differs from what a neighbour renders now.
+	wantedChanges int
 }
 
 // remaining renders with edits, and lists what is not yet as wanted.

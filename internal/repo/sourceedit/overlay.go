@@ -1,0 +1,149 @@
+package sourceedit
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
+)
+
+// The edits in this file go into a source's own kustomization, where the place of a value also serves other Clusters.
+
+func isKustomization(name string) bool {
+	return strings.HasPrefix(strings.ToLower(filepath.Base(name)), "kustomization")
+}
+
+// overlayCandidates each make all of one object's changes. Those in the style of what the overlay has come first.
+func (e *Editor) overlayCandidates(g *target, accepted map[string][]byte, changes []FieldChange) (found []candidate) {
+	object := changes[0].Object
+	own := slices.DeleteFunc(slices.Clone(changes), func(n FieldChange) bool { return n.Object != object || len(n.Path) == 0 || n.Reordered })
+	var kustomization string
+	for _, name := range g.Reads {
+		if filepath.Dir(name) != filepath.Clean(g.Source) || len(own) == 0 {
+			continue
+		}
+		if isKustomization(name) {
+			kustomization = name
+			continue
+		}
+		found = append(found, candidate{file: name, onValues: func(documents []manifest.Value) {
+			for i, document := range documents {
+				documents[i] = extendPatch(document, own)
+			}
+		}})
+	}
+	if kustomization == "" {
+		return nil
+	}
+	inKustomization := func(edit func(fields *manifest.Object)) {
+		found = append(found, candidate{file: kustomization, onValues: func(documents []manifest.Value) {
+			edit(manifest.New(documents[0], ""))
+		}})
+	}
+	for i, entry := range e.patchesOf(accepted, kustomization) {
+		if text := manifest.New(entry, "").Text(patchText); text != "" {
+			inKustomization(func(fields *manifest.Object) {
+				extended := editText(text, func(patch manifest.Value) manifest.Value { return extendPatch(patch, own) })
+				manifest.New(fields.List(patchesPath)[i], "").Set(patchText, extended)
+			})
+		}
+	}
+	for _, target := range []map[string]any{{"kind": object.GetKind()}, {"kind": object.GetKind(), "name": object.GetName()}} {
+		inKustomization(func(fields *manifest.Object) {
+			entry := map[string]any{"target": target, "patch": yamlsplice.Snippet(operationsFor(own))}
+			fields.Set(patchesPath, append(fields.List(patchesPath), entry))
+		})
+	}
+	return found
+}
+
+var (
+	patchesPath = manifest.At("patches")
+	patchText   = manifest.At("patch")
+)
+
+func (e *Editor) patchesOf(accepted map[string][]byte, kustomization string) []manifest.Value {
+	documents := e.documentsOf(accepted, kustomization)
+	if len(documents) == 0 {
+		return nil
+	}
+	return manifest.New(documents[0], "").List(patchesPath)
+}
+
+// documentsOf is empty for a file that is no YAML.
+func (e *Editor) documentsOf(accepted map[string][]byte, name string) []manifest.Value {
+	data, err := e.content(accepted, name)
+	if err != nil {
+		return nil
+	}
+	file, err := manifest.ParseTemplate(name, data)
+	if err != nil {
+		return nil
+	}
+	return yamlsplice.Values(file)
+}
+
+// editText changes the YAML in a text, and keeps its form. It returns the text as it is where that cannot be done.
+func editText(text string, change func(manifest.Value) manifest.Value) string {
+	edited, err := editValues("patch", []byte(text), []candidate{{onValues: func(documents []manifest.Value) {
+		for i, document := range documents {
+			documents[i] = change(document)
+		}
+	}}})
+	if err != nil {
+		return text
+	}
+	if !strings.HasSuffix(text, "\n") {
+		return strings.TrimSuffix(string(edited), "\n")
+	}
+	return string(edited)
+}
+
+// extendPatch adds changes to a JSON patch, or to a merge patch of their object. Anything else stays as it is.
+func extendPatch(patch manifest.Value, changes []FieldChange) manifest.Value {
+	if operations, isList := patch.([]any); isList && len(operations) > 0 && manifest.New(operations[0], "").Has(manifest.At("op")) {
+		return append(operations, operationsFor(changes)...)
+	}
+	// Kustomize knows no merge keys of a Cluster, so a merge patch would replace a whole list.
+	entersList := func(n FieldChange) bool {
+		return slices.ContainsFunc(n.Path, func(step manifest.Step) bool { return step.By != "" })
+	}
+	mapping := manifest.New(patch, "")
+	if mapping.GetKind() != changes[0].Object.GetKind() || slices.ContainsFunc(changes, entersList) {
+		return patch
+	}
+	for _, n := range changes {
+		mapping.Set(n.Path, manifest.CopyValue(n.New))
+	}
+	return patch
+}
+
+// operationsFor spells one object's changes as a JSON patch, which is to be applied after all others.
+func operationsFor(changes []FieldChange) (operations []any) {
+	current := changes[0].Object.Copy()
+	exists := func(path manifest.Path) bool {
+		_, found := path.Lookup(current.Content())
+		return found
+	}
+	for _, n := range changes {
+		if exists(n.Path) && n.New == nil {
+			operations = append(operations, map[string]any{"op": "remove", "path": n.Path.Pointer(current.Content())})
+			current.Remove(n.Path)
+			continue
+		}
+		// A field whose parents are missing comes with them.
+		path := n.Path
+		for len(path) > 1 && !exists(path[:len(path)-1]) {
+			path = path[:len(path)-1]
+		}
+		verb := "add"
+		if exists(path) {
+			verb = "replace"
+		}
+		current.Set(n.Path, manifest.CopyValue(n.New))
+		operations = append(operations, map[string]any{"op": verb, "path": path.Pointer(current.Content()), "value": manifest.CopyValue(current.Get(path))})
+	}
+	return operations
+}

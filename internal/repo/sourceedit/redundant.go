@@ -1,0 +1,101 @@
+package sourceedit
+
+import (
+	"context"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+)
+
+// dropRedundantOverrides removes the overrides that say nothing new once a shared file has their value.
+// values are those that the edits have written. A rendering verifies each removal.
+func (e *Editor) dropRedundantOverrides(ctx context.Context, values []manifest.Value) {
+	var sharers []*target
+	for path := range e.with(nil) {
+		if e.isShared(path) {
+			sharers = append(sharers, e.readers[path]...)
+		}
+	}
+	edits := e.with(nil)
+	removals := parallel.Map(sharers, func(g *target) map[string][]byte { return e.findRedundant(ctx, g, values, edits) })
+	for _, contents := range removals {
+		// The file was read a moment ago, and an override that stays does no harm.
+		_ = e.store(contents)
+	}
+}
+
+func (e *Editor) isShared(path string) bool {
+	readers := e.readers[path]
+	return slices.ContainsFunc(readers, func(other *target) bool { return !isSameSource(other.Delivery, readers[0].Delivery) })
+}
+
+func isSameSource(a, b delivery.Delivery) bool {
+	areOfTwoApplications := a.App != nil && b.App != nil && a.App.GetName() != b.App.GetName()
+	return !areOfTwoApplications && repo.RealPath(a.Source) == repo.RealPath(b.Source)
+}
+
+// findRedundant returns the new content of a file that only this delivery reads, or nil.
+func (e *Editor) findRedundant(ctx context.Context, g *target, values []manifest.Value, edits delivery.Edits) map[string][]byte {
+	for _, name := range g.Reads {
+		if e.isShared(repo.RealPath(name)) || repo.ChartOf(name) != "" {
+			continue
+		}
+		before := e.documentsOf(nil, name)
+		drop := candidate{file: name, onValues: func(documents []manifest.Value) {
+			for i, document := range documents {
+				documents[i] = without(document, values)
+			}
+		}}
+		contents, err := e.build(map[string][]byte{}, []candidate{drop})
+		if err != nil || manifest.Equal(before, e.documentsOf(contents, name)) {
+			continue
+		}
+		with, withErr := g.Render(ctx, edits)
+		rest, restErr := g.Render(ctx, e.with(contents))
+		if withErr == nil && restErr == nil && len(differences(rest, with)) == 0 {
+			return contents
+		}
+	}
+	return nil
+}
+
+// without returns a value without the keys and patch operations that set one of the values, and without what that leaves empty.
+func without(value manifest.Value, values []manifest.Value) manifest.Value {
+	isOverride := func(v manifest.Value) bool {
+		return slices.ContainsFunc(values, func(written manifest.Value) bool { return manifest.Equal(v, written) })
+	}
+	switch typed := value.(type) {
+	case []any:
+		var items []any
+		for _, item := range typed {
+			entry := manifest.New(item, "")
+			if entry.Has(manifest.At("op")) && isOverride(entry.Get(manifest.At("value"))) {
+				continue
+			}
+			if text := entry.Text(patchText); text != "" {
+				isEmptied := false
+				entry.Set(patchText, editText(text, func(patch manifest.Value) manifest.Value {
+					rest := without(patch, values)
+					isEmptied = manifest.IsEmpty(rest)
+					return rest
+				}))
+				if isEmptied {
+					continue
+				}
+			}
+			items = append(items, without(item, values))
+		}
+		return append([]any{}, items...)
+	case map[string]any:
+		for key, inner := range typed {
+			wasEmpty := manifest.IsEmpty(inner)
+			if typed[key] = without(inner, values); isOverride(inner) || (manifest.IsEmpty(typed[key]) && !wasEmpty) {
+				delete(typed, key)
+			}
+		}
+	}
+	return value
+}
