@@ -48,6 +48,20 @@ for _, name in ipairs({ "ScalingDown", "ScalingUp", "RollingOut" }) do
     underWay = find(name)
   end
 end
+-- The counts tell of a rollout, and of nodes that are not ready, where no condition does.
+local notReady = nil
+for _, part in ipairs({ "controlPlane", "workers" }) do
+  local counts = status[part] or (status.v1beta2 or {})[part] or {}
+  local present, wanted = counts.replicas, counts.desiredReplicas
+  if present ~= nil and wanted ~= nil then
+    local updated, ready = counts.upToDateReplicas or present, counts.readyReplicas or present
+    if underWay == nil and (updated < present or present ~= wanted) then
+      underWay = { type = part, message = updated .. " of " .. wanted .. " nodes are on the current template" }
+    elseif ready < wanted then
+      notReady = { type = part, message = ready .. " of " .. wanted .. " nodes are ready" }
+    end
+  end
+end
 local available = find("Available")
 if available.status == nil then
   available = find("Ready")
@@ -62,6 +76,9 @@ if available.status == "False" then
 end
 if underWay then
   return verdict("Progressing", underWay)
+end
+if notReady then
+  return verdict("Degraded", notReady)
 end
 if available.status == "True" then
   return { status = "Healthy", message = "The Cluster is available" }

@@ -2,11 +2,9 @@ package full
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -17,24 +15,19 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
-	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 )
 
 // rewriteFlags are what upgrade and migrate share.
 type rewriteFlags struct {
-	mode     *editMode
-	router   *supervisors.Router
-	query    *repo.Query
-	names    []string
-	selector string
+	mode      *editMode
+	router    *supervisors.Router
+	query     *repo.Query
+	selection *selectionFlags
+	format    *choice
 }
 
 func (a *app) addRewrite(cmd *cobra.Command) *rewriteFlags {
-	f := &rewriteFlags{}
-	cmd.Flags().StringSliceVar(&f.names, "cluster", nil, "`name` or namespace/name of a Cluster to take (default: all)")
-	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "label `selector` of the Clusters to take")
-	f.mode, f.router, f.query = addEditMode(cmd), a.addSource(cmd), addQuery(cmd)
-	return f
+	return &rewriteFlags{addEditMode(cmd), a.addSource(cmd), addQuery(cmd), addSelection(cmd), addFormat(cmd, "text", "json", "markdown")}
 }
 
 type rewriter func(predict.Selection, []predict.Fleet, func() []delivery.Delivery) (batch.Result, error)
@@ -42,12 +35,9 @@ type rewriter func(predict.Selection, []predict.Fleet, func() []delivery.Deliver
 // rewrite runs a command that changes Clusters in Git. Without --write it prints the diff.
 func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needsState bool, run rewriter) error {
 	ctx := cmd.Context()
-	selector, err := labels.Parse(f.selector)
-	if err != nil {
-		return fmt.Errorf("-l: %q is not a label selector such as env=prod", f.selector)
-	}
 	paths = orHere(paths)
-	if err := errors.Join(f.mode.validate(paths), a.resolveFlags(ctx, f.query, paths, f.router)); err != nil {
+	selection, err := f.selection.parse()
+	if err := errors.Join(err, f.mode.validate(paths), a.resolveFlags(ctx, f.query, paths, f.router)); err != nil {
 		return err
 	}
 	if err := f.router.RequireState(); err != nil && needsState {
@@ -62,29 +52,43 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 		a.Note("%s: %s", manifest.Place(gap.File, gap.Line), gap.Message)
 	}
 	a.Stage("editing, and rendering again")
-	result, err := run(
-		predict.Selection{Names: f.names, Labels: selector},
-		fleets,
-		sync.OnceValue(func() []delivery.Delivery { return tree.Neighbours(ctx, *f.query) }),
-	)
+	result, err := run(selection, fleets, sync.OnceValue(func() []delivery.Delivery { return tree.Neighbours(ctx, *f.query) }))
 	if err != nil {
 		return err
 	}
-	mode := editMode{write: f.mode.write, check: f.mode.check, diff: true}
-	if err := a.printOrWrite(ctx, mode, sourceedit.Result{Files: result.Files, Notes: result.Notes}); err != nil {
-		return err
+	result.Plan.Accept(f.query.Project.Accept)
+	result.Command = cmd.Name()
+	if f.mode.write {
+		if err := a.write(ctx, result.Files); err != nil {
+			return err
+		}
+		result.IsWritten = true
 	}
-	if len(result.Plan.Clusters) > 0 {
-		a.Print(result.Plan.Text(a.style()))
-	}
-	for _, left := range result.Left {
-		a.Print(left)
+	a.printRewrite(result, f)
+	if len(result.Left) > 0 || (f.mode.check && len(result.Files) > 0) {
 		a.Found()
+	}
+	return nil
+}
+
+func (a *app) printRewrite(result batch.Result, f *rewriteFlags) {
+	a.Notes(result.Notes)
+	switch f.format.value {
+	case "json":
+		a.Print(result.JSON())
+	case "markdown":
+		a.Print(result.Markdown())
+	default:
+		for _, file := range result.Files {
+			if !f.mode.write {
+				a.Print(file.Diff(a.redact))
+			}
+		}
+		a.Print(result.Text(a.style()))
 	}
 	if len(result.Files) > 0 && !f.mode.write && !f.mode.check {
 		a.Note("nothing is written; add --write")
 	}
-	return nil
 }
 
 func (a *app) upgrade() *cobra.Command {
@@ -117,7 +121,7 @@ func (a *app) upgrade() *cobra.Command {
 			flags,
 			true,
 			func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
-				request.Selection = selection
+				request.Selection, request.Project = selection, flags.query.Project
 				return upgrade.Run(cmd.Context(), request, fleets, neighbours)
 			},
 		)

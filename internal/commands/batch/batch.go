@@ -4,17 +4,19 @@ package batch
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // Change is what is to become of one Cluster.
@@ -29,24 +31,54 @@ type Change struct {
 
 // Result is the files to write, and the plan of that.
 type Result struct {
+	// Command is upgrade or migrate, and IsWritten tells whether the Files were. The caller sets both.
+	Command   string
+	IsWritten bool
+
 	Files []sourceedit.File
 	Plan  plan.Result
-	Notes []string
-	// Left has a paragraph for each Cluster that was to change and does not.
-	Left []string
+	// Changed are the outcomes of the Clusters that the Files change.
+	Changed []*predict.Outcome
+	Notes   []string
+	// Left says why some Clusters were to change and do not.
+	Left []Refusal
+	// Releases are the steps between two releases that the Clusters take.
+	Releases []ReleaseStep
+	// Next are the commands to run once the Files are written.
+	Next []string
+}
+
+// Refusal is one cause, with the Clusters that it keeps from changing.
+type Refusal struct {
+	// Clusters are titles. There is none where the whole run is refused.
+	Clusters []string `json:"clusters"`
+	// Cause is lines of text, each indented.
+	Cause string `json:"cause"`
+}
+
+// ReleaseStep is what an upgrade from one release to another brings.
+type ReleaseStep struct {
+	From       string                     `json:"from"`
+	To         string                     `json:"to"`
+	Components []snapshot.ComponentChange `json:"components"`
 }
 
 // Leave gives a Cluster up, for these findings.
 func (r *Result) Leave(o *predict.Outcome, reasons report.Findings) {
-	r.Left = append(
-		r.Left,
-		report.Line(o.Declared().Title())+" is left as it is:\n"+reasons.Sorted().Items(o.Declared().Title(), false),
-	)
+	r.refuse(o, reasons.Sorted().Items(o.Declared().Title(), false))
 }
 
 // Refuse gives a Cluster up, for an error.
-func (r *Result) Refuse(o *predict.Outcome, reason error) {
-	r.Left = append(r.Left, report.Line(o.Declared().Title())+" is left as it is:\n"+report.Fault(reason))
+func (r *Result) Refuse(o *predict.Outcome, reason error) { r.refuse(o, report.Fault(reason)) }
+
+// refuse says each cause once.
+func (r *Result) refuse(o *predict.Outcome, cause string) {
+	at := slices.IndexFunc(r.Left, func(known Refusal) bool { return known.Cause == cause })
+	if at < 0 {
+		at = len(r.Left)
+		r.Left = append(r.Left, Refusal{Cause: cause})
+	}
+	r.Left[at].Clusters = append(r.Left[at].Clusters, o.Declared().Title())
 }
 
 // Write drafts the first changes that can be written, at most room of them, and returns how many wait.
@@ -84,21 +116,37 @@ func (r *Result) accept(files []sourceedit.File, changes []Change) {
 	for _, change := range changes {
 		outcomes = append(outcomes, change.Outcome)
 		r.Notes = append(r.Notes, change.Notes...)
+		if d := change.Outcome.Delivery(); d.Revision != "" {
+			r.Notes = append(r.Notes, fmt.Sprintf("%s: Application %s has the targetRevision %s, so this edit arrives only when that moves",
+				change.Outcome.Declared().Title(), d.App.GetName(), d.Revision))
+		}
 	}
-	r.Files, r.Plan = files, plan.OfOutcomes(outcomes...)
+	r.Files, r.Changed, r.Plan = files, outcomes, plan.OfOutcomes(outcomes...)
+	if len(files) > 0 {
+		r.Next = []string{"vks-cmp gate --base HEAD"}
+	}
+	if r.Plan.Reaches(cluster.Unknown) {
+		r.Next = slices.Insert(r.Next, 0, "vks-cmp approve --base HEAD --reason 'why this is meant'")
+	}
 }
 
-// byHand prints the fields to set, or the whole topology if something must also go.
-func byHand(wanted *cluster.Cluster, v redact.Policy, failure *sourceedit.EditError) error {
-	if len(failure.Changes) > 0 &&
-		!slices.ContainsFunc(failure.Changes, func(n sourceedit.FieldChange) bool { return n.New == nil }) {
-		return failure.Err(v)
+// byHand prints the fields to set, and names those to remove.
+func byHand(wanted *cluster.Cluster, policy redact.Policy, failure *sourceedit.EditError) error {
+	var set []sourceedit.FieldChange
+	var removed []string
+	for _, change := range failure.Changes {
+		if change.New != nil {
+			set = append(set, change)
+		} else if len(change.Path) > 0 {
+			removed = append(removed, policy.Path(change.Path).String())
+		}
 	}
-	shown := manifest.New(nil, "")
-	shown.SetAPIVersion(wanted.GetAPIVersion())
-	shown.Set(cluster.Spec, wanted.Get(cluster.Spec))
-	if file, line := wanted.Place(nil); line > 0 && file != failure.Cause.File {
-		failure.Cause.Message += " (it is written in " + manifest.Place(file, line) + ")"
+	cause := *failure.Cause
+	if file, line := wanted.Place(nil); line > 0 && file != cause.File {
+		cause.Message += " (the Cluster is written in " + manifest.Place(file, line) + ")"
 	}
-	return sourceedit.ByHand(failure.Cause, "# all of "+wanted.Title()+"\n"+yamlsplice.Snippet(v.Object(shown).Object))
+	if len(removed) > 0 {
+		cause.Message += "; " + strings.Join(removed, ", ") + " must go"
+	}
+	return (&sourceedit.EditError{Cause: &cause, Changes: set}).Err(policy)
 }

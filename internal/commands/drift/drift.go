@@ -158,6 +158,10 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 				object.Notes,
 				"its upgrade or rollout has stalled, whatever Argo CD shows: "+cause+"; `vks-cmp check` gives the cure",
 			)
+		} else if progress := c.predictor.Progress(live); len(progress.UnderWay) > 0 {
+			object.Notes = append(object.Notes, "it is upgrading: "+progress.Detail())
+		} else if len(progress.NotReady) > 0 {
+			object.Notes = append(object.Notes, "it is unhealthy: "+progress.Detail())
 		}
 	}
 	c.dryRun = func(declared *manifest.Object) (*manifest.Object, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
@@ -19,9 +20,16 @@ func (c Cluster) title() string { return manifest.JoinName(c.Namespace, c.Name) 
 // condition claims nothing of Git where none was read.
 func (r Result) condition(c Cluster) string {
 	if c.File == "" && r.request.ReadsGit {
-		return string(c.State) + ", not in Git"
+		return c.stateWithProgress() + ", not in Git"
 	}
-	return string(c.State)
+	return c.stateWithProgress()
+}
+
+func (c Cluster) stateWithProgress() string {
+	if c.Progress == nil {
+		return string(c.State)
+	}
+	return fmt.Sprintf("%s %d/%d", c.State, c.Progress.Updated, c.Progress.Total)
 }
 
 func (c Cluster) size() string {
@@ -69,6 +77,12 @@ func (r Result) table() [][]string {
 		}
 		rows = append(rows, []string{c.Supervisor, c.title(), c.Release, c.Class, c.size(), r.condition(c), patch, c.way()})
 	}
+	if len(r.request.Project.Stages) > 0 {
+		rows[0] = slices.Insert(rows[0], 2, "STAGE")
+		for i, c := range r.Clusters {
+			rows[i+1] = slices.Insert(rows[i+1], 2, c.Stage)
+		}
+	}
 	if !slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Supervisor != "" }) {
 		for i := range rows {
 			rows[i] = rows[i][1:]
@@ -79,7 +93,7 @@ func (r Result) table() [][]string {
 
 func (r Result) details() (lines []string) {
 	for _, c := range r.Clusters {
-		if c.Detail != "" && c.State != Unknown {
+		if c.Detail != "" && c.State != upgradepath.Unknown {
 			lines = append(lines, fmt.Sprintf("Cluster %s is %s: %s", c.title(), c.State, c.Detail))
 		}
 	}
@@ -89,7 +103,7 @@ func (r Result) details() (lines []string) {
 func (r Result) allFindings() report.Findings {
 	all := slices.Clone(r.Findings)
 	for _, c := range r.Clusters {
-		all = append(append(all, c.Blockers...), c.Unknowns...)
+		all = slices.Concat(all, c.Blockers, c.Unknowns, c.Warnings)
 	}
 	return all.Sorted()
 }
@@ -101,12 +115,14 @@ func (r Result) Summary() string {
 		switch {
 		case len(c.Blockers) > 0:
 			counts["blocked"]++
+		case c.State == upgradepath.Upgrading || c.State == upgradepath.Unhealthy:
+			counts[string(c.State)]++
 		case len(c.Unknowns) > 0:
 			counts["unknown"]++
 		case len(c.Hops) > 0:
-			counts["can go"]++
+			counts["ready to upgrade"]++
 		default:
-			counts["with nowhere further to go"]++
+			counts["up to date"]++
 		}
 	}
 	var parts []string

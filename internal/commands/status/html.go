@@ -2,12 +2,14 @@ package status
 
 import (
 	_ "embed"
+	"fmt"
 	"html/template"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
@@ -29,6 +31,9 @@ type pageSite struct {
 
 type pageRow struct {
 	Name, Class, Nodes, State string
+	// Supervisor is set where the rows are grouped by stage.
+	Supervisor, Detail string
+	Progress           *Progress
 	// Cells has one for each of the page's Versions.
 	Cells []cell
 	// Causes are those that no cell links to.
@@ -58,12 +63,19 @@ func (c *cause) Pieces() []string { return strings.Split(c.Fix, "`") }
 func (r Result) HTML() string {
 	p := &pageMaker{page: page{Summary: r.Summary()}, numbered: map[report.Finding]*cause{}}
 	p.span(r.Clusters)
-	for _, c := range r.Clusters {
-		if len(p.Sites) == 0 || p.Sites[len(p.Sites)-1].Name != c.Supervisor {
-			p.Sites = append(p.Sites, &pageSite{Name: c.Supervisor})
+	// The rows are grouped by stage, in the order of an upgrade, or else by Supervisor.
+	byStage := slices.Clone(r.Clusters)
+	slices.SortStableFunc(byStage, func(a, b Cluster) int { return a.stageIndex - b.stageIndex })
+	for _, c := range byStage {
+		row, heading := p.row(c, r.condition(c)), c.Supervisor
+		if c.Stage != "" {
+			row.Supervisor, heading = c.Supervisor, fmt.Sprintf("Stage %d: %s", c.stageIndex+1, c.Stage)
+		}
+		if len(p.Sites) == 0 || p.Sites[len(p.Sites)-1].Name != heading {
+			p.Sites = append(p.Sites, &pageSite{Name: heading})
 		}
 		site := p.Sites[len(p.Sites)-1]
-		site.Rows = append(site.Rows, p.row(c, r.condition(c)))
+		site.Rows = append(site.Rows, row)
 	}
 	for _, finding := range r.Findings {
 		p.number(finding.Object, report.Findings{finding})
@@ -98,6 +110,11 @@ func (p *pageMaker) span(clusters []Cluster) {
 
 func (p *pageMaker) row(c Cluster, state string) pageRow {
 	row := pageRow{Name: c.title(), Class: c.Class, Nodes: c.size(), State: state, Cells: make([]cell, len(p.Versions))}
+	row.Progress = c.Progress
+	// A stall's cause is among the blockers.
+	if c.State != upgradepath.Stalled {
+		row.Detail = c.Detail
+	}
 	put := func(m mark) {
 		if at := slices.Index(p.Versions, minorOf(m.Release)); at >= 0 {
 			row.Cells[at] = append(row.Cells[at], m)
@@ -106,7 +123,7 @@ func (p *pageMaker) row(c Cluster, state string) pageRow {
 	put(mark{Kind: "here", Word: "● runs", Release: c.Release})
 	isBehindBlock := false
 	for _, hop := range c.Hops {
-		m := mark{Kind: "open", Word: "→ can go", Release: hop.Release, Rebase: hop.Rebase, Causes: p.number(c.title(), hop.Blockers)}
+		m := mark{Kind: "open", Word: "→ ready for", Release: hop.Release, Rebase: hop.Rebase, Causes: p.number(c.title(), hop.Blockers)}
 		switch {
 		case len(m.Causes) > 0:
 			m.Kind, m.Word, isBehindBlock = "blocked", "✕ blocked", true
@@ -135,15 +152,22 @@ func (p *pageMaker) number(name string, findings report.Findings) (numbers []int
 			Message:  strings.ReplaceAll(own.Message, "Cluster "+name+" ", "the Cluster "),
 			Fix:      own.Fix,
 		}
-		if p.numbered[finding] == nil {
-			p.numbered[finding] = &cause{Number: len(p.Causes) + 1, Finding: finding}
-			p.Causes = append(p.Causes, p.numbered[finding])
+		// One stall gives a finding for each node group, and all have one cure.
+		key := finding
+		if own.Rule == report.TKRDataMissing {
+			key.Message = ""
 		}
-		shared := p.numbered[finding]
+		if p.numbered[key] == nil {
+			p.numbered[key] = &cause{Number: len(p.Causes) + 1, Finding: finding}
+			p.Causes = append(p.Causes, p.numbered[key])
+		}
+		shared := p.numbered[key]
 		if name != "" && !slices.Contains(shared.Clusters, name) {
 			shared.Clusters = append(shared.Clusters, name)
 		}
-		numbers = append(numbers, shared.Number)
+		if !slices.Contains(numbers, shared.Number) {
+			numbers = append(numbers, shared.Number)
+		}
 	}
 	return numbers
 }

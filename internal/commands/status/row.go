@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
@@ -26,7 +25,12 @@ func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepat
 	if isInGit {
 		row.File, _ = planner.Declared().Place(nil)
 	}
-	row.State, row.Detail = stateOf(planner)
+	standing := planner.Standing()
+	row.State, row.Detail, row.Stage = standing.State, standing.Detail, r.Project.Stages.NameOf(planner.Applied().AllLabels())
+	row.stageIndex = r.Project.Stages.Index(planner.Applied().AllLabels())
+	if standing.Total > 0 && (row.State == upgradepath.Upgrading || row.State == upgradepath.Stalled) {
+		row.Progress = &Progress{standing.Updated, standing.Total}
+	}
 	to := cmp.Or(r.To, upgradepath.Minor)
 	if newest := planner.State().Catalog().Newest(); r.ToNewest && newest != "" {
 		to = upgradepath.Target(release.OfMinor(newest.Minor()))
@@ -37,6 +41,7 @@ func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepat
 		if !isInGit {
 			step.Findings = slices.DeleteFunc(step.Findings, func(f report.Finding) bool { return f.Rule == report.EncryptionKey })
 		}
+		step.Findings = r.Project.Accept.Filter(step.Findings)
 		hop := Hop{
 			Release:   step.Version.Name(),
 			Rebase:    step.Rebase,
@@ -50,10 +55,12 @@ func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepat
 		row.Hops = append(row.Hops, hop)
 		all = append(all, step.Findings...)
 	}
-	if len(steps) == 0 && row.State == Stalled {
+	if len(steps) == 0 && row.State == upgradepath.Stalled {
 		all = slices.DeleteFunc(check.Cluster(planner.Outcome), func(f report.Finding) bool { return f.Rule != report.TKRDataMissing })
 	}
 	row.Blockers, row.Unknowns = all.Of(report.Error).Sorted(), all.Of(report.Unknown).Sorted()
+	isIgnoredConfiguration := func(finding report.Finding) bool { return finding.Rule == report.AddonConfigIgnored }
+	row.Warnings = slices.DeleteFunc(all, func(finding report.Finding) bool { return !isIgnoredConfiguration(finding) }).Sorted()
 	return row, err
 }
 
@@ -74,27 +81,4 @@ func nodesOf(planner upgradepath.Planner, c *cluster.Cluster) *int64 {
 		total += *count
 	}
 	return &total
-}
-
-func stateOf(planner upgradepath.Planner) (State, string) {
-	switch {
-	case planner.Live() == nil && planner.State().CoversClusters(planner.Declared().GetNamespace()):
-		return New, ""
-	case planner.Live() == nil:
-		return Unknown, planner.State().Lacks("Cluster")
-	case planner.HasTKC():
-		return TKC, ""
-	}
-	if cause := planner.State().Stall(planner.Live()); cause != "" {
-		return Stalled, cause
-	}
-	switch behind, known := planner.State().Upgrading(planner.Live()); {
-	case len(behind) > 0:
-		return Upgrading, strings.Join(behind, "; ")
-	case planner.IsPending():
-		return Upgrading, "Git has " + planner.To().Version.Name() + ", which is not synced"
-	case !known:
-		return Unknown, planner.State().Lacks("MachineDeployment") + " or the control plane"
-	}
-	return Idle, ""
 }

@@ -4,6 +4,7 @@ package status
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
@@ -12,6 +13,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -24,6 +26,10 @@ type Request struct {
 	ReadsGit bool
 	// VKS is a release of the service, or "".
 	VKS string
+	predict.Selection
+	// OnlyInGit leaves out the live Clusters that the paths lack.
+	OnlyInGit bool
+	Project   config.Project
 }
 
 // Result is also the output of `status -o json`.
@@ -33,19 +39,6 @@ type Result struct {
 	Findings report.Findings `json:"findings"`
 	request  Request
 }
-
-// State is what a Cluster is doing.
-type State string
-
-// The states. New is a Cluster that only Git has.
-const (
-	Idle      State = "idle"
-	Upgrading State = "upgrading"
-	Stalled   State = "stalled"
-	TKC       State = "tkc"
-	New       State = "new"
-	Unknown   State = "unknown"
-)
 
 // Cluster is one row.
 type Cluster struct {
@@ -57,8 +50,12 @@ type Cluster struct {
 	Class   string `json:"class"`
 	Release string `json:"release"`
 	// Nodes is nil where a group's size is not known.
-	Nodes *int64 `json:"nodes"`
-	State State  `json:"state"`
+	Nodes *int64            `json:"nodes"`
+	State upgradepath.State `json:"state"`
+	// Stage is "" where the project has none.
+	Stage string `json:"stage,omitempty"`
+	// Progress is nil unless a rollout is under way.
+	Progress *Progress `json:"progress,omitempty"`
 	// Detail says more of the State, or is "".
 	Detail string `json:"detail,omitempty"`
 	Next   Next   `json:"next"`
@@ -67,6 +64,21 @@ type Cluster struct {
 	Hops     []Hop           `json:"hops"`
 	Blockers report.Findings `json:"blockers"`
 	Unknowns report.Findings `json:"unknowns"`
+	// Warnings tell of configuration in Git that a version on the path ignores.
+	Warnings report.Findings `json:"warnings,omitempty"`
+
+	stageIndex int
+}
+
+// Progress counts the nodes that are on the current template and version.
+type Progress struct {
+	Updated int64 `json:"updated"`
+	Total   int64 `json:"total"`
+}
+
+// Has reports whether any Cluster is in one of the states.
+func (r Result) Has(states ...string) bool {
+	return slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return slices.Contains(states, string(c.State)) })
 }
 
 // Next names the releases that one step can reach. Each is nil where there is none.
@@ -88,15 +100,11 @@ type Hop struct {
 
 // Run makes a row for each Cluster in Git, and for each live one that Git lacks.
 func Run(ctx context.Context, request Request, gaps report.Findings, fleets []predict.Fleet) (Result, error) {
-	result := Result{Clusters: []Cluster{}, Findings: gaps, request: request}
+	result := Result{Clusters: []Cluster{}, Findings: request.Project.Accept.Filter(gaps), request: request}
 	for _, site := range fleets {
-		planners := upgradepath.Planners(site)
-		unmanaged, err := site.Unmanaged(ctx)
+		planners, err := request.planners(ctx, site)
 		if err != nil {
 			return result, err
-		}
-		for _, o := range unmanaged {
-			planners = append(planners, upgradepath.Planner{Outcome: o})
 		}
 		rows, err := parallel.TryMap(planners, func(planner upgradepath.Planner) (Cluster, error) {
 			return request.row(ctx, site, planner)
@@ -111,6 +119,9 @@ func Run(ctx context.Context, request Request, gaps report.Findings, fleets []pr
 		result.Findings = append(result.Findings, check.ClassesAndMalformedClusters(site.State, site.Deliveries)...)
 		result.addTKCs(site)
 	}
+	if err := request.checkSelection(result); err != nil {
+		return result, err
+	}
 	result.Findings = append(result.Findings, unknownsOf(request.VKS)...).Sorted()
 	slices.SortStableFunc(result.Clusters, func(a, b Cluster) int {
 		return cmp.Or(cmp.Compare(a.Supervisor, b.Supervisor), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
@@ -118,11 +129,41 @@ func Run(ctx context.Context, request Request, gaps report.Findings, fleets []pr
 	return result, nil
 }
 
+// planners has one for each selected Cluster of a Supervisor.
+func (r Request) planners(ctx context.Context, site predict.Fleet) ([]upgradepath.Planner, error) {
+	planners := upgradepath.Planners(site)
+	if !r.OnlyInGit {
+		unmanaged, err := site.Unmanaged(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range unmanaged {
+			planners = append(planners, upgradepath.Planner{Outcome: o})
+		}
+	}
+	return slices.DeleteFunc(planners, func(planner upgradepath.Planner) bool { return !r.Selects(planner.Outcome) }), nil
+}
+
+// checkSelection keeps a misspelled name or label from passing as a fleet that is all idle.
+func (r Request) checkSelection(result Result) error {
+	for _, name := range r.Names {
+		if !slices.ContainsFunc(result.Clusters, func(c Cluster) bool { return name == c.Name || name == c.title() }) {
+			return fmt.Errorf("--cluster: no Cluster %s is among those selected", name)
+		}
+	}
+	if r.Labels != nil && !r.Labels.Empty() && len(result.Clusters) == 0 {
+		return fmt.Errorf("-l: no Cluster has the labels %s", r.Labels)
+	}
+	return nil
+}
+
 // addTKCs gives a TanzuKubernetesCluster's row its file, or a row of its own where its Cluster is not in sight.
 func (r *Result) addTKCs(site predict.Fleet) {
 	declared := delivery.UniqueObjects(site.Deliveries, nil, cluster.IsTKC)
 	for _, live := range site.State.TKCs() {
-		declared = append(declared, delivery.Declared{Object: live})
+		if !r.request.OnlyInGit {
+			declared = append(declared, delivery.Declared{Object: live})
+		}
 	}
 	for _, tkc := range declared {
 		supervisor := cmp.Or(tkc.Delivery.Server(), site.Supervisor)
@@ -130,13 +171,16 @@ func (r *Result) addTKCs(site predict.Fleet) {
 			isOnThisSupervisor := c.Supervisor == site.Supervisor || c.Supervisor == supervisor
 			return c.Name == tkc.GetName() && c.Namespace == cmp.Or(tkc.GetNamespace(), c.Namespace) && isOnThisSupervisor
 		})
+		if at < 0 && !r.request.SelectsObject(tkc.Object) {
+			continue
+		}
 		if at < 0 {
 			at = len(r.Clusters)
 			row := Cluster{
 				Supervisor: supervisor,
 				Namespace:  tkc.GetNamespace(),
 				Name:       tkc.GetName(),
-				State:      TKC,
+				State:      upgradepath.TKC,
 				Path:       []string{},
 				Hops:       []Hop{},
 				Unknowns:   report.Findings{},

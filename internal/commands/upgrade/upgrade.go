@@ -2,17 +2,20 @@
 package upgrade
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // Request is one run of `vks-cmp upgrade`.
@@ -23,13 +26,22 @@ type Request struct {
 	Max int
 	// Rebase removes skip-auto-cc-rebase.
 	Rebase bool
+	// Project gives the stages, and the findings that are accepted.
+	Project config.Project
 }
 
-// candidate is a Cluster that can take a step.
-type candidate struct {
+// member is one Cluster under the paths, selected or not.
+type member struct {
 	planner upgradepath.Planner
-	step    upgradepath.Step
+	// steps has its next one, or none where it is as far as the target asks.
+	steps []upgradepath.Step
+	upgradepath.Standing
+	stage int
 }
+
+func (m member) step() upgradepath.Step { return m.steps[0] }
+
+func (m member) title() string { return m.planner.Declared().Title() }
 
 // Run computes the edits, and writes nothing.
 func Run(
@@ -41,53 +53,69 @@ func Run(
 	if err := request.Check(fleets); err != nil {
 		return result, err
 	}
-	var ready []candidate
-	underWay := 0
-	for _, fleet := range fleets {
-		for _, planner := range upgradepath.Planners(fleet) {
-			if !request.Selects(planner.Outcome) {
-				continue
-			}
-			planner.Rebase = request.Rebase
-			steps, err := planner.Steps(ctx, request.To, 1)
-			if err != nil {
-				return result, err
-			}
-			if planner.IsPending() || planner.IsUpgrading() {
-				underWay++
-			}
-			if canGo(&result, planner, steps) {
-				ready = append(ready, candidate{planner, steps[0]})
-			}
+	all, err := request.members(ctx, fleets)
+	if err != nil {
+		return result, err
+	}
+	w := wave{Request: request, result: &result, all: all}
+	for _, one := range all {
+		if request.Selects(one.planner.Outcome) && canGo(&result, one.planner, one.steps) {
+			w.ready = append(w.ready, one)
 		}
 	}
-	// The oldest go first, so that a rerun with --to minor does not take the same ones again.
-	slices.SortStableFunc(ready, func(a, b candidate) int {
-		return cmp.Or(
-			a.planner.Current().Minor()-b.planner.Current().Minor(),
-			cmp.Compare(a.planner.Declared().QualifiedName(), b.planner.Declared().QualifiedName()),
-		)
-	})
-	room := len(ready)
-	if request.Max > 0 {
-		room = max(request.Max-underWay, 0)
+	w.order()
+	if w.isHalted() {
+		return result, nil
 	}
-	changes := make([]batch.Change, len(ready))
-	for i, one := range ready {
-		changes[i] = batch.Change{Outcome: one.step.Outcome, Write: one.step.Write, Notes: one.notes()}
+	w.keepToStages()
+	room := w.room()
+	w.fitQuotas(room)
+
+	changes := make([]batch.Change, len(w.ready))
+	for i, one := range w.ready {
+		changes[i] = batch.Change{Outcome: one.step().Outcome, Write: one.step().Write, Notes: one.notes()}
 	}
 	if waiting := result.Write(ctx, changes, room, neighbours); waiting > 0 {
-		result.Notes = append(
-			result.Notes,
-			fmt.Sprintf(
-				"left for a later run: %s; --max is %d, and %d were under way",
-				report.Plural(waiting, "Cluster"),
-				request.Max,
-				underWay,
-			),
-		)
+		w.noteWaiting(waiting)
 	}
+	describeReleases(&result)
 	return result, ctx.Err()
+}
+
+func (r Request) members(ctx context.Context, fleets []predict.Fleet) ([]member, error) {
+	var planners []upgradepath.Planner
+	for _, fleet := range fleets {
+		planners = append(planners, upgradepath.Planners(fleet)...)
+	}
+	return parallel.TryMap(planners, func(planner upgradepath.Planner) (member, error) {
+		planner.Rebase = r.Rebase
+		steps, err := planner.Steps(ctx, r.To, 1)
+		for i := range steps {
+			steps[i].Findings = r.Project.Accept.Filter(steps[i].Findings)
+		}
+		return member{planner, steps, planner.Standing(), r.Project.Stages.Index(planner.Applied().AllLabels())}, err
+	})
+}
+
+// describeReleases tells what else each step between two releases brings, and how to follow the wave.
+func describeReleases(result *batch.Result) {
+	var names []string
+	for _, o := range result.Changed {
+		step := batch.ReleaseStep{From: o.From().Version.Name(), To: o.To().Version.Name()}
+		if !slices.ContainsFunc(result.Releases, func(known batch.ReleaseStep) bool { return known.From == step.From && known.To == step.To }) {
+			step.Components = append([]snapshot.ComponentChange{}, o.State().ComponentChanges(step.From, step.To)...)
+			result.Releases = append(result.Releases, step)
+		}
+		names = append(names, o.Declared().QualifiedName())
+	}
+	const mostNames = 10
+	wait := []string{"vks-cmp", "status", "--live", "--wait", "2h"}
+	if len(names) <= mostNames {
+		wait = append(wait, "--cluster="+strings.Join(names, ","))
+	}
+	if len(names) > 0 {
+		result.Next = append(result.Next, report.Command(wait...)+"  # after the merge")
+	}
 }
 
 // canGo says why a Cluster is left, if it is.
@@ -108,9 +136,9 @@ func canGo(result *batch.Result, planner upgradepath.Planner, steps []upgradepat
 	return false
 }
 
-func (c candidate) notes() (notes []string) {
+func (c member) notes() (notes []string) {
 	declared := c.planner.Declared()
-	if c.step.StaysAnnotated {
+	if c.step().StaysAnnotated {
 		command := c.planner.State().Kubectl("annotate", "cluster", c.planner.Live().Object,
 			cluster.AnnotationSkipRebase+"-",
 		)
@@ -127,8 +155,10 @@ func (c candidate) notes() (notes []string) {
 		notes = append(notes, declared.Title()+": "+cluster.AnnotationSkipRebase+" leaves Git, "+
 			"and the sync removes it from the live Cluster")
 	}
-	for _, doubt := range c.step.Findings.Of(report.Unknown) {
-		notes = append(notes, declared.Title()+": "+doubt.Message)
+	for _, finding := range c.step().Findings {
+		if finding.Severity == report.Unknown || finding.Rule == report.AddonConfigIgnored {
+			notes = append(notes, declared.Title()+": "+finding.Message)
+		}
 	}
 	return notes
 }

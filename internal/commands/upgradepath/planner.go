@@ -83,15 +83,6 @@ func (s Planner) Current() release.Version {
 	return s.To().Version
 }
 
-// IsUpgrading reports whether nodes have yet to get the live Cluster's version.
-func (s Planner) IsUpgrading() bool {
-	if s.Live() == nil {
-		return false
-	}
-	behind, _ := s.State().Upgrading(s.Live())
-	return len(behind) > 0
-}
-
 // HasTKC reports whether the Cluster still belongs to a TanzuKubernetesCluster.
 func (s Planner) HasTKC() bool { return s.Live() != nil && s.State().HasTKC(s.Live()) }
 

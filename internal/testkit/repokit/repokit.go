@@ -88,5 +88,5 @@ func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run func([]pre
 		name, _ := filepath.Rel(root, file.Name)
 		changed[filepath.ToSlash(name)] = string(file.New)
 	}
-	return changed, strings.Join(slices.Concat(result.Notes, result.Left), "\n") + "\n" + result.Plan.Text(report.Style{})
+	return changed, strings.Join(result.Notes, "\n") + "\n" + result.Text(report.Style{})
 }
