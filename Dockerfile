@@ -32,6 +32,7 @@ FROM renderers AS source
 WORKDIR /src
 COPY go.mod go.sum ./
 COPY cmd cmd
+COPY docs docs
 COPY generators generators
 COPY internal internal
 COPY plugin plugin

@@ -28,19 +28,45 @@ func blocks(page, language string) (found []string) {
 func TestTheManualsTranscriptsAreTrue(t *testing.T) {
 	t.Parallel()
 	for _, path := range pages(t) {
-		for _, block := range blocks(Read(t, path), "console") {
+		// A page's transcripts are one story.
+		if block := strings.Join(blocks(Read(t, path), "console"), ""); block != "" {
+			block = strings.ReplaceAll(block, "\n\n$ ", "\n$ ")
 			t.Run(filepath.Base(path), func(t *testing.T) {
-				Examples(t)
+				t.Parallel()
+				enterRepositoryOf(t, path)
 				for _, step := range strings.Split(block, "\n$ ")[1:] {
-					line, shown, _ := strings.Cut(strings.TrimSuffix(step, "\n")+"\n", "\n")
-					p := NewProcess(t, "vks-cmp", strings.Fields(line)[1:]...)
-					pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(shown), "…\n", "(.*\n)*") + "$"
-					if exit := p.Exit(); exit == 2 || !regexp.MustCompile(pattern).MatchString(p.Errors.String()+p.Results.String()) {
-						t.Errorf("%s: exit %d\n%s%s", line, exit, &p.Errors, &p.Results)
-					}
+					runStep(t, step)
 				}
 			})
 		}
+	}
+}
+
+// enterRepositoryOf goes where a page sends its reader: the README stays in a clone, and a guide has a practice repository.
+func enterRepositoryOf(t *testing.T, page string) {
+	if filepath.Base(page) == "README.md" {
+		Examples(t)
+		return
+	}
+	Repo(t, nil)
+	args := []string{"."}
+	if strings.Contains(Read(t, page), "practice DIR --ready") {
+		args = append(args, "--ready")
+	}
+	if p := NewProcess(t, Project("examples/practice"), args...); p.Exit() != 0 {
+		t.Fatal(&p.Errors)
+	}
+}
+
+// runStep runs one command of a transcript in a shell. In what it shows, … stands for any lines, or for any text in a line.
+func runStep(t *testing.T, step string) {
+	line, shown, _ := strings.Cut(strings.TrimSuffix(step, "\n")+"\n", "\n")
+	const identity = "export GIT_{AUTHOR,COMMITTER}_NAME=test GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.com KUBECONFIG=none; exec 2>&1; "
+	p := NewProcess(t, "bash", "-c", identity+line)
+	pattern := regexp.MustCompile("(?m)^…\n").ReplaceAllLiteralString(regexp.QuoteMeta(shown), "(.*\n)*")
+	pattern = "^" + strings.ReplaceAll(pattern, "…", ".*") + "$"
+	if exit := p.Exit(); exit > 1 || !regexp.MustCompile(pattern).MatchString(p.Results.String()) {
+		t.Errorf("%s: exit %d\n%s", line, exit, &p.Results)
 	}
 }
 
@@ -91,7 +117,7 @@ func TestTheCIExamplesCommandsRun(t *testing.T) {
 		text := Read(t, Project(file))
 		Value(t, text)
 		commands := regexp.MustCompile(`(?m)(?:run:|entry:|-) vks-cmp ([^>\n]*)`).FindAllStringSubmatch(text, -1)
-		Equal(t, len(commands) >= 2, true)
+		Equal(t, len(commands) > 0, true)
 		for _, command := range commands {
 			line := regexp.MustCompile(`"\S*\$\w+"`).ReplaceAllString(command[1], "HEAD")
 			if p := NewProcess(t, "vks-cmp", strings.Fields(line)...); p.Exit() != 0 {

@@ -79,10 +79,13 @@ func IsChart(dir string) bool {
 	return err == nil
 }
 
-// RealPath is the same for every spelling of a file.
+// RealPath is the same for every spelling of a file, also of one that does not exist.
 func RealPath(path string) string {
 	if resolved, err := render.RealPath(path); err == nil {
 		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path && path != "" && path != "-" {
+		return filepath.Join(RealPath(parent), filepath.Base(path))
 	}
 	return path
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
-const addProtection = "run `vks-cmp fix . --write`; with the plugin, remove protect: \"false\""
+// RunFix cures a Cluster that is not protected.
+const RunFix = "run `vks-cmp fix --write`; with the plugin, remove protect: \"false\""
 
 // auditProtection finds the ways in which a Cluster or a TKC can be deleted with nobody asked.
 func (j *auditor) auditProtection(t Target) {
@@ -23,7 +24,7 @@ func (j *auditor) auditProtection(t Target) {
 			report.UnprotectedPrune,
 			nil,
 			"its Application prunes automatically, so losing this manifest deletes the cluster",
-			addProtection,
+			RunFix,
 		)
 	}
 	switch {
@@ -34,19 +35,20 @@ func (j *auditor) auditProtection(t Target) {
 			nil,
 			"its Application gets the resources finalizer, so the cluster is deleted when "+j.Set.Title()+
 				" loses that element, or is deleted",
-			"set spec.syncPolicy.preserveResourcesOnDeletion and give the template no finalizer; or "+addProtection,
+			RunFix,
 		)
 	default:
 		warn(
 			report.UnprotectedDelete,
 			nil,
 			"its Application has the resources finalizer, so deleting the Application deletes the cluster",
-			addProtection,
+			RunFix,
 		)
 	}
 	for _, action := range []string{syncoption.Prune, syncoption.Delete} {
-		isForbidden := j.app.HasSyncOption(action+"=false") && j.app.GuardsItsObjects()
-		if isForbidden && j.app.Guard(action, t.Object) != "false" {
+		own := syncoption.Value(cluster.SyncOptions(t.Object), action)
+		isForbidden := j.app.HasSyncOption(action+"=false") && j.app.Install.Version.Has(argoversion.ApplicationGuards)
+		if isForbidden && own != "" && own != "false" {
 			warn(
 				report.ProtectionWeakened,
 				cluster.SyncOptionsPath,

@@ -22,7 +22,7 @@ func TestObjects(t *testing.T) {
 		"the sync option":        {Annotated(Cluster, "argocd.argoproj.io/sync-options: Validate=false"), normalize.Options{}, "Validate=false,ServerSideApply=true"},
 		"own protection":         {Annotated(Cluster, "argocd.argoproj.io/sync-options: Prune=false"), normalize.Options{Protection: normalize.Protection{Confirms: true}}, "Prune=false,ServerSideApply=true,Delete=confirm"},
 		"the default":            {TKC, normalize.Options{}, "sync-options: Prune=false,Delete=false"},
-		"the user's own confirm": {Annotated(Cluster, "argocd.argoproj.io/sync-options: Prune=confirm"), normalize.Options{}, "Prune=confirm,Delete=false"},
+		"the user's own confirm": {Annotated(Cluster, "argocd.argoproj.io/sync-options: Prune=confirm"), normalize.Options{}, "Prune=confirm,ServerSideApply=true,Delete=false"},
 		"no protection":          {Cluster, normalize.Options{Protection: normalize.Protection{Off: true}}, "sync-options: ServerSideApply=true\n"},
 		"a protected TKC":        {TKC, normalize.Options{Protection: normalize.Protection{Confirms: true}}, "sync-options: Prune=confirm,Delete=confirm"},
 		"a widened pin":          {pinned, normalize.Options{Snapshot: repokit.State(t, false, nil)}, Ubuntu},

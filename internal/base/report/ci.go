@@ -2,11 +2,9 @@ package report
 
 import (
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -29,8 +27,8 @@ func (f Finding) ciLevel() Severity {
 	return f.Severity
 }
 
-// annotatedFile is the file at which a CI service can show a finding. A source's directory gives way
-// to the file that makes it one. It is "" for stdin, and for what the work tree lacks.
+// annotatedFile is the file at which a CI service can show a finding. A source's directory gives way to the
+// file that makes it one. It is "" for stdin, for a plain directory, and for a file of another revision.
 func annotatedFile(path string) string {
 	for _, name := range []string{"", "kustomization.yaml", "kustomization.yml", "Kustomization", "Chart.yaml"} {
 		if info, err := os.Stat(filepath.Join(path, name)); path != "" && err == nil && info.Mode().IsRegular() {
@@ -59,8 +57,13 @@ func (f Findings) GitHub() string {
 func (f Findings) SARIF(toolVersion string) string {
 	type node = map[string]any
 	rules, results := []node{}, []node{}
-	for _, rule := range slices.Sorted(maps.Keys(Summaries)) {
-		rules = append(rules, node{"id": rule, "shortDescription": node{"text": Summaries[rule]}})
+	for _, name := range RuleNames() {
+		help := Rule(name).Explain()
+		rules = append(rules, node{
+			"id":               name,
+			"shortDescription": node{"text": help.Summary},
+			"help":             node{"text": help.Text, "markdown": help.Text},
+		})
 	}
 	for _, finding := range f {
 		result := node{"ruleId": finding.Rule, "level": finding.ciLevel(), "message": node{"text": finding.ciText()}}

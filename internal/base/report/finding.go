@@ -95,7 +95,7 @@ func (f Findings) Tally() string {
 		switch count := f.Count(severity); {
 		case count == 0:
 		case severity == Unknown:
-			parts = append(parts, fmt.Sprintf("%d unknown (not checked, so no pass)", count))
+			parts = append(parts, fmt.Sprintf("%d unknown", count))
 		default:
 			parts = append(parts, Plural(count, string(severity)))
 		}
@@ -103,25 +103,49 @@ func (f Findings) Tally() string {
 	return cmp.Or(strings.Join(parts, ", "), "no findings")
 }
 
-// folded makes one finding of a check that could not run for the same cause on many objects.
+// folded makes one finding of a cause that many objects share: a check that could not run for
+// them, or a setting of the one ApplicationSet that they all come from.
 func (f Findings) folded() Findings {
 	var folded Findings
-	first, repeats := map[string]int{}, map[int]int{}
+	first, others := map[Finding]int{}, map[int][]Finding{}
 	for _, finding := range f {
-		if finding.Severity == Unknown {
-			if index, seen := first[finding.Message]; seen {
-				repeats[index]++
-				continue
-			}
-			first[finding.Message] = len(folded)
+		cause, isShared := finding.sharedCause()
+		if index, seen := first[cause]; isShared && seen {
+			others[index] = append(others[index], finding)
+			continue
 		}
+		first[cause] = len(folded)
 		folded = append(folded, finding)
 	}
-	for index, count := range repeats {
-		folded[index].Object += fmt.Sprintf(" and %d more", count)
-		folded[index].Subject = many
+	for index, repeats := range others {
+		one := &folded[index]
+		switch {
+		case one.Object == "":
+			one.Message += fmt.Sprintf(" (and so in %s)", Plural(len(repeats), "more place"))
+		case one.Severity == Unknown:
+			one.Object += fmt.Sprintf(" and %d more", len(repeats))
+		case one.Subject != "":
+			one.Message += fmt.Sprintf(" (for %s and %d more)", one.Subject, len(repeats))
+		default:
+			one.Object += fmt.Sprintf(" and %d more", len(repeats))
+		}
+		one.Subject = many
 	}
 	return folded
+}
+
+// sharedCause is the finding without the Cluster that it is about. isShared is false where each Cluster needs its own.
+func (f Finding) sharedCause() (cause Finding, isShared bool) {
+	if f.Severity == Unknown {
+		return Finding{Message: f.Message}, true
+	}
+	cause = Finding{Rule: f.Rule, Severity: f.Severity, Message: f.Message, Fix: f.Fix}
+	if f.Subject != "" && f.Subject != f.Object {
+		cause.Object, cause.File, cause.Line = f.Object, f.File, f.Line
+		cause.Message = strings.ReplaceAll(f.Message, f.Subject, "")
+	}
+	// An error stays with its Cluster, under which its consequences stand.
+	return cause, f.Severity == Warning && f.Because == ""
 }
 
 // sentence is the object and the message.

@@ -22,10 +22,12 @@ type item struct {
 }
 
 // grouped keeps the order of each group's first finding.
-func (f Findings) grouped() (groups []group) {
+func (f Findings) grouped() []group { return f.folded().groupedAsTheyAre() }
+
+func (f Findings) groupedAsTheyAre() (groups []group) {
 	var titles []string
 	byTitle := map[string]Findings{}
-	for _, finding := range f.folded() {
+	for _, finding := range f {
 		title := cmp.Or(finding.Subject, finding.Object)
 		if finding.Subject == many {
 			title = ""
@@ -95,7 +97,7 @@ func (f Findings) cures() []*cure {
 	const most = 5
 	var cures []*cure
 	byStart := map[string]*cure{}
-	for _, g := range f.grouped() {
+	for _, g := range f.groupedAsTheyAre() {
 		for _, one := range g.items {
 			start := one.Command
 			if match := wholeCure.FindStringSubmatch(one.Fix); match != nil && start == "" {
@@ -116,7 +118,18 @@ func (f Findings) cures() []*cure {
 		}
 	}
 	slices.SortStableFunc(cures, func(a, b *cure) int { return b.count - a.count })
-	return cures[:min(len(cures), most)]
+	cures = cures[:min(len(cures), most)]
+	slices.SortStableFunc(cures, func(a, b *cure) int { return a.turn() - b.turn() })
+	return cures
+}
+
+// turn gives the order in which cures must be run. Without patch, the next sync would undo a repair.
+func (c cure) turn() int {
+	order := []string{"vks-cmp snapshot", "vks-cmp patch", "vks-cmp fix", "vks-cmp repair"}
+	if at := slices.IndexFunc(order, func(verb string) bool { return strings.HasPrefix(c.start, verb) }); at >= 0 {
+		return at
+	}
+	return len(order)
 }
 
 // Consequences counts the findings that stand under a cause.

@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +22,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	Equal(t, report.Cell("a`b|c"), "`` a`b\\|c ``")
 	Equal(t, report.Fault(errors.Join(errors.New("a\n::error::b"), &manifest.Error{File: "f", Message: "set:", Block: "x: |\n  ::error::\n"})), "a\\n::error::b\nf: set:\n\n  x: |\n    \\::error::\n")
 	Contains(t, hostile.Markdown()[0], `&lt;img&gt; \[x\](y)`)
-	Contains(t, hostile.GitHub(), "::warning file=my dir/a%2Cb.yaml,line=3,title=not-checked::unknown: Cluster a: 50%25%0A::error::")
+	Contains(t, inFile(t).GitHub(), "/my dir/a%2Cb.yaml,line=3,title=not-checked::unknown: Cluster a: 50%25%0A::error::")
 	Equal(t, strings.Count(hostile.GitHub(), "\n"), 1)
 
 	const word = "it's $(a) `b` \"c\"; d"
@@ -29,10 +32,11 @@ func TestUsersTextStaysText(t *testing.T) {
 }
 
 func TestSARIF(t *testing.T) {
-	log := manifest.New(Value(t, hostile.SARIF("v1")), "")
+	log := manifest.New(Value(t, inFile(t).SARIF("v1")), "")
 	result := manifest.New(manifest.New(log.List(Path("runs"))[0], "").List(Path("results"))[0], "")
 	Equal(t, []any{log.Text(Path("version")), result.Text(Path("ruleId")), result.Text(Path("level"))}, []any{"2.1.0", "not-checked", "warning"})
-	Equal(t, result.Get(Path("locations")), Value(t, "[{physicalLocation: {artifactLocation: {uri: 'my%20dir/a,b.yaml'}, region: {startLine: 3}}}]"))
+	Contains(t, manifest.Compact(result.Get(Path("locations"))), `/my%20dir/a,b.yaml"},"region":{"startLine":3}`)
+	Contains(t, hostile.SARIF("v1"), "A check lacked what it needs")
 }
 
 func TestColours(t *testing.T) {
@@ -40,11 +44,13 @@ func TestColours(t *testing.T) {
 }
 
 func TestTheManualHasASectionForEachRule(t *testing.T) {
-	manual := Read(t, Project("docs/rules.md"))
-	for rule := range report.Summaries {
-		Contains(t, manual, "\n### "+string(rule)+"\n")
+	var declared []string
+	for _, match := range regexp.MustCompile(`Rule = "(.*)"`).FindAllStringSubmatch(Read(t, "rules.go"), -1) {
+		declared = append(declared, match[1])
 	}
-	Equal(t, strings.Count(manual, "\n### "), len(report.Summaries))
+	slices.Sort(declared)
+	Equal(t, report.RuleNames(), declared)
+	Equal(t, strings.Count(Read(t, Project("docs/rules.md")), "\n### "), len(declared))
 }
 
 func TestACauseStandsOnce(t *testing.T) {
@@ -83,4 +89,18 @@ func TestNoNameIsAFlagInAPrintedCommand(t *testing.T) {
 	t.Parallel()
 	Equal(t, report.CommandOn([]string{"vks-cmp", "repair"}, "--apply", "--live"), "vks-cmp repair --live -- --apply")
 	Equal(t, report.PathArgument("--repo=x.yaml"), "./--repo=x.yaml")
+}
+
+// inFile is hostile, about a file that exists.
+func inFile(t *testing.T) report.Findings {
+	findings := slices.Clone(hostile)
+	findings[0].File = filepath.Join(RepoAt(t, Files{findings[0].File: "x"}), findings[0].File)
+	return findings
+}
+
+func TestAnAnnotationPointsAtAFile(t *testing.T) {
+	root := RepoAt(t, Files{"overlay/kustomization.yaml": "x", "plain/c.yaml": "x"})
+	for place, want := range map[string]string{"overlay": "overlay/kustomization.yaml,line=1", "plain": "::error title", "HEAD:gone.yaml": "::error title"} {
+		Contains(t, report.Findings{{Severity: report.Error, File: filepath.Join(root, place)}}.GitHub(), want)
+	}
 }

@@ -126,7 +126,7 @@ func (f Findings) CuresText() string {
 	var out strings.Builder
 	for i, one := range f.cures() {
 		if i == 0 {
-			out.WriteString("These cure the most:\n")
+			out.WriteString("These commands cure the most. Run them in this order:\n")
 		}
 		fmt.Fprintf(&out, "  %s  # %s\n", Line(one.command()), Plural(one.count, "finding"))
 	}

@@ -51,6 +51,8 @@ func (a *app) check() *cobra.Command {
 			func(severity string) bool { return result.Findings.Count(report.Severity(severity)) > 0 },
 		) {
 			a.Found()
+		} else if note := result.UnknownNote(); note != "" && format.value == "text" {
+			a.Print(note + ".\n")
 		}
 		return nil
 	}

@@ -9,16 +9,18 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/fix"
+	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 func (a *app) fix() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fix [PATH...]",
-		Short: "Write the sync option and widened selectors into Cluster files, for Argo CD without the plugin",
-		Long: "Writes generate's changes, less the computed annotations, into the files that hold them: manifests,\n" +
-			"Kustomize patches, Helm values and templates. Each edit is verified by parsing or rendering again.",
-		Example: "  vks-cmp fix clusters/ --snapshot supervisor.snapshot --check",
+		Short: "Edit Cluster files: protect them against deletion, and replace pinned images",
+		Long: "Writes into Git what the plugin would do at each rendering: server-side apply, protection against deletion,\n" +
+			"and an OS in the place of each pinned image. It edits manifests, Kustomize patches, Helm values and templates,\n" +
+			"and verifies each edit by rendering again. The snapshot tells a pinned image's OS.",
+		Example: "  vks-cmp fix --write\n  vks-cmp fix clusters/ --snapshot supervisor.snapshot --check",
 	}
 	mode := addEditMode(cmd)
 	var settings render.Settings
@@ -34,10 +36,9 @@ func (a *app) fix() *cobra.Command {
 		if err := loadProject(&scope, &settings, "", paths); err != nil {
 			return err
 		}
-		result, err := fix.Run(
-			cmd.Context(),
-			fix.Request{Paths: paths, Stdin: a.Stdin, Values: values, Settings: settings, Scope: scope},
-		)
+		request := fix.Request{Paths: paths, Stdin: a.Stdin, Values: values, Settings: settings, Scope: scope}
+		request.SnapshotOf = (&supervisors.Router{Project: scope.Project, Observer: a}).SnapshotOf
+		result, err := fix.Run(cmd.Context(), request)
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ import (
 func (a *app) patch() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "patch [PATH...|-] | --live [NAME...]",
-		Short: "Give Applications and ApplicationSets the sync options and ignore rules that their Clusters need",
+		Short: "Edit Applications: add the sync options and ignore rules that their Clusters need",
 		Long: "Renders each Application's source from the repository. If it holds VKS Clusters, adds server-side apply,\n" +
 			"server-side diff and exact ignore rules, and removes settings that hide edits. Files keep their form.",
 		Example: "  vks-cmp patch apps/ --check\n  vks-cmp patch apps/payments.yaml --plugin --write\n  vks-cmp patch " +

@@ -15,7 +15,7 @@ import (
 func (a *app) repair() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "repair NAME",
-		Short: "Restore a Cluster's missing TKR_DATA, or release its old field managers",
+		Short: "Edit a live Cluster: restore its missing TKR_DATA, or release its old field managers",
 		Long: "Prints a JSON Patch that adds each TKR_DATA entry which a node group needs and lacks. With\n" +
 			"--release-ownership it changes only managedFields instead. Only --apply writes to the Supervisor.",
 		Example: "  vks-cmp repair orders -n prod --snapshot supervisor.snapshot\n  vks-cmp repair payments -n prod " +

@@ -36,12 +36,12 @@ type app struct {
 func addCommands(session *sidecar.Session, root *cobra.Command) {
 	a := &app{Session: session}
 	root.PersistentFlags().
-		BoolVar(&a.redact.ShowValues, "show-values", false, "print the values that are not known to be plain; they may be secret")
-	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "also print routine lines: what resolves, and what does not change")
+		BoolVar(&a.redact.ShowValues, "show-values", false, "also print free-text values, which reports hide because they may be secret")
+	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "also print routine lines, such as what does not change, and a plan's ledger")
 	if isTerminal(a.Stderr) {
 		a.ShowProgress(time.Second)
 	}
-	root.Example = "  vks-cmp patch apps/ --write\n  vks-cmp check . --snapshot supervisor.snapshot"
+	root.Example = "  vks-cmp init\n  vks-cmp gate --base origin/main"
 	root.AddCommand(
 		a.init(),
 		a.patch(),
@@ -57,7 +57,10 @@ func addCommands(session *sidecar.Session, root *cobra.Command) {
 		a.drift(),
 		a.adopt(),
 		a.repair(),
+		a.explain(),
 	)
+	arrangeHelp(root)
+	addCompletions(root)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  source <(vks-cmp completion bash)"

@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 )
 
@@ -54,6 +56,9 @@ func Run(ctx context.Context, invocation Invocation, program Program) (exit int)
 	if ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
+	if err != nil && strings.HasPrefix(err.Error(), "unknown command") {
+		err = unknownCommand(root, invocation.Args)
+	}
 	if err == nil {
 		_, err = io.WriteString(s.Stdout, s.out.String())
 	}
@@ -61,6 +66,19 @@ func Run(ctx context.Context, invocation Invocation, program Program) (exit int)
 		s.Fail(err)
 	}
 	return s.exit
+}
+
+// unknownCommand is one line. Cobra's own suggestion takes several, and an error's line breaks are escaped.
+func unknownCommand(root *cobra.Command, args []string) error {
+	var names []string
+	for _, command := range root.Commands() {
+		names = append(names, command.Name())
+	}
+	word := args[max(slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") }), 0)]
+	if nearest := manifest.Nearest(word, names); nearest != "" {
+		return fmt.Errorf("unknown command %q; did you mean %s?", word, nearest)
+	}
+	return fmt.Errorf("unknown command %q; `vks-cmp --help` lists the commands", word)
 }
 
 // Program adds to the root command what one program has beyond generate and version.
@@ -71,7 +89,7 @@ func (s *Session) root(program Program) *cobra.Command {
 		Use:   "vks-cmp",
 		Short: "Run VKS clusters from Argo CD without drift and without replacing nodes",
 		Long: "vks-cmp lets Argo CD run VMware vSphere Kubernetes Service clusters without drift and without replacing nodes.\n\n" +
-			"Exit codes: 0 fine; 1 an error finding, or --check would change something; 2 could not do the job.",
+			"Exit codes: 0 all is well; 1 the command found something, which its own --help tells; 2 it could not do its job.",
 		Version:       versionLine(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 )
 
 // releaseVersion is set by the linker in a release or an image.
@@ -31,6 +33,23 @@ func linkedArgoCD() string {
 	return "not linked"
 }
 
+// commit is the one that the program was built from. A build outside a clone does not know it.
+func commit() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				return setting.Value
+			}
+		}
+	}
+	return "not recorded"
+}
+
+func versionText() string {
+	const text = "%s\nCommit: %s\nWorks with Argo CD %s to %s"
+	return fmt.Sprintf(text, versionLine(), commit(), argoversion.Oldest, argoversion.Default)
+}
+
 func versionLine() string {
 	return fmt.Sprintf(
 		"vks-cmp %s (Argo CD %s, %s, %s/%s)",
@@ -45,9 +64,9 @@ func versionLine() string {
 func (s *Session) version() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
-		Short:   "Print the version, and that of any Argo CD inside",
+		Short:   "Print the version, its commit, and the versions of Argo CD that it works with",
 		Example: "  vks-cmp version",
 		Args:    Takes(0, 0),
-		Run:     func(*cobra.Command, []string) { s.Print(versionLine() + "\n") },
+		Run:     func(*cobra.Command, []string) { s.Print(versionText() + "\n") },
 	}
 }

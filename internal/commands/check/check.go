@@ -188,7 +188,7 @@ func (s clusterCheck) add(severity report.Severity, rule report.Rule, path manif
 	if !s.overruled || severity == report.Warning || rule == report.TKRDataOverride {
 		s.findings.Add(severity, rule, s.Declared().Object, path, message, fix)
 		s.findings.Last().Because = s.because
-		if strings.HasPrefix(fix, "run `vks-cmp fix`") && s.State() != nil && s.State().File != "" {
+		if strings.HasPrefix(fix, "run `vks-cmp fix --write`") && s.State() != nil && s.State().File != "" {
 			s.findings.Last().Command = report.Command("vks-cmp", "fix", "--write", "--snapshot", s.State().File)
 			s.findings.Last().CommandPath = s.Delivery().Source
 		}

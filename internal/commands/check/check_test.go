@@ -100,7 +100,7 @@ func TestCheckRules(t *testing.T) {
 		result := check.Run(tree.Gaps.Findings(), repokit.Sync(t, tree, repokit.State(t, test.oldManager, test.change)))
 		Equal(t, repokit.Rules(result.Findings), test.want)
 		for _, finding := range result.Findings {
-			if finding.File == "" || finding.Line == 0 || finding.Fix == "" || report.Summaries[finding.Rule] == "" {
+			if finding.File == "" || finding.Line == 0 || finding.Fix == "" || finding.Rule.Explain().Summary == "" {
 				t.Errorf("an incomplete finding: %+v", finding)
 			}
 		}

@@ -69,3 +69,11 @@ func (r Result) Markdown(verbose bool) string {
 	}
 	return report.Comment("## vks-cmp check\n\n**"+r.summary()+"**\n", blocks, r.Findings.CuresMarkdown())
 }
+
+// UnknownNote tells whoever relies on the exit code that some checks did not run. It is "" if all did.
+func (r Result) UnknownNote() string {
+	if count := r.Findings.Count(report.Unknown); count > 0 {
+		return report.Plural(count, "check") + " could not run. That does not fail this command unless you add --fail-on unknown"
+	}
+	return ""
+}

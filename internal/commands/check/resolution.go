@@ -78,9 +78,9 @@ func (s clusterCheck) checkNextRelease(group cluster.Group, selector release.Sel
 		if group.KeepsImage() {
 			return
 		}
-		fix := "run `vks-cmp fix` with a snapshot, or annotate the group " + cluster.AnnotationKeepImage + `: "true" to keep the pin`
+		fix := "run `vks-cmp fix --write`, or annotate the group " + cluster.AnnotationKeepImage + `: "true" to keep the pin`
 		if image := s.State().Catalog().Image(pins[0]); image != nil && len(pins) == 1 {
-			fix = "run `vks-cmp fix` with a snapshot to select " + image.Family().String()
+			fix = "run `vks-cmp fix --write` to select " + image.Family().String()
 		}
 		s.add(
 			report.Warning,

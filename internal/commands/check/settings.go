@@ -75,6 +75,9 @@ func (a *applicationAudit) findings() (findings report.Findings) {
 // complete gives a finding the Cluster that it concerns, and the command that cures it.
 func (a *applicationAudit) complete(finding *report.Finding, subject string) {
 	finding.Subject = cmp.Or(subject, onlyCluster(a.Targets))
+	if finding.Fix == audit.RunFix {
+		finding.Command = "vks-cmp fix --write"
+	}
 	if finding.Fix == audit.RunPatch && a.app != nil && a.owner.InFile() {
 		finding.Command, finding.CommandPath = "vks-cmp patch --write", a.owner.File
 	}

@@ -3,6 +3,7 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"path/filepath"
@@ -30,6 +31,8 @@ type Request struct {
 	Values pluginspec.Values
 	render.Settings
 	repo.Scope
+	// SnapshotOf gives the project's snapshot of a destination, or nil. It serves where the Values name none.
+	SnapshotOf func(destination string) (*snapshot.Snapshot, error)
 }
 
 // Run computes the edits, and writes nothing. A fault in one file leaves the others fixed.
@@ -59,10 +62,11 @@ func Run(ctx context.Context, request Request) (result sourceedit.Result, err er
 	for _, d := range tree.Deliveries {
 		clusters = append(clusters, cluster.Select(d.Written)...)
 	}
-	if err := options.CheckOS(clusters); err != nil {
+	states, err := request.statesOf(tree.Deliveries)
+	if err := cmp.Or(err, options.CheckOS(clusters)); err != nil {
 		return result, err
 	}
-	f := &fixer{options: options, Result: sourceedit.Result{Faults: tree.Gaps.Of(repo.Broken).Causes()}}
+	f := &fixer{options: options, states: states, Result: sourceedit.Result{Faults: tree.Gaps.Of(repo.Broken).Causes()}}
 	for _, gap := range tree.Gaps.Of(repo.Template, repo.Absent, repo.Unread, repo.Doubtful) {
 		f.Notes = append(f.Notes, gap.Cause.Error())
 	}
@@ -90,6 +94,22 @@ func Run(ctx context.Context, request Request) (result sourceedit.Result, err er
 			slices.ContainsFunc(f.Faults, func(fault error) bool { return strings.HasPrefix(fault.Error(), file.Name+":") })
 	})
 	return f.Result, ctx.Err()
+}
+
+// statesOf loads the snapshot of each destination that has a Cluster.
+func (r Request) statesOf(deliveries []delivery.Delivery) (states map[string]*snapshot.Snapshot, err error) {
+	states = map[string]*snapshot.Snapshot{}
+	if r.SnapshotOf == nil || r.Values.Text(pluginspec.Snapshot) != "" {
+		return states, nil
+	}
+	for _, d := range deliveries {
+		if slices.ContainsFunc(d.Written, cluster.IsVKSCluster) {
+			if states[d.Server()], err = r.SnapshotOf(d.Server()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return states, nil
 }
 
 // skipped applies recurse, include and exclude. Unlike a source, a directory is read whole by default.
@@ -129,11 +149,13 @@ type fixer struct {
 	sourceedit.Result
 	options normalize.Options
 	editor  sourceedit.Editor
+	// states are by destination.
+	states map[string]*snapshot.Snapshot
 }
 
 func (f *fixer) normalized(d delivery.Delivery) (normalize.Result, error) {
 	options := f.options
-	options.Namespace = d.Namespace
+	options.Namespace, options.Snapshot = d.Namespace, cmp.Or(options.Snapshot, f.states[d.Server()])
 	return normalize.Objects(d.Written, options)
 }
 

@@ -158,6 +158,7 @@ func (c *comparison) planGone(old delivery.Declared) {
 		c.orphaned(old, f.why)
 	default:
 		c.setAllGroups(old, append([]reason{f.reason()}, c.bearings[old.Key()]...)...)
+		c.Clusters[len(c.Clusters)-1].File = old.Delivery.Source
 		if f.outcome == deleted {
 
 			c.warnOfDeletion(old, old.Delivery.Source)

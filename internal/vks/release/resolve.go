@@ -171,7 +171,7 @@ func (c *Catalog) Pick(r *Release, selector Selector) (*Image, *Denial) {
 		}
 		if pinned := c.Image(pins[0]); pinned != nil && len(pins) == 1 {
 			denial.Cause += fmt.Sprintf(" (%s, of %s)", pinned.OS(), pinned.Kubernetes)
-			denial.Fix = "run `vks-cmp fix` with a snapshot to select " + pinned.Family().String()
+			denial.Fix = "run `vks-cmp fix --write` to select " + pinned.Family().String()
 		}
 		return nil, denial
 	}

@@ -1,0 +1,37 @@
+# .github/workflows/vks-next-wave.yaml: opens the pull request of an upgrade's next wave, which a person approves.
+# The runner must reach your Supervisors, and have vks-cmp, git and gh. The secret KUBECONFIG_DATA is a kubeconfig with
+# the contexts of the project file. PULL_REQUEST_TOKEN is not the job's own token, whose pull requests start no checks.
+name: Upgrade the next wave
+on:
+  schedule:
+    - cron: "47 6 * * 1-4"
+  workflow_dispatch:
+permissions:
+  contents: read
+concurrency: vks-next-wave
+jobs:
+  propose:
+    runs-on: self-hosted
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          token: ${{ secrets.PULL_REQUEST_TOKEN }}
+      - env:
+          KUBECONFIG_DATA: ${{ secrets.KUBECONFIG_DATA }}
+        run: |
+          (umask 077 && printenv KUBECONFIG_DATA > "$RUNNER_TEMP/kubeconfig")
+          echo "KUBECONFIG=$RUNNER_TEMP/kubeconfig" >> "$GITHUB_ENV"
+      # It writes nothing while a stage is not done, and fails while an upgraded Cluster is unhealthy.
+      - run: vks-cmp upgrade --live --to v1.33 --max 3 --write -o markdown > "$RUNNER_TEMP/description.md"
+      - name: Open the pull request
+        if: ${{ !cancelled() }}
+        env:
+          GH_TOKEN: ${{ secrets.PULL_REQUEST_TOKEN }}
+        run: |
+          git add --all
+          git diff --cached --quiet && exit 0
+          # An open pull request may hold an approval already.
+          [ -z "$(gh pr list --head vks-next-wave --json number --jq '.[].number')" ] || exit 0
+          git -c user.name=vks-cmp -c user.email=vks-cmp@example.com commit --message "Upgrade the next wave"
+          git push --force origin HEAD:refs/heads/vks-next-wave
+          gh pr create --head vks-next-wave --title "Upgrade the next wave" --body-file "$RUNNER_TEMP/description.md"

@@ -1,0 +1,35 @@
+# .github/workflows/vks-snapshots.yaml: refreshes the snapshots in a pull request.
+# The runner must reach your Supervisors, and have vks-cmp, git and gh. The secret KUBECONFIG_DATA is a kubeconfig with
+# the contexts of the project file. PULL_REQUEST_TOKEN is not the job's own token, whose pull requests start no checks.
+name: Refresh the snapshots
+on:
+  schedule:
+    - cron: "17 5 * * 1-5"
+  workflow_dispatch:
+permissions:
+  contents: read
+concurrency: vks-snapshots
+jobs:
+  propose:
+    runs-on: self-hosted
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          token: ${{ secrets.PULL_REQUEST_TOKEN }}
+      - env:
+          KUBECONFIG_DATA: ${{ secrets.KUBECONFIG_DATA }}
+        run: |
+          (umask 077 && printenv KUBECONFIG_DATA > "$RUNNER_TEMP/kubeconfig")
+          echo "KUBECONFIG=$RUNNER_TEMP/kubeconfig" >> "$GITHUB_ENV"
+      - run: vks-cmp snapshot
+      - name: Open or update the pull request
+        if: ${{ !cancelled() }}
+        env:
+          GH_TOKEN: ${{ secrets.PULL_REQUEST_TOKEN }}
+        run: |
+          git add --all
+          git diff --cached --quiet && exit 0
+          git -c user.name=vks-cmp -c user.email=vks-cmp@example.com commit --message "Refresh the snapshots"
+          git push --force origin HEAD:refs/heads/vks-snapshots
+          [ -n "$(gh pr list --head vks-snapshots --json number --jq '.[].number')" ] ||
+            gh pr create --head vks-snapshots --title "Refresh the snapshots" --body "The Supervisors have changed."

@@ -1,0 +1,57 @@
+package full
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+)
+
+// job is a group of commands in the help, in the order in which they are used.
+type job struct {
+	title    string
+	commands []string
+}
+
+var jobs = []job{
+	{"Set up a repository:", []string{"init", "snapshot", "patch", "fix", "adopt", "generate"}},
+	{"Judge a change:", []string{"gate", "approve", "check", "plan", "explain"}},
+	{"Upgrade a fleet:", []string{"status", "upgrade", "migrate"}},
+	{"Troubleshoot:", []string{"drift", "repair"}},
+}
+
+// exitsOne says when a command exits 1. One that is not listed never does.
+var exitsOne = map[string]string{
+	"patch":   "--check would change something",
+	"fix":     "--check would change something",
+	"adopt":   "a Cluster could not be adopted",
+	"gate":    "something blocks the change",
+	"approve": "a deletion is left, which needs --cluster",
+	"check":   "it found an error, or what --fail-on names",
+	"plan":    "it found an error, or an effect that --fail-on names",
+	"status":  "a state that --fail-on names, or --wait ended before all were idle",
+	"upgrade": "a Cluster or the whole wave was refused, or --check would change something",
+	"migrate": "a Cluster was refused, or --check would change something",
+	"drift":   "something differs, or an Application could not be read",
+}
+
+// arrangeHelp groups the commands by job, and ends each one's help with its exit codes.
+func arrangeHelp(root *cobra.Command) {
+	byName := map[string]*cobra.Command{}
+	for _, cmd := range root.Commands() {
+		byName[cmd.Name()] = cmd
+		codes := "\n\nExit codes:\n  0  all is well\n"
+		if cause := exitsOne[cmd.Name()]; cause != "" {
+			codes += "  1  " + cause + "\n"
+		}
+		cmd.Long = cmp.Or(cmd.Long, cmd.Short+".") + codes + "  2  it could not do its job, or not for every file"
+	}
+	cobra.EnableCommandSorting = false
+	for _, one := range jobs {
+		root.AddGroup(&cobra.Group{ID: one.title, Title: one.title})
+		for _, name := range one.commands {
+			byName[name].GroupID = one.title
+			root.RemoveCommand(byName[name])
+			root.AddCommand(byName[name])
+		}
+	}
+}
