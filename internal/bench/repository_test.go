@@ -122,3 +122,40 @@ func BenchmarkSnapshotMemory(b *testing.B) {
 	b.ReportMetric(loaded.peakMiB, "MiB")
 	b.ReportMetric(loaded.peakMiB/size, "times-its-size")
 }
+
+// BenchmarkGate times a pull request that edits one of 200 overlays, against rendering each overlay once.
+func BenchmarkGate(b *testing.B) {
+	Repo(b, Files{"s.snapshot": NewSupervisor(b).String()})
+	peers := writeOverlays(b, 200)
+	for i := range peers {
+		name := fmt.Sprint("c", i)
+		Write(b, Files{"apps/" + name + ".yaml": Replace(b, SafeApplication, "payments", name, "path: clusters", "path: overlays/"+name)})
+	}
+	Commit(b)
+	Write(b, Files{"overlays/c0/image.yaml": "- {op: replace, path: /spec/topology/workers/machineDeployments/0/replicas, value: 5}\n"})
+	compare(b, "vks-cmp gate --base HEAD --snapshot s.snapshot", peers...)
+}
+
+func BenchmarkUpgrade(b *testing.B) {
+	Repo(b, Files{"s.snapshot": liveFleet(b, 1000)})
+	writeFleet(b, "fleet", 1000)
+	compare(b, "vks-cmp upgrade fleet/clusters --snapshot s.snapshot", "vks-cmp check fleet/clusters --snapshot s.snapshot")
+}
+
+// BenchmarkAddons times check on Clusters with five add-ons each, against the same without them.
+func BenchmarkAddons(b *testing.B) {
+	Repo(b, Files{"s.snapshot": liveFleet(b, 1000)})
+	writeFleet(b, "bare", 1000)
+	writeFleet(b, "fleet", 1000)
+	const start = "---\n{apiVersion: addons.kubernetes.vmware.com/v1alpha1, metadata: {name: c%[1]d-a%[2]d, namespace: prod}, "
+	const install = start + "kind: AddonInstall, spec: {addonRef: {name: a%[2]d}, " +
+		"clusters: [{selector: {matchLabels: {cluster.x-k8s.io/cluster-name: c%[1]d}}}]}}\n"
+	for i := range 1000 {
+		text := ""
+		for addon := range 5 {
+			text += fmt.Sprintf(install, i, addon)
+		}
+		Write(b, Files{fmt.Sprintf("fleet/clusters/c%d/addons.yaml", i): text})
+	}
+	compare(b, "vks-cmp check fleet/clusters --snapshot s.snapshot", "vks-cmp check bare/clusters --snapshot s.snapshot")
+}

@@ -52,7 +52,7 @@ func TestCollect(t *testing.T) {
 		"a named template":        {Files{"ch/Chart.yaml": "apiVersion: v2\nname: c\nversion: 1.0.0", "ch/templates/_c.tpl": `{{ define "c" }}` + Cluster + "{{ end }}", "ch/templates/c.yaml": `{{ include "c" . }}`}, "prod/payments"},
 		"a hydrator's dry source": {repokit.Layout(Cluster, Replace(t, Application, "  source:\n", "  sourceHydrator:\n   drySource:\n")), "prod/payments by payments"},
 		"no download for another tool": {Files{"app.yaml": Application, "clusters/kustomization.yaml": "resources: ['https://git.invalid/team/metrics.git']"},
-			"unknown: a source cannot be read: it only builds on what must be downloaded, and nothing in it speaks of Clusters (of this sort: payments)"},
+			"unknown: Application argocd/payments: a source cannot be read: it only builds on what must be downloaded, and nothing in it speaks of Clusters"},
 		"a link out": {Files{"c.yaml": "-> ../c.yaml", "../c.yaml": Cluster}, "error: leads out of the repository"},
 	}, func(t *testing.T, test example) { Equal(t, found(repokit.Collect(t, test.files, "")), test.want) })
 }

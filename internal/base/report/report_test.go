@@ -62,7 +62,7 @@ func TestACauseStandsOnce(t *testing.T) {
 			report.Finding{Rule: report.ClientSideApply, Severity: report.Error, Object: "Application " + name, Subject: "Cluster " + name, Message: "client-side", Fix: "run `x` on it", Command: "x", CommandPath: name + " y"})
 	}
 	Contains(t, findings.Text(report.Style{}), "Cluster b\n  error: Application b: client-side [client-side-apply]\n    so: it deletes [sync-deletes-entry]\n    fix: run `x` on it\n")
-	Equal(t, findings.CuresText(), "These cure the most:\n  x 'a y' 'b y'  # 4 findings\n")
+	Equal(t, findings.CuresText(), "These commands cure the most. Run them in this order:\n  x 'a y' 'b y'  # 4 findings\n")
 	Contains(t, findings.Markdown()[0], "#### Cluster a", "  - So: it deletes", "Fix: run `x` on it")
 	// Without its cause, a consequence keeps its own cure.
 	Contains(t, findings[:1].Text(report.Style{}), "error: it deletes", "fix: other")

@@ -40,7 +40,7 @@ func TestDayOne(t *testing.T) {
 	fleet(t, Cluster, SafeApplication, synced)
 	Write(t, Files{"west.yaml": west, "west/c.yaml": Cluster, ".gitignore": "build/\n", "build/c.yaml": "kind Cluster\n" + Cluster, "old/c.yaml": Replace(t, Cluster, "payments", "old")})
 	Commit(t)
-	refused(t, "check", "usage:")
+	Contains(t, vks(t, 0, "check").stdout, "there is no snapshot", "unless you add --fail-on unknown")
 	Contains(t, vks(t, 0, "init").stdout, "It lists 2 Supervisors", "vks-cmp snapshot")
 	refused(t, "init", "exists already")
 	Write(t, Files{"snapshots/supervisor.example.com.snapshot": Read(t, "s.snapshot")})

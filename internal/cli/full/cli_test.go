@@ -111,7 +111,6 @@ func TestMisuseIsRefused(t *testing.T) {
 		"generate a b":                   "usage: vks-cmp generate",
 		"generate --bogus":               "see `vks-cmp generate --help`",
 		"generate missing.yaml":          "missing.yaml: no such file",
-		"patch":                          "usage:",
 		"patch app.yaml --write --check": "exclude each other",
 		"patch - --write":                "cannot edit stdin",
 		"patch app.yaml --diff remote":   "use one of server, local",

@@ -55,7 +55,7 @@ func TestWhatBlocksTheGate(t *testing.T) {
 		"a pool grows":           {[]string{"replicas: 4", "replicas: 6"}, ""},
 		"a pool loses its nodes": {[]string{"replicas: 4", "replicas: 0"}, "shrink"},
 		"a roll":                 {[]string{"large", "small"}, "roll"},
-		"a roll under a pause":   {[]string{"large", "small", "spec:\n", paused}, "roll"},
+		"a roll under a pause":   {[]string{"large", "small", "spec:\n", paused}, "roll unknown"},
 		"a pool goes":            {[]string{BatchPool, ""}, "delete"},
 		"an error":               {[]string{"replicas: 3", "replicas: 4"}, "control-plane-size"},
 	}, func(t *testing.T, test example) {

@@ -29,7 +29,7 @@ func TestStatusAcrossSupervisors(t *testing.T) {
 	t.Parallel()
 	fleet(t, Cluster, SafeApplication, synced)
 	Equal(t, len(decode[status.Result](t, vks(t, 0, "status --snapshot s.snapshot -o json")).Clusters), 3)
-	refused(t, "status", "needs a path")
+	Contains(t, vks(t, 0, "status").stdout, "there is no snapshot")
 	Write(t, Files{".vks-cmp.yaml": "supervisors:\n- {destination: 'https://supervisor.example.com', snapshot: s.snapshot}\n- {destination: west, snapshot: s.snapshot}\n"})
 	var rows []string
 	for _, c := range decode[status.Result](t, vks(t, 0, "status -o json")).Clusters {

@@ -172,7 +172,7 @@ func TestEachRepositoryShapeOfTheExamples(t *testing.T) {
 					s.Add("{apiVersion: vmoperator.vmware.com/v1alpha2, kind: VirtualMachineClass, metadata: {namespace: prod, name: " + name + "}}")
 				}
 				Write(t, Files{"s.snapshot": s.String()})
-				Contains(t, vks(t, 1, "check"+path+state).stdout, "[client-side-apply]")
+				Contains(t, vks(t, 1, "check --fail-on warning"+path+state).stdout, "[client-side-apply]")
 				vks(t, 0, "fix --write"+path+state)
 				vks(t, 0, cure+" --write"+path)
 				vks(t, 0, "check --fail-on warning,unknown"+path+state)

@@ -31,7 +31,7 @@ func (c *fleetCheck) checkAddons() {
 		return
 	}
 	a := addonCheck{&c.findings, addon.NewSet(slices.Concat(c.State.Addons(), declared)), map[string][]*cluster.Cluster{}, map[string][]map[string]string{}}
-	c.findings.AddFault(report.Error, report.AddonInvalid, errors.Join(addon.NewSet(declared).Faults...), "correct it")
+	c.findings.AddFault(report.Error, report.AddonInvalid, errors.Join(a.set.Faults...), "correct it")
 	inGit := map[string]bool{}
 	for _, o := range c.Outcomes {
 		inGit[o.Declared().QualifiedName()] = true
@@ -89,7 +89,7 @@ func (a addonCheck) reportUnbound(o *manifest.Object, seesAll bool) {
 	case o.GetKind() == addon.KindInstall:
 		install, err := addon.ParseInstall(o)
 		if err == nil && !slices.ContainsFunc(a.labels[namespace], install.Selects) {
-			wanted := append(install.WantedValues(cluster.APIGroup+"/cluster-name"), "")
+			wanted := append(install.NamedClusters(), "")
 			warn("its selectors match no Cluster"+among+", so it installs nothing", "correct the selector, or label a Cluster", wanted[0], names)
 		}
 	case config != nil && config.Suffix != "":

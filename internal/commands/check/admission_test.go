@@ -110,7 +110,7 @@ func TestAdmission(t *testing.T) {
 		"a pool's name":      {cluster: fresh("general", "Gen_eral"), want: "warning:pool-name"},
 		"one bound":          {cluster: fresh("replicas: 4", "metadata: {annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: '5'}}"), want: "warning:autoscaler-bounds"},
 		"dropped replicas":   {cluster: edit("        replicas: 4\n", ""), want: "warning:replicas-dropped"},
-		"another CNI":        {cluster: Cluster + Variable("bootstrapAddons", "{cniRef: {name: cilium}}"), change: defines("bootstrapAddons", open), want: "warning:cni-changed"},
+		"another CNI":        {cluster: Cluster + Variable("bootstrapAddons", "{cniRef: {name: cilium}}"), change: defines("bootstrapAddons", open), want: "warning:breaks-nodes warning:cni-changed"},
 		"a CA without a key": {cluster: trusting + "stringData: {other: x}\n", change: defines("trust", open), want: "warning:trusted-ca", text: "no such key"},
 		"a CA encoded once":  {cluster: trusting + "stringData: {corp: -----BEGIN CERTIFICATE}\n", change: defines("trust", open), want: "warning:trusted-ca", text: "encoded once"},
 		"a CA encoded twice": {cluster: trusting + "stringData: {corp: LS0tLS1CRUdJTg==}\n", change: defines("trust", open)},

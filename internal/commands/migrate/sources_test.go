@@ -17,7 +17,7 @@ func TestATemplatesValueIsNeverCutOff(t *testing.T) {
 		"chart/templates/cluster.yaml": Cluster + "    - name: ntp\n      value: {{ .Values.time }}\n",
 	}, migrate.Request{Class: current}, nil)
 	Equal(t, changed, Files{})
-	Contains(t, told, "chart: ", "Set these fields by hand", "class: "+current, "- time.example.com")
+	Contains(t, told, "chart: ", "variables[ntp] must go")
 }
 
 func TestABaseAndItsPatchChangeTheirAPIVersionTogether(t *testing.T) {

@@ -1,6 +1,7 @@
 package status_test
 
 import (
+"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"cmp"
 	"slices"
 	"strings"

@@ -36,11 +36,14 @@ func TestWhereTheVersionIsWritten(t *testing.T) {
 		want, told string
 	}
 	Table(t, map[string]example{
-		"an Application's own values": {chart.With("payments.yaml", app("payments", "path: chart\n    helm: {valuesObject: {version: "+Version+"}}")), []string{"payments"}, "payments.yaml", "roll 3 groups"},
-		"defaults that serve both":    {chart, nil, "chart/values.yaml", "roll 6 groups"},
-		"but one is not selected":     {chart, []string{"payments"}, "", "Cluster prod/search ("},
-		"or is blocked":               {chart.With("orders.yaml", app("orders", "path: chart")), nil, "", "Cluster prod/orders ("},
-		"in the same source":          {chart.With("chart/templates/cluster.yaml", both, "search.yaml", ""), []string{"payments"}, "", "Cluster prod/search ("},
+		"an Application's own values":        {chart.With("payments.yaml", app("payments", "path: chart\n    helm: {valuesObject: {version: "+Version+"}}")), []string{"payments"}, "payments.yaml", "roll 3 groups"},
+		"defaults that serve both":           {chart, nil, "chart/values.yaml", "roll 6 groups"},
+		"but one is not selected":            {chart, []string{"payments"}, "payments.yaml", "roll 3 groups"},
+		"or is blocked":                      {chart.With("orders.yaml", app("orders", "path: chart")), nil, "payments.yaml search.yaml", "prod/orders is left"},
+		"its own values file":                {chart.With("payments.yaml", app("payments", "path: chart\n    helm: {valueFiles: [../own.yaml]}"), "own.yaml", "team: a\n"), []string{"payments"}, "own.yaml", "roll 3 groups"},
+		"a base that another overlay shares": {overlays.With("a/kustomization.yaml", "resources: [../base]\n"), []string{"payments"}, "a/kustomization.yaml", "roll 3 groups"},
+
+		"in the same source": {chart.With("chart/templates/cluster.yaml", both, "search.yaml", ""), []string{"payments"}, "", "Cluster prod/search ("},
 		"without its v": {chart.With("chart/values.yaml", "version: "+Version[1:]+"\n", "chart/templates/cluster.yaml", Replace(t, Cluster, Version, "v{{ .Values.version }}"), "search.yaml", ""),
 			nil, "chart/values.yaml", "roll 3 groups"},
 		"an overlay before its base": {overlays, []string{"payments"}, "a/kustomization.yaml", "roll 3 groups"},

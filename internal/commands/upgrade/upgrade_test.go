@@ -69,7 +69,7 @@ func TestOneCluster(t *testing.T) {
 		"a rebase, and a second Ubuntu": {cluster: skipping(edit(Version, Release32, Ubuntu, "os-name=ubuntu")), request: upgrade.Request{Rebase: true}, want: edit(Version, Release33), told: "moves the Cluster from",
 			change: on132},
 		"which the live Cluster holds up": {cluster: edit(Version, Release32), request: upgrade.Request{Rebase: true}, change: on132, want: edit(Version, Release33),
-			told: "`kubectl annotate cluster payments -n prod kubernetes.vmware.com/skip-auto-cc-rebase-`"},
+			told: "`kubectl annotate -n prod cluster/payments kubernetes.vmware.com/skip-auto-cc-rebase-`"},
 	}, func(t *testing.T, test example) {
 		changed, told := run(t, repokit.Layout(test.cluster, SafeApplication), test.request, test.change)
 		Equal(t, changed["clusters/payments.yaml"], test.want)

@@ -89,14 +89,14 @@ func (i Install) Selects(clusterLabels map[string]string) bool {
 		slices.ContainsFunc(i.selectors, func(selector labels.Selector) bool { return selector.Matches(labels.Set(clusterLabels)) })
 }
 
-// WantedValues are those that its selectors ask of a label.
-func (i Install) WantedValues(key string) (values []string) {
+// NamedClusters are those that its selectors ask for by name.
+func (i Install) NamedClusters() (names []string) {
 	for _, selector := range i.selectors {
-		if value, isExact := selector.RequiresExactMatch(key); isExact {
-			values = append(values, value)
+		if name, isExact := selector.RequiresExactMatch("cluster.x-k8s.io/cluster-name"); isExact {
+			names = append(names, name)
 		}
 	}
-	return values
+	return names
 }
 
 // Retains reports whether the add-on stays on a Cluster that stops matching.
@@ -131,6 +131,8 @@ func (i Install) ConfigName(clusterName string) string {
 // Set is the add-on objects of one Supervisor, by namespace.
 type Set struct {
 	installs map[string][]Install
+	// candidates are the installs by the namespace and name of the only Cluster that they can select, or else by the namespace.
+	candidates map[string][]*Install
 	// configs are by namespace and name, and byCluster those that name their Cluster, by its namespace and name.
 	configs   map[string]*manifest.Object
 	byCluster map[string][]*manifest.Object
@@ -141,6 +143,7 @@ type Set struct {
 // NewSet indexes objects. Of two with one identity, the later counts.
 func NewSet(objects []*manifest.Object) Set {
 	s := Set{installs: map[string][]Install{}, configs: map[string]*manifest.Object{}, byCluster: map[string][]*manifest.Object{}}
+	s.candidates = map[string][]*Install{}
 	seen := map[string]bool{}
 	for _, o := range slices.Backward(objects) {
 		if seen[o.Title()] {
@@ -153,6 +156,7 @@ func NewSet(objects []*manifest.Object) Set {
 				s.Faults = append(s.Faults, err)
 			} else {
 				s.installs[o.GetNamespace()] = append(s.installs[o.GetNamespace()], install)
+				s.index(&install)
 			}
 		case o.Is(APIGroup, KindConfig) && owner != "":
 			key := manifest.JoinName(o.GetNamespace(), owner)
@@ -162,6 +166,17 @@ func NewSet(objects []*manifest.Object) Set {
 		}
 	}
 	return s
+}
+
+func (s Set) index(install *Install) {
+	names := install.NamedClusters()
+	if len(names) == 0 || len(names) < len(install.selectors) {
+		names = []string{""}
+	}
+	for _, name := range names {
+		key := install.GetNamespace() + "/" + name
+		s.candidates[key] = append(s.candidates[key], install)
+	}
 }
 
 // IsEmpty reports whether it has no object that concerns a Cluster.
@@ -183,10 +198,10 @@ func (s Set) On(namespace, name string, clusterLabels map[string]string) map[str
 	for _, config := range s.byCluster[manifest.JoinName(namespace, name)] {
 		found[strings.TrimPrefix(config.GetName(), name+"-")] = Installed{Config: config}
 	}
-	for i, install := range s.installs[namespace] {
+	for _, install := range slices.Concat(s.candidates[namespace+"/"], s.candidates[namespace+"/"+name]) {
 		if install.Selects(clusterLabels) {
 			named := s.configs[KindConfig+" "+manifest.JoinName(namespace, install.ConfigName(name))]
-			found[install.Addon] = Installed{&s.installs[namespace][i], cmp.Or(named, found[install.Addon].Config)}
+			found[install.Addon] = Installed{install, cmp.Or(named, found[install.Addon].Config)}
 		}
 	}
 	for _, builtIn := range builtInAddons {

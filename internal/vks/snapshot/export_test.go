@@ -23,7 +23,7 @@ func exported(t *testing.T, s *Supervisor) string {
 func TestExportIsSortedAndFreeOfChurn(t *testing.T) {
 	_, want, _ := strings.Cut(Read(t, Project("examples/fleet/supervisor.snapshot")), "\n")
 	s := NewSupervisor(t).Live("metadata uid", "abc").Live("metadata generation", "7").Live("status observedGeneration", "7")
-	s.Set("OSImage", "vmi-30a0", "metadata resourceVersion", "'9'").Set("MachineDeployment", "orders-batch", "status readyReplicas", "1")
+	s.Set("OSImage", "vmi-30a0", "metadata resourceVersion", "'9'").Set("MachineDeployment", "orders-batch", "status observedGeneration", "1")
 	live := s.Get("Cluster", "payments")
 	manifest.New(live.List(Path("status conditions"))[0], "").Set(Path("lastTransitionTime"), "now")
 	manifest.New(live.List(Path("metadata managedFields"))[0], "").Set(Path("time"), "now")

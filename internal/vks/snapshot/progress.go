@@ -93,7 +93,7 @@ func countsOf(owner *manifest.Object) (c counts, areKnown bool) {
 	number := func(paths ...manifest.Path) int64 {
 		for _, path := range paths {
 			if count, isThere := owner.Get(path).(int64); isThere {
-				areKnown = areKnown || path.Within(status)
+
 				return count
 			}
 		}
@@ -105,7 +105,7 @@ func countsOf(owner *manifest.Object) (c counts, areKnown bool) {
 	c.ready = number(status.Field("readyReplicas"))
 	observed, wasObserved := owner.Get(status.Field("observedGeneration")).(int64)
 	c.isOutdated = wasObserved && observed < owner.GetGeneration()
-	return c, areKnown
+	return c, owner.Has(status.Field("replicas"))
 }
 
 var (

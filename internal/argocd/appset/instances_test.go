@@ -1,0 +1,65 @@
+package appset_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+// inventory is a repository of one revision.
+type inventory struct{}
+
+var inventoryFiles = map[string]string{"sites/a/site.yaml": "name: a", "sites/_b/site.yaml": "name: b", "none.json": "[]"}
+
+func (i inventory) At(string, string) (appset.Files, bool) { return i, true }
+
+func (inventory) List() (dirs, files []string, err error) {
+	return []string{".hidden", "sites", "sites/_b", "sites/a"}, []string{"none.json", "sites/_b/site.yaml", "sites/a/site.yaml"}, nil
+}
+
+func (inventory) Load(path string) (*manifest.File, error) {
+	return manifest.Parse(path, []byte(inventoryFiles[path]))
+}
+
+func TestExpand(t *testing.T) {
+	const byPath, byName = "{{ .path.basenameNormalized }}", "{{ .name }}"
+	files := func(entries string) string { return "{git: {files: [" + entries + "]}}" }
+	type example struct{ generator, name, version, want string }
+	Table(t, map[string]example{
+		"directories":               {"{git: {directories: [{path: sites/*}]}}", byPath, "", "b a"},
+		"as they are typed":         {"{git: {directories: [{path: sites/*/}, {path: ./sites/*}]}}", byPath, "", ""},
+		"a directory as a pathspec": {files("{path: sites}"), byName, "", "b a"},
+		"a range in a pathspec":     {files("{path: 'sites/[!_]*.yaml'}"), byName, "", "a"},
+		"an excluded file":          {files("{path: sites}, {path: sites/a, exclude: true}"), byName, "3.1", "b"},
+		"which 3.0 includes":        {files("{path: sites}, {path: sites/a, exclude: true}"), byName, "3.0", "b a"},
+		"an empty list":             {files("{path: none.json}"), "one", "3.2", ""},
+		"which 3.1 takes for one":   {files("{path: none.json}"), "one", "3.1", "one"},
+		"a name twice":              {files("{path: sites}"), "one", "", "two of its Applications get the name one"},
+		"a missing key":             {files("{path: sites}"), "{{ .nmae }}", "", "is not a valid name"},
+		"an unknown function":       {files("{path: sites}"), "{{ env .name }}", "", `function "env" not defined`},
+		"a template without an end": {files("{path: sites}"), "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}", "", "limit"},
+	}, func(t *testing.T, test example) {
+		const set = "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: s}, " +
+			"spec: {goTemplate: true, generators: [%s], template: {metadata: {name: '%s'}}}}"
+		version, err := argoversion.Parse(test.version)
+		Must(t, err)
+		expansion, err := appset.Expand(t.Context(), Objects(t, fmt.Sprintf(set, test.generator, test.name))[0], inventory{}, version)
+		if err != nil {
+			Equal(t, len(test.want) > len("one"), true)
+			Fails(t, err, test.want)
+			return
+		}
+		var names []string
+		for _, instance := range expansion.Instances {
+			if !instance.TemplateOnly {
+				names = append(names, instance.GetName())
+			}
+		}
+		Equal(t, strings.Join(names, " "), test.want)
+	})
+}
