@@ -85,7 +85,7 @@ func replay(t *testing.T, trial editTrial) bool {
 			t.Errorf("%s: Cluster %s gets a %s, and the plan is:\n%s", trial.Edit, name, harm, result.Text(report.Style{}))
 		}
 	}
-	blocks := result.Reaches(cluster.Unknown)
+	blocks := result.Fails([]string{string(cluster.Unknown)})
 	if blocks && len(trial.Harm) == 0 && !trial.IsBroken {
 		t.Logf("%s is harmless, and blocked:\n%s", trial.Edit, result.Text(report.Style{}))
 	}
