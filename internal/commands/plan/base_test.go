@@ -36,7 +36,16 @@ func TestAgainstBase(t *testing.T) {
 	}
 	const list = "{list: {elements: [{name: a, env: prod}]}}"
 	foreign := Replace(t, Application, "payments", "web", "fleet.git", "web.git")
+	const namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: prod}}"
+	forcedNamespace := Replace(t, namespace, "prod", "prod, annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}")
+	second := Files{"second.yaml": Replace(t, SafeApplication, "payments", "second", "path: clusters", "path: copy"), "copy/c.yaml": Cluster}
+	optedOut := Replace(t, Cluster, "  namespace: prod\n", "  namespace: prod\n  annotations: {vks-cmp/managed: 'false'}\n")
+	const usedSecret = "{apiVersion: v1, kind: Secret, metadata: {name: payments-ssh}}"
 	Table(t, map[string]example{
+		"a Namespace is recreated":            {Files{"clusters/ns.yaml": namespace}, Files{"clusters/ns.yaml": forcedNamespace}, deleted, "creates it again"},
+		"a second copy changes":               {second, Files{"copy/c.yaml": resized}, unknown, "a copy changes"},
+		"an opt-out beside a Secret":          {nil, Files{"clusters/payments.yaml": optedOut, "clusters/x.yaml": usedSecret}, unknown, "which the Cluster uses"},
+		"an Application and an edit at once":  {Files{"app.yaml": ""}, app().With("clusters/payments.yaml", resized), unknown, "another spec at once"},
 		"a file moves to an archive":          {nil, Files{"clusters/payments.yaml": "", "clusters/keep.txt": "x", "archive/c.yaml": Cluster}, deleted, "leaves Application payments"},
 		"under Prune=false":                   {app("=false]", "=false, Prune=false]").With(".vks-cmp.yaml", "argocd: {version: '3.4'}"), Files{"clusters/payments.yaml": "# gone"}, none, "[cluster-orphaned]"},
 		"which an unknown Argo CD may ignore": {app("=false]", "=false, Prune=false]"), Files{"clusters/payments.yaml": "# gone"}, deleted, "no guard holds that"},
@@ -88,6 +97,22 @@ func TestAgainstBase(t *testing.T) {
 		Equal(t, effects(result), strings.TrimSpace(test.want))
 		Contains(t, result.Text(report.Style{}), test.text)
 	})
+}
+
+func TestAnApplicationThatMovesStillPrunes(t *testing.T) {
+	t.Parallel()
+	pruning := func(name, path string) string {
+		const automated = "  syncPolicy:\n    automated: {prune: true}\n"
+		return Replace(t, SafeApplication, "payments", name, "path: clusters", "path: "+path, "  syncPolicy:\n", automated)
+	}
+	root := committed(t, Files{
+		"one.yaml": pruning("one", "one"), "one/keep.txt": "x", "one/child.yaml": pruning("child", "clusters"),
+		"two.yaml": pruning("two", "two"), "two/keep.txt": "x",
+		"clusters/payments.yaml": Cluster, "clusters/keep.txt": "x",
+	})
+	Git(t, "-C", root, "mv", "one/child.yaml", "two")
+	Git(t, "-C", root, "rm", "--quiet", "clusters/payments.yaml")
+	Equal(t, effects(planSince(t, root)), "delete delete delete")
 }
 
 func committed(t *testing.T, files Files) (root string) {

@@ -115,10 +115,13 @@ func (c *comparison) fateOfNode(node *repo.Node) fate {
 
 // isRecreated reports whether a child has Force=true or is a hook, and the change syncs its parent.
 func (c *comparison) isRecreated(old, node *repo.Node) bool {
-	isForced := slices.Contains(cluster.SyncOptions(node.Object), syncoption.Force) || cluster.HookPath(node.Object) != nil
-	return isForced && slices.ContainsFunc(node.Owners, func(parent *repo.Node) bool {
+	return isRecreatedBySync(node.Object) && slices.ContainsFunc(node.Owners, func(parent *repo.Node) bool {
 		return !parent.IsSet() && (c.syncs[parent] || !manifest.Equal(old.Content(), node.Content()))
 	})
+}
+
+func isRecreatedBySync(o *manifest.Object) bool {
+	return slices.Contains(cluster.SyncOptions(o), syncoption.Force) || cluster.HookPath(o) != nil
 }
 
 // fateOfLoose is that of a root, or of an object that no Application delivers, once Git no longer shows it.
@@ -158,6 +161,10 @@ func (c *comparison) fateUnder(owner *repo.Node, o *manifest.Object, heirs []*re
 	switch {
 	case ownerFate.outcome >= mayBeDeleted:
 		f = fateWithOwner(owner, ownerFate, o)
+		if successor != nil && len(others) == len(heirs) {
+			// The owner may live on, and then it prunes what has left it.
+			f = worse(f, fateOnLeaving(owner, successor, o, len(others) > 0))
+		}
 	case ownerFate.outcome == released:
 		f = ownerFate
 	case len(others) < len(heirs):
@@ -294,11 +301,12 @@ func (c *comparison) compareInterim(old *repo.Node) {
 	if !prunes {
 		return
 	}
+	isRendered := map[string]bool{}
+	for _, o := range delivery.Select(old.Interim.Deliveries, argocd.MakesApplications) {
+		isRendered[o.Identity()] = true
+	}
 	for _, child := range old.Children {
-		isRendered := slices.ContainsFunc(old.Interim.Deliveries, func(d delivery.Delivery) bool {
-			return slices.ContainsFunc(d.Objects, func(o *manifest.Object) bool { return o.Identity() == child.Identity() })
-		})
-		if !isRendered && app.Guard(syncoption.Prune, child.Object) == "" {
+		if !isRendered[child.Identity()] && app.Guard(syncoption.Prune, child.Object) == "" {
 			f := worse(fate{outcome: mayBeDeleted, why: race + ", which prunes " + child.Label()}, c.fateOfNode(child))
 			c.fates[child] = &f
 		}

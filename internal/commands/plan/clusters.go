@@ -14,6 +14,7 @@ import (
 
 func (c *comparison) compareClusters() {
 	before, isMatched := c.matchClusters()
+	c.mendsGap = slices.ContainsFunc(c.Base.Gaps.Of(repo.Broken, repo.Unread), func(gap repo.Gap) bool { return !c.stays(gap) })
 	for i, current := range c.after.clusters {
 		c.state = c.states[current.Delivery.Server()]
 		first := len(c.Clusters)
@@ -34,7 +35,7 @@ func (c *comparison) compareClusters() {
 	}
 }
 
-// bind gives the Clusters that were planned from the index first on the fingerprint of what Git renders for them.
+// bind sets IsEdited and Binding on c.Clusters[first:].
 func (c *comparison) bind(first int, key string, before, after *manifest.Object) {
 	for i := first; i < len(c.Clusters); i++ {
 		planned := &c.Clusters[i]
@@ -82,6 +83,11 @@ func (c *comparison) planKept(old, current delivery.Declared) {
 	if !cluster.HoldsNodes(old.Object) && !cluster.HoldsNodes(current.Object) {
 		return
 	}
+	copies := c.after.copiesOf(current)
+	if old.Rival != "" && current.Rival != "" && fingerprint(c.before.copiesOf(old)...) != fingerprint(copies...) {
+		c.bearOn([]delivery.Declared{current}, reason{cluster.Unknown, "several Applications deliver it, and a copy changes"})
+		c.tieTo([]delivery.Declared{current}, copies...)
+	}
 	bearings := slices.Concat(c.bearings[current.Key()], c.deliveryReasons(old, current))
 	isSynced := c.syncs[c.after.nodeOf(current.Delivery)] && destroys(current.Delivery, current.Object, nil) != nil
 	isUnchanged := manifest.Equal(old.Content(), current.Content()) && !isSynced && old.Rival == current.Rival
@@ -117,11 +123,13 @@ func (c *comparison) planArrived(current delivery.Declared) {
 	if !cluster.IsVKSCluster(current.Object) || c.isOnlyUncovered(current) {
 		return
 	}
-	bearings := c.bearings[current.Key()]
+	bearings, loose := c.bearings[current.Key()], c.before.loose[current.Title()]
 	switch {
+	case loose != nil && current.Delivery.App != nil && !manifest.Equal(loose.Get(cluster.Spec), current.Get(cluster.Spec)):
+		c.setAllGroups(current, reason{cluster.Unknown, "it gets an Application and another spec at once; merge one after the other"})
 	case c.before.hasNamesake(cluster.KindTKC, current):
 		c.setAllGroups(current, reason{cluster.Unknown, "it takes the place of a TanzuKubernetesCluster; plan against the live Cluster"})
-	case slices.ContainsFunc(c.Base.Gaps.Of(repo.Broken, repo.Unread), func(gap repo.Gap) bool { return !c.stays(gap) }):
+	case c.mendsGap:
 		c.setAllGroups(current, reason{cluster.Unknown, "it is not in the part of the base revision that could be read"})
 	case live != nil:
 		c.setAllGroups(current, reason{cluster.Unknown, "it is new to Argo CD, and exists on the Supervisor; plan without --base"})

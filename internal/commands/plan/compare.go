@@ -25,10 +25,13 @@ type comparison struct {
 	// successors maps a node of the base to the same node in the work tree, and predecessors the other way.
 	successors, predecessors map[*repo.Node]*repo.Node
 	fates                    map[*repo.Node]*fate
-	// bearings has, by a Cluster's key, what the models of other things say of all its groups. notes has what changes around it.
+	// bearings has, by a Cluster's key, the reasons that changes outside the Cluster give to all its groups.
 	bearings map[string][]reason
-	notes    map[string][]string
-	ties     map[string]string
+	// notes has what changes around it, and ties the fingerprints of the objects behind its bearings.
+	notes map[string][]string
+	ties  map[string]string
+	// mendsGap is set where the work tree shows something that could not be read in the base.
+	mendsGap bool
 	// syncs holds the work tree's nodes for which the change starts a sync.
 	syncs      map[*repo.Node]bool
 	sharedGaps map[gapKey]bool
@@ -93,7 +96,7 @@ func (c *comparison) raiseTo(others []Cluster) {
 		delete(byKey, planned.key())
 		for j, group := range planned.Groups {
 			at := slices.IndexFunc(other.Groups, func(g Group) bool { return g.Name == group.Name })
-			if at >= 0 && other.Groups[at].Effect.Worse(group.Effect) {
+			if at >= 0 && other.Groups[at].isWorseThan(group) {
 				planned.Groups[j] = other.Groups[at]
 			}
 		}
@@ -103,6 +106,10 @@ func (c *comparison) raiseTo(others []Cluster) {
 			c.Clusters = append(c.Clusters, other)
 		}
 	}
+}
+
+func (g Group) isWorseThan(other Group) bool {
+	return g.Effect.Worse(other.Effect) || (g.Effect == other.Effect && g.Shrinks && !other.Shrinks)
 }
 
 // bearOn gives a reason to every group of some Clusters.

@@ -19,9 +19,14 @@ type inventory struct {
 	// holders has, by an object's key, each Application that delivers it, with that Application's copy.
 	holders map[string][]holding
 	nodes   map[*argocd.Application]*repo.Node
-	// clustersOf has each Application's own, and namesakes the titles of all.
+	// clustersOf has each Application's own.
 	clustersOf map[*repo.Node][]delivery.Declared
-	namesakes  map[string]bool
+	// servers has the destinations of the Clusters and TKCs with one title.
+	servers map[string][]string
+	// loose has, by title, the Clusters that no Application of this tree delivers.
+	loose map[string]*manifest.Object
+	// holdsNodes has the titles of those that are VKS's in either tree, since a change can opt a Cluster out.
+	holdsNodes map[string]bool
 }
 
 type holding struct {
@@ -40,19 +45,29 @@ func newInventory(tree, other repo.Tree) *inventory {
 		holders:    map[string][]holding{},
 		nodes:      map[*argocd.Application]*repo.Node{},
 		clustersOf: map[*repo.Node][]delivery.Declared{},
-		namesakes:  map[string]bool{},
+		servers:    map[string][]string{},
+		loose:      map[string]*manifest.Object{},
+		holdsNodes: map[string]bool{},
+	}
+	for _, o := range delivery.Select(slices.Concat(tree.Deliveries, other.Deliveries), cluster.HoldsNodes) {
+		in.holdsNodes[o.Title()] = true
+	}
+	for _, one := range delivery.UniqueObjects(tree.Deliveries, nil, isPlanned) {
+		if one.Delivery.App == nil {
+			in.loose[one.Title()] = one.Object
+		}
 	}
 	isOther := func(o *manifest.Object) bool { return !isPlanned(o) && !argocd.MakesApplications(o) }
 	in.clusters = delivery.UniqueObjects(tree.Deliveries, other.Deliveries, isPlanned)
 	in.objects = delivery.UniqueObjects(tree.Deliveries, other.Deliveries, isOther)
 	for _, one := range in.clusters {
-		in.namesakes[one.Title()] = true
+		in.servers[one.Title()] = append(in.servers[one.Title()], one.Delivery.Server())
 	}
 	for _, node := range tree.Nodes {
 		in.nodes[node.App] = node
 		for _, one := range delivery.UniqueObjects(node.Deliveries, nil, func(o *manifest.Object) bool { return !argocd.MakesApplications(o) }) {
 			in.holders[one.Key()] = append(in.holders[one.Key()], holding{node, one.Object})
-			if cluster.HoldsNodes(one.Object) {
+			if isPlanned(one.Object) && in.holdsNodes[one.Title()] {
 				in.clustersOf[node] = append(in.clustersOf[node], one)
 			}
 		}
@@ -90,7 +105,7 @@ func (in *inventory) clustersIn(server, namespace string) []delivery.Declared {
 			found = append(found, one)
 		}
 	}
-	return slices.DeleteFunc(found, func(one delivery.Declared) bool { return !cluster.HoldsNodes(one.Object) })
+	return slices.DeleteFunc(found, func(one delivery.Declared) bool { return !in.holdsNodes[one.Title()] })
 }
 
 // mayBeSameServer errs towards yes: a name and an address may stand for one Supervisor, and a loose file may go to any.
@@ -101,6 +116,17 @@ func mayBeSameServer(a, b string) bool {
 
 func isAddress(server string) bool { return strings.Contains(server, "://") }
 
+// hasNamesake looks for a Cluster or a TKC of the same name that may be on the same Supervisor.
 func (in *inventory) hasNamesake(kind string, of delivery.Declared) bool {
-	return in.namesakes[kind+" "+of.QualifiedName()]
+	return slices.ContainsFunc(in.servers[kind+" "+of.QualifiedName()], func(server string) bool {
+		return mayBeSameServer(server, of.Delivery.Server())
+	})
+}
+
+// copiesOf returns each Application's copy of an object.
+func (in *inventory) copiesOf(o delivery.Declared) (copies []*manifest.Object) {
+	for _, one := range in.holders[o.Key()] {
+		copies = append(copies, one.object)
+	}
+	return copies
 }

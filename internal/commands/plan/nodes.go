@@ -73,7 +73,7 @@ func (c *comparison) inWorkTree(old *repo.Node) *manifest.Object {
 
 func (c *comparison) compareFields(old, node *repo.Node) {
 	if manifest.Equal(old.Content(), node.Content()) {
-		c.planMended(old, node)
+		c.planResumedPruning(old, node)
 		return
 	}
 	for _, change := range diff.ClaimChanges(old.Object, node.Object) {
@@ -96,7 +96,7 @@ func (c *comparison) compareFields(old, node *repo.Node) {
 			c.leaveUnclaimed(node, "its "+node.GetKind()+"'s "+change.Text)
 		}
 	}
-	c.planMended(old, node)
+	c.planResumedPruning(old, node)
 }
 
 // mayHoldClusters is false where nothing below a node is a Cluster, or goes to a destination that has some.
@@ -125,8 +125,8 @@ func (c *comparison) planFreedPrunes(node *repo.Node, change string) {
 	}
 }
 
-// planMended is for an Application that could not sync in the base, or did not by itself, and now prunes what has left it.
-func (c *comparison) planMended(old, node *repo.Node) {
+// planResumedPruning is for an Application that could not sync in the base, or did not by itself, and now prunes what has left it.
+func (c *comparison) planResumedPruning(old, node *repo.Node) {
 	if node.IsSet() || node.IsPartlyRead() {
 		return
 	}
@@ -143,7 +143,9 @@ func (c *comparison) planStragglers(node *repo.Node, app *argocd.Application, ac
 	for _, absent := range (predict.Predictor{Snapshot: c.state}).Absent([]delivery.Delivery{holder}) {
 		gone := delivery.Declared{Object: absent.Object, Delivery: holder}
 		isInGit := c.before.hasNamesake(gone.GetKind(), gone) || c.after.hasNamesake(gone.GetKind(), gone)
-		isPlanned := slices.ContainsFunc(c.Clusters, func(planned Cluster) bool { return planned.Title() == gone.Title() })
+		isPlanned := slices.ContainsFunc(c.Clusters, func(planned Cluster) bool {
+			return planned.Title() == gone.Title() && mayBeSameServer(planned.Supervisor, app.Server())
+		})
 		guard := app.Guard(action, absent.Object)
 		if isInGit || isPlanned || guard == "false" {
 			continue

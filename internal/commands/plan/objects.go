@@ -81,7 +81,7 @@ func (c *comparison) compareObjects() {
 			c.addonChanges = append(c.addonChanges, change)
 		}
 		if change.old.Object != nil && isNamespace(change.old.Object) {
-			c.planNamespace(change.old)
+			c.planNamespace(change.old, change.current)
 		}
 		if change.old.Object != nil && change.current.Object != nil && manifest.Equal(change.old.Content(), change.current.Content()) {
 			continue
@@ -181,11 +181,14 @@ func isNamespace(o *manifest.Object) bool {
 }
 
 // planNamespace passes the loss of a namespace on to what is in it.
-func (c *comparison) planNamespace(old delivery.Declared) {
+func (c *comparison) planNamespace(old, current delivery.Declared) {
 	if old.Delivery.App == nil && slices.ContainsFunc(c.after.objects, func(o delivery.Declared) bool { return o.Key() == old.Key() }) {
 		return
 	}
 	f := c.fateOfObject(old)
+	if current.Object != nil && isRecreatedBySync(current.Object) && c.syncs[c.after.nodeOf(current.Delivery)] {
+		f = fate{outcome: deleted, why: "a sync deletes " + old.Title() + " and creates it again"}
+	}
 	if f.outcome < mayBeDeleted {
 		return
 	}
@@ -203,7 +206,7 @@ func (c *comparison) planNamespace(old delivery.Declared) {
 		c.bearOn([]delivery.Declared{one}, own.reason())
 	}
 	for _, live := range c.states[old.Delivery.Server()].Clusters() {
-		isInGit := c.before.namesakes[live.Title()]
+		isInGit := c.before.hasNamesake("Cluster", delivery.Declared{Object: live.Object, Delivery: old.Delivery})
 		if live.GetNamespace() == old.GetName() && !isInGit && !c.BaseProject.RulesOut(server) {
 			c.state = c.states[old.Delivery.Server()]
 			c.setAllGroups(delivery.Declared{Object: live.Object, Delivery: old.Delivery}, f.reason())
