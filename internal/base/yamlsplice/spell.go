@@ -52,6 +52,9 @@ func (e *editor) learnStyle(root *kyaml.Node) {
 
 // Snippet spells a mapping as block YAML, for a user to paste.
 func Snippet(value manifest.Value) string {
+	if items, isList := value.([]any); isList {
+		return strings.TrimPrefix(style{step: 2}.blockValue(items, 0), "\n") + "\n"
+	}
 	return style{step: 2, dashStep: 2}.blockMapping(value, 0) + "\n"
 }
 
