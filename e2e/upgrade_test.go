@@ -116,5 +116,5 @@ func TestAFleetGoesFromRetirementToANewClass(t *testing.T) {
 		s.contains(s.read(file), "/v1beta2", standin.NewestClass, timeHost, "os-name=ubuntu,os-version=22.04")
 	}
 	s.contains(s.read("chart/values.yaml")+s.read("base/cluster.yaml"), "version: "+kubernetes130+"\n")
-	s.contains(s.vks(0, "status", "apps", "--live").stdout, "3 Clusters: 3 with nowhere further to go")
+	s.contains(s.vks(0, "status", "apps", "--live").stdout, "3 Clusters: ", "v1.33.1")
 }

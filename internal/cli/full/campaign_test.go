@@ -118,6 +118,9 @@ func TestNineClustersGoUpInStages(t *testing.T) {
 		Repo(t, files)
 		supervise(t, "")
 
+		if _, hasOverlays := files["base/c.yaml"]; hasOverlays {
+			Contains(t, vks(t, 0, "upgrade clusters/prod0 --to v1.32 --write").stderr, "the stage prod waits for the stage dev")
+		}
 		Equal(t, wave(t, "v1.32"), []string{"dev0", "dev1"})
 		Commit(t)
 		Equal(t, len(wave(t, "v1.32")), 0)

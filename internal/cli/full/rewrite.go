@@ -1,7 +1,9 @@
 package full
 
 import (
+	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -122,11 +124,29 @@ func (a *app) upgrade() *cobra.Command {
 			true,
 			func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
 				request.Selection, request.Project = selection, flags.query.Project
+				if request.WholeProject, err = predictStages(cmd.Context(), flags); err != nil {
+					return batch.Result{}, err
+				}
 				return upgrade.Run(cmd.Context(), request, fleets, neighbours)
 			},
 		)
 	}
 	return cmd
+}
+
+// predictStages returns the Clusters of the whole project, where it has stages and the paths name only a part of it.
+func predictStages(ctx context.Context, f *rewriteFlags) ([]predict.Fleet, error) {
+	query := *f.query
+	isRoot := func(path string) bool { return repo.RealPath(path) == repo.RealPath(query.Project.Root) }
+	if len(query.Project.Stages) == 0 || slices.ContainsFunc(query.Paths, isRoot) {
+		return nil, nil
+	}
+	query.Paths = []string{query.Project.Root}
+	tree, err := repo.Collect(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return f.router.PredictFleets(ctx, tree.Deliveries)
 }
 
 func (a *app) migrate() *cobra.Command {

@@ -28,6 +28,8 @@ type Request struct {
 	Rebase bool
 	// Project gives the stages, and the findings that are accepted.
 	Project config.Project
+	// WholeProject has the Clusters outside the paths too. A stage waits for those as well.
+	WholeProject []predict.Fleet
 }
 
 // member is one Cluster under the paths, selected or not.
@@ -57,7 +59,12 @@ func Run(
 	if err != nil {
 		return result, err
 	}
-	w := wave{Request: request, result: &result, all: all}
+	w := wave{Request: request, result: &result, all: all, staged: all}
+	if request.WholeProject != nil {
+		if w.staged, err = request.members(ctx, request.WholeProject); err != nil {
+			return result, err
+		}
+	}
 	for _, one := range all {
 		if request.Selects(one.planner.Outcome) && canGo(&result, one.planner, one.steps) {
 			w.ready = append(w.ready, one)
@@ -123,7 +130,7 @@ func canGo(result *batch.Result, planner upgradepath.Planner, steps []upgradepat
 	title := planner.Declared().Title()
 	switch {
 	case len(steps) == 0:
-		result.Notes = append(result.Notes, fmt.Sprintf("%s stays on %s: there is nothing newer to go to", title, planner.Current()))
+		result.Notes = append(result.Notes, fmt.Sprintf("%s stays on %s: --to asks for nothing newer", title, planner.Current()))
 	case len(steps[0].Blockers()) > 0:
 		result.Leave(planner.Outcome, steps[0].Blockers())
 	case planner.IsPending():

@@ -22,6 +22,8 @@ type wave struct {
 	result *batch.Result
 	// all are the Clusters under the paths, and ready those that are selected and can take a step.
 	all, ready []member
+	// staged are those of the whole project, where it has stages, and otherwise all.
+	staged []member
 }
 
 func (w *wave) note(format string, args ...any) {
@@ -46,7 +48,7 @@ func (w *wave) isHalted() bool {
 		return false
 	}
 	var causes []string
-	for _, one := range w.all {
+	for _, one := range w.staged {
 		isInTrouble := one.State == upgradepath.Unhealthy || one.State == upgradepath.Stalled
 		if isInTrouble && slices.ContainsFunc(w.ready, one.has) {
 			causes = append(causes, "  "+report.Line(fmt.Sprintf("%s has %s already, and is %s: %s", one.title(), one.planner.Current(), one.State, one.Detail)))
@@ -64,16 +66,21 @@ func (w *wave) keepToStages() {
 	if len(w.Project.Stages) == 0 || len(w.ready) == 0 {
 		return
 	}
+	for i, stage := range w.Project.Stages {
+		if !slices.ContainsFunc(w.staged, func(one member) bool { return one.stage == i }) {
+			w.note("the stage %s has no Cluster, so nothing waits for it; check its selector", stage.Name)
+		}
+	}
 	oldest, noted := w.ready[0].planner.Current().Minor(), map[int]bool{}
 	w.ready = slices.DeleteFunc(w.ready, func(one member) bool {
 		// The next minor is that of the oldest, or else the first stage would run ever further ahead.
 		if w.To == upgradepath.Minor && len(w.Names) == 0 && one.planner.Current().Minor() > oldest {
 			return true
 		}
-		at := slices.IndexFunc(w.all, func(earlier member) bool { return earlier.stage < one.stage && !w.isDone(earlier, one) })
+		at := slices.IndexFunc(w.staged, func(earlier member) bool { return earlier.stage < one.stage && !w.isDone(earlier, one) })
 		if at >= 0 && !noted[one.stage] {
 			noted[one.stage] = true
-			earlier := w.all[at]
+			earlier := w.staged[at]
 			w.note("the stage %s waits for the stage %s, where %s is %s on %s", w.Project.Stages[one.stage].Name,
 				w.Project.Stages[earlier.stage].Name, earlier.title(), earlier.State, earlier.planner.Current())
 		}
