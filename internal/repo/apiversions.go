@@ -9,7 +9,12 @@ import (
 
 // servedEverywhere are the APIs of every Supervisor with VKS by which a chart may decide what it makes. Each has its kinds.
 var servedEverywhere = map[string][]string{
-	"run.tanzu.vmware.com/v1alpha3":                  {"TanzuKubernetesCluster", "TanzuKubernetesRelease", "ClusterBootstrap", "OSImage"},
+	"run.tanzu.vmware.com/v1alpha3": {
+		"TanzuKubernetesCluster",
+		"TanzuKubernetesRelease",
+		"ClusterBootstrap",
+		"OSImage",
+	},
 	"cni.tanzu.vmware.com/v1alpha1":                  {"AntreaConfig", "CalicoConfig"},
 	"vmoperator.vmware.com/v1alpha1":                 {"VirtualMachine", "VirtualMachineClass", "VirtualMachineService"},
 	"vmware.infrastructure.cluster.x-k8s.io/v1beta1": {"VSphereCluster", "VSphereMachineTemplate"},

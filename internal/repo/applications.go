@@ -105,7 +105,10 @@ func (c *collector) newGeneratedNode(set *Node, instance appset.Instance) *Node 
 func (c *collector) addExpansionGaps(node *Node, expansion appset.Expansion, input *generatorInput, err error) {
 	add := func(kind GapKind, cause error, matters bool, more ...any) {
 		fingerprint := fingerprintOf(node.repo.Root, input.loaded, node.Get(manifest.At("spec")), more)
-		node.Gaps = append(node.Gaps, Gap{Kind: kind, Cause: cause, Node: node, Key: "generators", Fingerprint: fingerprint, Matters: matters})
+		node.Gaps = append(
+			node.Gaps,
+			Gap{Kind: kind, Cause: cause, Node: node, Key: "generators", Fingerprint: fingerprint, Matters: matters},
+		)
 	}
 	switch {
 	case err != nil:
@@ -148,7 +151,10 @@ func (c *collector) addSources(one waiting, sources []Rendered) {
 	for i := range sources {
 		node.Gaps = append(node.Gaps, c.gapsOf(one, &sources[i], fmt.Sprint("source ", i))...)
 	}
-	one.common.AppPartlyRead = slices.ContainsFunc(node.Gaps, func(gap Gap) bool { return gap.Kind != Doubtful && gap.Kind != Guessed })
+	one.common.AppPartlyRead = slices.ContainsFunc(
+		node.Gaps,
+		func(gap Gap) bool { return gap.Kind != Doubtful && gap.Kind != Guessed },
+	)
 	for i, source := range sources {
 		if source.Rendering == nil || source.err != nil {
 			continue

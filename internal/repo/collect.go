@@ -15,7 +15,14 @@ import (
 )
 
 // relevant are the words without which a file holds nothing that vks-cmp reads.
-var relevant = []string{cluster.APIGroup, "argoproj.io/", "TanzuKubernetesCluster", "argocd-cm", addon.APIGroup, "tanzu.vmware.com/v1"}
+var relevant = []string{
+	cluster.APIGroup,
+	"argoproj.io/",
+	"TanzuKubernetesCluster",
+	"argocd-cm",
+	addon.APIGroup,
+	"tanzu.vmware.com/v1",
+}
 
 // collector gathers all that a query's paths hold, and then settles which of it Argo CD runs.
 type collector struct {
@@ -38,12 +45,18 @@ type collector struct {
 
 func newCollector(ctx context.Context, query Query, shared *workspace) *collector {
 	return &collector{
-		ctx:            ctx,
-		Query:          query,
-		reader:         reader{query.Stdin, relevant, map[string]bool{}},
-		tree:           Tree{read: pathSet{}, covered: pathSet{}, pinned: pathSet{}},
-		shared:         shared,
-		repos:          &Repos{Root: query.Repo, Settings: query.Settings, Store: &manifest.Store{}, Scope: query.Scope, shared: shared},
+		ctx:    ctx,
+		Query:  query,
+		reader: reader{query.Stdin, relevant, map[string]bool{}},
+		tree:   Tree{read: pathSet{}, covered: pathSet{}, pinned: pathSet{}},
+		shared: shared,
+		repos: &Repos{
+			Root:     query.Repo,
+			Settings: query.Settings,
+			Store:    &manifest.Store{},
+			Scope:    query.Scope,
+			shared:   shared,
+		},
 		delivered:      pathSet{},
 		nodesByContent: map[string]*Node{},
 		asksForV1Beta2: map[string]bool{},

@@ -23,7 +23,8 @@ func (c *collector) narrow(tree *Tree) {
 	}
 
 	isKept := map[*Node]bool{}
-	for _, node := range reachable(slices.DeleteFunc(slices.Clone(tree.Nodes), func(node *Node) bool { return !isNamed(node.Written.File) })) {
+	for _, node := range reachable(slices.DeleteFunc(slices.Clone(tree.Nodes),
+		func(node *Node) bool { return !isNamed(node.Written.File) })) {
 		isKept[node] = true
 	}
 	keptApps := map[*argocd.Application]bool{}

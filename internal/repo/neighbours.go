@@ -22,7 +22,10 @@ func (t Tree) Neighbours(ctx context.Context, query Query) []delivery.Delivery {
 	}
 	everything := Scope{Project: config.Project{Repositories: query.Project.Repositories}, ServedVersions: query.ServedVersions}
 	// The only error is the context's, which the caller meets again.
-	others, _ := Collect(ctx, Query{Paths: roots, Settings: query.Settings, Scope: everything, ForEditing: true, rendersOptedOut: true})
+	others, _ := Collect(
+		ctx,
+		Query{Paths: roots, Settings: query.Settings, Scope: everything, ForEditing: true, rendersOptedOut: true},
+	)
 
 	neighbours := slices.Concat(t.Deliveries, others.Deliveries)
 	for _, gap := range slices.Concat(t.Gaps, others.Gaps) {

@@ -89,7 +89,10 @@ func CollectApplications(ctx context.Context, query Query) (Tree, error) {
 
 // IsWholeRepository reports whether one of the paths is the repository's root.
 func (q Query) IsWholeRepository() bool {
-	return slices.ContainsFunc(q.Paths, func(path string) bool { return q.Project.Root != "" && RealPath(path) == RealPath(q.Project.Root) })
+	return slices.ContainsFunc(
+		q.Paths,
+		func(path string) bool { return q.Project.Root != "" && RealPath(path) == RealPath(q.Project.Root) },
+	)
 }
 
 // isPartOfProject reports whether the paths are to be read as parts of a project's repository.

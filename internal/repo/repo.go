@@ -41,7 +41,13 @@ func (r *Repos) at(root string) *Repo {
 	if known, isKnown := r.byRoot.Load(root); isKnown {
 		return known.(*Repo)
 	}
-	made := &Repo{Root: root, Settings: r.Settings, all: r, clone: r.shared.cloneOf(root), isCheckout: r.shared.checkoutOf(root) != nil}
+	made := &Repo{
+		Root:       root,
+		Settings:   r.Settings,
+		all:        r,
+		clone:      r.shared.cloneOf(root),
+		isCheckout: r.shared.checkoutOf(root) != nil,
+	}
 	made.listing = sync.OnceValues(made.list)
 	first, _ := r.byRoot.LoadOrStore(root, made)
 	return first.(*Repo)
@@ -113,7 +119,10 @@ func (r *Repo) locateRevision(ctx context.Context, name string) location {
 	case !r.all.shared.readsRevisions:
 		return location{Repo: r, isPinned: true}
 	case found.commit == "":
-		return location{Repo: r, doubt: fmt.Errorf("the clone lacks %s, so the work tree was read in its place; fetch that revision", name)}
+		return location{
+			Repo:  r,
+			doubt: fmt.Errorf("the clone lacks %s, so the work tree was read in its place; fetch that revision", name),
+		}
 	}
 	root, err := r.all.shared.checkOut(ctx, r.clone, found.commit, name)
 	if err != nil {

@@ -54,7 +54,8 @@ func (c *collector) livingNodes(wereOwned map[string]bool) []*Node {
 		isLoose := len(node.Owners) == 0 && slices.ContainsFunc(node.writtenIn, c.standsByItself)
 		managesItself := len(node.writtenIn) > 0 && len(node.Owners) > 0 && slices.Contains(reachable(node.Children), node)
 		// A root may deliver another revision of itself.
-		isSuperseded := delivered[node.Key] && !slices.ContainsFunc(reachable(node.Children), func(n *Node) bool { return n.Key == node.Key })
+		isSuperseded := delivered[node.Key] &&
+			!slices.ContainsFunc(reachable(node.Children), func(n *Node) bool { return n.Key == node.Key })
 		if managesItself || (isLoose && !isSuperseded && !wereOwned[node.Key]) {
 			roots = append(roots, node)
 		}

@@ -179,7 +179,9 @@ func (w *workspace) render(ctx context.Context, request render.Request) (*render
 	if !isPinned {
 		place = w.keyOfReal(place)
 	}
-	key := manifest.Compact([]any{place, request.Source.Content(), request.Environment, request.Plugin, w.inWorkTree(request.Snapshot)})
+	key := manifest.Compact(
+		[]any{place, request.Source.Content(), request.Environment, request.Plugin, w.inWorkTree(request.Snapshot)},
+	)
 	if known, isKnown := w.renderings.byRequest.Load(key); isKnown {
 		rendering := known.(render.Rendering)
 		return &rendering, nil

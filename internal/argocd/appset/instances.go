@@ -141,7 +141,10 @@ func (e *expansion) checkNames(instances []Instance) error {
 		switch name := one.GetName(); {
 		case one.NeedsLiveGenerator:
 		case manifest.Placeholder.MatchString(name):
-			return e.refusal(namePath, fmt.Errorf("no parameter fills the name %s; a name with a leading dot needs goTemplate: true", name))
+			return e.refusal(
+				namePath,
+				fmt.Errorf("no parameter fills the name %s; a name with a leading dot needs goTemplate: true", name),
+			)
 		case len(validation.IsDNS1123Subdomain(name)) > 0:
 			return e.refusal(namePath, fmt.Errorf("%q is not a valid name for an Application", name))
 		case seen[name]:

@@ -158,7 +158,8 @@ func CheckApplicationKind(o *manifest.Object) error {
 // dropEmptyKeys removes the keys without a value, as a client-side apply does. A server-side apply would leave
 // a null there, which the API server denies. An empty variable, label or annotation means something else.
 func dropEmptyKeys(path manifest.Path, value manifest.Value) {
-	if _, _, isVariable := cluster.SplitVariable(path); isVariable || slices.Contains([]string{"labels", "annotations"}, path[len(path)-1].Field) {
+	if _, _, isVariable := cluster.SplitVariable(path); isVariable ||
+		slices.Contains([]string{"labels", "annotations"}, path[len(path)-1].Field) {
 		return
 	}
 	items, _ := value.([]any)

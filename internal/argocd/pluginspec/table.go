@@ -56,7 +56,12 @@ const (
 var Table = []Parameter{
 	{Snapshot, Text, "", "snapshot file that tells the OS of pinned images and the generation of custom classes"},
 	{OS, Text, "", "OS family of a pinned image that nothing else describes, such as os-name=ubuntu,os-version=22.04"},
-	{Protect, Switch, "", "keep Argo CD from deleting a Cluster or TKC: on by default, true for Prune=confirm,Delete=confirm, false for off"},
+	{
+		Protect,
+		Switch,
+		"",
+		"keep Argo CD from deleting a Cluster or TKC: on by default, true for Prune=confirm,Delete=confirm, false for off",
+	},
 	{Strict, Switch, "", "fail where a pinned image cannot be widened"},
 	{
 		ArgoVersion,

@@ -69,9 +69,11 @@ var (
 	// jsonnetPlace is a file and a range in it.
 	jsonnetPlace = regexp.MustCompile(`(?m)^\t?(\S[^\t\n]*?:(\d+:\d+(-\d+)?|\(\d+:\d+\)-\(\d+:\d+\)))`)
 	// jsonnetOwnWords are the parts of the interpreter's messages that hold neither source text nor a value.
-	jsonnetOwnWords = regexp.MustCompile(`Expected token \S+|Expected a comma before next [a-z ]+|Unexpected(: | end of file| type \w+(, expected \w+)?)|` +
-		`Unterminated [Ss]tring|Unknown variable: \w+|Undefined external variable: \w+|Field does not exist: [\w-]+|` +
-		`Missing argument: \w+|max stack frames exceeded|Division by zero|Duplicate field|(Object a|A)ssertion failed`)
+	jsonnetOwnWords = regexp.MustCompile(
+		`Expected token \S+|Expected a comma before next [a-z ]+|Unexpected(: | end of file| type \w+(, expected \w+)?)|` +
+			`Unterminated [Ss]tring|Unknown variable: \w+|Undefined external variable: \w+|Field does not exist: [\w-]+|` +
+			`Missing argument: \w+|max stack frames exceeded|Division by zero|Duplicate field|(Object a|A)ssertion failed`,
+	)
 )
 
 // jsonnetCause keeps an error's place, and its cause as far as that is known to hold no value. A message may
@@ -117,7 +119,12 @@ func (j *job) jsonnetProgram(path string) (jsonnetProgram, error) {
 		}
 		return variables
 	}
-	program := jsonnetProgram{Path: path, TLAs: expanded(options.TLAs), ExtVars: expanded(options.ExtVars), Libraries: []string{j.repo.dir}}
+	program := jsonnetProgram{
+		Path:      path,
+		TLAs:      expanded(options.TLAs),
+		ExtVars:   expanded(options.ExtVars),
+		Libraries: []string{j.repo.dir},
+	}
 	for _, library := range options.Libs {
 		dir, err := j.fromRoot(library)
 		if err != nil {

@@ -114,7 +114,8 @@ func resolveExisting(path string) string {
 	return path
 }
 
-// isIgnored reports whether Git ignores a real path. A chart's downloaded dependencies still count, as Argo CD would fetch the same.
+// isIgnored reports whether Git ignores a real path. A chart's downloaded dependencies still count, as Argo CD would fetch the
+// same.
 func (r *repository) isIgnored(path string) bool {
 	if len(r.ignored) == 0 || strings.HasSuffix(path, ".tgz") {
 		return false

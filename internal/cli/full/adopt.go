@@ -38,7 +38,8 @@ func (a *app) adopt() *cobra.Command {
 		&run.Target.Destination,
 		"destination",
 		"",
-		"the Supervisor's address or name in Argo CD (default: the project file's, else the kubeconfig's server, else "+argocd.InCluster+")",
+		"the Supervisor's address or name in Argo CD (default: the project file's, else the kubeconfig's server, else "+
+			argocd.InCluster+")",
 	)
 	set.StringVar(&run.Target.Revision, "revision", "HEAD", "the Application's targetRevision")
 	set.StringVar(&run.Target.Project, "project", "default", "the Application's project")
@@ -55,7 +56,12 @@ func (a *app) adopt() *cobra.Command {
 		if err := run.Validate(); err != nil {
 			return err
 		}
-		state, name, err := a.openFor(cmd.Context(), router, cmp.Or(render.GitRoot(cmp.Or(run.Out, ".")), render.GitRoot(".")), append(args, "")[0])
+		state, name, err := a.openFor(
+			cmd.Context(),
+			router,
+			cmp.Or(render.GitRoot(cmp.Or(run.Out, ".")), render.GitRoot(".")),
+			append(args, "")[0],
+		)
 		if err != nil {
 			return err
 		}

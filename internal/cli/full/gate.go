@@ -21,7 +21,9 @@ func (a *app) addGate(cmd *cobra.Command) func(paths []string) (gate.Result, err
 	query := addQuery(cmd)
 	return func(paths []string) (gate.Result, error) {
 		if base == "" {
-			return gate.Result{}, errors.New("--base is missing; give the branch that the change is to be merged into, such as origin/main")
+			return gate.Result{}, errors.New(
+				"--base is missing; give the branch that the change is to be merged into, such as origin/main",
+			)
 		}
 		given := query.Version
 		if err := a.resolveFlags(cmd.Context(), query, orHere(paths), router); err != nil {

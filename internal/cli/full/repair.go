@@ -63,7 +63,11 @@ func (a *app) repair() *cobra.Command {
 		case apply:
 			return patch.Send(cmd.Context(), state.Client, live, backups, a.Note)
 		default:
-			a.Note("%s is not changed; --live --apply sends this patch to %s", live.Title(), cmp.Or(state.Host(), state.Name, "its Supervisor"))
+			a.Note(
+				"%s is not changed; --live --apply sends this patch to %s",
+				live.Title(),
+				cmp.Or(state.Host(), state.Name, "its Supervisor"),
+			)
 		}
 		return nil
 	}

@@ -29,7 +29,13 @@ type rewriteFlags struct {
 }
 
 func (a *app) addRewrite(cmd *cobra.Command) *rewriteFlags {
-	return &rewriteFlags{addEditMode(cmd), a.addSource(cmd), addQuery(cmd), addSelection(cmd), addFormat(cmd, "text", "json", "markdown")}
+	return &rewriteFlags{
+		addEditMode(cmd),
+		a.addSource(cmd),
+		addQuery(cmd),
+		addSelection(cmd),
+		addFormat(cmd, "text", "json", "markdown"),
+	}
 }
 
 type rewriter func(predict.Selection, []predict.Fleet, func() []delivery.Delivery) (batch.Result, error)

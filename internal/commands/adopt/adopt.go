@@ -120,7 +120,12 @@ func dropForeign(c *cluster.Cluster, owners merge.Owners) (notes []string) {
 }
 
 // dropSecrets leaves out each text that is or may be secret, with as little around it as an apply merges by itself.
-func dropSecrets(c *cluster.Cluster, owners merge.Owners, keep redact.Keep, class *cluster.Class) (dropped []manifest.Path, notes []string, err error) {
+func dropSecrets(
+	c *cluster.Cluster,
+	owners merge.Owners,
+	keep redact.Keep,
+	class *cluster.Class,
+) (dropped []manifest.Path, notes []string, err error) {
 	for {
 		masked, _ := keep.Cluster(c.Object, class)
 		path := cluster.MarkerPath(masked.Object)

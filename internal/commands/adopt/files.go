@@ -132,7 +132,11 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 		return nil, nil
 	}
 	r.Notes = append(r.Notes, clean.notes...)
-	r.note("%s: plan shows that no node is replaced. After the first sync, run `%s`", live.Title(), r.state.ReleaseCommand(live.Object))
+	r.note(
+		"%s: plan shows that no node is replaced. After the first sync, run `%s`",
+		live.Title(),
+		r.state.ReleaseCommand(live.Object),
+	)
 	return files, nil
 }
 

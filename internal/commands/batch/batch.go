@@ -117,8 +117,11 @@ func (r *Result) accept(files []sourceedit.File, changes []Change) {
 		outcomes = append(outcomes, change.Outcome)
 		r.Notes = append(r.Notes, change.Notes...)
 		if d := change.Outcome.Delivery(); d.Revision != "" {
-			r.Notes = append(r.Notes, fmt.Sprintf("%s: Application %s has the targetRevision %s, so this edit arrives only when that moves",
-				change.Outcome.Declared().Title(), d.App.GetName(), d.Revision))
+			r.Notes = append(
+				r.Notes,
+				fmt.Sprintf("%s: Application %s has the targetRevision %s, so this edit arrives only when that moves",
+					change.Outcome.Declared().Title(), d.App.GetName(), d.Revision),
+			)
 		}
 	}
 	r.Files, r.Changed, r.Plan = files, outcomes, plan.OfOutcomes(outcomes...)

@@ -30,7 +30,12 @@ func (c *fleetCheck) checkAddons() {
 	if len(declared) == 0 {
 		return
 	}
-	a := addonCheck{&c.findings, addon.NewSet(slices.Concat(c.State.Addons(), declared)), map[string][]*cluster.Cluster{}, map[string][]map[string]string{}}
+	a := addonCheck{
+		&c.findings,
+		addon.NewSet(slices.Concat(c.State.Addons(), declared)),
+		map[string][]*cluster.Cluster{},
+		map[string][]map[string]string{},
+	}
 	c.findings.AddFault(report.Error, report.AddonInvalid, errors.Join(a.set.Faults...), "correct it")
 	inGit := map[string]bool{}
 	for _, o := range c.Outcomes {
@@ -90,7 +95,12 @@ func (a addonCheck) reportUnbound(o *manifest.Object, seesAll bool) {
 		install, err := addon.ParseInstall(o)
 		if err == nil && !slices.ContainsFunc(a.labels[namespace], install.Selects) {
 			wanted := append(install.NamedClusters(), "")
-			warn("its selectors match no Cluster"+among+", so it installs nothing", "correct the selector, or label a Cluster", wanted[0], names)
+			warn(
+				"its selectors match no Cluster"+among+", so it installs nothing",
+				"correct the selector, or label a Cluster",
+				wanted[0],
+				names,
+			)
 		}
 	case config != nil && config.Suffix != "":
 		for _, name := range names {
@@ -106,7 +116,12 @@ func (a addonCheck) reportUnbound(o *manifest.Object, seesAll bool) {
 			}
 		}
 		const message = "its name binds it to no add-on of a Cluster%s, so VKS skips it and the add-on runs on its defaults"
-		warn(fmt.Sprintf(message, among), "name it CLUSTER-ADDON, after an AddonInstall that selects the Cluster", o.GetName(), rightNames)
+		warn(
+			fmt.Sprintf(message, among),
+			"name it CLUSTER-ADDON, after an AddonInstall that selects the Cluster",
+			o.GetName(),
+			rightNames,
+		)
 	}
 }
 

@@ -152,8 +152,13 @@ func (s clusterCheck) checkNewTopology() {
 	live, _ := s.State().Find(cluster.APIGroup, "Cluster", s.Declared().GetNamespace(), s.Declared().GetName())
 	_, isLifted := s.Declared().Annotation("unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check")
 	if live != nil && !live.Has(cluster.Topology) && !isLifted {
-		s.add(report.Error, report.ClassIncompatible, cluster.Topology,
-			"the live Cluster has no topology, and Cluster API does not let an existing Cluster get a class", "create a Cluster of another name")
+		s.add(
+			report.Error,
+			report.ClassIncompatible,
+			cluster.Topology,
+			"the live Cluster has no topology, and Cluster API does not let an existing Cluster get a class",
+			"create a Cluster of another name",
+		)
 	}
 }
 

@@ -147,7 +147,8 @@ var percentInLogin = regexp.MustCompile(`^(\w+://)?[^/@]*%[^/]*@`)
 
 func findPercentInProxy(s clusterCheck, group cluster.Group) (manifest.Path, string) {
 	current, legacy := group.VariablePath("osConfiguration").Field("systemProxy"), group.VariablePath("proxy")
-	for _, path := range []manifest.Path{current.Field("http"), current.Field("https"), legacy.Field("httpProxy"), legacy.Field("httpsProxy")} {
+	for _, path := range []manifest.Path{current.Field("http"), current.Field("https"), legacy.Field("httpProxy"),
+		legacy.Field("httpsProxy")} {
 		if percentInLogin.MatchString(s.Applied().Text(path)) {
 			return path, "before VKS 3.8, a percent sign in the proxy's login keeps containerd from starting"
 		}
@@ -217,7 +218,11 @@ func findLargeControlPlane(most int64) func(clusterCheck, cluster.Group) (manife
 	return func(_ clusterCheck, group cluster.Group) (manifest.Path, string) {
 		// An even size has a rule of its own.
 		if replicas, _ := group.Replicas(); group.IsControlPlane() && replicas > most && replicas%2 == 1 {
-			return group.ReplicasPath(), fmt.Sprintf("the control plane has %d replicas, and this VKS may allow at most %d", replicas, most)
+			return group.ReplicasPath(), fmt.Sprintf(
+				"the control plane has %d replicas, and this VKS may allow at most %d",
+				replicas,
+				most,
+			)
 		}
 		return nil, ""
 	}
@@ -227,7 +232,17 @@ func findLargeControlPlane(most int64) func(clusterCheck, cluster.Group) (manife
 func (c *fleetCheck) checkTKCVersion(tkc *manifest.Object) {
 	const lastMinor = 32
 	if version := release.ParseVersion(cluster.TKCRelease(tkc)); version.Minor() > lastMinor {
-		message := fmt.Sprintf("Kubernetes 1.32 is the last for a TanzuKubernetesCluster, and this is %s (source: kjin17/vks-study)", version)
-		c.findings.Add(report.Warning, report.BreaksNodes, tkc, nil, message, "retire it first; `"+c.State.Command("adopt", tkc, "--live")+"` prints the steps")
+		message := fmt.Sprintf(
+			"Kubernetes 1.32 is the last for a TanzuKubernetesCluster, and this is %s (source: kjin17/vks-study)",
+			version,
+		)
+		c.findings.Add(
+			report.Warning,
+			report.BreaksNodes,
+			tkc,
+			nil,
+			message,
+			"retire it first; `"+c.State.Command("adopt", tkc, "--live")+"` prints the steps",
+		)
 	}
 }

@@ -43,7 +43,12 @@ func Quota(state *snapshot.Snapshot, rollouts []Rollout) (findings report.Findin
 	return findings
 }
 
-func checkQuota(state *snapshot.Snapshot, quota snapshot.Quota, rollouts []Rollout, told map[*predict.Outcome]bool) (findings report.Findings) {
+func checkQuota(
+	state *snapshot.Snapshot,
+	quota snapshot.Quota,
+	rollouts []Rollout,
+	told map[*predict.Outcome]bool,
+) (findings report.Findings) {
 	atRest, surge := chargeOfOthers(state, quota, rollouts), 0.0
 	for _, rollout := range rollouts {
 		atRest += predict.Charge(quota, rollout.Demand.After)
@@ -62,8 +67,13 @@ func checkQuota(state *snapshot.Snapshot, quota snapshot.Quota, rollouts []Rollo
 				"the Cluster is admitted, and its new VMs are denied", atRest, quota.Classes[0], quota.Title, quota.LimitGiB)
 			findings.Add(report.Error, report.QuotaExceeded, declared, nil, message, cure)
 		case atRest+surge > quota.LimitGiB && (surges || grows):
-			message := fmt.Sprintf("at the peak of the rollout the namespace's Clusters may need %.0f GiB of %s, and the quota %s allows %.0f",
-				atRest+surge, quota.Classes[0], quota.Title, quota.LimitGiB)
+			message := fmt.Sprintf(
+				"at the peak of the rollout the namespace's Clusters may need %.0f GiB of %s, and the quota %s allows %.0f",
+				atRest+surge,
+				quota.Classes[0],
+				quota.Title,
+				quota.LimitGiB,
+			)
 			findings.Add(report.Warning, report.QuotaExceeded, declared, nil, message, "change fewer Clusters or pools at once; or "+cure)
 		default:
 			continue

@@ -43,7 +43,8 @@ func (s clusterCheck) checkTKRData() {
 				add(report.Error, report.TKRDataMissing, gap.Group.Path,
 					fmt.Sprintf("this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall",
 						gap.Version, gap.Group.Title()),
-					"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+s.State().ReleaseCommand(s.Live().Object)+
+					"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+s.State().
+						ReleaseCommand(s.Live().Object)+
 						"`")
 		}
 	}

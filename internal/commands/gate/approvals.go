@@ -104,7 +104,11 @@ func loadApproval(root, path string) (approvalFile, error) {
 		return file, err
 	}
 	fault := func(cause string) error {
-		return &manifest.Error{File: path, Line: 1, Message: "is no approval: " + cause + "; remove it, and run `vks-cmp approve` again"}
+		return &manifest.Error{
+			File:    path,
+			Line:    1,
+			Message: "is no approval: " + cause + "; remove it, and run `vks-cmp approve` again",
+		}
 	}
 	if len(parsed.Documents) != 1 || yaml.UnmarshalStrict([]byte(manifest.Compact(parsed.Documents[0].Value)), &file) != nil {
 		return file, fault("it must be one mapping of format, id, reason and approved")

@@ -96,7 +96,10 @@ func (r Result) standingLine() string {
 	if r.Standing == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The base already has %s that this change does not touch; `vks-cmp check` lists them.", report.Plural(r.Standing, "finding"))
+	return fmt.Sprintf(
+		"The base already has %s that this change does not touch; `vks-cmp check` lists them.",
+		report.Plural(r.Standing, "finding"),
+	)
 }
 
 // Text is the report for a terminal or a log. The verdict comes last, where the eye rests.
@@ -197,7 +200,9 @@ func (r Result) ApprovalText(done Approval) string {
 		out.WriteString("Approved:\n" + list(done.Approved) + "Wrote " + report.Line(done.Path) + ". Commit it with the change.\n")
 	}
 	if len(done.Left) > 0 {
-		out.WriteString("Still blocked:\n" + list(done.Left) + "A deletion is approved only by its Cluster's name. To approve these, run:\n")
+		out.WriteString(
+			"Still blocked:\n" + list(done.Left) + "A deletion is approved only by its Cluster's name. To approve these, run:\n",
+		)
 		for _, command := range r.commands(done.Left) {
 			out.WriteString("  " + report.Line(command) + "\n")
 		}

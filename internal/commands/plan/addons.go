@@ -111,7 +111,10 @@ func (c *comparison) addonStepOf(server string) addonStep {
 		return inGit[o.Title()] && slices.ContainsFunc(before, func(old *manifest.Object) bool { return old.Title() == o.Title() })
 	}
 	live = slices.DeleteFunc(slices.Clone(live), isInBase)
-	c.addonSteps[server] = addonStep{before: addon.NewSet(slices.Concat(live, before)), after: addon.NewSet(slices.Concat(live, after))}
+	c.addonSteps[server] = addonStep{
+		before: addon.NewSet(slices.Concat(live, before)),
+		after:  addon.NewSet(slices.Concat(live, after)),
+	}
 	return c.addonSteps[server]
 }
 

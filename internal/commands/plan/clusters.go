@@ -128,7 +128,10 @@ func (c *comparison) planArrived(current delivery.Declared) {
 	case loose != nil && current.Delivery.App != nil && !manifest.Equal(loose.Get(cluster.Spec), current.Get(cluster.Spec)):
 		c.setAllGroups(current, reason{cluster.Unknown, "it gets an Application and another spec at once; merge one after the other"})
 	case c.before.hasNamesake(cluster.KindTKC, current):
-		c.setAllGroups(current, reason{cluster.Unknown, "it takes the place of a TanzuKubernetesCluster; plan against the live Cluster"})
+		c.setAllGroups(
+			current,
+			reason{cluster.Unknown, "it takes the place of a TanzuKubernetesCluster; plan against the live Cluster"},
+		)
 	case c.mendsGap:
 		c.setAllGroups(current, reason{cluster.Unknown, "it is not in the part of the base revision that could be read"})
 	case live != nil:

@@ -65,7 +65,8 @@ func newInventory(tree, other repo.Tree) *inventory {
 	}
 	for _, node := range tree.Nodes {
 		in.nodes[node.App] = node
-		for _, one := range delivery.UniqueObjects(node.Deliveries, nil, func(o *manifest.Object) bool { return !argocd.MakesApplications(o) }) {
+		for _, one := range delivery.UniqueObjects(node.Deliveries, nil,
+			func(o *manifest.Object) bool { return !argocd.MakesApplications(o) }) {
 			in.holders[one.Key()] = append(in.holders[one.Key()], holding{node, one.Object})
 			if isPlanned(one.Object) && in.holdsNodes[one.Title()] {
 				in.clustersOf[node] = append(in.clustersOf[node], one)

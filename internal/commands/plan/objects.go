@@ -94,7 +94,10 @@ func (c *comparison) compareObjects() {
 		}
 		c.claimObject(change)
 	}
-	c.noteClasses(delivery.Select(c.Head.Deliveries, isClassPart), func(o *manifest.Object) bool { return changedParts[o.Identity()] })
+	c.noteClasses(
+		delivery.Select(c.Head.Deliveries, isClassPart),
+		func(o *manifest.Object) bool { return changedParts[o.Identity()] },
+	)
 	for _, d := range reached {
 		c.Findings = append(c.Findings, check.ClassesAndMalformedClusters(c.states[d.Server()], []delivery.Delivery{d})...)
 	}
@@ -130,7 +133,12 @@ func (c *comparison) claimObject(change objectChange) {
 		c.record(Addons, cluster.None, o.Title(), change.verb()+"; the Clusters that it concerns have their own entries")
 		c.noteOn(c.after.clustersOf[c.holderOf(o)], what)
 		if change.current.Object != nil {
-			c.Findings.AddFault(report.Error, report.AddonInvalid, errors.Join(addon.NewSet([]*manifest.Object{o.Object}).Faults...), "correct it")
+			c.Findings.AddFault(
+				report.Error,
+				report.AddonInvalid,
+				errors.Join(addon.NewSet([]*manifest.Object{o.Object}).Faults...),
+				"correct it",
+			)
 		}
 	case slices.Contains(harmlessGroups, o.Group()):
 		c.record(HarmlessThings, cluster.None, o.Title(), change.verb())
@@ -168,7 +176,10 @@ func (c *comparison) neighboursOf(o delivery.Declared) []delivery.Declared {
 	case o.GetNamespace() != "" && (server == "" || !c.BaseProject.RulesOut(server)):
 		neighbours = c.after.clustersIn(server, o.GetNamespace())
 	}
-	return slices.DeleteFunc(slices.Clone(neighbours), func(one delivery.Declared) bool { return !c.before.hasNamesake(one.GetKind(), one) })
+	return slices.DeleteFunc(
+		slices.Clone(neighbours),
+		func(one delivery.Declared) bool { return !c.before.hasNamesake(one.GetKind(), one) },
+	)
 }
 
 // makesMachines reports whether an object of Cluster API may have machines of its own, or shape those of a Cluster.
@@ -182,7 +193,8 @@ func isNamespace(o *manifest.Object) bool {
 
 // planNamespace passes the loss of a namespace on to what is in it.
 func (c *comparison) planNamespace(old, current delivery.Declared) {
-	if old.Delivery.App == nil && slices.ContainsFunc(c.after.objects, func(o delivery.Declared) bool { return o.Key() == old.Key() }) {
+	if old.Delivery.App == nil &&
+		slices.ContainsFunc(c.after.objects, func(o delivery.Declared) bool { return o.Key() == old.Key() }) {
 		return
 	}
 	f := c.fateOfObject(old)

@@ -192,7 +192,10 @@ func OfOutcomes(outcomes ...*predict.Outcome) Result {
 func (p *planner) planFleet(fleet predict.Fleet) {
 	p.state = fleet.State
 	p.Findings = append(p.Findings, check.ClassesAndMalformedClusters(fleet.State, fleet.Deliveries)...)
-	p.noteClasses(delivery.Select(fleet.Deliveries, isClassPart), func(o *manifest.Object) bool { return differsFromLive(p.state, o) })
+	p.noteClasses(
+		delivery.Select(fleet.Deliveries, isClassPart),
+		func(o *manifest.Object) bool { return differsFromLive(p.state, o) },
+	)
 	isUnplanned := func(o *manifest.Object) bool { return makesMachines(o) && !isPlanned(o) && !isClassPart(o) }
 	for _, declared := range delivery.Select(fleet.Deliveries, isUnplanned) {
 		live, _ := p.state.Find(declared.Group(), declared.GetKind(), declared.GetNamespace(), declared.GetName())
@@ -254,7 +257,10 @@ func (p *planner) planSync(o *predict.Outcome) {
 // setAllGroups gives the same reasons to each group of a Cluster, or of a TKC's live Cluster.
 func (p *planner) setAllGroups(o delivery.Declared, reasons ...reason) {
 	planned := Cluster{Namespace: o.GetNamespace(), Name: o.GetName(), Supervisor: o.Delivery.Server(), File: o.Delivery.Source}
-	leaves := slices.ContainsFunc(reasons, func(why reason) bool { return why.effect == cluster.Delete || why.effect == cluster.None })
+	leaves := slices.ContainsFunc(
+		reasons,
+		func(why reason) bool { return why.effect == cluster.Delete || why.effect == cluster.None },
+	)
 	if !leaves {
 		planned.File, _ = o.Place(nil)
 	}

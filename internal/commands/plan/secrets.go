@@ -43,7 +43,8 @@ func (c *comparison) claimSecret(change objectChange, neighbours []delivery.Decl
 }
 
 var ownSecretSuffixes = []string{
-	"-ca", "-encryption", "-etcd", "-kubeconfig", "-proxy", "-sa", "-ssh", "-ssh-password", "-ssh-password-hashed", "-user-trusted-ca-secret",
+	"-ca", "-encryption", "-etcd", "-kubeconfig", "-proxy", "-sa", "-ssh", "-ssh-password", "-ssh-password-hashed",
+	"-user-trusted-ca-secret",
 }
 
 // isDestination reports whether the object is a Secret that registers a cluster with Argo CD. It may be nil.
@@ -84,7 +85,8 @@ func destinationOf(secret *manifest.Object) (name, server string) {
 	return read("name"), read("server")
 }
 
-// checkRenewedCA warns of a certificate that changes under a key which the Cluster has trusted before. VKS does not watch the Secret.
+// checkRenewedCA warns of a certificate that changes under a key which the Cluster has trusted before. VKS does not watch the
+// Secret.
 func (c *comparison) checkRenewedCA(change objectChange, user delivery.Declared) {
 	if change.old.Object == nil || change.current.Object == nil {
 		return

@@ -123,7 +123,13 @@ func (p *pageMaker) row(c Cluster, state string) pageRow {
 	put(mark{Kind: "here", Word: "● runs", Release: c.Release})
 	isBehindBlock := false
 	for _, hop := range c.Hops {
-		m := mark{Kind: "open", Word: "→ ready for", Release: hop.Release, Rebase: hop.Rebase, Causes: p.number(c.title(), hop.Blockers)}
+		m := mark{
+			Kind:    "open",
+			Word:    "→ ready for",
+			Release: hop.Release,
+			Rebase:  hop.Rebase,
+			Causes:  p.number(c.title(), hop.Blockers),
+		}
 		switch {
 		case len(m.Causes) > 0:
 			m.Kind, m.Word, isBehindBlock = "blocked", "✕ blocked", true

@@ -12,7 +12,12 @@ import (
 
 // Wait reads the status again and again, until every Cluster is idle, one has stalled, or the time is up.
 // It tells each change in the progress. isIdle is true only in the first case.
-func Wait(ctx context.Context, limit time.Duration, read func() (Result, error), tell func(string)) (last Result, isIdle bool, err error) {
+func Wait(
+	ctx context.Context,
+	limit time.Duration,
+	read func() (Result, error),
+	tell func(string),
+) (last Result, isIdle bool, err error) {
 	const longestPause = 10 * time.Second
 	deadline, told := time.Now().Add(limit), ""
 	for pause := time.Second; ; pause = min(2*pause, longestPause) {

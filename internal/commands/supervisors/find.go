@@ -112,7 +112,9 @@ func (r *Router) ConnectToArgoCD(ctx context.Context, writes bool) (*kubeclient.
 	case len(supervisors) == 1 && supervisors[0].Destination == argocd.InCluster:
 		contextName = supervisors[0].Context
 	case writes && len(supervisors) > 1:
-		return nil, errors.New(config.FileName + " lists several Supervisors; say where Argo CD runs with --context, or with argocd.context there")
+		return nil, errors.New(
+			config.FileName + " lists several Supervisors; say where Argo CD runs with --context, or with argocd.context there",
+		)
 	}
 	return r.Connect(ctx, contextName)
 }

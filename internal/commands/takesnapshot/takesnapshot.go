@@ -133,7 +133,10 @@ func (r Request) take(ctx context.Context, contextName string, namespaces []stri
 		return nil, err
 	}
 	if reading.Record.Unread["Cluster"] == snapshot.Forbidden {
-		return nil, fmt.Errorf("%s: listing Clusters is forbidden, so no snapshot is saved; check the account, or give --catalog", client.Host)
+		return nil, fmt.Errorf(
+			"%s: listing Clusters is forbidden, so no snapshot is saved; check the account, or give --catalog",
+			client.Host,
+		)
 	}
 	exported, hidden, err := snapshot.Export(reading.Record, reading.Objects, r.Keep)
 	if err != nil {

@@ -109,7 +109,10 @@ func describeReleases(result *batch.Result) {
 	var names []string
 	for _, o := range result.Changed {
 		step := batch.ReleaseStep{From: o.From().Version.Name(), To: o.To().Version.Name()}
-		if !slices.ContainsFunc(result.Releases, func(known batch.ReleaseStep) bool { return known.From == step.From && known.To == step.To }) {
+		if !slices.ContainsFunc(
+			result.Releases,
+			func(known batch.ReleaseStep) bool { return known.From == step.From && known.To == step.To },
+		) {
 			step.Components = append([]snapshot.ComponentChange{}, o.State().ComponentChanges(step.From, step.To)...)
 			result.Releases = append(result.Releases, step)
 		}

@@ -51,7 +51,12 @@ func (w *wave) isHalted() bool {
 	for _, one := range w.staged {
 		isInTrouble := one.State == upgradepath.Unhealthy || one.State == upgradepath.Stalled
 		if isInTrouble && slices.ContainsFunc(w.ready, one.has) {
-			causes = append(causes, "  "+report.Line(fmt.Sprintf("%s has %s already, and is %s: %s", one.title(), one.planner.Current(), one.State, one.Detail)))
+			causes = append(
+				causes,
+				"  "+report.Line(
+					fmt.Sprintf("%s has %s already, and is %s: %s", one.title(), one.planner.Current(), one.State, one.Detail),
+				),
+			)
 		}
 	}
 	if len(causes) > 0 {
@@ -131,7 +136,10 @@ func (w *wave) fitQuotas(room int) {
 	for _, one := range w.all {
 		if one.State == upgradepath.Upgrading {
 			isReplaced := func(cluster.Group) predict.Renewal { return predict.Replaced }
-			going[namespaceOf(one)] = append(going[namespaceOf(one)], check.Rollout{Outcome: one.planner.Outcome, Demand: one.planner.Demand(isReplaced)})
+			going[namespaceOf(one)] = append(
+				going[namespaceOf(one)],
+				check.Rollout{Outcome: one.planner.Outcome, Demand: one.planner.Demand(isReplaced)},
+			)
 		}
 	}
 	w.ready = slices.DeleteFunc(w.ready, func(one member) bool {

@@ -10,7 +10,8 @@ import (
 // Context is one of a kubeconfig's, with the server that it reaches.
 type Context struct{ Name, Server string }
 
-// Contexts lists those of a kubeconfig, or of the default one for "". It reaches no server, and finds none in a file that is broken.
+// Contexts lists those of a kubeconfig, or of the default one for "". It reaches no server, and finds none in a file that is
+// broken.
 func Contexts(kubeconfig string) (contexts []Context) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = kubeconfig

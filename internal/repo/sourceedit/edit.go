@@ -164,7 +164,8 @@ func (e *Editor) search(ctx context.Context, g *target) *EditError {
 		case len(renames) > 1 && accepts(len(best), slices.Concat(best, renames)...):
 		case slices.ContainsFunc(all, func(c candidate) bool { return accepts(1, c) }):
 		case len(renames) > 1 && accepts(1, renames...):
-		case e.overrides && slices.ContainsFunc(e.ownLayerCandidates(g, contents, left), func(c candidate) bool { return accepts(1, c) }):
+		case e.overrides && slices.ContainsFunc(e.ownLayerCandidates(g, contents, left),
+			func(c candidate) bool { return accepts(1, c) }):
 		default:
 			progress = false
 		}

@@ -18,7 +18,10 @@ func isKustomization(name string) bool {
 // overlayCandidates each make all of one object's changes. Those in the style of what the overlay has come first.
 func (e *Editor) overlayCandidates(g *target, accepted map[string][]byte, changes []FieldChange) (found []candidate) {
 	object := changes[0].Object
-	own := slices.DeleteFunc(slices.Clone(changes), func(n FieldChange) bool { return n.Object != object || len(n.Path) == 0 || n.Reordered })
+	own := slices.DeleteFunc(
+		slices.Clone(changes),
+		func(n FieldChange) bool { return n.Object != object || len(n.Path) == 0 || n.Reordered },
+	)
 	var kustomization string
 	for _, name := range g.Reads {
 		if filepath.Dir(name) != filepath.Clean(g.Source) || len(own) == 0 {
@@ -143,7 +146,10 @@ func operationsFor(changes []FieldChange) (operations []any) {
 			verb = "replace"
 		}
 		current.Set(n.Path, manifest.CopyValue(n.New))
-		operations = append(operations, map[string]any{"op": verb, "path": path.Pointer(current.Content()), "value": manifest.CopyValue(current.Get(path))})
+		operations = append(
+			operations,
+			map[string]any{"op": verb, "path": path.Pointer(current.Content()), "value": manifest.CopyValue(current.Get(path))},
+		)
 	}
 	return operations
 }

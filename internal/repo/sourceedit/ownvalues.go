@@ -87,9 +87,12 @@ func (d document) overrides(g *target, n FieldChange, s setting) (found []candid
 			return
 		}
 		if !mapping.Has(key) {
-			found = append(found, candidate{file: d.name, what: fmt.Sprint(at, key), rank: len(key), onValues: func(root []manifest.Value) {
-				manifest.New(at.get(root), "").Set(key, manifest.CopyValue(s.value))
-			}})
+			found = append(
+				found,
+				candidate{file: d.name, what: fmt.Sprint(at, key), rank: len(key), onValues: func(root []manifest.Value) {
+					manifest.New(at.get(root), "").Set(key, manifest.CopyValue(s.value))
+				}},
+			)
 		}
 	})
 	return found

@@ -205,7 +205,8 @@ func (s Set) On(namespace, name string, clusterLabels map[string]string) map[str
 		}
 	}
 	for _, builtIn := range builtInAddons {
-		if config := s.configs[KindConfig+" "+manifest.JoinName(namespace, name+"-"+builtIn)]; config != nil && found[builtIn].Install == nil {
+		if config := s.configs[KindConfig+" "+manifest.JoinName(namespace, name+"-"+builtIn)]; config != nil &&
+			found[builtIn].Install == nil {
 			found[builtIn] = Installed{Config: config}
 		}
 	}

@@ -42,9 +42,10 @@ var (
 
 // plainIn knows the plain fields of an object outside Cluster API.
 func plainIn(o *manifest.Object) plainTest {
-	isKustomization := o.GetKind() == "" && slices.ContainsFunc([]string{"op", "resources", "patches", "helmCharts"}, func(key string) bool {
-		return len(o.List(manifest.At(key))) > 0 || key == "op" && o.Has(manifest.At(key))
-	})
+	isKustomization := o.GetKind() == "" &&
+		slices.ContainsFunc([]string{"op", "resources", "patches", "helmCharts"}, func(key string) bool {
+			return len(o.List(manifest.At(key))) > 0 || key == "op" && o.Has(manifest.At(key))
+		})
 	isSettings := o.Group() == "argoproj.io" || o.Group() == "kustomize.config.k8s.io" || isKustomization
 	return func(path manifest.Path, _ string) bool {
 		if slices.ContainsFunc(path, func(step manifest.Step) bool { return slices.Contains(freeKeys, step.Field) }) {

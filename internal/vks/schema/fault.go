@@ -143,7 +143,9 @@ func homeOf(s *structural.Structural, key, at string) (home string) {
 }
 
 // combinationFault is of oneOf, anyOf or not. Kubernetes gives its field only in its text.
-var combinationFault = regexp.MustCompile(`^"(` + wrapper + `.*?)" (must (?:validate (?:one and only one|at least one) schema|not validate the schema) \(\w+\))`)
+var combinationFault = regexp.MustCompile(
+	`^"(` + wrapper + `.*?)" (must (?:validate (?:one and only one|at least one) schema|not validate the schema) \(\w+\))`,
+)
 
 // faultOf words an error. isOwn is false for one that only sums up others.
 func (s *Schema) faultOf(value manifest.Value, err *field.Error) (fault Fault, isOwn bool) {

@@ -67,12 +67,27 @@ func export(live *manifest.Object) *manifest.Object {
 	kept := []string{"apiVersion", "kind", "metadata name", "metadata namespace", "metadata labels"}
 	switch {
 	case live.Is(cluster.APIGroup, "Cluster"):
-		kept = append(kept, "metadata annotations", "metadata finalizers", "metadata ownerReferences", "metadata deletionTimestamp",
-			"metadata resourceVersion", "metadata managedFields", "spec", "status phase", "status conditions", "status v1beta2 conditions")
+		kept = append(
+			kept,
+			"metadata annotations",
+			"metadata finalizers",
+			"metadata ownerReferences",
+			"metadata deletionTimestamp",
+			"metadata resourceVersion",
+			"metadata managedFields",
+			"spec",
+			"status phase",
+			"status conditions",
+			"status v1beta2 conditions",
+		)
 	case live.Is(cluster.APIGroup, "ClusterClass"):
 		kept = append(kept, "metadata annotations", "spec", "status variables")
 	case live.Is(cluster.APIGroup, "MachineDeployment"):
-		kept, ownsMachines = slices.Concat(kept, keptOfProgress, []string{"metadata annotations", "metadata managedFields", "spec"}), true
+		kept, ownsMachines = slices.Concat(
+			kept,
+			keptOfProgress,
+			[]string{"metadata annotations", "metadata managedFields", "spec"},
+		), true
 	case cluster.IsTKC(live):
 		kept = append(kept, "metadata annotations", "spec", "status phase", "status conditions")
 	case release.IsRelease(live) || live.GetKind() == "OSImage":

@@ -72,7 +72,10 @@ func (p *Progress) add(group cluster.Group, c counts, hasVersion bool) {
 	}
 	switch {
 	case c.updated < c.present:
-		p.UnderWay = append(p.UnderWay, fmt.Sprintf("%s has %d of %d nodes on the current template", group.Title(), c.updated, c.wanted))
+		p.UnderWay = append(
+			p.UnderWay,
+			fmt.Sprintf("%s has %d of %d nodes on the current template", group.Title(), c.updated, c.wanted),
+		)
 	case c.present != c.wanted:
 		p.UnderWay = append(p.UnderWay, fmt.Sprintf("%s has %d nodes, and is to have %d", group.Title(), c.present, c.wanted))
 	case c.isOutdated:
@@ -129,7 +132,10 @@ var causes = []struct {
 }{
 	{regexp.MustCompile(`(?i)disruption ?budget`), "a disruption budget blocks the drain of a node"},
 	{regexp.MustCompile(`(?i)(insufficient|exceeded|exceeds)( \w+)? quota|quota denies`), "the namespace's quota denies a VM"},
-	{regexp.MustCompile(`(?i)waiting for a node|WaitingForNodeRef|NodeNotFound|NodeDoesNotExist|machine has no node`), "a machine has no node"},
+	{
+		regexp.MustCompile(`(?i)waiting for a node|WaitingForNodeRef|NodeNotFound|NodeDoesNotExist|machine has no node`),
+		"a machine has no node",
+	},
 	{regexp.MustCompile(`(?i)drain not completed|DrainingFailed|drain of a node has not`), "the drain of a node has not ended"},
 }
 
