@@ -67,7 +67,7 @@ func (s *scenario) carry(clusters []*declaration, hasArrived func(*unstructured.
 		before[d.name] = s.nodes(d)
 	}
 	result := s.vks(0, append(args, "apps", "--live", "--write")...)
-	for _, command := range regexp.MustCompile("`kubectl annotate cluster (\\S+) ").FindAllStringSubmatch(result.stderr, -1) {
+	for _, command := range regexp.MustCompile("`kubectl annotate -n \\S+ cluster/(\\S+) ").FindAllStringSubmatch(result.stderr, -1) {
 		s.mergePatch(s.live(&declaration{name: command[1]}), `{"metadata": {"annotations": {"`+skipRebase+`": null}}}`)
 	}
 	s.merge(clusters, hasArrived)

@@ -24,7 +24,8 @@ func (s clusterCheck) checkTKRData() {
 			report.TKRDataMissing,
 			gap.Group.Path,
 			fmt.Sprintf(
-				`the live TKR_DATA of %s has no entry for %s, which it still needs; that stalls an upgrade, and is the likely cause of no VM image exists for "<no value>"`,
+				`the live TKR_DATA of %s has no entry for %s, which it still needs; `+
+					`that stalls an upgrade, and is the likely cause of no VM image exists for "<no value>"`,
 				gap.Group.Title(),
 				gap.Version,
 			),

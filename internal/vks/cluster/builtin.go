@@ -67,7 +67,8 @@ var (
 	builtinReference = regexp.MustCompile(`\bbuiltin\b[\w.]*`)
 	// suppliedBuiltin matches what Builtin gives. A name that Cluster API generates is only ever the same on both sides.
 	suppliedBuiltin = regexp.MustCompile(
-		`^builtin\.(cluster\.(name|namespace|metadata|topology|network)|(controlPlane|machineDeployment)(\.(name|version|replicas|metadata|class|topologyName)|$)|machinePool)\b`,
+		`^builtin\.(cluster\.(name|namespace|metadata|topology|network)|` +
+			`(controlPlane|machineDeployment)(\.(name|version|replicas|metadata|class|topologyName)|$)|machinePool)\b`,
 	)
 )
 

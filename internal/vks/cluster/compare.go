@@ -108,7 +108,8 @@ func OnlyRespells(change manifest.Change, old, current Group, class *Class) bool
 
 // inPlaceFields are those of a control plane's template that reach its machines without a rollout.
 var inPlaceFields = regexp.MustCompile(
-	`^/spec/template/(metadata|spec/(rolloutStrategy|rollout/strategy|remediation(Strategy)?|machineTemplate/(metadata|node\w+Timeout|spec/deletion)))(/|$)`,
+	`^/spec/template/(metadata|spec/(rolloutStrategy|rollout/strategy|remediation(Strategy)?|` +
+		`machineTemplate/(metadata|node\w+Timeout|spec/deletion)))(/|$)`,
 )
 
 // ChangesInPlace reports whether a class's patch to this field of a template replaces no node.

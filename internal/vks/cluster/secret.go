@@ -16,7 +16,8 @@ const Marker = "<redacted by vks-cmp>"
 var (
 	// secretName matches the names under which custom classes keep secrets too.
 	secretName = regexp.MustCompile(
-		`(?i)passw(or)?d|passphrase|(^|[-_.])(pass|pwd|psk)$|(?-i:[a-z](Pass|Pwd|PSK))$|token$|secret$|credential|auths?$|authorization$|bearer|docker(config|cfg)|kubeconfig$|` +
+		`(?i)passw(or)?d|passphrase|(^|[-_.])(pass|pwd|psk)$|(?-i:[a-z](Pass|Pwd|PSK))$|token$|secret$|` +
+			`credential|auths?$|authorization$|bearer|docker(config|cfg)|kubeconfig$|` +
 			`(private|secret|access|activation|api|authorized|client|encryption|licen[sc]e|master|shared|signing|ssh|tls)[-_.]?key(s|[-_]?data)?$`,
 	)
 	// referenceName matches the fields that only point to a Secret.
@@ -26,7 +27,8 @@ var (
 	addressWithLogin = regexp.MustCompile(`^(?:(\w+://)[^/\n]*:|[^\s/@:]+:[^\s/])[^\n]*@([\w.\[\]:-]+/?)$`)
 	// secretText is a private key or a Docker configuration, plain or in base64.
 	secretText = regexp.MustCompile(
-		`-----BEGIN [A-Z ]*PRIVATE KEY|"auths"\s*:|^eyJhdXRocy|^ewo[JgA-Z]{1,5}[A-Za-z]{0,3}(YXV0aH|F1dGhz|hdXRocy)|^LS0tLS1CRUdJTi\w{0,20}(UFJJVkFUR|BSSVZBVEU|QUklWQVRF)`,
+		`-----BEGIN [A-Z ]*PRIVATE KEY|"auths"\s*:|^eyJhdXRocy|^ewo[JgA-Z]{1,5}[A-Za-z]{0,3}(YXV0aH|F1dGhz|hdXRocy)|` +
+			`^LS0tLS1CRUdJTi\w{0,20}(UFJJVkFUR|BSSVZBVEU|QUklWQVRF)`,
 	)
 	// assignment is a name and what leads to its value: in a query, a command line, a header, or YAML or JSON inside a text.
 	assignment = regexp.MustCompile(`--?([\w.-]+)[ =]+|([\w.-]+)\\?["']?(?:=|:[ \t]*)`)
@@ -34,7 +36,8 @@ var (
 	assigned = regexp.MustCompile(`^(?:(?:Bearer|Basic) )?(?:"[^"\n]*"|'[^'\n]*'|[^\s&,;{\[|>][^\s&]*)`)
 	// loginArgument is a password that only its place in a command line tells.
 	loginArgument = regexp.MustCompile(
-		`((?:\blogin\b[^\n|;&]{0,200}? |\b(?:sshpass|mysql)\b[^\n|;&]{0,200}? )-p ?|\b(?:pro|ua) attach +|\s(?:-u|--user)[ =][^\s:]+:|\bBearer +)[^\s<-]\S*`,
+		`((?:\blogin\b[^\n|;&]{0,200}? |\b(?:sshpass|mysql)\b[^\n|;&]{0,200}? )-p ?|\b(?:pro|ua) attach +|` +
+			`\s(?:-u|--user)[ =][^\s:]+:|\bBearer +)[^\s<-]\S*`,
 	)
 )
 
