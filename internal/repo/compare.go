@@ -63,9 +63,14 @@ func (c Comparison) InBase(path string) string {
 	return filepath.Join(c.shared.base, strings.TrimPrefix(absolute, absoluteRoot))
 }
 
-// Compare collects both trees, and leaves the work tree and the index alone. The caller closes the Comparison, also after an error.
-func Compare(ctx context.Context, ref string, query Query) (Comparison, error) {
-	c := Comparison{root: cmp.Or(render.GitRoot(query.Paths[0]), render.GitRoot(".")), Project: query.Project}
+// Compare collects both trees, and leaves the work tree and the index alone.  The caller closes the Comparison.
+func Compare(ctx context.Context, ref string, query Query) (c Comparison, err error) {
+	c = Comparison{root: cmp.Or(render.GitRoot(query.Paths[0]), render.GitRoot(".")), Project: query.Project}
+	defer func() {
+		if err != nil {
+			c.Close()
+		}
+	}()
 	if c.root == "" {
 		return c, fmt.Errorf("--base: %s is in no Git repository", query.Paths[0])
 	}

@@ -40,7 +40,7 @@ func TestExpand(t *testing.T) {
 		"an empty list":             {files("{path: none.json}"), "one", "3.2", ""},
 		"which 3.1 takes for one":   {files("{path: none.json}"), "one", "3.1", "one"},
 		"a name twice":              {files("{path: sites}"), "one", "", "two of its Applications get the name one"},
-		"a missing key":             {files("{path: sites}"), "{{ .nmae }}", "", "is not a valid name"},
+		"a missing key":             {files("{path: sites}"), "{{ .absent }}", "", "is not a valid name"},
 		"an unknown function":       {files("{path: sites}"), "{{ env .name }}", "", `function "env" not defined`},
 		"a template without an end": {files("{path: sites}"), "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}", "", "limit"},
 	}, func(t *testing.T, test example) {

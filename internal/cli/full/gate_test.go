@@ -135,7 +135,7 @@ func TestStaleAcceptancesAreReported(t *testing.T) {
 	gatedFleet(t, Cluster, nil)
 	Write(t, Files{".vks-cmp.yaml": projectFile + "accept:\n- {rule: pool-name, reason: old, until: 2020-01-31}\n- {rule: etcd-volume, reason: gone}\n"})
 	Contains(t, vks(t, 0, "check").stdout, "expired after 2020-01-31", "matches no finding")
-	Write(t, Files{".vks-cmp.yaml": "accept: [{rule: pool-nmae, reason: x}]\n"})
+	Write(t, Files{".vks-cmp.yaml": "accept: [{rule: pool-nam, reason: x}]\n"})
 	refused(t, "check", ".vks-cmp.yaml:1", "did you mean pool-name?")
 }
 
@@ -196,7 +196,7 @@ func TestEachPrintedCommandRuns(t *testing.T) {
 		Git(t, "checkout", "--quiet", ".")
 	}
 	cures := vks(t, 1, "check").stdout
-	cures = cures[strings.Index(cures, "Run them in this order"):]
+	_, cures, _ = strings.Cut(cures, "Run them in this order")
 	Equal(t, strings.Index(cures, "vks-cmp patch") < strings.Index(cures, "vks-cmp repair"), true)
 }
 

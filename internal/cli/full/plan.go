@@ -75,10 +75,10 @@ func (a *app) makePlan(ctx context.Context, query repo.Query, router *supervisor
 		return result, err
 	}
 	both, err := repo.Compare(ctx, base, query)
-	defer both.Close()
 	if err != nil {
 		return plan.Result{}, err
 	}
+	defer both.Close()
 	result, _, err := plan.OfComparison(ctx, both, router)
 	if result.Unreadable {
 		a.reportIncomplete(result.Findings)

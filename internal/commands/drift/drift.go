@@ -150,7 +150,7 @@ func (c *comparer) compare(ctx context.Context) (object Object, err error) {
 			"without managedFields, removals and live edits cannot be told; export with --show-managed-fields",
 		)
 	}
-	if live, _, isCluster := c.clusters(); isCluster {
+	if live, isCluster := c.liveCluster(); isCluster {
 		c.Redact = c.Redact.ForClass(c.predictor.Class(live))
 		if cause := c.predictor.Stall(live); cause != "" {
 			object.Stalled = true
@@ -210,10 +210,11 @@ func (c *comparer) findLive(ctx context.Context) error {
 	return nil
 }
 
-func (c *comparer) clusters() (live, declared *cluster.Cluster, ok bool) {
+// liveCluster is ok where both Git and the Supervisor have a Cluster.
+func (c *comparer) liveCluster() (live *cluster.Cluster, ok bool) {
 	live, liveIs := cluster.From(c.live)
-	declared, declaredIs := cluster.From(c.declared)
-	return live, declared, liveIs && declaredIs
+	_, declaredIs := cluster.From(c.declared)
+	return live, liveIs && declaredIs
 }
 
 // diff lists the fields that Argo CD shows under an Application's settings.

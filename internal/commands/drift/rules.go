@@ -76,7 +76,7 @@ func (c *comparer) derive(path manifest.Path) (rule *Rule, obstacle string, err 
 // holdsUsersKeys reports whether the path is a whole variable that is live only for a default inside it.
 func (c *comparer) holdsUsersKeys(path manifest.Path) bool {
 	name, inner, isVariable := cluster.SplitVariable(path)
-	live, _, isCluster := c.clusters()
+	live, isCluster := c.liveCluster()
 	if !isVariable || len(inner) > 0 || !isCluster || c.pair.Owners.Writer(path) != cluster.WrittenByUser {
 		return false
 	}

@@ -47,10 +47,10 @@ type Result struct {
 // Run judges the change from the base to the work tree.
 func Run(ctx context.Context, request Request) (Result, error) {
 	both, err := repo.Compare(ctx, request.Base, request.Query)
-	defer both.Close()
 	if err != nil {
 		return Result{}, err
 	}
+	defer both.Close()
 	approvals, spent, err := readApprovals(both)
 	if err != nil {
 		return Result{}, err

@@ -65,8 +65,8 @@ func replay(t *testing.T, trial editTrial) bool {
 	Git(t, "-C", root, "rm", "-rqf", ".")
 	WriteIn(t, root, trial.Head)
 	both, err := repo.Compare(t.Context(), "HEAD", repo.Query{Paths: []string{root}, Settings: repokit.Settings(t, "3.4")})
-	defer both.Close()
 	Must(t, err)
+	defer both.Close()
 	Equal(t, generatedIn(both.Base), trial.Generated[0])
 	if len(trial.Harm) == 0 && !trial.IsBroken && len(generatedIn(both.Head)) > 0 && !strings.Contains(fmt.Sprint(trial.Head), "applicationsSync") {
 		// The controller may have more: those of a set that lives on outside Git.

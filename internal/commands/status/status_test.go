@@ -1,8 +1,8 @@
 package status_test
 
 import (
-"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"cmp"
+	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"slices"
 	"strings"
 	"testing"
