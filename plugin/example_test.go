@@ -22,6 +22,6 @@ func ExampleGenerate() {
 		}
 	}
 	// Output:
-	// argocd.argoproj.io/sync-options: ServerSideApply=true
+	// argocd.argoproj.io/sync-options: ServerSideApply=true,Prune=false,Delete=false
 	// run.tanzu.vmware.com/resolve-os-image: os-name=ubuntu,os-version=22.04
 }

@@ -116,7 +116,7 @@ func TestTheCIExamplesCommandsRun(t *testing.T) {
 	for _, file := range []string{"examples/ci/github.yaml", "examples/ci/gitlab-ci.yml", "examples/ci/pre-commit-config.yaml", ".pre-commit-hooks.yaml"} {
 		text := Read(t, Project(file))
 		Value(t, text)
-		commands := regexp.MustCompile(`(?m)(?:run:|entry:| -) vks-cmp  ([^>\n]*)`).FindAllStringSubmatch(text, -1)
+		commands := regexp.MustCompile(`(?m)(?:run:|entry:| -) vks-cmp ([^>\n]*)`).FindAllStringSubmatch(text, -1)
 		Equal(t, len(commands) > 0, true)
 		for _, command := range commands {
 			line := regexp.MustCompile(`"\S*\$\w+"`).ReplaceAllString(command[1], "HEAD")
