@@ -52,5 +52,5 @@ func TestDayOne(t *testing.T) {
 	Equal(t, []any{len(result.Clusters), result.Clusters[0].Resolved != nil, result.Clusters[1].Resolved == nil}, []any{2, true, true})
 	Equal(t, repokit.Rules(result.Findings), "unknown:not-checked")
 	Equal(t, effects(t, "--exclude old"), "unknown unknown unknown none none none")
-	Contains(t, vks(t, 2, "snapshot").stderr, "needs a snapshot and a context")
+	Contains(t, vks(t, 2, "snapshot").stderr, "needs a context")
 }
