@@ -28,7 +28,7 @@ linters:
           files: ["!$test", "**/internal/base/**"]
           list-mode: lax
           deny: &own [{pkg: github.com/vks-cmp/vks-cmp}]
-                    allow: [github.com/vks-cmp/vks-cmp/internal/base, github.com/vks-cmp/vks-cmp/docs]
+          allow: [github.com/vks-cmp/vks-cmp/internal/base, github.com/vks-cmp/vks-cmp/docs]
         vks:
           files: ["!$test", "**/internal/vks/**"]
           list-mode: lax
