@@ -75,7 +75,7 @@ func destroys(d delivery.Delivery, declared *manifest.Object, live *cluster.Clus
 	switch {
 	case cause == "":
 		return nil
-	case cluster.HookPath(declared) != nil || slices.Contains(cluster.SyncOptions(declared), syncoption.Force):
+	case isRecreatedBySync(declared):
 		return &reason{cluster.Delete, cause}
 	}
 	return &reason{cluster.Unknown, cause}
