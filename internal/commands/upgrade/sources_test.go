@@ -53,3 +53,58 @@ func TestWhereTheVersionIsWritten(t *testing.T) {
 		Contains(t, told, test.told)
 	})
 }
+
+const setOfTwo = `apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: fleet}
+spec:
+  goTemplate: true
+  generators:
+  - list:
+      elements:
+      - name: payments
+      - name: search
+  template:
+    metadata:
+      name: '{{ .name }}'
+      annotations: {argocd.argoproj.io/compare-options: 'ServerSideDiff=true,IncludeMutationWebhook=true'}
+    spec:
+      project: default
+      destination: {name: supervisor, namespace: prod}
+      syncPolicy: {syncOptions: [ServerSideApply=true]}
+      source:
+        repoURL: https://git.example.com/fleet.git
+        path: chart
+`
+
+func TestAnElementOverridesTheChartsDefault(t *testing.T) {
+	files := Files{
+		"chart/Chart.yaml":  "{apiVersion: v2, name: c, version: 1.0.0}\n",
+		"chart/values.yaml": "cluster:\n  version: " + Version + "\n",
+		"chart/templates/cluster.yaml": Replace(t, Cluster,
+			"payments", "{{ .Release.Name }}", Version, "{{ .Values.cluster.version }}"),
+	}
+	older := Replace(t, setOfTwo, "  goTemplate: true\n", "", "{{ .name }}", "{{name}}")
+	gitFiles := "  - git: {repoURL: https://git.example.com/fleet.git, revision: HEAD, files: [{path: 'fleet/*.yaml'}]}\n"
+	fromFiles := Replace(t, setOfTwo, "  - list:\n      elements:\n      - name: payments\n      - name: search\n", gitFiles)
+	type example struct {
+		files Files
+		// oldValues counts the elements that had to get the old version.
+		oldValues int
+	}
+	Table(t, map[string]example{
+		"a Go template":       {Files{"set.yaml": setOfTwo}, 0},
+		"with values as text": {Files{"set.yaml": setOfTwo + "        helm:\n          values: |\n            team: a\n"}, 0},
+		"through the plugin":  {Files{"set.yaml": setOfTwo + "        plugin:\n          name: vks-cmp\n"}, 0},
+		"a generator's files": {Files{"set.yaml": fromFiles, "fleet/a.yaml": "name: payments\n", "fleet/b.yaml": "name: search\n"}, 0},
+		"with a valuesObject": {Files{"set.yaml": setOfTwo + "        helm:\n          valuesObject:\n            team: a\n"}, 1},
+		"the older syntax":    {Files{"set.yaml": older}, 1},
+	}, func(t *testing.T, test example) {
+		maps.Copy(test.files, files)
+		changed, told := run(t, test.files, upgrade.Request{Selection: predict.Selection{Names: []string{"payments"}}}, nil)
+		Contains(t, told, "1 Cluster: roll 3 groups")
+		all := strings.Join(slices.Collect(maps.Values(changed)), "")
+		Equal(t, []int{strings.Count(all, Release32), strings.Count(all, Version)}, []int{1, test.oldValues})
+		Equal(t, changed["chart/values.yaml"], "")
+	})
+}

@@ -24,6 +24,8 @@ type candidate struct {
 	rank int
 	// renames is set where it changes an API version.
 	renames bool
+	// before is another edit without which this one does nothing, or nil.
+	before *candidate
 }
 
 // The ranks. A key goes into the object's full definition before it goes into a patch.
@@ -82,6 +84,9 @@ func (e *Editor) candidates(reads []string, accepted map[string][]byte, changes 
 func (e *Editor) build(accepted map[string][]byte, candidates []candidate) (map[string][]byte, error) {
 	byFile := map[string][]candidate{}
 	for _, c := range candidates {
+		if c.before != nil {
+			byFile[c.before.file] = append(byFile[c.before.file], *c.before)
+		}
 		byFile[c.file] = append(byFile[c.file], c)
 	}
 	contents := maps.Clone(accepted)

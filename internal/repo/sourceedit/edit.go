@@ -185,10 +185,7 @@ func (e *Editor) ownLayerCandidates(g *target, accepted map[string][]byte, chang
 	if overlay := e.overlayCandidates(g, accepted, changes); len(overlay) > 0 {
 		return overlay
 	}
-	values := e.valuesCandidates(g, accepted, changes)
-	// A values file or an element comes before the Application's own source.
-	slices.SortStableFunc(values, func(a, b candidate) int { return a.rank - b.rank })
-	return values
+	return e.valuesCandidates(g, accepted, changes)
 }
 
 // verifyOtherSources refuses contents that would take any delivery where it is not wanted to go.
@@ -250,11 +247,6 @@ func (e *Editor) TakenAlong(ctx context.Context, own []delivery.Delivery) (names
 
 func sharedValue(file string, harmed []string) error {
 	slices.Sort(harmed)
-	return &manifest.Error{
-		File: file,
-		Message: strings.Join(
-			slices.Compact(harmed),
-			", ",
-		) + " reads it too, and would change in a way that is not wanted there; give each its own value",
-	}
+	const cause = " reads it too, and would change in a way that is not wanted there; give each its own value"
+	return &manifest.Error{File: file, Message: strings.Join(slices.Compact(harmed), ", ") + cause}
 }

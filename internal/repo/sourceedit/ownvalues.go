@@ -10,7 +10,7 @@ import (
 )
 
 // valuesCandidates repeat the key of a shared value, with the new value, in a place that may be the Cluster's own:
-// a later values file, its Application, or its generator's element. A rendering tells which of them works.
+// a later values file, its generator's element, or its Application. A rendering tells which of them works.
 func (e *Editor) valuesCandidates(g *target, accepted map[string][]byte, changes []FieldChange) (found []candidate) {
 	var files []document
 	for _, name := range slices.Backward(g.Reads) {
@@ -19,20 +19,24 @@ func (e *Editor) valuesCandidates(g *target, accepted map[string][]byte, changes
 		}
 		files = append(files, document{name, e.documentsOf(accepted, name)})
 	}
+	var passing []candidate
 	for _, n := range changes {
 		for _, shared := range sharedKeys(files, n) {
 			for _, file := range files {
 				found = append(found, file.overrides(g, n, shared)...)
 			}
+			passing = append(passing, passingCandidates(g, files, n, shared)...)
 		}
 	}
-	return found
+	// A values file or an element comes before the Application's own source, and an edit of a template last.
+	slices.SortStableFunc(found, func(a, b candidate) int { return a.rank - b.rank })
+	return append(found, passing...)
 }
 
-// setting is a key of some values, with the value that it is to get.
+// setting is a key of some values, with the value that it has and the one that it is to get.
 type setting struct {
-	key   manifest.Path
-	value manifest.Value
+	key        manifest.Path
+	old, value manifest.Value
 }
 
 // sharedKeys finds the keys that hold a change's old value.
@@ -46,7 +50,7 @@ func sharedKeys(files []document, n FieldChange) (settings []setting) {
 			} else if n.Old == nil || !manifest.Equal(value, n.Old) {
 				return
 			}
-			one := setting{at.trailingKeys(), wanted}
+			one := setting{at.trailingKeys(), value, wanted}
 			isKnown := func(other setting) bool { return other.key.String() == one.key.String() }
 			if len(one.key) > 0 && !slices.ContainsFunc(settings, isKnown) {
 				settings = append(settings, one)
@@ -71,37 +75,52 @@ func (p place) trailingKeys() (path manifest.Path) {
 
 // overrides put a setting into each mapping of a file that may be the Cluster's own, and that lacks the key.
 func (d document) overrides(g *target, n FieldChange, s setting) (found []candidate) {
-	names := []string{n.Object.GetName()}
-	if g.App != nil {
-		names = append(names, g.App.GetName())
+	add := func(at place, key manifest.Path) {
+		if !manifest.New(at.get(d.values), "").Has(key) {
+			found = append(found, d.setAt(at, key, s.value))
+		}
+	}
+	for _, at := range d.elementsOf(g, n) {
+		add(at, s.key)
 	}
 	walk(d.values, nil, func(at place, value manifest.Value) {
-		mapping, key := manifest.New(value, ""), s.key
-		isValuesFile := len(at) == 1 && !mapping.Has(manifest.At("apiVersion"))
-		switch {
-		case mapping.Object == nil:
-			return
-		case mapping.Has(manifest.At("repoURL")) && mapping.Has(manifest.At("path")) && !g.Plugin:
-			key = slices.Concat(manifest.At("helm", "valuesObject"), key)
-		case !isValuesFile && !isElementOf(at, mapping, names):
-			return
-		}
-		if !mapping.Has(key) {
-			found = append(
-				found,
-				candidate{file: d.name, what: fmt.Sprint(at, key), rank: len(key), onValues: func(root []manifest.Value) {
-					manifest.New(at.get(root), "").Set(key, manifest.CopyValue(s.value))
-				}},
-			)
+		if isSource(manifest.New(value, "")) && !g.Plugin {
+			add(at, slices.Concat(manifest.At("helm", "valuesObject"), s.key))
 		}
 	})
 	return found
 }
 
-// isElementOf reports whether a mapping is an item of a generator's list, with one of the names as a value.
-func isElementOf(at place, mapping *manifest.Object, names []string) bool {
-	isInElements := len(at) > 1 && (at[len(at)-2] == "elements" || len(at) == 2)
-	return isInElements && slices.ContainsFunc(manifest.Keys(mapping.Object), func(key string) bool {
+func isSource(mapping *manifest.Object) bool {
+	return mapping.Has(manifest.At("repoURL")) && mapping.Has(manifest.At("path"))
+}
+
+func (d document) setAt(at place, key manifest.Path, value manifest.Value) candidate {
+	return candidate{file: d.name, what: fmt.Sprint(at, key), rank: len(key), onValues: func(root []manifest.Value) {
+		manifest.New(at.get(root), "").Set(key, manifest.CopyValue(value))
+	}}
+}
+
+// elementsOf finds the mappings that may give the Cluster its values: a file without a kind, or an item of a generator's list.
+func (d document) elementsOf(g *target, n FieldChange) (found []place) {
+	names := []string{n.Object.GetName()}
+	if g.App != nil {
+		names = append(names, g.App.GetName())
+	}
+	walk(d.values, nil, func(at place, value manifest.Value) {
+		mapping := manifest.New(value, "")
+		isValuesFile := len(at) == 1 && mapping.Object != nil && !mapping.Has(manifest.At("apiVersion"))
+		isListItem := at.isInElements() || len(at) == 2
+		if isValuesFile || (isListItem && holdsPartOf(mapping, names)) {
+			found = append(found, at)
+		}
+	})
+	return found
+}
+
+// holdsPartOf reports whether one of a mapping's values is a part of one of the names.
+func holdsPartOf(mapping *manifest.Object, names []string) bool {
+	return slices.ContainsFunc(manifest.Keys(mapping.Object), func(key string) bool {
 		text := mapping.Text(manifest.At(key))
 		return text != "" && slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, text) })
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
@@ -19,11 +20,17 @@ func (e *Editor) dropRedundantOverrides(ctx context.Context, values []manifest.V
 			sharers = append(sharers, e.readers[path]...)
 		}
 	}
-	edits := e.with(nil)
-	removals := parallel.Map(sharers, func(g *target) map[string][]byte { return e.findRedundant(ctx, g, values, edits) })
+	removals := parallel.Map(sharers, func(g *target) map[string][]byte { return e.findRedundant(ctx, g, values) })
 	for _, contents := range removals {
 		// The file was read a moment ago, and an override that stays does no harm.
 		_ = e.store(contents)
+	}
+	isTried := map[string]bool{}
+	for _, g := range sharers {
+		if g.Owner != nil && argocd.IsApplicationSet(g.Owner) && g.Owner.InFile() && !isTried[g.Owner.File] {
+			isTried[g.Owner.File] = true
+			_ = e.store(e.withoutOverrides(ctx, g.Owner.File, values, e.readers[repo.RealPath(g.Owner.File)]...))
+		}
 	}
 }
 
@@ -38,28 +45,38 @@ func isSameSource(a, b delivery.Delivery) bool {
 }
 
 // findRedundant returns the new content of a file that only this delivery reads, or nil.
-func (e *Editor) findRedundant(ctx context.Context, g *target, values []manifest.Value, edits delivery.Edits) map[string][]byte {
+func (e *Editor) findRedundant(ctx context.Context, g *target, values []manifest.Value) map[string][]byte {
 	for _, name := range g.Reads {
 		if e.isShared(repo.RealPath(name)) || repo.ChartOf(name) != "" {
 			continue
 		}
-		before := e.documentsOf(nil, name)
-		drop := candidate{file: name, onValues: func(documents []manifest.Value) {
-			for i, document := range documents {
-				documents[i] = without(document, values)
-			}
-		}}
-		contents, err := e.build(map[string][]byte{}, []candidate{drop})
-		if err != nil || manifest.Equal(before, e.documentsOf(contents, name)) {
-			continue
-		}
-		with, withErr := g.Render(ctx, edits)
-		rest, restErr := g.Render(ctx, e.with(contents))
-		if withErr == nil && restErr == nil && len(differences(rest, with)) == 0 {
+		if contents := e.withoutOverrides(ctx, name, values, g); contents != nil {
 			return contents
 		}
 	}
 	return nil
+}
+
+// withoutOverrides returns a file's content without the values, or nil if it has none or one of its readers would then change.
+func (e *Editor) withoutOverrides(ctx context.Context, name string, values []manifest.Value, readers ...*target) map[string][]byte {
+	drop := candidate{file: name, onValues: func(documents []manifest.Value) {
+		for i, document := range documents {
+			documents[i] = without(document, values)
+		}
+	}}
+	contents, err := e.build(map[string][]byte{}, []candidate{drop})
+	if err != nil || manifest.Equal(e.documentsOf(nil, name), e.documentsOf(contents, name)) {
+		return nil
+	}
+	kept, dropped := e.with(nil), e.with(contents)
+	for _, g := range readers {
+		with, withErr := g.Render(ctx, kept)
+		rest, restErr := g.Render(ctx, dropped)
+		if withErr != nil || restErr != nil || len(differences(rest, with)) > 0 {
+			return nil
+		}
+	}
+	return contents
 }
 
 // without returns a value without the keys and patch operations that set one of the values, and without what that leaves empty.

@@ -9,9 +9,9 @@ import (
 )
 
 // EditTogether makes the likeliest edits for all of the deliveries at once, and keeps them only if each
-// then renders what is wanted. That takes one rendering of each, side by side, and leaves Make nothing to search for.
+// then renders what is wanted. That takes one rendering of each, side by side, and leaves Edit nothing to search for.
 func (e *Editor) EditTogether(ctx context.Context, deliveries []delivery.Delivery) {
-	var goals []*target
+	var targets []*target
 	var likeliest []candidate
 	seen := map[string]bool{}
 	for _, d := range deliveries {
@@ -23,7 +23,7 @@ func (e *Editor) EditTogether(ctx context.Context, deliveries []delivery.Deliver
 		if len(changes) == 0 {
 			continue
 		}
-		goals = append(goals, g)
+		targets = append(targets, g)
 		best, _ := e.candidates(g.Reads, nil, changes)
 		for _, c := range best {
 			if !seen[c.file+c.what] {
@@ -32,7 +32,7 @@ func (e *Editor) EditTogether(ctx context.Context, deliveries []delivery.Deliver
 			}
 		}
 	}
-	if len(goals) < 2 {
+	if len(targets) < 2 {
 		return
 	}
 	contents, err := e.build(map[string][]byte{}, likeliest)
@@ -40,12 +40,12 @@ func (e *Editor) EditTogether(ctx context.Context, deliveries []delivery.Deliver
 		return
 	}
 	edits := e.with(contents)
-	met := parallel.Map(goals, func(g *target) bool {
+	met := parallel.Map(targets, func(g *target) bool {
 		left, err := g.remaining(ctx, edits)
 		return err == nil && len(left) == 0
 	})
 	if !slices.Contains(met, false) && e.verifyOtherSources(ctx, contents) == nil {
-		// Make meets the same error again, and reports it.
+		// Edit meets the same error again, and reports it.
 		_ = e.store(contents)
 	}
 }
