@@ -66,14 +66,14 @@ func (c *collector) newNode(written *manifest.Object, holder delivery.Delivery, 
 	reads := slices.Concat(holder.Reads, input.loaded)
 	expand := expandAgain(node, holder, reads, expansion.Instances)
 	for i, instance := range expansion.Instances {
-		if instance.TemplateOnly {
+		if instance.TemplateOnly && !c.rendersTemplates {
 			continue
 		}
 		app := node
 		if argocd.IsApplicationSet(written) {
 			app = c.newGeneratedNode(node, instance)
 		}
-		app.App = &expansion.Instances[i].Application
+		app.Instance, app.App = instance, &expansion.Instances[i].Application
 		common := delivery.Delivery{
 			App:                 app.App,
 			Owner:               written,
@@ -130,24 +130,36 @@ type waiting struct {
 	edited recipe[argocd.Application]
 }
 
-// renderWaiting renders the Applications met so far side by side, and then those that they deliver.
+// renderWaiting renders the Applications met so far, and then those that they deliver.
 func (c *collector) renderWaiting() {
 	for len(c.waiting) > 0 {
-		batch := c.waiting
-		c.waiting = nil
-		rendered := parallel.Map(batch, func(one waiting) []Rendered {
-			c.reportProgress("rendering Application " + one.node.GetName())
-			return one.node.repo.renderEach(c.ctx, *one.node.App, nil)
-		})
-		for i, one := range batch {
-			c.addSources(one, rendered[i])
+		for _, node := range c.renderBatch() {
+			for _, d := range node.Deliveries {
+				c.addNodes(d, nil, node)
+			}
 		}
 	}
+}
+
+// renderBatch renders the Applications that wait, side by side.
+func (c *collector) renderBatch() (nodes []*Node) {
+	batch := c.waiting
+	c.waiting = nil
+	rendered := parallel.Map(batch, func(one waiting) []Rendered {
+		c.reportProgress("rendering Application " + one.node.GetName())
+		return one.node.repo.renderEach(c.ctx, *one.node.App, nil)
+	})
+	for i, one := range batch {
+		c.addSources(one, rendered[i])
+		nodes = append(nodes, one.node)
+	}
+	return nodes
 }
 
 // addSources adds a delivery for each source of an Application that renders, and a gap for each that does not.
 func (c *collector) addSources(one waiting, sources []Rendered) {
 	node := one.node
+	node.Sources = sources
 	for i := range sources {
 		node.Gaps = append(node.Gaps, c.gapsOf(one, &sources[i], fmt.Sprint("source ", i))...)
 	}
@@ -165,7 +177,6 @@ func (c *collector) addSources(one waiting, sources []Rendered) {
 		d.Reads = slices.Concat(own, one.common.Reads)
 		d.Render = renderAgain(one, i, own, d.Written)
 		node.Deliveries = append(node.Deliveries, d)
-		c.addNodes(d, nil, node)
 	}
 }
 

@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -11,34 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 )
-
-// RenderedApplication is an Application, written or generated, with its sources.
-type RenderedApplication struct {
-	appset.Instance
-	Sources []Rendered
-	// Err says why a source that may hold Clusters does not render, or which of its objects are malformed.
-	Err error
-}
-
-// RenderApplications renders an Application, or each Application of an ApplicationSet, side by side.
-func (r *Repo) RenderApplications(ctx context.Context, owner *manifest.Object) ([]RenderedApplication, error) {
-	expansion, err := appset.Expand(ctx, owner, &generatorInput{ctx: ctx, repo: r}, r.Version)
-	return parallel.Map(expansion.Instances, func(instance appset.Instance) RenderedApplication {
-		one := RenderedApplication{Instance: instance, Sources: r.renderEach(ctx, instance.Application, nil)}
-		for _, source := range one.Sources {
-			one.Err = cmp.Or(one.Err, source.Malformed)
-			if source.err != nil && source.evidence().mayHoldClusters {
-				one.Err = cmp.Or(one.Err, source.err)
-			}
-		}
-		if slices.ContainsFunc(one.Sources, func(source Rendered) bool { return source.err != nil }) {
-			one.Sources = nil
-		}
-		return one
-	}), err
-}
 
 // generatorInput is a Repo as one ApplicationSet's generators read it.
 type generatorInput struct {

@@ -10,6 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
@@ -33,6 +34,8 @@ type Query struct {
 	FindsApplications bool
 	// rendersOptedOut is for a caller that must see all that Argo CD runs, which ignores our annotation.
 	rendersOptedOut bool
+	// rendersTemplates also takes what a set's template would make of a generator that gives no result.
+	rendersTemplates bool
 }
 
 // Collect finds every object as it would be applied: through its Application where
@@ -52,6 +55,16 @@ func Collect(ctx context.Context, query Query) (Tree, error) {
 	}
 	shared.respell(&tree)
 	return tree, ctx.Err()
+}
+
+// CollectNode is Collect for one Application or ApplicationSet that the caller holds, and may have edited.
+// It reads the work tree, and does not follow the Applications that this one delivers.
+func (r *Repos) CollectNode(ctx context.Context, written *manifest.Object) *Node {
+	c := newCollector(ctx, Query{Settings: r.Settings, Scope: r.Scope, rendersTemplates: true}, r.workspace())
+	c.repos = r
+	node := c.newNode(written, delivery.Delivery{}, nil)
+	c.renderBatch()
+	return node
 }
 
 // CollectProject is Collect for the whole of a project's repository. Outside any, it finds nothing.

@@ -28,13 +28,17 @@ type Repos struct {
 
 // Of returns the work tree in which the sources of a file's Applications are looked for.
 func (r *Repos) Of(file string) *Repo {
-	if r.shared == nil {
-		r.shared = &workspace{scope: r.Scope}
-	}
 	if r.Root != "" {
 		return r.at(r.Root)
 	}
 	return r.at(render.GitRoot(file))
+}
+
+func (r *Repos) workspace() *workspace {
+	if r.shared == nil {
+		r.shared = &workspace{scope: r.Scope}
+	}
+	return r.shared
 }
 
 func (r *Repos) at(root string) *Repo {
@@ -45,8 +49,8 @@ func (r *Repos) at(root string) *Repo {
 		Root:       root,
 		Settings:   r.Settings,
 		all:        r,
-		clone:      r.shared.cloneOf(root),
-		isCheckout: r.shared.checkoutOf(root) != nil,
+		clone:      r.workspace().cloneOf(root),
+		isCheckout: r.workspace().checkoutOf(root) != nil,
 	}
 	made.listing = sync.OnceValues(made.list)
 	first, _ := r.byRoot.LoadOrStore(root, made)

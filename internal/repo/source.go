@@ -45,6 +45,9 @@ type Rendered struct {
 	shown *evidence
 }
 
+// Fails reports whether the source is in the repository, and does not render.
+func (r *Rendered) Fails() bool { return r.err != nil }
+
 // NotRead is why a source is not rendered.
 type NotRead struct {
 	Kind  GapKind
@@ -152,7 +155,7 @@ func (r *Repo) submoduleAt(ctx context.Context, path string) bool {
 
 func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits delivery.Edits, out *Rendered) (err error) {
 	target, err := render.Confine(r.Root, out.Dir)
-	if errors.Is(err, fs.ErrNotExist) || (err == nil && !r.tracksAnyIn(target)) {
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && r.ignored().holds(target)) {
 		out.NotInRepoErr = notRead(Absent, "its path %s is not in the repository at %s", out.Source.Path(), r.Root)
 		return nil
 	} else if err != nil {
@@ -193,9 +196,6 @@ func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits d
 	out.Objects = out.Applied
 	return nil
 }
-
-// tracksAnyIn is false for a real path that Git ignores whole.
-func (r *Repo) tracksAnyIn(path string) bool { return !r.ignored().holds(path) }
 
 // lenderRoots is nil where all values stand in the source's own checkout.
 func (r *Rendered) lenderRoots() map[string]string {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
@@ -32,6 +33,9 @@ type Node struct {
 	*manifest.Object
 	// App is nil for an ApplicationSet.
 	App *argocd.Application
+	// Instance tells how App was generated, and Sources are what each of its sources renders.
+	Instance appset.Instance
+	Sources  []Rendered
 	// Written is what stands in Git: the Object itself, or the set that generates it.
 	Written *manifest.Object
 	// Key is the same for one node in two revisions.

@@ -48,25 +48,21 @@ func (p *Patcher) readClusters(ctx context.Context, paths []string) ([]*manifest
 // renderApps renders every Application that the object stands for.
 func (j *job) renderApps(ctx context.Context, o *manifest.Object) (renderedApps, error) {
 	// A copy, since the object is changed while its first state is still needed.
-	rendered, err := j.repos.Of(o.File).RenderApplications(ctx, o.Copy())
-	if err != nil {
-		return nil, err
-	}
-	apps := make(renderedApps, len(rendered))
+	root := j.repos.CollectNode(ctx, o.Copy())
+	var apps renderedApps
 	var unread []error
-	for i, one := range rendered {
-		apps[i] = renderedApp{Instance: one.Instance, sources: one.Sources}
-		isInexact := one.Wildcard || one.HasUnresolvedValues
-		isGiven := j.given != nil && isInexact
-		if one.Err != nil && !isGiven {
-			return nil, repo.Unreadable(o, one.Err)
+	for _, node := range root.Subtree() {
+		if err := node.Gaps.Err(); err != nil && !j.standsFor(node.Instance) {
+			return nil, err
 		}
-		unread = append(unread, j.gather(&apps[i])...)
-		if j.options.StateOf != nil && len(apps[i].objects) > 0 {
-			if apps[i].state, err = j.options.StateOf(one.Server()); err != nil {
-				return nil, err
-			}
+		if node.IsSet() {
+			continue
 		}
+		one, causes, err := j.newRenderedApp(node)
+		if err != nil {
+			return nil, err
+		}
+		apps, unread = append(apps, one), append(unread, causes...)
 	}
 	isLocal := func(cause error) bool { return repo.KindOf(cause) != repo.Foreign }
 	if slices.ContainsFunc(unread, isLocal) && len(apps.clusters()) == 0 {
@@ -77,6 +73,24 @@ func (j *job) renderApps(ctx context.Context, o *manifest.Object) (renderedApps,
 		j.note(nil, "a source cannot be read and stays as it is: %v; if it holds Clusters, name them with --clusters", cause)
 	}
 	return apps, nil
+}
+
+// standsFor reports whether --clusters takes the place of what an instance renders, since that is not exact.
+func (j *job) standsFor(instance appset.Instance) bool {
+	return j.given != nil && (instance.Wildcard || instance.HasUnresolvedValues)
+}
+
+// newRenderedApp also returns why any source could not be read.
+func (j *job) newRenderedApp(node *repo.Node) (one renderedApp, unread []error, err error) {
+	one.Instance = node.Instance
+	if !slices.ContainsFunc(node.Sources, func(source repo.Rendered) bool { return source.Fails() }) {
+		one.sources = node.Sources
+	}
+	unread = j.gather(&one)
+	if j.options.StateOf != nil && len(one.objects) > 0 {
+		one.state, err = j.options.StateOf(one.Server())
+	}
+	return one, unread, err
 }
 
 // gather fills in an instance's objects, and returns why any source could not be read.
@@ -95,8 +109,7 @@ func (j *job) gather(one *renderedApp) (elsewhere []error) {
 		}
 	}
 	one.partial = len(elsewhere) > 0 && j.given == nil
-	isInexact := one.Wildcard || one.HasUnresolvedValues
-	if j.given != nil && isInexact {
+	if j.standsFor(one.Instance) {
 		objects, one.HasUnresolvedValues = j.given, false
 	} else if len(elsewhere) > 0 {
 		objects = append(objects, j.given...)
