@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
@@ -202,8 +201,7 @@ func (c *collector) cover(rendering *render.Rendering, dir string) {
 		path := c.shared.key(input)
 		c.tree.covered.add(path)
 		c.tree.read.add(path)
-		isKustomization := strings.HasPrefix(strings.ToLower(filepath.Base(input)), "kustomization")
-		if parent := c.shared.key(filepath.Dir(input)); isKustomization && parent != c.shared.key(dir) {
+		if parent := c.shared.key(filepath.Dir(input)); render.IsKustomization(input) && parent != c.shared.key(dir) {
 			c.tree.covered.add(parent)
 		}
 	}

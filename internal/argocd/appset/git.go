@@ -217,3 +217,16 @@ func (e *expansion) addPath(result parameters, prefix, dir, file string) {
 		result[fmt.Sprintf("%s[%d]", name, i)] = segment
 	}
 }
+
+// fileOf reads back what addPath wrote without a prefix.
+func (e *expansion) fileOf(result parameters) string {
+	dirName := "path"
+	if e.goTemplate {
+		dirName = "path.path"
+	}
+	dir, _ := lookUp(map[string]any(result), dirName)
+	if file, isFromFile := lookUp(map[string]any(result), "path.filename"); isFromFile {
+		return path.Join(dir, file)
+	}
+	return ""
+}

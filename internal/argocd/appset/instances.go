@@ -33,6 +33,8 @@ type Instance struct {
 	argocd.Application
 	// Generator indexes spec.generators.
 	Generator int
+	// GeneratorFile is the file from which a Git generator took its parameters, from the repository's root, or "".
+	GeneratorFile string
 	// Wildcard is set where placeholders in a path were matched against the work tree.
 	Wildcard bool
 	// HasUnresolvedValues is set where a source's option kept a placeholder, so that what it renders is not exact.
@@ -71,7 +73,8 @@ type expansion struct {
 }
 
 // Expand returns an Application itself, or the Applications of an ApplicationSet as far as Git tells them:
-// list, Git, matrix and merge generators are run. An error is one at which Argo CD stops too.
+// list, Git, matrix and merge generators are run. An error is one that Argo CD reports too.
+// Where only some names are at fault, the other Applications come with it, since Argo CD goes on with those.
 func Expand(ctx context.Context, o *manifest.Object, repository Repository, version argoversion.Version) (Expansion, error) {
 	if !argocd.IsApplicationSet(o) {
 		app := argocd.Application{Object: o}
@@ -97,10 +100,8 @@ func Expand(ctx context.Context, o *manifest.Object, repository Repository, vers
 		}
 		instances = append(instances, found...)
 	}
-	if err := e.checkNames(instances); err != nil {
-		return Expansion{}, err
-	}
-	return Expansion{instances, e.isLive}, nil
+	instances, err := e.withValidNames(instances)
+	return Expansion{instances, e.isLive}, err
 }
 
 func (e *expansion) expandGenerator(generator manifest.Value, index int) (instances []Instance, err error) {
@@ -135,25 +136,29 @@ func (e *expansion) refusal(path manifest.Path, cause error) error {
 }
 
 // checkNames finds the Applications that cannot be created.
-func (e *expansion) checkNames(instances []Instance) error {
-	namePath, seen := slices.Concat(TemplatePath, cluster.NamePath), map[string]bool{}
+// withValidNames leaves out each Application whose name Argo CD refuses, and returns the error of the first.
+func (e *expansion) withValidNames(instances []Instance) (valid []Instance, err error) {
+	seen := map[string]bool{}
 	for _, one := range instances {
+		fault := ""
 		switch name := one.GetName(); {
 		case one.NeedsLiveGenerator:
 		case manifest.Placeholder.MatchString(name):
-			return e.refusal(
-				namePath,
-				fmt.Errorf("no parameter fills the name %s; a name with a leading dot needs goTemplate: true", name),
-			)
+			fault = "no parameter fills the name " + name + "; a name with a leading dot needs goTemplate: true"
 		case len(validation.IsDNS1123Subdomain(name)) > 0:
-			return e.refusal(namePath, fmt.Errorf("%q is not a valid name for an Application", name))
+			fault = fmt.Sprintf("%q is not a valid name for an Application", name)
 		case seen[name]:
-			return e.refusal(namePath, fmt.Errorf("two of its Applications get the name %s", name))
+			fault = "two of its Applications get the name " + name
 		default:
 			seen[name] = true
 		}
+		if fault == "" {
+			valid = append(valid, one)
+		} else if err == nil {
+			err = e.set.Errorf(slices.Concat(TemplatePath, cluster.NamePath), "Argo CD refuses an Application of this set: %s", fault)
+		}
 	}
-	return nil
+	return valid, err
 }
 
 func (e *expansion) instantiate(template *manifest.Object, result parameters, generator int) ([]Instance, error) {
@@ -173,6 +178,7 @@ func (e *expansion) instantiate(template *manifest.Object, result parameters, ge
 	o.SetAPIVersion(e.set.GetAPIVersion())
 	o.SetKind("Application")
 	instance := Instance{Application: argocd.Application{Object: o}, Generator: generator, NeedsLiveGenerator: result.isLive()}
+	instance.GeneratorFile = e.fileOf(result)
 	if err := instance.Validate(); err != nil {
 		return nil, e.set.Errorf(TemplatePath, "%s", strings.TrimPrefix(err.Error(), e.set.File+": "))
 	}

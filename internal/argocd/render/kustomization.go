@@ -334,3 +334,8 @@ func (r *kustomizationReader) readFile(dir, reference string) error {
 	}
 	return nil
 }
+
+// IsKustomization reports whether a file has the name of one.
+func IsKustomization(name string) bool {
+	return strings.HasPrefix(strings.ToLower(filepath.Base(name)), "kustomization")
+}

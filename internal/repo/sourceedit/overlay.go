@@ -5,15 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 )
 
 // The edits in this file go into a source's own kustomization, where the place of a value also serves other Clusters.
-
-func isKustomization(name string) bool {
-	return strings.HasPrefix(strings.ToLower(filepath.Base(name)), "kustomization")
-}
 
 // overlayCandidates each make all of one object's changes. Those in the style of what the overlay has come first.
 func (e *Editor) overlayCandidates(g *target, accepted map[string][]byte, changes []FieldChange) (found []candidate) {
@@ -27,7 +24,7 @@ func (e *Editor) overlayCandidates(g *target, accepted map[string][]byte, change
 		if filepath.Dir(name) != filepath.Clean(g.Source) || len(own) == 0 {
 			continue
 		}
-		if isKustomization(name) {
+		if render.IsKustomization(name) {
 			kustomization = name
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
@@ -14,7 +15,7 @@ import (
 func (e *Editor) valuesCandidates(g *target, accepted map[string][]byte, changes []FieldChange) (found []candidate) {
 	var files []document
 	for _, name := range slices.Backward(g.Reads) {
-		if repo.ChartOf(name) != "" || isKustomization(name) {
+		if repo.ChartOf(name) != "" || render.IsKustomization(name) {
 			continue
 		}
 		files = append(files, document{name, e.documentsOf(accepted, name)})
