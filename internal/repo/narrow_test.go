@@ -41,7 +41,7 @@ func overlaidFleet() Files {
 	return files
 }
 
-// collectNames lists the Application of each delivery, or else its source.
+// collectNames lists the Application of each delivery, or "loose" for a Cluster without one.
 func collectNames(t *testing.T, path string) (string, repo.Gaps) {
 	query := repo.Query{Paths: []string{In(t, path)}, FindsApplications: true}
 	query.Project.Root = In(t, ".")
@@ -51,7 +51,7 @@ func collectNames(t *testing.T, path string) (string, repo.Gaps) {
 	for _, d := range tree.Deliveries {
 		if d.App != nil {
 			names = append(names, d.App.GetName())
-		} else {
+		} else if len(d.Clusters()) > 0 {
 			names = append(names, "loose")
 		}
 	}
