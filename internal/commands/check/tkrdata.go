@@ -32,6 +32,11 @@ func (s clusterCheck) checkTKRData() {
 			"run `"+s.State().Command("repair", s.Live().Object, "--live", "--apply")+"`",
 		)
 	}
+	isClientSide := s.Delivery().ClientSide(s.Declared().Object)
+	// A manifest that counts as synced lacks the entries that the Supervisor wrote for it, and a server-side apply drops none.
+	if !s.MergesOntoLive() && !isClientSide {
+		return
+	}
 	coming, _ := s.State().Gaps(s.Live(), s.After())
 	for _, gap := range coming {
 		// The webhook writes the entry of the requested version again, and no other.
@@ -40,7 +45,7 @@ func (s clusterCheck) checkTKRData() {
 			func(old snapshot.Gap) bool { return old.Group.Name == gap.Group.Name && old.Version == gap.Version },
 		)
 		if !already && gap.Version != s.After().Version() {
-			s.causedBy(report.ClientSideApply, s.Delivery().ClientSide(s.Declared().Object)).
+			s.causedBy(report.ClientSideApply, isClientSide).
 				add(report.Error, report.TKRDataMissing, gap.Group.Path,
 					fmt.Sprintf("this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall",
 						gap.Version, gap.Group.Title()),
