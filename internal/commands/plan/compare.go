@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
@@ -84,7 +85,8 @@ func compare(both repo.Comparison, states States, classes []*manifest.Object) *c
 	return c
 }
 
-// raiseTo gives each group the effect that another judge has found for it, if that is worse.
+// raiseTo gives each group the effect that another judge has found for it, if that is worse, and each Cluster its uninstalls.
+// The other's findings do not count: a change may well refresh a snapshot for the release that it needs.
 func (c *comparison) raiseTo(others []Cluster) {
 	byKey := map[string]Cluster{}
 	for _, other := range others {
@@ -100,6 +102,12 @@ func (c *comparison) raiseTo(others []Cluster) {
 				planned.Groups[j] = other.Groups[at]
 			}
 		}
+		for _, one := range other.Addons {
+			if one.Effect == Uninstall {
+				planned.Addons = slices.DeleteFunc(planned.Addons, func(own Addon) bool { return own.Name == one.Name })
+				planned.Addons = append(planned.Addons, one)
+			}
+		}
 	}
 	for _, other := range others {
 		if _, isLeft := byKey[other.key()]; isLeft {
@@ -109,7 +117,15 @@ func (c *comparison) raiseTo(others []Cluster) {
 }
 
 func (g Group) isWorseThan(other Group) bool {
-	return g.Effect.Worse(other.Effect) || (g.Effect == other.Effect && g.Shrinks && !other.Shrinks)
+	switch {
+	case g.Effect != other.Effect:
+		return g.Effect.Worse(other.Effect)
+	case g.Later != other.Later:
+		return cmp.Or(g.Later, cluster.None).Worse(cmp.Or(other.Later, cluster.None))
+	case g.Shrinks != other.Shrinks:
+		return g.Shrinks
+	}
+	return g.ReplacesOne && !other.ReplacesOne
 }
 
 // bearOn gives a reason to every group of some Clusters.
