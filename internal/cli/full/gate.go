@@ -87,7 +87,7 @@ func (a *app) approve() *cobra.Command {
 	var reason string
 	var names []string
 	cmd.Flags().StringVar(&reason, "reason", "", "why the change is meant; the report shows it")
-	cmd.Flags().StringArrayVar(&names, "cluster", nil, "approve only this Cluster, as `NAME` or NAMESPACE/NAME; may be repeated")
+	cmd.Flags().StringArrayVar(&names, "cluster", nil, "approve only this Cluster, as `[NAMESPACE/]NAME[@SUPERVISOR]`; may be repeated")
 	run := a.addGate(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if strings.TrimSpace(reason) == "" {

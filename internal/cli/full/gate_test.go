@@ -213,3 +213,61 @@ func TestHelpAndCompletion(t *testing.T) {
 		Contains(t, runWith(t, "", nil, append(strings.Fields("__complete "+line), "")...).stdout, word+"\n")
 	}
 }
+
+func TestAnEditedSnapshotHidesNothing(t *testing.T) {
+	const install = "{apiVersion: addons.kubernetes.vmware.com/v1alpha1, kind: AddonInstall, metadata: {name: ingress, namespace: prod}, " +
+		"spec: {addonRef: {name: contour}, clusters: [{selector: {matchLabels: {ingress: contour}}}]}}"
+	const bounds = "metadata: {annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: '1', " +
+		"cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: '%d'}}"
+	type example struct {
+		// before and after are the texts of the Cluster, and hide is the edit of the snapshot.
+		before, after string
+		hide          []string
+		want          string
+	}
+	labelled := Replace(t, Cluster, "  namespace: prod\n", "  namespace: prod\n  labels: {ingress: contour}\n")
+	autoscaled := func(most int) string { return Replace(t, Cluster, "replicas: 4", fmt.Sprintf(bounds, most)) }
+	Table(t, map[string]example{
+		"an uninstall": {labelled, Cluster, []string{"ingress: contour", "ingress: other"}, "uninstall"},
+		"a shrink":     {autoscaled(5), autoscaled(2), []string{"replicas: 4", "replicas: 1"}, "shrink"},
+	}, func(t *testing.T, test example) {
+		gatedFleet(t, test.before, func(s *Supervisor) { s.Add(install) })
+		Write(t, Files{"clusters/payments.yaml": test.after, "s.snapshot": Replace(t, Read(t, "s.snapshot"), test.hide...)})
+		Equal(t, blocking(t), test.want)
+	})
+}
+
+func TestNamesakesOnTwoSupervisorsAreApprovedApart(t *testing.T) {
+	t.Parallel()
+	files := Files{".vks-cmp.yaml": "supervisors: [{destination: east}, {destination: west}]\n"}
+	for _, site := range []string{"east", "west"} {
+		files[site+"/payments.yaml"], files[site+"/keep.txt"] = Cluster, "x"
+		files[site+".yaml"] = Replace(t, SafeApplication,
+			"name: payments", "name: "+site, "server: https://supervisor.example.com", "name: "+site, "path: clusters", "path: "+site)
+	}
+	Repo(t, files)
+	Commit(t)
+	Remove(t, "east/payments.yaml", "west/payments.yaml")
+	Contains(t, vks(t, 1, "gate --base HEAD").stdout, "--cluster=prod/payments@east", "--cluster=prod/payments@west")
+	refused(t, "approve --base HEAD --reason gone --cluster prod/payments", "stands for prod/payments@east and prod/payments@west")
+	vks(t, 0, "approve --base HEAD --reason gone --cluster payments@west")
+	left := decode[gate.Result](t, vks(t, 1, "gate --base HEAD -o json")).Blocking
+	Equal(t, []any{len(left), left[0].Supervisor}, []any{1, "east"})
+}
+
+func TestASnapshotThatIsBehindTheBaseBringsNoError(t *testing.T) {
+	t.Parallel()
+	gatedFleet(t, Replace(t, Cluster, Version, Release32), nil)
+	editCluster(t, "replicas: 4", "replicas: 5")
+	Contains(t, vks(t, 0, "gate --base HEAD").stdout, "The snapshot is behind the base")
+}
+
+func TestTheGateTellsOfAnEditThatNoApplicationReadsYet(t *testing.T) {
+	t.Parallel()
+	gatedFleet(t, Cluster, nil)
+	Git(t, "tag", "v1")
+	Write(t, Files{"app.yaml": Replace(t, Read(t, "app.yaml"), "path: clusters", "path: clusters\n    targetRevision: v1")})
+	Commit(t)
+	editCluster(t, "large", "small")
+	Contains(t, vks(t, 0, "gate --base HEAD").stdout, "clusters/payments.yaml, that an Application reads at another revision")
+}

@@ -20,6 +20,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
+	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
@@ -179,22 +180,36 @@ func (f approvalFile) write(ctx context.Context, path string) error {
 	return safefile.Write(ctx, safefile.Change{Path: path, New: text.Bytes()})
 }
 
-// checkUnambiguous keeps one name from approving the deletion of Clusters in several namespaces.
+// checkUnambiguous keeps one name from approving the deletion of Clusters in several namespaces, or on several Supervisors.
 func (r Result) checkUnambiguous(name string) error {
-	var titles []string
+	var names []string
 	for _, blocker := range r.Blocking {
-		if blocker.Why == whyDelete && blocker.concerns(name) && !slices.Contains(titles, blocker.Object) {
-			titles = append(titles, blocker.Object)
+		if blocker.Why == whyDelete && blocker.concerns(name) && !slices.Contains(names, r.nameOf(blocker)) {
+			names = append(names, r.nameOf(blocker))
 		}
 	}
-	if len(titles) > 1 {
-		return fmt.Errorf("--cluster %s stands for %s; give NAMESPACE/NAME", name, strings.Join(titles, " and "))
+	if len(names) > 1 {
+		return fmt.Errorf("--cluster %s stands for %s; give one of those", name, strings.Join(names, " and "))
 	}
 	return nil
 }
 
-// concerns takes NAME or NAMESPACE/NAME.
+// nameOf spells a blocker's Cluster for --cluster. It adds the Supervisor only where another has a Cluster of that name.
+func (r Result) nameOf(blocker Blocker) string {
+	name := strings.TrimPrefix(blocker.subject, "Cluster ")
+	isNamesake := func(c plan.Cluster) bool { return c.Title() == blocker.subject && c.Supervisor != blocker.Supervisor }
+	if slices.ContainsFunc(r.Clusters, isNamesake) {
+		return name + "@" + blocker.Supervisor
+	}
+	return name
+}
+
+// concerns takes NAME or NAMESPACE/NAME, each with or without @SUPERVISOR.
 func (b Blocker) concerns(name string) bool {
+	name, supervisor, namesSupervisor := strings.Cut(name, "@")
 	qualified, isCluster := strings.CutPrefix(b.subject, "Cluster ")
-	return isCluster && (qualified == name || strings.HasSuffix(qualified, "/"+name))
+	if !isCluster || (namesSupervisor && supervisor != b.Supervisor) {
+		return false
+	}
+	return qualified == name || strings.HasSuffix(qualified, "/"+name)
 }

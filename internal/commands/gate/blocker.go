@@ -22,6 +22,8 @@ type Blocker struct {
 	Message string `json:"message"`
 	// Reason is the approval's, or "".
 	Reason string `json:"reason,omitempty"`
+	// Supervisor is the destination of the Cluster that gets an effect, or "".
+	Supervisor string `json:"supervisor,omitempty"`
 
 	// subject is the title of the Cluster that it concerns, or "".
 	subject   string
@@ -50,7 +52,7 @@ func effectBlockers(clusters []plan.Cluster) (blockers []Blocker) {
 	for _, c := range clusters {
 		add := func(why, message string) {
 			blocker := Blocker{Object: c.Title(), Why: why, Message: message, subject: c.Title(), file: c.File}
-			blocker.binding = c.Supervisor + " " + c.Binding
+			blocker.Supervisor, blocker.binding = c.Supervisor, c.Supervisor+" "+c.Binding
 			blockers = append(blockers, blocker)
 		}
 		for _, effect := range []cluster.Effect{cluster.Delete, cluster.Roll, cluster.Unknown} {

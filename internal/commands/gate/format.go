@@ -43,7 +43,7 @@ func (r Result) commands(blockers []Blocker) (commands []string) {
 	var names []string
 	for _, blocker := range blockers {
 		if blocker.Why == whyDelete && len(names) < mostNames {
-			names = append(names, report.Command("--cluster="+strings.TrimPrefix(blocker.subject, "Cluster ")))
+			names = append(names, report.Command("--cluster="+r.nameOf(blocker)))
 		}
 	}
 	if slices.ContainsFunc(blockers, func(b Blocker) bool { return b.Why != whyDelete }) {
@@ -82,7 +82,9 @@ func grouped(blockers []Blocker) (groups []*blockerGroup) {
 func list(blockers []Blocker) string {
 	var out strings.Builder
 	for _, group := range grouped(blockers) {
-		fmt.Fprintf(&out, "  %s: %s\n    %s\n", group.Why, report.Line(strings.Join(group.objects, ", ")), report.Line(group.Message))
+		// The object of an accept starts with that word.
+		objects := strings.TrimPrefix(strings.Join(group.objects, ", "), group.Why+" ")
+		fmt.Fprintf(&out, "  %s: %s\n    %s\n", group.Why, report.Line(objects), report.Line(group.Message))
 		if group.Reason != "" {
 			out.WriteString("    reason: " + report.Line(group.Reason) + "\n")
 		} else if group.fix != "" {
@@ -145,7 +147,9 @@ func (r Result) Markdown() string {
 		mild,
 	)
 	foot := ""
-	for _, note := range append(r.Notes[:min(len(r.Notes), 5):min(len(r.Notes), 5)], r.standingLine()) {
+	const mostNotes = 5
+	notes := slices.Clone(r.Notes[:min(len(r.Notes), mostNotes)])
+	for _, note := range append(notes, r.standingLine()) {
 		if note != "" {
 			foot += "\n" + report.Prose(note) + "\n"
 		}

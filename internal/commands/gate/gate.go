@@ -66,6 +66,7 @@ func Run(ctx context.Context, request Request) (Result, error) {
 	}
 
 	r := Result{Blocking: []Blocker{}, Approved: []Blocker{}, Clusters: planned.Clusters, Notes: checked.notes}
+	r.Notes = append(r.Notes, notesOfPins(both)...)
 	r.plan, r.spent, r.root, r.approveCommand = planned, spent, both.Project.Root, approveCommand(request)
 	scope := newScope(both, planned)
 	brought, standing := checked.split(both.Project.Accept)
@@ -83,6 +84,22 @@ func Run(ctx context.Context, request Request) (Result, error) {
 	r.sortBlockers(blockers, approvals)
 	r.Pass = len(r.Blocking) == 0
 	return r, nil
+}
+
+// notesOfPins tell of edits that pass only because no Application reads them yet.
+func notesOfPins(both repo.Comparison) []string {
+	var files []string
+	for _, change := range both.Changes {
+		if both.Head.IsBehindPin(change.Path) {
+			files = append(files, change.Relative)
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	const note = "The change edits %s, such as %s, that an Application reads at another revision than the base. " +
+		"That edit is judged when the Application moves to a revision that has it."
+	return []string{fmt.Sprintf(note, report.Plural(len(files), "file"), files[0])}
 }
 
 // withoutRepeats drops what both the plan and the check have found, and what the plan has found that stands.
@@ -104,9 +121,12 @@ func withoutRepeats(findings, standing report.Findings) report.Findings {
 
 // standingGaps counts what could not be read, and is as it was.
 func standingGaps(both repo.Comparison, planned plan.Result) (count int) {
+	isBrought := map[findingKey]bool{}
+	for _, finding := range planned.Findings {
+		isBrought[findingKey{rule: finding.Rule, object: finding.File}] = true
+	}
 	for _, finding := range both.Head.Gaps.Findings() {
-		isBrought := func(other report.Finding) bool { return other.File == finding.File && other.Rule == finding.Rule }
-		if !slices.ContainsFunc(planned.Findings, isBrought) && !both.Project.Accept.Accepts(finding) {
+		if !isBrought[findingKey{rule: finding.Rule, object: finding.File}] && !both.Project.Accept.Accepts(finding) {
 			count++
 		}
 	}
@@ -149,8 +169,9 @@ func (r *Result) sortBlockers(blockers []Blocker, approvals []approvalFile) {
 	for _, file := range approvals {
 		lapsed := slices.DeleteFunc(slices.Clone(file.Approved), func(one approval) bool { return isUsed[one.Object+" "+one.Why] })
 		if len(lapsed) > 0 {
-			r.Notes = append(r.Notes, fmt.Sprintf("%s: %s lapsed, since the change is no longer the one that was approved (%s, %s)",
-				file.path, report.Plural(len(lapsed), "approval"), lapsed[0].Object, lapsed[0].Why))
+			r.Notes = append(r.Notes, fmt.Sprintf("%s: %s lapsed, such as the %s of %s. What Git renders for it, "+
+				"in this change or in the base, is no longer what was approved.",
+				file.path, report.Plural(len(lapsed), "approval"), lapsed[0].Why, lapsed[0].Object))
 		}
 	}
 }
