@@ -24,6 +24,7 @@ var (
 		{Group: "run.tanzu.vmware.com", Kind: "OSImage"},
 	}
 	clusterKind = schema.GroupKind{Group: cluster.APIGroup, Kind: "Cluster"}
+	machineKind = schema.GroupKind{Group: cluster.APIGroup, Kind: "Machine"}
 	classKind   = schema.GroupKind{Group: cluster.APIGroup, Kind: "ClusterClass"}
 	stateKinds  = []schema.GroupKind{
 		clusterKind,
@@ -113,11 +114,34 @@ func (r *reader) readAll(ctx context.Context) error {
 			}
 		}
 	}
+	if err := r.readStuckMachines(ctx); err != nil {
+		return err
+	}
 	if err := r.readInventory(ctx); err != nil {
 		return err
 	}
 	r.readSchemas(ctx)
 	return ctx.Err()
+}
+
+// readStuckMachines keeps the Machines that say why a rollout does not get on. Cluster API
+// repeats the cause of a blocked drain on the Machine's owners only after 15 minutes.
+func (r *reader) readStuckMachines(ctx context.Context) error {
+	busy := map[string]bool{}
+	for _, o := range r.Objects {
+		if snapshot.HasUnsettledMachines(o) {
+			busy[o.GetNamespace()] = true
+		}
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(busy)) {
+		machines, err := r.list(ctx, machineKind, namespace)
+		// Without them, only the cause is told later.
+		if err != nil && !errors.Is(err, errAbsent) && !apierrors.IsForbidden(err) {
+			return fmt.Errorf("reading Machine objects: %w", r.describe(err))
+		}
+		r.Objects = append(r.Objects, slices.DeleteFunc(machines, func(o *manifest.Object) bool { return !snapshot.TellsCause(o) })...)
+	}
+	return nil
 }
 
 func (r *reader) classNamespaces() []string {

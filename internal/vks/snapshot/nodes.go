@@ -143,3 +143,9 @@ func (s *Snapshot) NodeCount(live *cluster.Cluster, group cluster.Group) *int64 
 	}
 	return nil
 }
+
+// clusterOf spells the Cluster of a MachineDeployment or a Machine as "namespace/name".
+func clusterOf(o *manifest.Object) string {
+	label, _ := o.Label(cluster.APIGroup + "/cluster-name")
+	return o.GetNamespace() + "/" + cmp.Or(o.Text(manifest.At("spec", "clusterName")), label)
+}

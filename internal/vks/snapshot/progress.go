@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -28,18 +27,19 @@ type Progress struct {
 // Progress reads the conditions and counts of either API version. An older snapshot has no counts, and tells less.
 func (s *Snapshot) Progress(live *cluster.Cluster) (p Progress) {
 	p.UnderWay, p.IsKnown = s.Upgrading(live)
-	p.Cause = causeIn(live.Object)
+	witnesses := append([]*manifest.Object{live.Object}, s.machinesOf(live)...)
 	for _, group := range live.Groups() {
 		owner := s.ownerOf(live, group)
 		if owner == nil {
 			continue
 		}
-		p.Cause = cmp.Or(p.Cause, causeIn(owner))
+		witnesses = append(witnesses, owner)
 		if counts, areKnown := countsOf(owner); areKnown {
 			nodes, _ := s.Nodes(live, group)
 			p.add(group, counts, nodes.Template == live.Version())
 		}
 	}
+	p.Cause = causeIn(witnesses...)
 	for _, name := range []string{"RollingOut", "ScalingUp", "ScalingDown"} {
 		if len(p.UnderWay) == 0 && conditionOf(live.Object, name).IsTrue() {
 			p.UnderWay = append(p.UnderWay, "the condition "+name+" is true")
@@ -72,10 +72,7 @@ func (p *Progress) add(group cluster.Group, c counts, hasVersion bool) {
 	}
 	switch {
 	case c.updated < c.present:
-		p.UnderWay = append(
-			p.UnderWay,
-			fmt.Sprintf("%s has %d of %d nodes on the current template", group.Title(), c.updated, c.wanted),
-		)
+		p.UnderWay = append(p.UnderWay, fmt.Sprintf("%s has %d of %d nodes on the current template", group.Title(), c.updated, c.wanted))
 	case c.present != c.wanted:
 		p.UnderWay = append(p.UnderWay, fmt.Sprintf("%s has %d nodes, and is to have %d", group.Title(), c.present, c.wanted))
 	case c.isOutdated:
@@ -96,7 +93,6 @@ func countsOf(owner *manifest.Object) (c counts, areKnown bool) {
 	number := func(paths ...manifest.Path) int64 {
 		for _, path := range paths {
 			if count, isThere := owner.Get(path).(int64); isThere {
-
 				return count
 			}
 		}
@@ -109,6 +105,19 @@ func countsOf(owner *manifest.Object) (c counts, areKnown bool) {
 	observed, wasObserved := owner.Get(status.Field("observedGeneration")).(int64)
 	c.isOutdated = wasObserved && observed < owner.GetGeneration()
 	return c, owner.Has(status.Field("replicas"))
+}
+
+// HasUnsettledMachines reports whether a control plane or a MachineDeployment has machines to add, replace or wait for.
+func HasUnsettledMachines(o *manifest.Object) bool {
+	c, areKnown := countsOf(o)
+	return areKnown && (c.present != c.wanted || c.updated < c.present || c.ready < c.wanted)
+}
+
+func (s *Snapshot) machinesOf(live *cluster.Cluster) []*manifest.Object {
+	if s == nil {
+		return nil
+	}
+	return s.machines[live.QualifiedName()]
 }
 
 var (
@@ -151,10 +160,16 @@ func rankOfCause(condition manifest.Value) int {
 	return len(causes)
 }
 
-func causeIn(o *manifest.Object) string {
+// TellsCause reports whether an object's conditions say why a rollout does not get on.
+func TellsCause(o *manifest.Object) bool { return causeIn(o) != "" }
+
+// causeIn is the most telling cause in the objects' conditions, or "".
+func causeIn(objects ...*manifest.Object) string {
 	best := len(causes)
-	for _, condition := range slices.Concat(o.List(conditionLists[0]), o.List(conditionLists[1])) {
-		best = min(best, rankOfCause(condition))
+	for _, o := range objects {
+		for _, condition := range slices.Concat(o.List(conditionLists[0]), o.List(conditionLists[1])) {
+			best = min(best, rankOfCause(condition))
+		}
 	}
 	if best == len(causes) {
 		return ""
@@ -163,7 +178,7 @@ func causeIn(o *manifest.Object) string {
 }
 
 // steadyConditions takes out of an object's conditions what changes while nothing that matters does.
-// Of a control plane or a MachineDeployment it keeps only those that tell a cause.
+// Of a control plane, a MachineDeployment or a Machine it keeps only those that tell a cause.
 func steadyConditions(o *manifest.Object, keepsAll bool) {
 	for _, list := range conditionLists {
 		var kept []any

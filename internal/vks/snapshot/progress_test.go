@@ -42,6 +42,22 @@ func TestProgressOutlivesASnapshot(t *testing.T) {
 	})
 }
 
+func TestAMachineTellsTheCauseBeforeItsOwnersDo(t *testing.T) {
+	t.Parallel()
+	s := NewSupervisor(t).Set("MachineDeployment", "payments-general", "status", "{replicas: 5, upToDateReplicas: 1}")
+	s.Add(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, metadata: {name: old, namespace: prod}, spec: {clusterName: payments},
+		status: {conditions: [{type: Deleting, message: "Pod a/hunter2: it would violate the pod's disruption budget"}]}}`)
+	exported, _, err := snapshot.Export(snapshot.Record{}, s.Objects, redact.Keep{})
+	Must(t, err)
+	state, err := snapshot.New("", exported)
+	Must(t, err)
+	c, _ := state.Cluster("prod", "payments")
+	Equal(t, state.Progress(c).Cause, "a disruption budget blocks the drain of a node")
+	saved, err := manifest.Encode(exported)
+	Must(t, err)
+	Lacks(t, string(saved), "hunter2")
+}
+
 func TestComponentChanges(t *testing.T) {
 	t.Parallel()
 	releaseWith := func(name, antrea string) string {

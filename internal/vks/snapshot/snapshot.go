@@ -29,8 +29,8 @@ type Snapshot struct {
 	clusters []*cluster.Cluster
 	classes  []*cluster.Class
 	tkcs     []*manifest.Object
-	// pools are the MachineDeployments of each "namespace/cluster".
-	pools map[string][]*manifest.Object
+	// pools are the MachineDeployments of each "namespace/cluster", and machines those of its Machines that the state has.
+	pools, machines map[string][]*manifest.Object
 	// inventory holds the names of each "kind namespace".
 	inventory map[string][]string
 	// quotas are by namespace.
@@ -70,7 +70,7 @@ func New(file string, objects []*manifest.Object) (*Snapshot, error) {
 	s := &Snapshot{
 		File: file, catalog: release.NewCatalog(objects), byName: map[string][]*manifest.Object{},
 		pools: map[string][]*manifest.Object{}, clusterNamespaces: map[string]bool{}, inventory: map[string][]string{},
-		quotas: map[string][]Quota{},
+		quotas: map[string][]Quota{}, machines: map[string][]*manifest.Object{},
 	}
 	for _, o := range objects {
 		key := nameKey(o.Group(), o.GetKind(), o.GetName())
@@ -96,9 +96,9 @@ func (s *Snapshot) index(o *manifest.Object) (err error) {
 	case o.Is(cluster.APIGroup, "ClusterClass"):
 		s.classes = append(s.classes, &cluster.Class{Object: o})
 	case o.Is(cluster.APIGroup, "MachineDeployment"):
-		owner, _ := o.Label(cluster.APIGroup + "/cluster-name")
-		key := o.GetNamespace() + "/" + cmp.Or(o.Text(manifest.At("spec", "clusterName")), owner)
-		s.pools[key] = append(s.pools[key], o)
+		s.pools[clusterOf(o)] = append(s.pools[clusterOf(o)], o)
+	case o.Is(cluster.APIGroup, "Machine"):
+		s.machines[clusterOf(o)] = append(s.machines[clusterOf(o)], o)
 	case cluster.IsTKC(o):
 		s.tkcs = append(s.tkcs, o)
 	case o.Is(policyQuotaGroup, KindPolicyQuota):
