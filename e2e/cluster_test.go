@@ -17,6 +17,7 @@ const (
 	ubuntu           = "os-name=ubuntu"
 	kubernetes130    = "v1.30.8+vmware.1-fips"
 	kubernetes131    = "v1.31.4+vmware.1-fips"
+	kubernetes132    = "v1.32.3+vmware.1-fips"
 )
 
 type fields = map[string]any
@@ -35,6 +36,8 @@ type group struct {
 	replicas                      int
 	labels, annotations           fields
 	overrides                     fields
+	// rollingUpdate takes the place of the class's.
+	rollingUpdate fields
 }
 
 // newCluster has a Photon pool a, and an Ubuntu pool b.
@@ -69,7 +72,7 @@ func variableList(values fields) (list []any) {
 	return list
 }
 
-func (g group) fields() fields {
+func (g group) fields(api string) fields {
 	out, metadata, annotations := fields{"replicas": g.replicas}, fields{}, fields{}
 	if maps.Copy(annotations, g.annotations); g.selector != "" {
 		annotations[selectorKey] = g.selector
@@ -88,16 +91,23 @@ func (g group) fields() fields {
 	if len(g.overrides) > 0 {
 		out["variables"] = fields{"overrides": variableList(g.overrides)}
 	}
+	switch strategy := (fields{"type": "RollingUpdate", "rollingUpdate": g.rollingUpdate}); {
+	case g.rollingUpdate == nil:
+	case api == v1beta2:
+		out["rollout"] = fields{"strategy": strategy}
+	default:
+		out["strategy"] = strategy
+	}
 	return out
 }
 
 func (d *declaration) yaml() string {
 	var pools []any
 	for _, pool := range d.pools {
-		pools = append(pools, pool.fields())
+		pools = append(pools, pool.fields(d.api))
 	}
 	topology := fields{
-		"class": d.class, "version": d.version, "controlPlane": d.controlPlane.fields(),
+		"class": d.class, "version": d.version, "controlPlane": d.controlPlane.fields(d.api),
 		"workers": fields{"machineDeployments": pools}, "variables": variableList(d.variables),
 	}
 	if d.api == v1beta2 {

@@ -140,7 +140,7 @@ type outcome struct {
 }
 
 // takesVersion are the commands that are told which Argo CD runs.
-var takesVersion = []string{"adopt", "check", "drift", "fix", "migrate", "patch", "plan", "status", "upgrade"}
+var takesVersion = []string{"adopt", "approve", "check", "drift", "fix", "gate", "migrate", "patch", "plan", "status", "upgrade"}
 
 func (s *scenario) try(args ...string) outcome {
 	if slices.Contains(takesVersion, args[0]) {
@@ -232,7 +232,7 @@ func (s *scenario) nodes(d *declaration) (state nodes) {
 		items, err := stack.List(s.Context(), apiVersion, kind, s.name)
 		s.must(err)
 		return slices.DeleteFunc(items, func(o unstructured.Unstructured) bool {
-			return o.GetLabels()["cluster.x-k8s.io/cluster-name"] != d.name || o.GetDeletionTimestamp() != nil
+			return o.GetLabels()[rig.ClusterLabel] != d.name || o.GetDeletionTimestamp() != nil
 		})
 	}
 	s.until(func() error {

@@ -97,9 +97,15 @@ func classes() []*unstructured.Unstructured {
 	return objects
 }
 
-func (r *Rig) awaitClasses(ctx context.Context) error {
+// Templates are those that each class refers to.
+func Templates() []*unstructured.Unstructured {
+	return slices.DeleteFunc(Parse(classTemplate), func(o *unstructured.Unstructured) bool { return o.GetKind() == "ClusterClass" })
+}
+
+// AwaitClasses waits until Cluster API has read the variables of a namespace's classes.
+func (r *Rig) AwaitClasses(ctx context.Context, namespace string) error {
 	return Until(ctx, func() error {
-		classes, err := r.List(ctx, "cluster.x-k8s.io/v1beta2", "ClusterClass", standin.PublicNamespace)
+		classes, err := r.List(ctx, "cluster.x-k8s.io/v1beta2", "ClusterClass", namespace)
 		for _, class := range classes {
 			if Condition(&class, "VariablesReady").Status != "True" {
 				return fmt.Errorf("class %s is not reconciled: %v", class.GetName(), class.Object["status"])

@@ -37,7 +37,7 @@ spec:
       metadata:
         annotations:
           run.tanzu.vmware.com/resolve-os-image: os-name=photon
-      # No provider starts the machines, so a rollout may not wait for them.
+      # In most scenarios no machine starts, so a rollout may not wait for them.
       rollout:
         strategy: {type: RollingUpdate, rollingUpdate: {maxUnavailable: 100%, maxSurge: 0}}
       bootstrap:

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/vks-cmp/vks-cmp/e2e/standin"
@@ -25,7 +26,7 @@ type History struct {
 }
 
 func poolOf(o *unstructured.Unstructured) string {
-	return o.GetNamespace() + "/" + o.GetLabels()["cluster.x-k8s.io/cluster-name"] + "/" + o.GetLabels()[PoolLabel]
+	return o.GetNamespace() + "/" + o.GetLabels()[ClusterLabel] + "/" + o.GetLabels()[PoolLabel]
 }
 
 func (h *History) record(machineSet *unstructured.Unstructured) {
@@ -59,15 +60,19 @@ func (r *Rig) List(ctx context.Context, apiVersion, kind, namespace string) ([]u
 
 // follow calls handle for each state of each object of a kind.
 func (r *Rig) follow(ctx context.Context, apiVersion, kind string, handle func(*unstructured.Unstructured)) {
+	r.followEvents(ctx, apiVersion, kind, func(o *unstructured.Unstructured, _ bool) { handle(o) })
+}
+
+func (r *Rig) followEvents(ctx context.Context, apiVersion, kind string, handle func(o *unstructured.Unstructured, isDeleted bool)) {
 	for ctx.Err() == nil {
 		_ = Until(ctx, func() error {
-			watch, err := r.Client.Watch(ctx, newList(apiVersion, kind))
+			events, err := r.Client.Watch(ctx, newList(apiVersion, kind))
 			if err != nil {
 				return err
 			}
-			for event := range watch.ResultChan() {
+			for event := range events.ResultChan() {
 				if o, ok := event.Object.(*unstructured.Unstructured); ok && o.GetKind() == kind {
-					handle(o)
+					handle(o, event.Type == watch.Deleted)
 				}
 			}
 			return nil

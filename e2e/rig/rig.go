@@ -34,6 +34,8 @@ type Rig struct {
 	Kubeconfig string
 	// MachineSets remembers every one, since Cluster API deletes those that it has replaced.
 	MachineSets *History
+	// Provider starts machines in the namespaces that ask for it.
+	Provider *Provider
 	// RepoServer is the address of Argo CD's repo-server.
 	RepoServer string
 

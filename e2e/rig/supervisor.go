@@ -65,7 +65,8 @@ func (r *Rig) startSupervisor(ctx context.Context) error {
 	go r.follow(ctx, "cluster.x-k8s.io/v1beta2", "MachineSet", r.MachineSets.record)
 	go r.follow(ctx, "controlplane.cluster.x-k8s.io/v1beta2", "RigControlPlane", func(o *unstructured.Unstructured) { r.playControlPlane(ctx, o) })
 	go r.follow(ctx, "cluster.x-k8s.io/v1beta2", "Cluster", func(o *unstructured.Unstructured) { r.playAnnotator(ctx, o) })
-	return r.awaitClasses(ctx)
+	r.startProvider(ctx)
+	return r.AwaitClasses(ctx, standin.PublicNamespace)
 }
 
 func clusterAPIManifests(endpoint func(path string) map[string]any) (crds, webhooks []*unstructured.Unstructured, err error) {
