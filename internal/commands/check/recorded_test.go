@@ -31,7 +31,7 @@ var beyondClusterAPI = []report.Rule{
 }
 
 func TestCheckGivesTheAPIServersRecordedAnswers(t *testing.T) {
-	recordings := map[string]string{"seeded slips": "seeded-slips", "emptied keys": "emptied-keys"}
+	recordings := map[string]string{"seeded slips": "seeded-slips", "emptied keys": "emptied-keys", "seeded schemas": "seeded-schemas"}
 	Table(t, recordings, func(t *testing.T, name string) {
 		recorded := Recording[dryRuns](t, "testdata/"+name+".json.gz")
 		Equal(t, len(recorded.Answers) >= 1000, true)
@@ -42,7 +42,8 @@ func TestCheckGivesTheAPIServersRecordedAnswers(t *testing.T) {
 			tree, err := repo.Collect(t.Context(), query)
 			Must(t, err)
 			refusals := check.Run(tree.Gaps.Findings(), repokit.Sync(t, tree, state)).Findings.Of(report.Error)
-			if !answer.Denied {
+			// The trials of schemas differ only in one value, so any error on an admitted one would hide a miss.
+			if !answer.Denied && name != "seeded-schemas" {
 				refusals = slices.DeleteFunc(refusals, func(f report.Finding) bool { return slices.Contains(beyondClusterAPI, f.Rule) })
 			}
 			if answer.Denied != (len(refusals) > 0) {
