@@ -37,7 +37,7 @@ func TestOnlyAsManyAsThereIsRoomForAreWritten(t *testing.T) {
 	changed, told, waiting := resize(t, Files{"a.yaml": Cluster, "b.yaml": Replace(t, Cluster, "payments", "search")}, 1)
 	Equal(t, changed, Files{"a.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 3")})
 	Equal(t, waiting, 1)
-	Contains(t, told, "1 Cluster: scale 1 group")
+	Contains(t, told, "1 Cluster: scale 1 group (4 → 3 nodes)")
 }
 
 func TestAClusterThatCannotBeWrittenLeavesItsPlaceToTheNext(t *testing.T) {
@@ -47,4 +47,10 @@ func TestAClusterThatCannotBeWrittenLeavesItsPlaceToTheNext(t *testing.T) {
 	Equal(t, slices.Collect(maps.Keys(changed)), []string{"b.yaml"})
 	Equal(t, waiting, 0)
 	Contains(t, told, "Cluster prod/payments is left as it is", "anchor")
+}
+
+func TestACauseInJSONIsNotIndented(t *testing.T) {
+	t.Parallel()
+	result := batch.Result{Left: []batch.Refusal{{Cause: "  it cannot be written\n    here\n"}}}
+	Contains(t, result.JSON(), `"cause": "it cannot be written\n  here"`)
 }

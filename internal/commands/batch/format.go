@@ -20,6 +20,11 @@ func (r Refusal) heading() string {
 	return strings.Join(r.Clusters, ", ") + " are left as they are:"
 }
 
+// unindented is the cause for a place where it stands under no heading.
+func (r Refusal) unindented() string {
+	return strings.TrimSpace(strings.ReplaceAll(r.Cause, "\n  ", "\n"))
+}
+
 func (s ReleaseStep) lines() (lines []string) {
 	for _, change := range s.Components {
 		lines = append(lines, change.Name+": "+cmp.Or(change.From, "none")+" → "+cmp.Or(change.To, "none"))
@@ -61,7 +66,7 @@ func (r Result) Markdown() string {
 	}
 	var blocks []string
 	for _, refusal := range r.Left {
-		blocks = append(blocks, "\n"+report.Escape(refusal.heading())+"\n\n"+report.Block(strings.TrimSuffix(refusal.Cause, "\n")))
+		blocks = append(blocks, "\n"+report.Escape(refusal.heading())+"\n\n"+report.Block(refusal.unindented()))
 	}
 	alarming, mild := r.Plan.MarkdownTables()
 	blocks = slices.Concat(blocks, alarming, r.Plan.Findings.Markdown(), mild)
@@ -86,6 +91,10 @@ func (r Result) JSON() string {
 	for _, file := range r.Files {
 		files = append(files, file.Name)
 	}
+	left := []Refusal{}
+	for _, refusal := range r.Left {
+		left = append(left, Refusal{Clusters: refusal.Clusters, Cause: refusal.unindented()})
+	}
 	return report.JSON(struct {
 		Written  bool            `json:"written"`
 		Files    []string        `json:"files"`
@@ -97,7 +106,7 @@ func (r Result) JSON() string {
 		Next     []string        `json:"next"`
 	}{
 		r.IsWritten, files, orEmpty(r.Plan.Clusters), orEmpty(r.Plan.Findings),
-		orEmpty(r.Left), orEmpty(r.Releases), orEmpty(r.Notes), orEmpty(r.Next),
+		left, orEmpty(r.Releases), orEmpty(r.Notes), orEmpty(r.Next),
 	})
 }
 

@@ -146,26 +146,20 @@ func canGo(result *batch.Result, planner upgradepath.Planner, steps []upgradepat
 	return false
 }
 
-func (c member) notes() (notes []string) {
-	declared := c.planner.Declared()
-	if c.step().StaysAnnotated {
-		command := c.planner.State().Kubectl("annotate", "cluster", c.planner.Live().Object,
-			cluster.AnnotationSkipRebase+"-",
-		)
-		notes = append(
-			notes,
-			fmt.Sprintf(
-				"%s: no sync removes %s from the live Cluster, and the plan assumes it gone. Before the merge, run `%s`",
-				declared.Title(),
-				cluster.AnnotationSkipRebase,
-				command,
-			),
-		)
-	} else if c.planner.Rebase && declared.SkipsRebase() {
-		notes = append(notes, declared.Title()+": "+cluster.AnnotationSkipRebase+" leaves Git, "+
-			"and the sync removes it from the live Cluster")
+func (m member) notes() (notes []string) {
+	declared := m.planner.Declared()
+	if m.State == upgradepath.Unhealthy {
+		notes = append(notes, fmt.Sprintf("%s is unhealthy already (%s), so its rollout may not finish", declared.Title(), m.Detail))
 	}
-	for _, finding := range c.step().Findings {
+	if m.step().StaysAnnotated {
+		const note = "%s: no sync removes %s from the live Cluster, and the plan assumes it gone. Before the merge, run `%s`"
+		command := m.planner.State().Kubectl("annotate", "cluster", m.planner.Live().Object, cluster.AnnotationSkipRebase+"-")
+		notes = append(notes, fmt.Sprintf(note, declared.Title(), cluster.AnnotationSkipRebase, command))
+	} else if m.planner.Rebase && declared.SkipsRebase() {
+		const note = "%s: %s leaves Git, and the sync removes it from the live Cluster"
+		notes = append(notes, fmt.Sprintf(note, declared.Title(), cluster.AnnotationSkipRebase))
+	}
+	for _, finding := range m.step().Findings {
 		if finding.Severity == report.Unknown || finding.Rule == report.AddonConfigIgnored {
 			notes = append(notes, declared.Title()+": "+finding.Message)
 		}

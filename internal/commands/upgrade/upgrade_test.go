@@ -62,6 +62,9 @@ func TestOneCluster(t *testing.T) {
 		"a kept pin":       {cluster: Annotated(edit(Ubuntu, Pin), cluster.AnnotationKeepImage+": 'true'"), told: "[image-pinned]"},
 		"not synced yet":   {cluster: edit(Version, Release32), told: "waits: Git has v1.32.3"},
 		"a TKC":            {cluster: Cluster, change: func(s *Supervisor) { s.Add(TKC) }, told: "[not-retired]"},
+		"an unhealthy one": {cluster: Cluster, want: edit(Version, Release32), told: "is unhealthy already", change: func(s *Supervisor) {
+			s.Set("MachineDeployment", "payments-general", "status", "{replicas: 4, updatedReplicas: 4, readyReplicas: 1}")
+		}},
 		"another OS": {cluster: edit(Ubuntu, "os-name=ubuntu"), told: "[os-changes]", change: func(s *Supervisor) {
 			s.Set("OSImage", "vmi-32b0", "spec os version", "'24.04'")
 		}},
