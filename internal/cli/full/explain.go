@@ -7,6 +7,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
+	"github.com/vks-cmp/vks-cmp/internal/commands/gate"
 )
 
 func (a *app) explain() *cobra.Command {
@@ -26,7 +27,7 @@ func (a *app) explain() *cobra.Command {
 				}
 				return nil
 			}
-			rule := report.Rule(args[0])
+			rule := gate.RuleOf(args[0])
 			if !rule.IsKnown() {
 				return rule.UnknownError()
 			}

@@ -206,6 +206,7 @@ func TestHelpAndCompletion(t *testing.T) {
 	Contains(t, vks(t, 0, "--help").stdout, "Judge a change:\n  gate")
 	Contains(t, vks(t, 0, "gate --help").stdout, "1  something blocks the change", "Examples:")
 	Contains(t, vks(t, 0, "explain pool-name").stdout, "cannot name a machine")
+	Contains(t, vks(t, 0, "explain shrink").stdout, "needs-approval: ", "A node group loses nodes")
 	refused(t, "chek", "did you mean check?")
 	for line, word := range map[string]string{
 		"upgrade --cluster": "payments", "upgrade --to": "v1.32", "migrate --class": "builtin-generic-v3.1.0", "explain": "pool-name",

@@ -42,6 +42,14 @@ const (
 	whyAccept    = "accept"
 )
 
+// RuleOf returns the rule that explains a blocker's Why.
+func RuleOf(why string) report.Rule {
+	if slices.Contains([]string{whyRoll, whyDelete, whyUnknown, whyShrink, whyUninstall, whyAccept}, why) {
+		return report.NeedsApproval
+	}
+	return report.Rule(why)
+}
+
 // digest is what an approval is bound to.
 func (b Blocker) digest() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(manifest.Compact([]string{b.Object, b.Why, b.binding}))))
