@@ -18,9 +18,11 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 var picture = flag.String("picture", "", "write a screenshot of the page of three Clusters to this file")
@@ -30,7 +32,7 @@ const probe = `<iframe src="/page" width="1000" height="600" onload="
   const page = this.contentDocument, all = query => [...page.querySelectorAll(query)];
   this.contentWindow.scrollTo(0, 5000);
   document.body.textContent = JSON.stringify({
-    Rows: all('th[scope=row]').length, Causes: all('li').length,
+    Rows: all('th[scope=row]').length, Causes: all('li').length, Bars: all('progress').length,
     Overflows: page.documentElement.scrollWidth > page.documentElement.clientWidth,
     HeadingInSight: all('thead th')[0].getBoundingClientRect().top >= 0,
     DeadLinks: all('a').filter(a => !page.querySelector(a.getAttribute('href'))).length,
@@ -38,9 +40,9 @@ const probe = `<iframe src="/page" width="1000" height="600" onload="
     Text: page.body.innerText})"></iframe>`
 
 type measures struct {
-	Rows, Causes, DeadLinks, Foreign int
-	Overflows, HeadingInSight        bool
-	Text                             string
+	Rows, Causes, Bars, DeadLinks, Foreign int
+	Overflows, HeadingInSight              bool
+	Text                                   string
 }
 
 func chromium(t *testing.T, args ...string) string {
@@ -105,5 +107,41 @@ func TestThePageOfFiveHundredClusters(t *testing.T) {
 	chromium(t, "--print-to-pdf="+printed, address)
 	if pages := strings.Count(Read(t, printed), "/Type /Page\n"); pages < 10 || pages > 50 {
 		t.Errorf("it prints on %d pages", pages)
+	}
+}
+
+// campaign is 300 Clusters in three stages. In the first, some are rolling and ten of those are stuck for one cause.
+func campaign(t *testing.T) status.Result {
+	const pool = `{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, metadata: {name: %[1]s-%[2]s, namespace: prod,
+		labels: {topology.cluster.x-k8s.io/deployment-name: %[2]s}}, spec: {clusterName: %[1]s, replicas: 4, template: {spec: {version: %[3]s}}},
+		status: {replicas: 4, readyReplicas: 4, upToDateReplicas: %[4]d, conditions: [{type: ScalingDown, message: %[5]q}]}}`
+	var project config.Project
+	for _, name := range []string{"dev", "stage", "prod"} {
+		project.Stages = append(project.Stages, config.Stage{Name: name, Selector: "env=" + name})
+	}
+	files, s := Files{}, NewSupervisor(t).Drop("Cluster", "MachineDeployment", "KubeadmControlPlane")
+	for i := range 300 {
+		name, stage := fmt.Sprintf("c%03d", i), project.Stages[i%3].Name
+		files[name+".yaml"] = Replace(t, Cluster, "name: payments", "name: "+name+"\n  labels: {env: "+stage+"}")
+		s.Add(files[name+".yaml"]).Set("Cluster", name, "metadata labels "+release.LabelRelease, "v1.31.4---vmware.1-fips-vkr.3")
+		updated, cause := 4, ""
+		if stage == "dev" && i < 90 {
+			updated = 1 + i/3%3
+		}
+		if stage == "dev" && i < 30 {
+			cause = "it would violate the pod's disruption budget"
+		}
+		s.Add(fmt.Sprintf(pool, name, "general", Version, updated, cause)).Add(fmt.Sprintf(pool, name, "batch", Version, 4, ""))
+	}
+	return run(t, files, status.Request{ToNewest: true, Project: project}, repokit.Index(t, s))
+}
+
+func TestThePageOfACampaign(t *testing.T) {
+	_, seen := open(t, campaign(t).HTML())
+	Equal(t, []any{seen.Rows, seen.Bars, seen.DeadLinks, seen.Overflows, seen.HeadingInSight}, []any{300, 30, 0, false, true})
+	Equal(t, regexp.MustCompile(`Stage \d: \w+`).FindAllString(seen.Text, -1), []string{"Stage 1: dev", "Stage 2: stage", "Stage 3: prod"})
+	Equal(t, strings.Count(seen.Text, "a disruption budget blocks the drain"), 10)
+	if seen.Causes > 10 {
+		t.Errorf("%d causes stand under the grid; a shared one should stand once", seen.Causes)
 	}
 }
