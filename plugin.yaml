@@ -13,17 +13,17 @@ spec:
     # Written from internal/argocd/pluginspec/table.go by `go test ./internal/argocd/pluginspec -update`.
     static:
       - name: snapshot
-        tooltip: "snapshot file that tells the OS of pinned images and the generation of custom classes"
+        tooltip: "snapshot file, which tells the OS of each pinned image, and whether a custom class is a legacy one"
       - name: os
-        tooltip: "OS family of a pinned image that nothing else describes, such as os-name=ubuntu,os-version=22.04"
+        tooltip: "OS of a pinned image that no snapshot describes, such as os-name=ubuntu,os-version=22.04"
       - name: protect
-        tooltip: "keep Argo CD from deleting a Cluster or TKC: on by default, true for Prune=confirm,Delete=confirm, false for off"
+        tooltip: "keep Argo CD from deleting a Cluster or TKC. This is on by default; true writes Prune=confirm,Delete=confirm; false turns it off"
         itemType: boolean
       - name: strict
-        tooltip: "fail where a pinned image cannot be widened"
+        tooltip: "fail if a pinned image cannot be replaced by its OS, instead of warning"
         itemType: boolean
       - name: argocd-version
-        tooltip: "render as this version of Argo CD does, such as 3.4 (default: 2.14, so that no upgrade changes an object)"
+        tooltip: "render as this version of Argo CD does, such as 3.4 (default: 2.14, so that upgrading Argo CD changes no object)"
       - name: recurse
         tooltip: "render subdirectories too"
         itemType: boolean

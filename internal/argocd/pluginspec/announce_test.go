@@ -51,12 +51,12 @@ func TestPluginYAMLAnnouncesEveryParameter(t *testing.T) {
 func TestTheManualListsEveryParameter(t *testing.T) {
 	var want strings.Builder
 	for _, p := range Table {
-		meaning := p.Help
+		meaning, field := strings.ToUpper(p.Help[:1])+p.Help[1:], ""
 		if p.Field != "" {
-			meaning = "`" + p.Field + "`"
+			field = "`" + p.Field + "`"
 		}
 		form := map[Kind]string{Text: "text", Switch: "switch", List: "list", Pairs: "map", Items: "list", Document: "text"}[p.Kind]
-		fmt.Fprintf(&want, "| `%s` | %s | %s |\n", p.Name, form, meaning)
+		fmt.Fprintf(&want, "| `%s` | %s | %s | %s |\n", p.Name, form, meaning, field)
 	}
-	generated(t, testkit.Project("docs/parameters.md"), "|---|---|---|\n", want.String())
+	generated(t, testkit.Project("docs/parameters.md"), "|---|---|---|---|\n", want.String())
 }

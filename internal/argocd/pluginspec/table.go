@@ -54,20 +54,20 @@ const (
 
 // Table lists every parameter.
 var Table = []Parameter{
-	{Snapshot, Text, "", "snapshot file that tells the OS of pinned images and the generation of custom classes"},
-	{OS, Text, "", "OS family of a pinned image that nothing else describes, such as os-name=ubuntu,os-version=22.04"},
+	{Snapshot, Text, "", "snapshot file, which tells the OS of each pinned image, and whether a custom class is a legacy one"},
+	{OS, Text, "", "OS of a pinned image that no snapshot describes, such as os-name=ubuntu,os-version=22.04"},
 	{
 		Protect,
 		Switch,
 		"",
-		"keep Argo CD from deleting a Cluster or TKC: on by default, true for Prune=confirm,Delete=confirm, false for off",
+		"keep Argo CD from deleting a Cluster or TKC. This is on by default; true writes Prune=confirm,Delete=confirm; false turns it off",
 	},
-	{Strict, Switch, "", "fail where a pinned image cannot be widened"},
+	{Strict, Switch, "", "fail if a pinned image cannot be replaced by its OS, instead of warning"},
 	{
 		ArgoVersion,
 		Text,
 		"",
-		"render as this version of Argo CD does, such as 3.4 (default: 2.14, so that no upgrade changes an object)",
+		"render as this version of Argo CD does, such as 3.4 (default: 2.14, so that upgrading Argo CD changes no object)",
 	},
 
 	{Recurse, Switch, "directory.recurse", "render subdirectories too"},
