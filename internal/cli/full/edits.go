@@ -46,6 +46,9 @@ func (a *app) printNotes(result sourceedit.Result) {
 
 func (a *app) printOrWrite(ctx context.Context, mode editMode, result sourceedit.Result) error {
 	a.printNotes(result)
+	if len(result.Faults) == 0 && !slices.ContainsFunc(result.Files, sourceedit.File.Changed) {
+		a.Note("no file needs a change")
+	}
 	if mode.write {
 		return a.write(ctx, result.Files)
 	}

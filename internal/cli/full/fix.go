@@ -42,9 +42,6 @@ func (a *app) fix() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(result.Files)+len(result.Faults)+len(result.Notes) == 0 {
-			a.Note("nothing to fix")
-		}
 		return a.printOrWrite(cmd.Context(), *mode, result)
 	}
 	return cmd

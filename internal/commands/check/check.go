@@ -118,7 +118,7 @@ func (s clusterCheck) checkAdmission() {
 
 func (s clusterCheck) check() {
 	if s.State() == nil {
-		s.notChecked("the release, images, class, upgrade and ownership", s.State().Lacks(""))
+		s.reportMissingState()
 	} else if s.Live() == nil && !s.isNew() {
 		s.notChecked("the upgrade, TKR_DATA and ownership", s.State().Lacks("Cluster")+" of this namespace")
 	}
@@ -130,6 +130,17 @@ func (s clusterCheck) check() {
 	s.checkAdmittedButBroken()
 	s.checkNodeValues()
 	s.checkIgnoredConfiguration()
+}
+
+// reportMissingState tells apart a Supervisor without a snapshot, and a Cluster whose Supervisor is not known.
+func (s clusterCheck) reportMissingState() {
+	cause, cure := "there is no snapshot of its Supervisor", "list the Supervisor in "+config.FileName+" and run `vks-cmp snapshot`"
+	if s.Delivery().App == nil {
+		cause = "no Application tells its Supervisor, so there is no snapshot for it"
+		cure = "deliver it with an Application whose destination has a snapshot"
+	}
+	message := "the release, images, class, upgrade and ownership could not be checked: " + cause
+	s.add(report.Unknown, report.NotChecked, nil, message, cure+", or give --snapshot FILE or --live")
 }
 
 // checkRival is no matter of admission, so a dry run that passes does not overrule it.

@@ -37,7 +37,7 @@ func (c *comparison) claimFile(change repo.Change) (claimant Model, why string) 
 		!slices.Equal(old.Repositories, current.Repositories)
 	switch {
 	case change.Relative == config.FileName && config.Exists(old.Root) && readsOtherwise:
-		return Nobody, "argocd or repositories changes, and this plan reads both revisions as the base has them"
+		return Nobody, "its key argocd or repositories changes how the files are read, and this plan still reads them as the base says"
 	case change.Relative == config.FileName || path.Ext(change.Relative) == ".snapshot":
 		return HarmlessThings, "changes; it can add a finding, and lowers no effect"
 	case c.Head.Reads(change.Path) || c.Base.Reads(change.Path):

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,8 +69,9 @@ func (c Cluster) origin(code func(string) string) string {
 // Summary is the plan in one line.
 func (r Result) Summary() string {
 	type tally struct {
-		groups, nodes int
-		uncounted     bool
+		// nodes are those that the groups have, and sized those that they will have.
+		groups, nodes, sized int
+		uncounted            bool
 	}
 	tallies, deleted := map[cluster.Effect]tally{}, 0
 	for _, c := range r.Clusters {
@@ -83,6 +85,7 @@ func (r Result) Summary() string {
 				t.uncounted = true
 			} else {
 				t.nodes += int(*group.Nodes)
+				t.sized += int(*cmp.Or(group.Size, group.Nodes))
 			}
 			tallies[group.Effect] = t
 		}
@@ -92,16 +95,17 @@ func (r Result) Summary() string {
 		parts = append(parts, strings.ToUpper(report.Plural(deleted, "Cluster"))+" DELETED")
 	}
 	for _, effect := range slices.Backward(cluster.Effects[1:]) {
-		t, atLeast := tallies[effect], ""
+		t := tallies[effect]
+		if t.groups == 0 {
+			continue
+		}
+		nodes := report.Plural(t.nodes, "node")
 		if t.uncounted {
-			atLeast = "at least "
+			nodes = "at least " + nodes
+		} else if effect == cluster.Scale && t.sized != t.nodes {
+			nodes = fmt.Sprintf("%d → %s", t.nodes, report.Plural(t.sized, "node"))
 		}
-		if t.groups > 0 {
-			parts = append(
-				parts,
-				fmt.Sprintf("%s %s (%s%s)", effect, report.Plural(t.groups, "group"), atLeast, report.Plural(t.nodes, "node")),
-			)
-		}
+		parts = append(parts, fmt.Sprintf("%s %s (%s)", effect, report.Plural(t.groups, "group"), nodes))
 	}
 	if shrinking := r.shrinking(); shrinking > 0 {
 		parts = append(parts, "nodes are removed from "+report.Plural(shrinking, "group"))
