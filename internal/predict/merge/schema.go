@@ -92,8 +92,11 @@ func Parser(kind schema.GroupVersionKind, lists snapshot.Lists) (*managedfields.
 		return nil, err
 	}
 	parser, err := managedfields.NewGVKParser(models, true)
-	if err == nil {
-		parsers.Store(key, parser)
+	if err != nil {
+		return nil, err
 	}
-	return parser, err
+	// Values of two parsers do not merge, so callers that came at the same time must all get the first one.
+	first, _ := parsers.LoadOrStore(key, parser)
+	parser, _ = first.(*managedfields.GvkParser)
+	return parser, nil
 }
