@@ -32,10 +32,7 @@ func (o *Outcome) NewerClass() *cluster.Class {
 
 // SkipsRebase reports whether the Cluster has the annotation skip-auto-cc-rebase after the sync.
 func (o *Outcome) SkipsRebase() bool {
-	if o.predicted.SkipsRebase() {
-		return true
-	}
-	return o.beforeIsManifest && o.live != nil && o.live.SkipsRebase()
+	return o.predicted.SkipsRebase() || o.liveKeepsSkipRebase
 }
 
 // MergesOntoLive reports whether Applied holds all that the live Cluster keeps through the sync.

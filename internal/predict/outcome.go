@@ -24,6 +24,8 @@ type Outcome struct {
 	before, applied, predicted, after *cluster.Cluster
 	// beforeIsManifest is set where the sync starts from a manifest that counts as synced, not from the live Cluster.
 	beforeIsManifest bool
+	// liveKeepsSkipRebase is set where such a sync leaves skip-auto-cc-rebase on the live Cluster, though Git lacks it.
+	liveKeepsSkipRebase bool
 
 	state     *snapshot.Snapshot
 	class     *cluster.Class

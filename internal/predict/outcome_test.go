@@ -10,6 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // server admits every dry run as stored, or answers with err.
@@ -77,4 +78,27 @@ func TestGitsClassDoesNotChangeTheSnapshot(t *testing.T) {
 	fleet := repokit.Sync(t, repokit.Collect(t, repokit.Layout(Replace(t, Cluster, "builtin-generic-v3.1.0", "mine")+"---\n"+OwnClass, ""), ""), state)
 	Equal(t, fleet.Outcomes[0].Class().GetName(), "mine")
 	Equal(t, state.Class(fleet.Outcomes[0].Declared()) == nil, true)
+}
+
+func TestWhetherAnEditInGitRemovesSkipRebase(t *testing.T) {
+	const owned = "{'f:metadata': {'f:annotations': {'f:" + cluster.AnnotationSkipRebase + "': {}}}}"
+	type example struct {
+		owner string
+		stays bool
+	}
+	Table(t, map[string]example{
+		"Argo CD owns it": {"argocd-controller", false},
+		"another owns it": {"retirement", true},
+	}, func(t *testing.T, test example) {
+		state := repokit.State(t, false, func(s *Supervisor) {
+			s.Live("metadata annotations", "{"+cluster.AnnotationSkipRebase+": ''}")
+			s.Live("metadata managedFields", "[{manager: "+test.owner+", operation: Apply, apiVersion: cluster.x-k8s.io/v1beta1, "+
+				"fieldsType: FieldsV1, fieldsV1: "+owned+"}]")
+		})
+		o := repokit.Sync(t, repokit.Collect(t, repokit.Layout(Cluster, SafeApplication), ""), state).Outcomes[0]
+		base := &cluster.Cluster{Object: Objects(t, Annotated(Cluster, cluster.AnnotationSkipRebase+": ''"))[0]}
+		o, err := o.AfterSyncOf(t.Context(), base)
+		Must(t, err)
+		Equal(t, o.SkipsRebase(), test.stays)
+	})
 }

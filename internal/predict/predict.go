@@ -45,6 +45,7 @@ func (p Predictor) predict(ctx context.Context, in input) (*Outcome, error) {
 	switch {
 	case in.synced != nil:
 		o.replaceManifest(in.synced)
+		o.liveKeepsSkipRebase = p.keepsSkipRebase(ctx, in)
 	case in.live != nil:
 		start, err := p.lineUp(in.live.Object, declared.Object)
 		if err != nil {
@@ -66,6 +67,17 @@ func (p Predictor) predict(ctx context.Context, in input) (*Outcome, error) {
 	}
 	o.to, o.lostEntry = o.recorded(o.after), false
 	return o, nil
+}
+
+// keepsSkipRebase reports whether the live Cluster has skip-auto-cc-rebase, and a sync of a manifest without it does not remove it.
+// Two manifests cannot tell that, since it depends on who owns the annotation.
+func (p Predictor) keepsSkipRebase(ctx context.Context, in input) bool {
+	declared := &cluster.Cluster{Object: in.declared.Object}
+	if in.live == nil || !in.live.SkipsRebase() || declared.SkipsRebase() {
+		return false
+	}
+	ontoLive, err := p.offline().predict(ctx, input{declared: in.declared, live: in.live})
+	return err != nil || ontoLive.malformed != nil || ontoLive.SkipsRebase()
 }
 
 // Predict syncs a Cluster onto the live one.

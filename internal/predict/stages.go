@@ -13,9 +13,23 @@ import (
 
 // replaceManifest is the apply onto an earlier manifest. Argo CD owns all of that, so the new one takes its place.
 func (o *Outcome) replaceManifest(synced *cluster.Cluster) {
-	o.before, o.beforeIsManifest = synced.InVersionOf(o.declared), true
+	o.before, o.beforeIsManifest = o.asRebased(synced.InVersionOf(o.declared)), true
 	o.applied = o.declared.Copy()
 	o.borrowFromLive()
+}
+
+// asRebased returns an earlier manifest as the Supervisor has converted it, where the new one follows that rebase.
+// The move to the new class has then happened already, and only what differs from the conversion is a change.
+func (o *Outcome) asRebased(synced *cluster.Cluster) *cluster.Cluster {
+	if o.live == nil || !cluster.IsRebased(o.live, synced) || o.live.Class().Name != o.declared.Class().Name {
+		return synced
+	}
+	earlier := Outcome{state: o.state, declared: synced}
+	rebased, err := earlier.FollowRebase(o.live.InVersionOf(synced))
+	if err != nil {
+		return synced
+	}
+	return rebased.Manifest
 }
 
 // borrowFromLive gives both sides the variables that the Supervisor wrote, and that the base revision therefore lacks.
