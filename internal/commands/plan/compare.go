@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -85,29 +86,17 @@ func compare(both repo.Comparison, states States, classes []*manifest.Object) *c
 	return c
 }
 
-// raiseTo gives each group the effect that another judge has found for it, if that is worse, and each Cluster its uninstalls.
-// The other's findings do not count: a change may well refresh a snapshot for the release that it needs.
+// raiseTo adds what the same change does according to the base's snapshots and classes, wherever that is worse.
+// The findings of that other plan do not count: a change may well refresh a snapshot for the release that it needs.
 func (c *comparison) raiseTo(others []Cluster) {
 	byKey := map[string]Cluster{}
 	for _, other := range others {
 		byKey[other.key()] = other
 	}
 	for i := range c.Clusters {
-		planned := &c.Clusters[i]
-		other := byKey[planned.key()]
-		delete(byKey, planned.key())
-		for j, group := range planned.Groups {
-			at := slices.IndexFunc(other.Groups, func(g Group) bool { return g.Name == group.Name })
-			if at >= 0 && other.Groups[at].isWorseThan(group) {
-				planned.Groups[j] = other.Groups[at]
-			}
-		}
-		for _, one := range other.Addons {
-			if one.Effect == Uninstall {
-				planned.Addons = slices.DeleteFunc(planned.Addons, func(own Addon) bool { return own.Name == one.Name })
-				planned.Addons = append(planned.Addons, one)
-			}
-		}
+		key := c.Clusters[i].key()
+		c.Clusters[i].raiseTo(byKey[key])
+		delete(byKey, key)
 	}
 	for _, other := range others {
 		if _, isLeft := byKey[other.key()]; isLeft {
@@ -116,16 +105,44 @@ func (c *comparison) raiseTo(others []Cluster) {
 	}
 }
 
-func (g Group) isWorseThan(other Group) bool {
-	switch {
-	case g.Effect != other.Effect:
-		return g.Effect.Worse(other.Effect)
-	case g.Later != other.Later:
-		return cmp.Or(g.Later, cluster.None).Worse(cmp.Or(other.Later, cluster.None))
-	case g.Shrinks != other.Shrinks:
-		return g.Shrinks
+func (c *Cluster) raiseTo(other Cluster) {
+	if other.Effect().Worse(c.Effect()) {
+		c.Notes = append(c.Notes, "this is its effect without the snapshots, project file and classes that the change itself edits; "+
+			"merge those first for a more exact plan")
 	}
-	return g.ReplacesOne && !other.ReplacesOne
+	for i, group := range c.Groups {
+		if at := slices.IndexFunc(other.Groups, func(g Group) bool { return g.Name == group.Name }); at >= 0 {
+			c.Groups[i] = worstOf(group, other.Groups[at])
+		}
+	}
+	for _, one := range other.Addons {
+		if one.Effect == Uninstall {
+			c.Addons = slices.DeleteFunc(c.Addons, func(own Addon) bool { return own.Name == one.Name })
+			c.Addons = append(c.Addons, one)
+		}
+	}
+	// An approval must lapse with whatever either plan rests on.
+	if !strings.HasPrefix(c.Binding, other.Binding) {
+		c.Binding += other.Binding
+	}
+}
+
+// worstOf joins two plans for one group, so that nothing which needs approval in either is lost.
+func worstOf(worse, other Group) Group {
+	if other.Effect.Worse(worse.Effect) {
+		worse, other = other, worse
+	}
+	if cmp.Or(other.Later, cluster.None).Worse(cmp.Or(worse.Later, cluster.None)) {
+		worse.Later, worse.held = other.Later, other.held
+	}
+	addsShrink := other.Shrinks && !worse.Shrinks
+	addsReplacement := other.ReplacesOne && !worse.ReplacesOne
+	if addsShrink || addsReplacement {
+		joined := groupOf(worse.Name, slices.Concat(worse.causes, other.causes))
+		worse.causes, worse.Reasons, worse.Nodes = joined.causes, joined.Reasons, cmp.Or(other.Nodes, worse.Nodes)
+		worse.Shrinks, worse.ReplacesOne = worse.Shrinks || addsShrink, worse.ReplacesOne || addsReplacement
+	}
+	return worse
 }
 
 // bearOn gives a reason to every group of some Clusters.

@@ -105,7 +105,11 @@ func (r Result) Summary() string {
 		} else if effect == cluster.Scale && t.sized != t.nodes {
 			nodes = fmt.Sprintf("%d → %s", t.nodes, report.Plural(t.sized, "node"))
 		}
-		parts = append(parts, fmt.Sprintf("%s %s (%s)", effect, report.Plural(t.groups, "group"), nodes))
+		verb := string(effect)
+		if effect == cluster.Unknown {
+			verb = "unknown for"
+		}
+		parts = append(parts, fmt.Sprintf("%s %s (%s)", verb, report.Plural(t.groups, "group"), nodes))
 	}
 	if shrinking := r.shrinking(); shrinking > 0 {
 		parts = append(parts, "nodes are removed from "+report.Plural(shrinking, "group"))
