@@ -272,3 +272,23 @@ func TestTheGateTellsOfAnEditThatNoApplicationReadsYet(t *testing.T) {
 	editCluster(t, "large", "small")
 	Contains(t, vks(t, 0, "gate --base HEAD").stdout, "clusters/payments.yaml, that an Application reads at another revision")
 }
+
+func TestAShortNameApprovesNoDeletionByAccident(t *testing.T) {
+	t.Parallel()
+	gatedFleet(t, Cluster, nil)
+	Write(t, Files{"clusters/namesake.yaml": Replace(t, Cluster, "namespace: prod", "namespace: dev")})
+	Commit(t)
+	Remove(t, "clusters/namesake.yaml")
+	editCluster(t, "large", "small")
+	refused(t, "approve --base HEAD --reason cheaper --cluster payments", "stands for dev/payments and prod/payments")
+}
+
+func TestFollowingARebaseNeedsNoApproval(t *testing.T) {
+	t.Parallel()
+	gatedFleet(t, Cluster, func(s *Supervisor) { s.Set("Cluster", "payments", "spec topology class", "builtin-generic-v3.4.0") })
+	vks(t, 0, "migrate --class live --write")
+	Contains(t, Read(t, "clusters/payments.yaml"), "builtin-generic-v3.4.0")
+	Equal(t, blocking(t), "")
+	editCluster(t, "large", "small")
+	Equal(t, blocking(t), "roll")
+}

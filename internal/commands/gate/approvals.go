@@ -3,7 +3,6 @@ package gate
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/yaml"
@@ -20,7 +18,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
-	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
@@ -125,51 +122,6 @@ func loadApproval(root, path string) (approvalFile, error) {
 	return file, nil
 }
 
-// Approval is what Approve did.
-type Approval struct {
-	// Path is the new file, or "" if nothing was approved.
-	Path string
-	// Approved and Left are the blockers that it holds, and those that it does not.
-	Approved, Left []Blocker
-	// Cleared are the files that the base held already, and that were removed.
-	Cleared []string
-}
-
-// Approve writes a new file for what blocks the gate. names narrow that to some Clusters. A deletion needs its Cluster's name.
-func (r Result) Approve(ctx context.Context, reason string, names []string) (done Approval, err error) {
-	for _, name := range names {
-		if !slices.ContainsFunc(slices.Concat(r.Blocking, r.Approved), func(b Blocker) bool { return b.concerns(name) }) {
-			return done, fmt.Errorf("--cluster %s: nothing of such a Cluster blocks the gate", name)
-		}
-		if err := r.checkUnambiguous(name); err != nil {
-			return done, err
-		}
-	}
-	file := approvalFile{Format: approvalFormat, ID: strings.ToLower(rand.Text()[:12]), Reason: reason}
-	for _, blocker := range r.Blocking {
-		isNamed := slices.ContainsFunc(names, blocker.concerns)
-		if !isNamed && (len(names) > 0 || blocker.Why == whyDelete) {
-			done.Left = append(done.Left, blocker)
-			continue
-		}
-		done.Approved = append(done.Approved, blocker)
-		file.Approved = append(file.Approved, approval{blocker.Object, blocker.Why, blocker.Message, blocker.digest()})
-	}
-	if len(file.Approved) > 0 {
-		done.Path = filepath.Join(r.root, approvalsDir, time.Now().Format(time.DateOnly)+"-"+file.ID+approvalExtension)
-		if err := file.write(ctx, done.Path); err != nil {
-			return Approval{}, err
-		}
-	}
-	for _, path := range r.spent {
-		if err := os.Remove(path); err != nil {
-			return done, manifest.FileError(path, err)
-		}
-		done.Cleared = append(done.Cleared, path)
-	}
-	return done, nil
-}
-
 func (f approvalFile) write(ctx context.Context, path string) error {
 	var text bytes.Buffer
 	text.WriteString("# Written by vks-cmp approve. It holds only for this very change.\n")
@@ -178,38 +130,4 @@ func (f approvalFile) write(ctx context.Context, path string) error {
 		return err
 	}
 	return safefile.Write(ctx, safefile.Change{Path: path, New: text.Bytes()})
-}
-
-// checkUnambiguous keeps one name from approving the deletion of Clusters in several namespaces, or on several Supervisors.
-func (r Result) checkUnambiguous(name string) error {
-	var names []string
-	for _, blocker := range r.Blocking {
-		if blocker.Why == whyDelete && blocker.concerns(name) && !slices.Contains(names, r.nameOf(blocker)) {
-			names = append(names, r.nameOf(blocker))
-		}
-	}
-	if len(names) > 1 {
-		return fmt.Errorf("--cluster %s stands for %s; give one of those", name, strings.Join(names, " and "))
-	}
-	return nil
-}
-
-// nameOf spells a blocker's Cluster for --cluster. It adds the Supervisor only where another has a Cluster of that name.
-func (r Result) nameOf(blocker Blocker) string {
-	name := strings.TrimPrefix(blocker.subject, "Cluster ")
-	isNamesake := func(c plan.Cluster) bool { return c.Title() == blocker.subject && c.Supervisor != blocker.Supervisor }
-	if slices.ContainsFunc(r.Clusters, isNamesake) {
-		return name + "@" + blocker.Supervisor
-	}
-	return name
-}
-
-// concerns takes NAME or NAMESPACE/NAME, each with or without @SUPERVISOR.
-func (b Blocker) concerns(name string) bool {
-	name, supervisor, namesSupervisor := strings.Cut(name, "@")
-	qualified, isCluster := strings.CutPrefix(b.subject, "Cluster ")
-	if !isCluster || (namesSupervisor && supervisor != b.Supervisor) {
-		return false
-	}
-	return qualified == name || strings.HasSuffix(qualified, "/"+name)
 }

@@ -86,7 +86,12 @@ func (c *checked) findAhead(baseFleets []predict.Fleet) map[string]*cluster.Clus
 			if isMissing || (o.Live() != nil && o.VersionMoves()) {
 				ahead[keyOfOutcome(o)] = o.Declared()
 			}
-			changesSpec := func(change manifest.Change) bool { return change.Path.Within(cluster.Spec) }
+			// A client-side apply drops what Git lacks, however fresh the snapshot is.
+			isClientSide := o.Delivery().ClientSide(o.Declared().Object)
+			changesSpec := func(change manifest.Change) bool {
+				isDropped := isClientSide && change.New == nil
+				return change.Path.Within(cluster.Spec) && !isDropped
+			}
 			if isMissing || (o.Live() != nil && slices.ContainsFunc(o.Changes(), changesSpec)) {
 				behind[fleet.State.File]++
 			}
@@ -96,14 +101,15 @@ func (c *checked) findAhead(baseFleets []predict.Fleet) map[string]*cluster.Clus
 	for _, clusters := range behind {
 		count += clusters
 	}
+	const assumesSynced = "The gate assumes that Argo CD syncs the base branch before this change."
 	switch files := strings.Join(slices.Sorted(maps.Keys(behind)), ", "); {
 	case count == 0:
 	case files == "":
-		c.notes = append(c.notes, fmt.Sprintf("The Supervisor is behind the base for %s, and the base was taken for synced.",
+		c.notes = append(c.notes, fmt.Sprintf("The Supervisor is behind the base branch for %s. "+assumesSynced,
 			report.Plural(count, "Cluster")))
 	default:
-		c.notes = append(c.notes, fmt.Sprintf("The snapshot is behind the base for %s (%s), and the base was taken for synced. "+
-			"Refresh it with `vks-cmp snapshot`.", report.Plural(count, "Cluster"), files))
+		c.notes = append(c.notes, fmt.Sprintf("The snapshot is behind the base branch for %s (%s). "+assumesSynced+
+			" Refresh the snapshot with `vks-cmp snapshot`.", report.Plural(count, "Cluster"), files))
 	}
 	return ahead
 }

@@ -15,7 +15,7 @@ func (r Result) verdict() string {
 	case !r.Pass:
 		return "Blocked: " + tally(r.Blocking)
 	case len(r.Approved) > 0:
-		return "Passes, with approval of " + tally(r.Approved)
+		return "Passes. Approved: " + tally(r.Approved)
 	}
 	return "Passes"
 }
@@ -55,7 +55,8 @@ func (r Result) commands(blockers []Blocker) (commands []string) {
 	return commands
 }
 
-const whatToDo = "Undo what is not meant, and cure the errors. To approve the rest, run this and commit the file that it writes:"
+const whatToDo = "Undo what is not meant, and cure the errors first. " +
+	"Then this approves all that still blocks, errors too. Commit the file that it writes:"
 
 // blockerGroup is blockers that differ only in their object.
 type blockerGroup struct {
@@ -99,7 +100,7 @@ func (r Result) standingLine() string {
 		return ""
 	}
 	return fmt.Sprintf(
-		"The base already has %s that this change does not touch; `vks-cmp check` lists them.",
+		"The base already has %s that this change does not touch; see `vks-cmp check`.",
 		report.Plural(r.Standing, "finding"),
 	)
 }
@@ -177,7 +178,7 @@ func markdownList(title string, blockers []Blocker) (blocks []string) {
 func (r Result) Annotations() (findings report.Findings) {
 	for _, blocker := range r.Blocking {
 		finding := report.Finding{
-			Rule:     report.Rule(blocker.Why),
+			Rule:     RuleOf(blocker.Why),
 			Severity: report.Error,
 			Object:   blocker.Object,
 			File:     blocker.file,
@@ -185,8 +186,8 @@ func (r Result) Annotations() (findings report.Findings) {
 			Message:  blocker.Message,
 			Fix:      blocker.fix,
 		}
-		if !finding.Rule.IsKnown() {
-			finding.Rule, finding.Message = report.NeedsApproval, blocker.Why+": "+blocker.Message
+		if finding.Rule == report.NeedsApproval {
+			finding.Message = blocker.Why + ": " + blocker.Message
 			finding.Fix = cmp.Or(blocker.fix, "undo it, or run `"+r.commands([]Blocker{blocker})[0]+"`")
 		}
 		findings = append(findings, finding)
@@ -204,9 +205,11 @@ func (r Result) ApprovalText(done Approval) string {
 		out.WriteString("Approved:\n" + list(done.Approved) + "Wrote " + report.Line(done.Path) + ". Commit it with the change.\n")
 	}
 	if len(done.Left) > 0 {
-		out.WriteString(
-			"Still blocked:\n" + list(done.Left) + "A deletion is approved only by its Cluster's name. To approve these, run:\n",
-		)
+		out.WriteString("Still blocked:\n" + list(done.Left))
+		if slices.ContainsFunc(done.Left, func(b Blocker) bool { return b.Why == whyDelete }) {
+			out.WriteString("A deletion is approved only by its Cluster's name. ")
+		}
+		out.WriteString("To approve these, run:\n")
 		for _, command := range r.commands(done.Left) {
 			out.WriteString("  " + report.Line(command) + "\n")
 		}

@@ -70,7 +70,7 @@ func Run(ctx context.Context, request Request) (Result, error) {
 	r.plan, r.spent, r.root, r.approveCommand = planned, spent, both.Project.Root, approveCommand(request)
 	scope := newScope(both, planned)
 	brought, standing := checked.split(both.Project.Accept)
-	r.Findings = withoutRepeats(slices.Concat(planned.Findings, brought), standing)
+	r.Findings = withoutRepeats(slices.Concat(except(planned.Findings, standing), brought))
 	touching := slices.DeleteFunc(slices.Clone(standing), func(finding report.Finding) bool { return !scope.blocks(finding) })
 	r.Standing = len(standing) - len(touching) + standingGaps(both, planned)
 	r.Findings = slices.Concat(r.Findings, checked.staleAcceptances).Sorted()
@@ -81,7 +81,7 @@ func Run(ctx context.Context, request Request) (Result, error) {
 		scope.findingBlockers(touching, "the base has this error too, and the change touches the Cluster: "),
 		acceptanceBlockers(both),
 	)
-	r.sortBlockers(blockers, approvals)
+	r.applyApprovals(blockers, approvals)
 	r.Pass = len(r.Blocking) == 0
 	return r, nil
 }
@@ -102,12 +102,20 @@ func notesOfPins(both repo.Comparison) []string {
 	return []string{fmt.Sprintf(note, report.Plural(len(files), "file"), files[0])}
 }
 
-// withoutRepeats drops what both the plan and the check have found, and what the plan has found that stands.
-func withoutRepeats(findings, standing report.Findings) report.Findings {
-	seen := map[findingKey]bool{}
+// except drops what the plan has found and the base has too.
+func except(planned, standing report.Findings) report.Findings {
+	stands := map[findingKey]bool{}
 	for _, finding := range standing {
-		seen[keyOf(finding)] = true
+		stands[keyOf(finding)] = true
 	}
+	return slices.DeleteFunc(slices.Clone(planned), func(finding report.Finding) bool {
+		return finding.Object != "" && stands[keyOf(finding)]
+	})
+}
+
+// withoutRepeats keeps once what both the plan and the check have found.
+func withoutRepeats(findings report.Findings) report.Findings {
+	seen := map[findingKey]bool{}
 	return slices.DeleteFunc(findings, func(finding report.Finding) bool {
 		key := keyOf(finding)
 		if finding.Object == "" {
@@ -149,8 +157,8 @@ func acceptanceBlockers(both repo.Comparison) (blockers []Blocker) {
 	return blockers
 }
 
-// sortBlockers puts each among the approved or the blocking, and notes the approvals that match none.
-func (r *Result) sortBlockers(blockers []Blocker, approvals []approvalFile) {
+// applyApprovals puts each blocker among the approved or the blocking, and notes the approvals that match none.
+func (r *Result) applyApprovals(blockers []Blocker, approvals []approvalFile) {
 	reasons, isUsed := map[string]string{}, map[string]bool{}
 	for _, file := range approvals {
 		for _, one := range file.Approved {
