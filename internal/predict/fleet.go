@@ -21,7 +21,7 @@ type Fleet struct {
 	// State is the Supervisor as it is. It may be nil.
 	State      *snapshot.Snapshot
 	Deliveries []delivery.Delivery
-	// Outcomes has one for each VKS Cluster of the Deliveries.
+	// Outcomes has one for each VKS Cluster of the Deliveries that was asked for.
 	Outcomes []*Outcome
 	Absent   []Absent
 }
@@ -43,7 +43,8 @@ func (p Predictor) PredictFleet(ctx context.Context, deliveries []delivery.Deliv
 			return absent.GetKind() == "Cluster" && absent.GetName() == one.GetName() &&
 				absent.GetNamespace() == cmp.Or(one.GetNamespace(), absent.GetNamespace())
 		}
-		if one.Delivery.App != nil || !slices.ContainsFunc(fleet.Absent, isPruned) {
+		isDelivered := one.Delivery.App != nil || !slices.ContainsFunc(fleet.Absent, isPruned)
+		if isDelivered && one.Delivery.IsAskedFor(one.Object) {
 			wanted = append(wanted, one)
 		}
 	}

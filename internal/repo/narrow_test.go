@@ -81,3 +81,18 @@ func TestARepeatedNameDoesNotHideTheOtherApplications(t *testing.T) {
 	Equal(t, names, "a b c")
 	Fails(t, gaps.Err(), "two of its Applications get the name c")
 }
+
+func TestAPathKeepsAnApplicationThatDoesNotRender(t *testing.T) {
+	t.Parallel()
+	Repo(t, overlaidFleet().With("clusters/c/kustomization.yaml", "resources: [../../envs/prod, missing.yaml]\n"))
+	names, gaps := collectNames(t, "envs/prod")
+	Equal(t, names, "b")
+	Fails(t, gaps.Err(), "missing.yaml")
+}
+
+func TestAGeneratorsFileIsFoundUnderAPrefix(t *testing.T) {
+	t.Parallel()
+	Repo(t, overlaidFleet().With("set.yaml", Replace(t, setOfFiles, "revision: HEAD", "revision: HEAD, pathParamPrefix: inventory")))
+	names, _ := collectNames(t, "inventory/c.yaml")
+	Equal(t, names, "c")
+}

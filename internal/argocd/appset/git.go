@@ -218,15 +218,21 @@ func (e *expansion) addPath(result parameters, prefix, dir, file string) {
 	}
 }
 
-// fileOf reads back what addPath wrote without a prefix.
+// fileOf reads back the file that addPath has written, under whatever prefix. Of several, it returns the one without a prefix.
 func (e *expansion) fileOf(result parameters) string {
+	prefixes := []string{""}
+	for _, key := range slices.Sorted(maps.Keys(result)) {
+		prefixes = append(prefixes, strings.TrimSuffix(key, ".path.filename")+".")
+	}
 	dirName := "path"
 	if e.goTemplate {
 		dirName = "path.path"
 	}
-	dir, _ := lookUp(map[string]any(result), dirName)
-	if file, isFromFile := lookUp(map[string]any(result), "path.filename"); isFromFile {
-		return path.Join(dir, file)
+	for _, prefix := range prefixes {
+		if file, isFromFile := lookUp(map[string]any(result), prefix+"path.filename"); isFromFile {
+			dir, _ := lookUp(map[string]any(result), prefix+dirName)
+			return path.Join(dir, file)
+		}
 	}
 	return ""
 }

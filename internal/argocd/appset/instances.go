@@ -135,7 +135,6 @@ func (e *expansion) refusal(path manifest.Path, cause error) error {
 	return e.set.Errorf(path, "Argo CD stops at this set: %v", cause)
 }
 
-// checkNames finds the Applications that cannot be created.
 // withValidNames leaves out each Application whose name Argo CD refuses, and returns the error of the first.
 func (e *expansion) withValidNames(instances []Instance) (valid []Instance, err error) {
 	seen := map[string]bool{}

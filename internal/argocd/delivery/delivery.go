@@ -37,6 +37,8 @@ type Delivery struct {
 	HasUnresolvedValues bool
 	// OptsOut is set where App says that it holds no VKS Cluster, and was rendered all the same.
 	OptsOut bool
+	// UnnamedClusters has the titles of the Clusters and TKCs that the user's paths leave out, by naming only some files of the source.
+	UnnamedClusters map[string]bool
 	// Revision is the source's targetRevision where that does not follow the work tree, and otherwise "".
 	Revision string
 	// Reads are the files that may hold a value of Written, the nearest to the objects last.
@@ -80,6 +82,9 @@ func (d Delivery) Select(wanted func(*manifest.Object) bool) []*manifest.Object 
 	}
 	return selected
 }
+
+// IsAskedFor reports whether a command is to report on, or edit, an object that Select has returned.
+func (d Delivery) IsAskedFor(o *manifest.Object) bool { return !d.UnnamedClusters[o.Title()] }
 
 // ClientSide reports whether the Application is known to apply the object client-side.
 func (d Delivery) ClientSide(o *manifest.Object) bool {

@@ -42,6 +42,12 @@ func (c *fleetCheck) checkAddons() {
 		inGit[o.Declared().QualifiedName()] = true
 		a.add(o.After())
 	}
+	for _, one := range delivery.UniqueObjects(c.Deliveries, nil, cluster.IsVKSCluster) {
+		if !one.Delivery.IsAskedFor(one.Object) {
+			inGit[one.QualifiedName()] = true
+			a.add(&cluster.Cluster{Object: one.Object})
+		}
+	}
 	for _, live := range c.State.Clusters() {
 		if !inGit[live.QualifiedName()] {
 			a.add(live)

@@ -92,6 +92,9 @@ func (r *Result) Add(ctx context.Context, supervisor predict.Predictor, deliveri
 	for _, d := range deliveries {
 		r.Skipped += len(d.Select(func(o *manifest.Object) bool { return !cluster.IsClusterAPI(o) && !argocd.MakesApplications(o) }))
 		for _, declared := range d.Select(cluster.IsClusterAPI) {
+			if !d.IsAskedFor(declared) {
+				continue
+			}
 			c := &comparer{
 				Delivery:  d,
 				predictor: supervisor,

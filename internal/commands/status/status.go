@@ -160,6 +160,7 @@ func (r Request) checkSelection(result Result) error {
 // addTKCs gives a TanzuKubernetesCluster's row its file, or a row of its own where its Cluster is not in sight.
 func (r *Result) addTKCs(site predict.Fleet) {
 	declared := delivery.UniqueObjects(site.Deliveries, nil, cluster.IsTKC)
+	declared = slices.DeleteFunc(declared, func(tkc delivery.Declared) bool { return !tkc.Delivery.IsAskedFor(tkc.Object) })
 	for _, live := range site.State.TKCs() {
 		if !r.request.OnlyInGit {
 			declared = append(declared, delivery.Declared{Object: live})

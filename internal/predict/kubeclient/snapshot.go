@@ -135,7 +135,7 @@ func (r *reader) readStuckMachines(ctx context.Context) error {
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(busy)) {
 		machines, err := r.list(ctx, machineKind, namespace)
-		// Without them, only the cause is told later.
+		// Machines only name the cause of a stuck rollout, so a user who may not list them still gets a snapshot.
 		if err != nil && !errors.Is(err, errAbsent) && !apierrors.IsForbidden(err) {
 			return fmt.Errorf("reading Machine objects: %w", r.describe(err))
 		}
