@@ -116,10 +116,10 @@ func speaksOfVKS(text string) bool {
 
 // downloadsIn returns the lines of a kustomization or a Chart.yaml that name something to fetch.
 func downloadsIn(name, text string) []string {
-	switch base := strings.ToLower(filepath.Base(name)); {
-	case strings.HasPrefix(base, "kustomization"):
+	switch {
+	case render.IsKustomization(name):
 		return remoteReference.FindAllString(text, -1)
-	case base == "chart.yaml":
+	case strings.EqualFold(filepath.Base(name), "Chart.yaml"):
 		isNoDependency := func(line string) bool { return !strings.Contains(line, "repository") }
 		return slices.DeleteFunc(remoteReference.FindAllString(text, -1), isNoDependency)
 	}

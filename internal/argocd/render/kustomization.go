@@ -337,5 +337,5 @@ func (r *kustomizationReader) readFile(dir, reference string) error {
 
 // IsKustomization reports whether a file has the name of one.
 func IsKustomization(name string) bool {
-	return strings.HasPrefix(strings.ToLower(filepath.Base(name)), "kustomization")
+	return slices.Contains(kustomizationNames, filepath.Base(name))
 }
