@@ -108,3 +108,22 @@ func TestAnElementOverridesTheChartsDefault(t *testing.T) {
 		Equal(t, changed["chart/values.yaml"], "")
 	})
 }
+
+func TestAnOverrideThatSaysNothingNewIsDroppedFromItsOwnApplicationOnly(t *testing.T) {
+	t.Parallel()
+	const unrelated = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: autoscaler}, spec: {project: default, " +
+		"destination: {name: workload}, source: {repoURL: https://charts.example.com, chart: autoscaler, targetRevision: '1.0.0', " +
+		"helm: {valuesObject: {tag: " + Release32 + "}}}}}\n"
+	overriding := Replace(t, SafeApplication, "payments", "orders", "path: clusters", "path: chart\n    helm:\n      valuesObject:\n        version: "+Release32)
+	files := Files{
+		"chart/Chart.yaml":             "{apiVersion: v2, name: c, version: 1.0.0}\n",
+		"chart/values.yaml":            "version: " + Version + "\n",
+		"chart/templates/cluster.yaml": Replace(t, Cluster, "payments", "{{ .Release.Name }}", Version, "{{ .Values.version }}"),
+		"payments.yaml":                Replace(t, SafeApplication, "path: clusters", "path: chart"),
+		"orders.yaml":                  overriding + "---\n" + unrelated,
+	}
+	changed, _ := run(t, files, upgrade.Request{Selection: predict.Selection{Names: []string{"payments"}}}, nil)
+	Contains(t, changed["chart/values.yaml"], Release32)
+	Contains(t, changed["orders.yaml"], unrelated)
+	Equal(t, strings.Count(changed["orders.yaml"], Release32), 1)
+}

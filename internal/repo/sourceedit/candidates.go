@@ -59,10 +59,10 @@ func (e *Editor) candidates(reads []string, accepted map[string][]byte, changes 
 		}
 	}
 	seen := map[string]bool{}
-	for _, n := range slices.DeleteFunc(slices.Clone(changes), func(n FieldChange) bool { return len(n.Path) == 0 || n.Reordered }) {
+	for _, change := range slices.DeleteFunc(slices.Clone(changes), func(change FieldChange) bool { return len(change.Path) == 0 || change.Reordered }) {
 		var own []candidate
 		for _, find := range finders {
-			own = append(own, find(n)...)
+			own = append(own, find(change)...)
 		}
 		slices.SortStableFunc(own, func(a, b candidate) int { return a.rank - b.rank })
 		for i, c := range own {
@@ -70,7 +70,7 @@ func (e *Editor) candidates(reads []string, accepted map[string][]byte, changes 
 				continue
 			}
 			seen[c.file+c.what] = true
-			c.renames = n.Path[0].Field == "apiVersion"
+			c.renames = change.Path[0].Field == "apiVersion"
 			all = append(all, c)
 			if i == 0 {
 				best = append(best, c)
@@ -105,11 +105,11 @@ func (e *Editor) build(accepted map[string][]byte, candidates []candidate) (map[
 }
 
 // respell replaces the change's old value in text, where it is not part of a longer name.
-func (n FieldChange) respell(text string) (string, bool) {
-	old, wasScalar := manifest.Scalar(n.Old)
-	wanted, isScalar := manifest.Scalar(n.New)
+func (change FieldChange) respell(text string) (string, bool) {
+	old, wasScalar := manifest.Scalar(change.Old)
+	wanted, isScalar := manifest.Scalar(change.New)
 	old = strings.TrimSpace(old)
-	if n.Path.Within(cluster.VersionPath) {
+	if change.Path.Within(cluster.VersionPath) {
 		old, wanted = asSpelledIn(text, old, wanted)
 	}
 	if !wasScalar || !isScalar || old == "" || !strings.Contains(text, old) {

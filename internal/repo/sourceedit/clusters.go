@@ -21,16 +21,16 @@ type ClusterEdit struct {
 
 // isFor reports whether an object of a delivery is the edit's Cluster. A source that was given by itself stands for each
 // Application of it.
-func (w ClusterEdit) isFor(d delivery.Delivery, o *manifest.Object) bool {
+func (edit ClusterEdit) isFor(d delivery.Delivery, o *manifest.Object) bool {
 	namespace := cmp.Or(o.GetNamespace(), d.Namespace)
-	if namespace != w.Cluster.GetNamespace() && namespace != "" && w.Cluster.GetNamespace() != "" {
+	if namespace != edit.Cluster.GetNamespace() && namespace != "" && edit.Cluster.GetNamespace() != "" {
 		return false
 	}
-	isSameSource := repo.RealPath(d.Source) == repo.RealPath(w.Delivery.Source)
-	if d.App != nil && w.Delivery.App != nil {
-		return isSameSource && d.App.QualifiedName() == w.Delivery.App.QualifiedName() && d.Server() == w.Delivery.Server()
+	isSameSource := repo.RealPath(d.Source) == repo.RealPath(edit.Delivery.Source)
+	if d.App != nil && edit.Delivery.App != nil {
+		return isSameSource && d.App.QualifiedName() == edit.Delivery.App.QualifiedName() && d.Server() == edit.Delivery.Server()
 	}
-	isSameFile := o.InFile() && w.Cluster.InFile() && repo.RealPath(o.File) == repo.RealPath(w.Cluster.File)
+	isSameFile := o.InFile() && edit.Cluster.InFile() && repo.RealPath(o.File) == repo.RealPath(edit.Cluster.File)
 	return isSameSource || isSameFile
 }
 
@@ -49,7 +49,7 @@ func Clusters(
 		wanted := slices.Clone(d.Written)
 		for i, o := range wanted {
 			candidates := byName[o.GetName()]
-			if at := slices.IndexFunc(candidates, func(w ClusterEdit) bool { return cluster.IsVKSCluster(o) && w.isFor(d, o) }); at >= 0 {
+			if at := slices.IndexFunc(candidates, func(edit ClusterEdit) bool { return cluster.IsVKSCluster(o) && edit.isFor(d, o) }); at >= 0 {
 				wanted[i] = o.Copy()
 				candidates[at].Change(&cluster.Cluster{Object: wanted[i]})
 			}
@@ -77,10 +77,10 @@ func Clusters(
 		}
 		own := slices.DeleteFunc(
 			slices.Clone(made[key].Changes),
-			func(n FieldChange) bool { return n.Object.GetName() != edit.Cluster.GetName() },
+			func(change FieldChange) bool { return change.Object.GetName() != edit.Cluster.GetName() },
 		)
 		if len(own) > 0 ||
-			!slices.ContainsFunc(made[key].Changes, func(n FieldChange) bool { return byName[n.Object.GetName()] != nil }) {
+			!slices.ContainsFunc(made[key].Changes, func(change FieldChange) bool { return byName[change.Object.GetName()] != nil }) {
 			failures[i] = &EditError{made[key].Cause, own}
 		}
 	}

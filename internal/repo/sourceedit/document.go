@@ -55,55 +55,55 @@ func walk(value manifest.Value, at place, visit func(place, manifest.Value)) {
 	}
 }
 
-func (d document) candidates(n FieldChange) (found []candidate) {
-	add := func(at place, rank int, change func(old manifest.Value) manifest.Value) {
-		c := candidate{file: d.name, what: fmt.Sprint(at, rank, n.Old, n.New), rank: rank}
-		c.onValues = func(root []manifest.Value) { at.set(root, change(at.get(root))) }
+func (d document) candidates(change FieldChange) (found []candidate) {
+	add := func(at place, rank int, replace func(old manifest.Value) manifest.Value) {
+		c := candidate{file: d.name, what: fmt.Sprint(at, rank, change.Old, change.New), rank: rank}
+		c.onValues = func(root []manifest.Value) { at.set(root, replace(at.get(root))) }
 		found = append(found, c)
 	}
 	walk(d.values, nil, func(at place, value manifest.Value) {
 		text, _ := value.(string)
-		if _, isScalar := manifest.Scalar(value); isScalar && n.New != nil && manifest.Equal(value, n.Old) {
-			add(at, holdsValue, func(manifest.Value) manifest.Value { return n.New })
-		} else if replaced, holds := n.respell(text); holds {
+		if _, isScalar := manifest.Scalar(value); isScalar && change.New != nil && manifest.Equal(value, change.Old) {
+			add(at, holdsValue, func(manifest.Value) manifest.Value { return change.New })
+		} else if replaced, holds := change.respell(text); holds {
 			add(at, holdsValue, func(manifest.Value) manifest.Value { return replaced })
-		} else if inner, rank, fits := n.pathIn(value); fits {
-			add(at, rank, func(old manifest.Value) manifest.Value { return n.applyAt(manifest.New(old, ""), inner) })
+		} else if inner, rank, fits := change.pathIn(value); fits {
+			add(at, rank, func(old manifest.Value) manifest.Value { return change.applyAt(manifest.New(old, ""), inner) })
 		}
 	})
 	return found
 }
 
 // pathIn tells whether a mapping stands for the change's object or a part of it, and where in it the field goes.
-func (n FieldChange) pathIn(value manifest.Value) (inner manifest.Path, rank int, fits bool) {
+func (change FieldChange) pathIn(value manifest.Value) (inner manifest.Path, rank int, fits bool) {
 	mapping := manifest.New(value, "")
 	if len(mapping.Object) == 0 {
 		return nil, 0, false
 	}
 	// An overlay may give the object of its base any other name.
-	if mapping.GetKind() == n.Object.GetKind() && mapping.Has(manifest.At("apiVersion")) {
+	if mapping.GetKind() == change.Object.GetKind() && mapping.Has(manifest.At("apiVersion")) {
 		rank = patchesObject
 		if (&cluster.Cluster{Object: mapping}).Class().Name != "" || cluster.IsTKC(mapping) {
 			rank = definesObject
 		}
-		if !strings.Contains(n.Object.GetName(), mapping.GetName()) {
+		if !strings.Contains(change.Object.GetName(), mapping.GetName()) {
 			rank += hasAnotherName
 		}
-		return n.Path, rank, manifest.Equal(mapping.Get(n.Path), n.Old)
+		return change.Path, rank, manifest.Equal(mapping.Get(change.Path), change.Old)
 	}
-	for depth := len(n.Path) - 1; depth > 0; depth-- {
-		if manifest.Equal(value, n.Object.Get(n.Path[:depth])) && n.Path[depth].By == "" {
-			return n.Path[depth:], definesObject, true
+	for depth := len(change.Path) - 1; depth > 0; depth-- {
+		if manifest.Equal(value, change.Object.Get(change.Path[:depth])) && change.Path[depth].By == "" {
+			return change.Path[depth:], definesObject, true
 		}
 	}
 	return nil, 0, false
 }
 
-func (n FieldChange) applyAt(mapping *manifest.Object, path manifest.Path) manifest.Value {
-	if n.New == nil {
+func (change FieldChange) applyAt(mapping *manifest.Object, path manifest.Path) manifest.Value {
+	if change.New == nil {
 		mapping.Prune(path)
 	} else {
-		mapping.Set(path, manifest.CopyValue(n.New))
+		mapping.Set(path, manifest.CopyValue(change.New))
 	}
 	return mapping.Object
 }
@@ -121,4 +121,33 @@ func editValues(name string, data []byte, edits []candidate) ([]byte, error) {
 		return nil, err
 	}
 	return file.Data, nil
+}
+
+// documentsOf is empty for a file that is no YAML.
+func (e *Editor) documentsOf(accepted map[string][]byte, name string) []manifest.Value {
+	data, err := e.content(accepted, name)
+	if err != nil {
+		return nil
+	}
+	file, err := manifest.ParseTemplate(name, data)
+	if err != nil {
+		return nil
+	}
+	return yamlsplice.Values(file)
+}
+
+// editText changes the YAML in a text, and keeps its form. It returns the text as it is where that cannot be done.
+func editText(text string, change func(manifest.Value) manifest.Value) string {
+	edited, err := editValues("patch", []byte(text), []candidate{{onValues: func(documents []manifest.Value) {
+		for i, document := range documents {
+			documents[i] = change(document)
+		}
+	}}})
+	if err != nil {
+		return text
+	}
+	if !strings.HasSuffix(text, "\n") {
+		return strings.TrimSuffix(string(edited), "\n")
+	}
+	return string(edited)
 }

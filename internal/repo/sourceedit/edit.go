@@ -43,28 +43,28 @@ type EditError struct {
 }
 
 // Err tells the user what to set by hand.
-func (u *EditError) Err(v redact.Policy) error {
-	if len(u.Changes) == 0 {
-		return u.Cause
+func (e *EditError) Err(v redact.Policy) error {
+	if len(e.Changes) == 0 {
+		return e.Cause
 	}
 	var snippets []string
-	for i := 0; i < len(u.Changes); {
-		object, fields := u.Changes[i].Object, manifest.New(map[string]any{}, "")
-		for ; i < len(u.Changes) && u.Changes[i].Object == object; i++ {
-			fields.Set(u.Changes[i].Path, v.Value(u.Changes[i].Path, u.Changes[i].New))
+	for i := 0; i < len(e.Changes); {
+		object, fields := e.Changes[i].Object, manifest.New(map[string]any{}, "")
+		for ; i < len(e.Changes) && e.Changes[i].Object == object; i++ {
+			fields.Set(e.Changes[i].Path, v.Value(e.Changes[i].Path, e.Changes[i].New))
 		}
 		snippets = append(snippets, "# in "+object.Title()+"\n"+yamlsplice.Snippet(fields.Object))
 	}
-	return ByHand(u.Cause, snippets...)
+	return ByHand(e.Cause, snippets...)
 }
 
 // Edit edits the draft until the delivery renders what is wanted. It returns nil if it does.
 func (e *Editor) Edit(ctx context.Context, d delivery.Delivery) *EditError {
-	g := &target{Delivery: d, want: e.Want(d)}
-	if len(g.want) > 0 && standsInFiles(d) {
-		return e.replace(ctx, g)
+	t := &target{Delivery: d, want: e.Want(d)}
+	if len(t.want) > 0 && standsInFiles(d) {
+		return e.replace(ctx, t)
 	}
-	return e.search(ctx, g)
+	return e.search(ctx, t)
 }
 
 func standsInFiles(d delivery.Delivery) bool {
@@ -72,20 +72,20 @@ func standsInFiles(d delivery.Delivery) bool {
 }
 
 // replace is for objects that stand in their files as they are rendered.
-func (e *Editor) replace(ctx context.Context, g *target) (failure *EditError) {
+func (e *Editor) replace(ctx context.Context, t *target) (failure *EditError) {
 	type change struct{ written, want *manifest.Object }
 	byFile := map[string]map[string]change{}
-	for i, o := range g.Written {
-		if g.want[i] == o {
+	for i, o := range t.Written {
+		if t.want[i] == o {
 			continue
 		}
 		if byFile[o.File] == nil {
 			byFile[o.File] = map[string]change{}
 		}
-		byFile[o.File][o.Identity()] = change{o, g.want[i]}
+		byFile[o.File][o.Identity()] = change{o, t.want[i]}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byFile)) {
-		var needs []FieldChange
+		var changes []FieldChange
 		var stale error
 		data, err := e.changed(name, func(o *manifest.Object) {
 			if pair, isWanted := byFile[name][o.Identity()]; isWanted {
@@ -93,7 +93,7 @@ func (e *Editor) replace(ctx context.Context, g *target) (failure *EditError) {
 				if !manifest.Equal(o.Object, pair.written.Object) && !manifest.Equal(o.Object, want.Object) {
 					stale = safefile.ErrChanged
 				}
-				needs = append(needs, differences([]*manifest.Object{o.Copy()}, []*manifest.Object{want})...)
+				changes = append(changes, differences([]*manifest.Object{o.Copy()}, []*manifest.Object{want})...)
 				clear(o.Object)
 				maps.Copy(o.Object, want.Copy().Object)
 			}
@@ -102,14 +102,14 @@ func (e *Editor) replace(ctx context.Context, g *target) (failure *EditError) {
 			return &EditError{Cause: placed(name, stale)}
 		}
 		contents := map[string][]byte{name: data}
-		if err == nil && len(needs) > 0 {
+		if err == nil && len(changes) > 0 {
 			err = e.verifyOtherSources(ctx, contents)
 		}
 		if err == nil {
 			err = e.store(contents)
 		}
 		if err != nil && failure == nil {
-			failure = &EditError{placed(name, err), needs}
+			failure = &EditError{placed(name, err), changes}
 		}
 	}
 	return failure
@@ -122,11 +122,11 @@ func placed(file string, err error) *manifest.Error {
 }
 
 // search tries the places where each value may be written, the nearest first, and keeps what a rendering shows to be right.
-func (e *Editor) search(ctx context.Context, g *target) *EditError {
+func (e *Editor) search(ctx context.Context, t *target) *EditError {
 	cause := errors.New("no edit of a file's text renders the wanted result")
-	left, err := g.remaining(ctx, e.with(nil))
+	left, err := t.remaining(ctx, e.with(nil))
 	if err != nil {
-		return &EditError{placed(g.Source, err), differences(g.Written, g.want)}
+		return &EditError{placed(t.Source, err), differences(t.Written, t.want)}
 	}
 	// contents are the edits that this search has accepted, by file name.
 	contents := map[string][]byte{}
@@ -135,7 +135,7 @@ func (e *Editor) search(ctx context.Context, g *target) *EditError {
 		if err != nil {
 			return false
 		}
-		fewer, err := g.remaining(ctx, e.with(trial))
+		fewer, err := t.remaining(ctx, e.with(trial))
 		if err != nil {
 			return false
 		}
@@ -144,7 +144,7 @@ func (e *Editor) search(ctx context.Context, g *target) *EditError {
 			return false
 		}
 		if len(unwanted) > 0 {
-			cause = cmp.Or(g.sharedValueError(candidates[0].file, unwanted, left), cause)
+			cause = cmp.Or(t.sharedValueError(candidates[0].file, unwanted, left), cause)
 			return false
 		}
 		if err := e.verifyOtherSources(ctx, trial); err != nil {
@@ -155,7 +155,7 @@ func (e *Editor) search(ctx context.Context, g *target) *EditError {
 		return true
 	}
 	for progress := true; progress && len(left) > 0 && ctx.Err() == nil; {
-		best, all := e.candidates(g.Reads, contents, left)
+		best, all := e.candidates(t.Reads, contents, left)
 		// A base and its patches name one API version, and can only change it together.
 		renames := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !c.renames })
 		// The first attempt that is accepted counts. All at once is one rendering, and nearly always right.
@@ -164,28 +164,28 @@ func (e *Editor) search(ctx context.Context, g *target) *EditError {
 		case len(renames) > 1 && accepts(len(best), slices.Concat(best, renames)...):
 		case slices.ContainsFunc(all, func(c candidate) bool { return accepts(1, c) }):
 		case len(renames) > 1 && accepts(1, renames...):
-		case e.overrides && slices.ContainsFunc(e.ownLayerCandidates(g, contents, left),
+		case e.overrides && slices.ContainsFunc(e.ownLayerCandidates(t, contents, left),
 			func(c candidate) bool { return accepts(1, c) }):
 		default:
 			progress = false
 		}
 	}
-	if !slices.ContainsFunc(left, func(n FieldChange) bool { return e.Optional == nil || !e.Optional(n) }) {
+	if !slices.ContainsFunc(left, func(change FieldChange) bool { return e.Optional == nil || !e.Optional(change) }) {
 		if err := e.store(contents); err != nil {
-			return &EditError{placed(g.Source, err), left}
+			return &EditError{placed(t.Source, err), left}
 		}
 	}
 	if len(left) == 0 {
 		return nil
 	}
-	return &EditError{placed(g.Source, cause), left}
+	return &EditError{placed(t.Source, cause), left}
 }
 
-func (e *Editor) ownLayerCandidates(g *target, accepted map[string][]byte, changes []FieldChange) []candidate {
-	if overlay := e.overlayCandidates(g, accepted, changes); len(overlay) > 0 {
+func (e *Editor) ownLayerCandidates(t *target, accepted map[string][]byte, changes []FieldChange) []candidate {
+	if overlay := e.overlayCandidates(t, accepted, changes); len(overlay) > 0 {
 		return overlay
 	}
-	return e.valuesCandidates(g, accepted, changes)
+	return e.valuesCandidates(t, accepted, changes)
 }
 
 // verifyOtherSources refuses contents that would take any delivery where it is not wanted to go.
@@ -193,9 +193,9 @@ func (e *Editor) verifyOtherSources(ctx context.Context, contents map[string][]b
 	if e.readers == nil {
 		e.readers = map[string][]*target{}
 		for _, d := range e.Neighbours() {
-			g := &target{Delivery: d}
+			t := &target{Delivery: d}
 			for _, name := range d.Reads {
-				e.readers[repo.RealPath(name)] = append(e.readers[repo.RealPath(name)], g)
+				e.readers[repo.RealPath(name)] = append(e.readers[repo.RealPath(name)], t)
 			}
 		}
 	}

@@ -13,17 +13,17 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 )
 
-// passingCandidates are for a value that an ApplicationSet's template does not hand to the chart yet.
+// passOnCandidates are for a value that an ApplicationSet's template does not hand to the chart yet.
 // Each gives the value to one element, and makes the template pass it on.
-func passingCandidates(g *target, files []document, n FieldChange, s setting) (found []candidate) {
-	if g.Owner == nil || !argocd.IsApplicationSet(g.Owner) {
+func passOnCandidates(t *target, files []document, change FieldChange, s setting) (found []candidate) {
+	if t.Owner == nil || !argocd.IsApplicationSet(t.Owner) {
 		return nil
 	}
 	for _, file := range files {
-		for _, source := range file.templateSources(g.Owner) {
-			pass, key := file.passing(g, source, s)
+		for _, source := range file.templateSources(t.Owner) {
+			pass, key := file.passOn(t, source, s)
 			for _, holder := range files {
-				for _, at := range holder.elementsOf(g, n) {
+				for _, at := range holder.elementsOf(t, change) {
 					own := holder.setAt(at, key, s.value)
 					own.before = &pass
 					found = append(found, own)
@@ -50,15 +50,15 @@ func (d document) templateSources(set *manifest.Object) (sources []place) {
 	return sources
 }
 
-// passing returns the edit of the template, and the key that it reads from an element.
-func (d document) passing(g *target, source place, s setting) (candidate, manifest.Path) {
+// passOn returns the edit of the template, and the key that it reads from an element.
+func (d document) passOn(t *target, source place, s setting) (candidate, manifest.Path) {
 	text, object := manifest.At("helm", "values"), manifest.At("helm", "valuesObject")
-	if g.Plugin {
+	if t.Plugin {
 		parameters := manifest.At("plugin", "parameters")
 		text, object = parameters.Named("helm-values").Field("string"), parameters.Named("helm-values-object").Field("string")
 	}
 	written := manifest.New(source.get(d.values), "")
-	isGoTemplate := g.Owner.Get(manifest.At("spec", "goTemplate")) == true
+	isGoTemplate := t.Owner.Get(manifest.At("spec", "goTemplate")) == true
 	edit := candidate{file: d.name}
 
 	// Only text can hold a condition, and Argo CD reads no values beside a valuesObject.
@@ -77,9 +77,9 @@ func (d document) passing(g *target, source place, s setting) (candidate, manife
 		giveEachElement(source[:1].get(root), name, s.old)
 		edited := manifest.New(source.get(root), "")
 		switch {
-		case !g.Plugin && !written.Has(text):
+		case !t.Plugin && !written.Has(text):
 			edited.Set(slices.Concat(object, s.key), placeholder)
-		case g.Plugin && written.Has(object):
+		case t.Plugin && written.Has(object):
 			appendLines(edited, object, linesOfKey(s.key, "'"+placeholder+"'"))
 		default:
 			appendLines(edited, text, linesOfKey(s.key, "'"+placeholder+"'"))

@@ -3,7 +3,6 @@ package sourceedit
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -13,15 +12,17 @@ import (
 // The edits in this file go into a source's own kustomization, where the place of a value also serves other Clusters.
 
 // overlayCandidates each make all of one object's changes. Those in the style of what the overlay has come first.
-func (e *Editor) overlayCandidates(g *target, accepted map[string][]byte, changes []FieldChange) (found []candidate) {
+func (e *Editor) overlayCandidates(t *target, accepted map[string][]byte, changes []FieldChange) (found []candidate) {
 	object := changes[0].Object
 	own := slices.DeleteFunc(
 		slices.Clone(changes),
-		func(n FieldChange) bool { return n.Object != object || len(n.Path) == 0 || n.Reordered },
+		func(change FieldChange) bool {
+			return change.Object != object || len(change.Path) == 0 || change.Reordered
+		},
 	)
 	var kustomization string
-	for _, name := range g.Reads {
-		if filepath.Dir(name) != filepath.Clean(g.Source) || len(own) == 0 {
+	for _, name := range t.Reads {
+		if filepath.Dir(name) != filepath.Clean(t.Source) || len(own) == 0 {
 			continue
 		}
 		if render.IsKustomization(name) {
@@ -72,50 +73,21 @@ func (e *Editor) patchesOf(accepted map[string][]byte, kustomization string) []m
 	return manifest.New(documents[0], "").List(patchesPath)
 }
 
-// documentsOf is empty for a file that is no YAML.
-func (e *Editor) documentsOf(accepted map[string][]byte, name string) []manifest.Value {
-	data, err := e.content(accepted, name)
-	if err != nil {
-		return nil
-	}
-	file, err := manifest.ParseTemplate(name, data)
-	if err != nil {
-		return nil
-	}
-	return yamlsplice.Values(file)
-}
-
-// editText changes the YAML in a text, and keeps its form. It returns the text as it is where that cannot be done.
-func editText(text string, change func(manifest.Value) manifest.Value) string {
-	edited, err := editValues("patch", []byte(text), []candidate{{onValues: func(documents []manifest.Value) {
-		for i, document := range documents {
-			documents[i] = change(document)
-		}
-	}}})
-	if err != nil {
-		return text
-	}
-	if !strings.HasSuffix(text, "\n") {
-		return strings.TrimSuffix(string(edited), "\n")
-	}
-	return string(edited)
-}
-
 // extendPatch adds changes to a JSON patch, or to a merge patch of their object. Anything else stays as it is.
 func extendPatch(patch manifest.Value, changes []FieldChange) manifest.Value {
 	if operations, isList := patch.([]any); isList && len(operations) > 0 && manifest.New(operations[0], "").Has(manifest.At("op")) {
 		return append(operations, operationsFor(changes)...)
 	}
 	// Kustomize knows no merge keys of a Cluster, so a merge patch would replace a whole list.
-	entersList := func(n FieldChange) bool {
-		return slices.ContainsFunc(n.Path, func(step manifest.Step) bool { return step.By != "" })
+	entersList := func(change FieldChange) bool {
+		return slices.ContainsFunc(change.Path, func(step manifest.Step) bool { return step.By != "" })
 	}
 	mapping := manifest.New(patch, "")
 	if mapping.GetKind() != changes[0].Object.GetKind() || slices.ContainsFunc(changes, entersList) {
 		return patch
 	}
-	for _, n := range changes {
-		mapping.Set(n.Path, manifest.CopyValue(n.New))
+	for _, change := range changes {
+		mapping.Set(change.Path, manifest.CopyValue(change.New))
 	}
 	return patch
 }
@@ -127,14 +99,14 @@ func operationsFor(changes []FieldChange) (operations []any) {
 		_, found := path.Lookup(current.Content())
 		return found
 	}
-	for _, n := range changes {
-		if exists(n.Path) && n.New == nil {
-			operations = append(operations, map[string]any{"op": "remove", "path": n.Path.Pointer(current.Content())})
-			current.Remove(n.Path)
+	for _, change := range changes {
+		if exists(change.Path) && change.New == nil {
+			operations = append(operations, map[string]any{"op": "remove", "path": change.Path.Pointer(current.Content())})
+			current.Remove(change.Path)
 			continue
 		}
 		// A field whose parents are missing comes with them.
-		path := n.Path
+		path := change.Path
 		for len(path) > 1 && !exists(path[:len(path)-1]) {
 			path = path[:len(path)-1]
 		}
@@ -142,7 +114,7 @@ func operationsFor(changes []FieldChange) (operations []any) {
 		if exists(path) {
 			verb = "replace"
 		}
-		current.Set(n.Path, manifest.CopyValue(n.New))
+		current.Set(change.Path, manifest.CopyValue(change.New))
 		operations = append(
 			operations,
 			map[string]any{"op": verb, "path": path.Pointer(current.Content()), "value": manifest.CopyValue(current.Get(path))},

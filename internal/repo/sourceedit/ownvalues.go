@@ -12,21 +12,21 @@ import (
 
 // valuesCandidates repeat the key of a shared value, with the new value, in a place that may be the Cluster's own:
 // a later values file, its generator's element, or its Application. A rendering tells which of them works.
-func (e *Editor) valuesCandidates(g *target, accepted map[string][]byte, changes []FieldChange) (found []candidate) {
+func (e *Editor) valuesCandidates(t *target, accepted map[string][]byte, changes []FieldChange) (found []candidate) {
 	var files []document
-	for _, name := range slices.Backward(g.Reads) {
+	for _, name := range slices.Backward(t.Reads) {
 		if repo.ChartOf(name) != "" || render.IsKustomization(name) {
 			continue
 		}
 		files = append(files, document{name, e.documentsOf(accepted, name)})
 	}
 	var passing []candidate
-	for _, n := range changes {
-		for _, shared := range sharedKeys(files, n) {
+	for _, change := range changes {
+		for _, shared := range sharedKeys(files, change) {
 			for _, file := range files {
-				found = append(found, file.overrides(g, n, shared)...)
+				found = append(found, file.overrides(t, change, shared)...)
 			}
-			passing = append(passing, passingCandidates(g, files, n, shared)...)
+			passing = append(passing, passOnCandidates(t, files, change, shared)...)
 		}
 	}
 	// A values file or an element comes before the Application's own source, and an edit of a template last.
@@ -41,14 +41,14 @@ type setting struct {
 }
 
 // sharedKeys finds the keys that hold a change's old value.
-func sharedKeys(files []document, n FieldChange) (settings []setting) {
+func sharedKeys(files []document, change FieldChange) (settings []setting) {
 	for _, file := range files {
 		walk(file.values, nil, func(at place, value manifest.Value) {
 			text, _ := value.(string)
-			wanted := n.New
-			if respelled, holds := n.respell(text); holds {
+			wanted := change.New
+			if respelled, holds := change.respell(text); holds {
 				wanted = respelled
-			} else if n.Old == nil || !manifest.Equal(value, n.Old) {
+			} else if change.Old == nil || !manifest.Equal(value, change.Old) {
 				return
 			}
 			one := setting{at.trailingKeys(), value, wanted}
@@ -75,17 +75,17 @@ func (p place) trailingKeys() (path manifest.Path) {
 }
 
 // overrides put a setting into each mapping of a file that may be the Cluster's own, and that lacks the key.
-func (d document) overrides(g *target, n FieldChange, s setting) (found []candidate) {
+func (d document) overrides(t *target, change FieldChange, s setting) (found []candidate) {
 	add := func(at place, key manifest.Path) {
 		if !manifest.New(at.get(d.values), "").Has(key) {
 			found = append(found, d.setAt(at, key, s.value))
 		}
 	}
-	for _, at := range d.elementsOf(g, n) {
+	for _, at := range d.elementsOf(t, change) {
 		add(at, s.key)
 	}
 	walk(d.values, nil, func(at place, value manifest.Value) {
-		if isSource(manifest.New(value, "")) && !g.Plugin {
+		if isSource(manifest.New(value, "")) && !t.Plugin {
 			add(at, slices.Concat(manifest.At("helm", "valuesObject"), s.key))
 		}
 	})
@@ -103,10 +103,10 @@ func (d document) setAt(at place, key manifest.Path, value manifest.Value) candi
 }
 
 // elementsOf finds the mappings that may give the Cluster its values: a file without a kind, or an item of a generator's list.
-func (d document) elementsOf(g *target, n FieldChange) (found []place) {
-	names := []string{n.Object.GetName()}
-	if g.App != nil {
-		names = append(names, g.App.GetName())
+func (d document) elementsOf(t *target, change FieldChange) (found []place) {
+	names := []string{change.Object.GetName()}
+	if t.App != nil {
+		names = append(names, t.App.GetName())
 	}
 	walk(d.values, nil, func(at place, value manifest.Value) {
 		mapping := manifest.New(value, "")

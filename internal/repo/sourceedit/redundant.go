@@ -20,16 +20,16 @@ func (e *Editor) dropRedundantOverrides(ctx context.Context, values []manifest.V
 			sharers = append(sharers, e.readers[path]...)
 		}
 	}
-	removals := parallel.Map(sharers, func(g *target) map[string][]byte { return e.findRedundant(ctx, g, values) })
+	removals := parallel.Map(sharers, func(t *target) map[string][]byte { return e.findRedundant(ctx, t, values) })
 	for _, contents := range removals {
 		// The file was read a moment ago, and an override that stays does no harm.
 		_ = e.store(contents)
 	}
 	isTried := map[string]bool{}
-	for _, g := range sharers {
-		if g.Owner != nil && argocd.IsApplicationSet(g.Owner) && g.Owner.InFile() && !isTried[g.Owner.File] {
-			isTried[g.Owner.File] = true
-			_ = e.store(e.withoutOverrides(ctx, g.Owner.File, values, e.readers[repo.RealPath(g.Owner.File)]...))
+	for _, t := range sharers {
+		if t.Owner != nil && argocd.IsApplicationSet(t.Owner) && t.Owner.InFile() && !isTried[t.Owner.File] {
+			isTried[t.Owner.File] = true
+			_ = e.store(e.withoutOverrides(ctx, t.Owner.File, values, e.readers[repo.RealPath(t.Owner.File)]...))
 		}
 	}
 }
@@ -45,12 +45,12 @@ func isSameSource(a, b delivery.Delivery) bool {
 }
 
 // findRedundant returns the new content of a file that only this delivery reads, or nil.
-func (e *Editor) findRedundant(ctx context.Context, g *target, values []manifest.Value) map[string][]byte {
-	for _, name := range g.Reads {
+func (e *Editor) findRedundant(ctx context.Context, t *target, values []manifest.Value) map[string][]byte {
+	for _, name := range t.Reads {
 		if e.isShared(repo.RealPath(name)) || repo.ChartOf(name) != "" {
 			continue
 		}
-		if contents := e.withoutOverrides(ctx, name, values, g); contents != nil {
+		if contents := e.withoutOverrides(ctx, name, values, t); contents != nil {
 			return contents
 		}
 	}
@@ -59,9 +59,15 @@ func (e *Editor) findRedundant(ctx context.Context, g *target, values []manifest
 
 // withoutOverrides returns a file's content without the values, or nil if it has none or one of its readers would then change.
 func (e *Editor) withoutOverrides(ctx context.Context, name string, values []manifest.Value, readers ...*target) map[string][]byte {
+	// A source that was not rendered may read the same value, and no rendering would show its loss.
+	if slices.ContainsFunc(readers, func(t *target) bool { return t.AppPartlyRead }) {
+		return nil
+	}
 	drop := candidate{file: name, onValues: func(documents []manifest.Value) {
 		for i, document := range documents {
-			documents[i] = without(document, values)
+			if !isAnotherApplication(manifest.New(document, name), readers) {
+				documents[i] = without(document, values)
+			}
 		}
 	}}
 	contents, err := e.build(map[string][]byte{}, []candidate{drop})
@@ -69,14 +75,20 @@ func (e *Editor) withoutOverrides(ctx context.Context, name string, values []man
 		return nil
 	}
 	kept, dropped := e.with(nil), e.with(contents)
-	for _, g := range readers {
-		with, withErr := g.Render(ctx, kept)
-		rest, restErr := g.Render(ctx, dropped)
+	for _, t := range readers {
+		with, withErr := t.Render(ctx, kept)
+		rest, restErr := t.Render(ctx, dropped)
 		if withErr != nil || restErr != nil || len(differences(rest, with)) > 0 {
 			return nil
 		}
 	}
 	return contents
+}
+
+// isAnotherApplication reports whether a document is an Application or a set that delivers none of the readers.
+func isAnotherApplication(document *manifest.Object, readers []*target) bool {
+	ownsReader := func(t *target) bool { return t.Owner != nil && t.Owner.Title() == document.Title() }
+	return argocd.MakesApplications(document) && !slices.ContainsFunc(readers, ownsReader)
 }
 
 // without returns a value without the keys and patch operations that set one of the values, and without what that leaves empty.

@@ -18,7 +18,7 @@ type FieldChange struct {
 	manifest.Change
 }
 
-func (n FieldChange) key() string { return n.Object.Identity() + " " + n.Path.String() }
+func (change FieldChange) key() string { return change.Object.Identity() + " " + change.Path.String() }
 
 // target is a delivery, and what it should render.
 type target struct {
@@ -29,58 +29,58 @@ type target struct {
 }
 
 // remaining renders with edits, and lists what is not yet as wanted.
-func (g *target) remaining(ctx context.Context, edits delivery.Edits) ([]FieldChange, error) {
-	have, err := g.Render(ctx, edits)
-	return differences(have, g.want), err
+func (t *target) remaining(ctx context.Context, edits delivery.Edits) ([]FieldChange, error) {
+	have, err := t.Render(ctx, edits)
+	return differences(have, t.want), err
 }
 
 // harmedObjects names the objects in which, with a file's new content, a field is neither as it was nor as it is wanted.
-func (g *target) harmedObjects(ctx context.Context, name string, content []byte, edits func() delivery.Edits) []string {
+func (t *target) harmedObjects(ctx context.Context, name string, content []byte, edits func() delivery.Edits) []string {
 	var written, want []*manifest.Object
 	path := repo.RealPath(name)
-	for i, o := range g.Written {
+	for i, o := range t.Written {
 		if o.InFile() && filepath.Base(o.File) == filepath.Base(name) && repo.RealPath(o.File) == path {
-			written, want = append(written, o), append(want, g.want[i])
+			written, want = append(written, o), append(want, t.want[i])
 		}
 	}
 	if len(written) == 0 {
-		left, err := g.remaining(ctx, edits())
-		return g.names(unexpectedChanges(left, differences(g.Written, g.want)), err)
+		left, err := t.remaining(ctx, edits())
+		return t.names(unexpectedChanges(left, differences(t.Written, t.want)), err)
 	}
 	// Objects that stand in the file as they are rendered need no rendering of the rest.
 	file, err := manifest.ParseTemplate(name, content)
 	if err != nil {
-		return g.names(nil, err)
+		return t.names(nil, err)
 	}
 	have, err := file.Objects()
-	return g.names(unexpectedChanges(differences(have, want), differences(written, want)), err)
+	return t.names(unexpectedChanges(differences(have, want), differences(written, want)), err)
 }
 
 // names spells the objects of the changes with their source. After an error it is the source alone.
-func (g *target) names(changes []FieldChange, err error) (names []string) {
-	origin := g.Source
-	if g.App != nil {
-		origin += ", Application " + g.App.GetName()
+func (t *target) names(changes []FieldChange, err error) (names []string) {
+	origin := t.Source
+	if t.App != nil {
+		origin += ", Application " + t.App.GetName()
 	}
 	if err != nil {
 		return []string{origin + " (which does not render here with the edit)"}
 	}
-	for _, n := range changes {
-		names = append(names, n.Object.Title()+" ("+origin+")")
+	for _, change := range changes {
+		names = append(names, change.Object.Title()+" ("+origin+")")
 	}
 	return names
 }
 
 // sharedValueError is the error for an edit that changes objects of the same source for which nothing is wanted. It is nil for
 // other harm.
-func (g *target) sharedValueError(file string, unwanted, left []FieldChange) error {
-	others := slices.DeleteFunc(unwanted, func(n FieldChange) bool {
-		return slices.ContainsFunc(left, func(own FieldChange) bool { return own.Object.Identity() == n.Object.Identity() })
+func (t *target) sharedValueError(file string, unwanted, left []FieldChange) error {
+	others := slices.DeleteFunc(unwanted, func(change FieldChange) bool {
+		return slices.ContainsFunc(left, func(own FieldChange) bool { return own.Object.Identity() == change.Object.Identity() })
 	})
 	if len(others) == 0 {
 		return nil
 	}
-	return sharedValue(file, g.names(others, nil))
+	return sharedValue(file, t.names(others, nil))
 }
 
 // differences compares a rendering with the wanted objects. It passes over an Application's
@@ -111,11 +111,11 @@ func differences(have, want []*manifest.Object) []FieldChange {
 // unexpectedChanges lists the changes that are not among allowed with the field still at its first value.
 func unexpectedChanges(changes, allowed []FieldChange) []FieldChange {
 	values := map[string]manifest.Value{}
-	for _, n := range allowed {
-		values[n.key()] = n.Old
+	for _, change := range allowed {
+		values[change.key()] = change.Old
 	}
-	return slices.DeleteFunc(slices.Clone(changes), func(n FieldChange) bool {
-		value, known := values[n.key()]
-		return known && manifest.Equal(value, n.Old)
+	return slices.DeleteFunc(slices.Clone(changes), func(change FieldChange) bool {
+		value, known := values[change.key()]
+		return known && manifest.Equal(value, change.Old)
 	})
 }

@@ -59,14 +59,14 @@ func (e entry) lastLine() int {
 	return e.below[len(e.below)-1].lastLine()
 }
 
-func (t template) candidates(n FieldChange) (found []candidate) {
+func (t template) candidates(change FieldChange) (found []candidate) {
 	// A value is text, and Helm would run an action in it.
-	if strings.Contains(manifest.Compact(n.New), "{{") {
+	if strings.Contains(manifest.Compact(change.New), "{{") {
 		return nil
 	}
 	documents := [][]entry{nil}
 	for i, line := range t.lines {
-		if replaced, holds := n.respell(line); holds && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+		if replaced, holds := change.respell(line); holds && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			found = append(
 				found,
 				candidate{file: t.name, what: fmt.Sprint(i, replaced), onLines: func(lines []string) { lines[i] = replaced }},
@@ -84,8 +84,8 @@ func (t template) candidates(n FieldChange) (found []candidate) {
 	}
 	for _, flat := range documents {
 		top := entries(flat)
-		if slices.ContainsFunc(top, func(e entry) bool { return e.key == "kind" && e.value == n.Object.GetKind() }) {
-			found = append(found, t.descend(n, top, top[0].lastLine(), n.Path)...)
+		if slices.ContainsFunc(top, func(e entry) bool { return e.key == "kind" && e.value == change.Object.GetKind() }) {
+			found = append(found, t.descend(change, top, top[0].lastLine(), change.Path)...)
 		}
 	}
 	return found
@@ -94,14 +94,14 @@ func (t template) candidates(n FieldChange) (found []candidate) {
 var holdsActionOrComment = regexp.MustCompile(`\{\{|\s#`)
 
 // descend follows path into the entries of a mapping or a list. A new key goes after the line at index after, and a new item last.
-func (t template) descend(n FieldChange, siblings []entry, after int, path manifest.Path) (found []candidate) {
+func (t template) descend(change FieldChange, siblings []entry, after int, path manifest.Path) (found []candidate) {
 	step, column := path[0], siblings[0].column
 	for _, group := range selectEntries(siblings, step) {
 		first, last := group[0], group[len(group)-1].lastLine()
 		switch {
 		case len(path) == 1 && holdsActionOrComment.MatchString(strings.Join(t.lines[first.line:last+1], "")):
 			// Removing those lines would cut a value off from the chart's values, or lose a comment.
-		case len(path) == 1 && n.New == nil:
+		case len(path) == 1 && change.New == nil:
 			found = append(
 				found,
 				candidate{
@@ -113,19 +113,19 @@ func (t template) descend(n FieldChange, siblings []entry, after int, path manif
 			)
 		case len(path) == 1:
 		case step.By != "":
-			found = append(found, t.descend(n, group, first.lastLine(), path[1:])...)
+			found = append(found, t.descend(change, group, first.lastLine(), path[1:])...)
 		case len(first.below) > 0:
-			found = append(found, t.descend(n, first.below, first.line, path[1:])...)
-		case n.Old == nil:
-			found = append(found, t.insertion(n, first.line, column+2, path[1:]))
+			found = append(found, t.descend(change, first.below, first.line, path[1:])...)
+		case change.Old == nil:
+			found = append(found, t.insertion(change, first.line, column+2, path[1:]))
 		}
 	}
 	if step.By != "" {
 		after = siblings[len(siblings)-1].lastLine()
 	}
 	hasRoom := step.By != "" || len(selectEntries(siblings, step)) == 0
-	if n.Old == nil && !n.Object.Has(n.Path[:len(n.Path)-len(path)+1]) && hasRoom {
-		found = append(found, t.insertion(n, after, column, path))
+	if change.Old == nil && !change.Object.Has(change.Path[:len(change.Path)-len(path)+1]) && hasRoom {
+		found = append(found, t.insertion(change, after, column, path))
 	}
 	return found
 }
@@ -147,9 +147,9 @@ func selectEntries(siblings []entry, step manifest.Step) (groups [][]entry) {
 }
 
 // insertion writes the change's value at path, with its keys at a column, after a line.
-func (t template) insertion(n FieldChange, after, column int, path manifest.Path) candidate {
+func (t template) insertion(change FieldChange, after, column int, path manifest.Path) candidate {
 	holder := manifest.New(nil, "")
-	holder.Set(slices.Concat(manifest.At("holder"), path), n.New)
+	holder.Set(slices.Concat(manifest.At("holder"), path), change.New)
 	// A dash stands to the left of its item's keys.
 	indent := column
 	if path[0].By != "" {

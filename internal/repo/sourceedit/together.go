@@ -18,13 +18,13 @@ func (e *Editor) EditTogether(ctx context.Context, deliveries []delivery.Deliver
 		if standsInFiles(d) {
 			continue
 		}
-		g := &target{Delivery: d, want: e.Want(d)}
-		changes := differences(g.Written, g.want)
+		t := &target{Delivery: d, want: e.Want(d)}
+		changes := differences(t.Written, t.want)
 		if len(changes) == 0 {
 			continue
 		}
-		targets = append(targets, g)
-		best, _ := e.candidates(g.Reads, nil, changes)
+		targets = append(targets, t)
+		best, _ := e.candidates(t.Reads, nil, changes)
 		for _, c := range best {
 			if !seen[c.file+c.what] {
 				seen[c.file+c.what] = true
@@ -40,8 +40,8 @@ func (e *Editor) EditTogether(ctx context.Context, deliveries []delivery.Deliver
 		return
 	}
 	edits := e.with(contents)
-	met := parallel.Map(targets, func(g *target) bool {
-		left, err := g.remaining(ctx, edits)
+	met := parallel.Map(targets, func(t *target) bool {
+		left, err := t.remaining(ctx, edits)
 		return err == nil && len(left) == 0
 	})
 	if !slices.Contains(met, false) && e.verifyOtherSources(ctx, contents) == nil {
