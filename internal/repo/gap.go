@@ -74,6 +74,19 @@ func (g Gaps) Causes() (causes []error) {
 // Err joins the causes of what is broken.
 func (g Gaps) Err() error { return errors.Join(g.Of(Broken).Causes()...) }
 
+// ErrOnSupervisors is Err, and also has each Application that does not render and deploys to a Supervisor of the project.
+// Its files show no Cluster, which may be the very fault.
+func (g Gaps) ErrOnSupervisors(project config.Project) error {
+	faults := g.Of(Broken).Causes()
+	for _, gap := range g {
+		isOfApplication := gap.Kind == Broken && !gap.Matters && gap.Node != nil && !gap.Node.IsSet()
+		if isOfApplication && len(project.Supervisors) > 0 && !project.RulesOut(gap.Node.App.Server()) {
+			faults = append(faults, gap.Cause)
+		}
+	}
+	return errors.Join(faults...)
+}
+
 const optOut = `annotate the Application vks-cmp/managed: "false" if it has no Cluster`
 
 var gapCures = map[GapKind]string{

@@ -119,11 +119,14 @@ func TestNineClustersGoUpInStages(t *testing.T) {
 		supervise(t, "")
 
 		if _, hasOverlays := files["base/c.yaml"]; hasOverlays {
-			Contains(t, vks(t, 0, "upgrade clusters/prod0 --to v1.32 --write").stderr, "the stage prod waits for the stage dev")
+			Contains(t, vks(t, 0, "upgrade clusters/prod0 --to v1.32 --write").stderr, `stage "prod" waits for stage "dev"`)
 		}
+		Equal(t, strings.Count(vks(t, 0, "status --to v1.39").stdout, "no usable release of v1.34"), 1)
 		Equal(t, wave(t, "v1.32"), []string{"dev0", "dev1"})
 		Commit(t)
 		Equal(t, len(wave(t, "v1.32")), 0)
+		supervise(t, "")
+		Contains(t, vks(t, 0, "upgrade --to minor").stderr, "left until the Clusters on v1.31 have caught up: 2 Clusters")
 		supervise(t, "dev1")
 		vks(t, 1, "status --fail-on unhealthy -l env=dev")
 		Contains(t, vks(t, 1, "upgrade --to v1.32 --write").stdout, "Nothing is changed", "prod/dev1", "0 of 2 nodes ready")
@@ -143,5 +146,51 @@ func TestNineClustersGoUpInStages(t *testing.T) {
 			}
 		}
 		Equal(t, len(holders), 1)
+	})
+}
+
+func TestAFileNamesOnlyItsOwnClusters(t *testing.T) {
+	const kustomization = "resources: [a.yaml, b.yaml]\n"
+	type example struct{ kustomization, path, want string }
+	Table(t, map[string]example{
+		"in a directory":     {"", "clusters/a.yaml", "dev0"},
+		"in a kustomization": {kustomization, "clusters/b.yaml", "dev1"},
+		"the kustomization":  {kustomization, "clusters/kustomization.yaml", "dev0 dev1"},
+		"the source":         {"", "clusters", "dev0 dev1"},
+	}, func(t *testing.T, test example) {
+		files := Files{".vks-cmp.yaml": projectFile, "app.yaml": SafeApplication}
+		files["clusters/a.yaml"] = Replace(t, campaignCluster, "payments", "dev0", "ENV", "dev")
+		files["clusters/b.yaml"] = Replace(t, campaignCluster, "payments", "dev1", "ENV", "dev")
+		if test.kustomization != "" {
+			files["clusters/kustomization.yaml"] = test.kustomization
+		}
+		Repo(t, files)
+		supervise(t, "")
+		for _, command := range []string{"status", "plan", "check", "upgrade --write"} {
+			var names []string
+			for _, c := range decode[struct{ Clusters []struct{ Name string } }](t, vks(t, 0, command+" -o json "+test.path)).Clusters {
+				names = append(names, c.Name)
+			}
+			Equal(t, command+": "+strings.Join(names, " "), command+": "+test.want)
+		}
+	})
+}
+
+func TestAStageWaitsWhereTheEarlierOnesAreInDoubt(t *testing.T) {
+	type example struct {
+		selector string
+		broken   Files
+		want     string
+	}
+	Table(t, map[string]example{
+		"a misspelled selector": {"env=stagin", nil, "no stage selects Cluster prod/stage0"},
+		"an unreadable Cluster": {"env=stage", Files{"envs/stage/kustomization.yaml": "resources: [lost.yaml]\n"}, "cannot be read"},
+	}, func(t *testing.T, test example) {
+		stages := "stages: [{name: stage, selector: " + test.selector + "}, {name: prod, selector: 'env in (dev, prod)'}]\n"
+		Repo(t, campaignLayouts["overlays"](t).With(".vks-cmp.yaml", projectFile+stages))
+		supervise(t, "")
+		Write(t, test.broken)
+		Contains(t, vks(t, 1, "upgrade clusters/prod0 --to v1.32 --write").stdout, test.want)
+		Lacks(t, Read(t, "clusters/prod0/kustomization.yaml"), "v1.32")
 	})
 }

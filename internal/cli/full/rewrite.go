@@ -3,7 +3,6 @@ package full
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -38,7 +37,15 @@ func (a *app) addRewrite(cmd *cobra.Command) *rewriteFlags {
 	}
 }
 
-type rewriter func(predict.Selection, []predict.Fleet, func() []delivery.Delivery) (batch.Result, error)
+// rewriteInput is what has been read for upgrade or migrate.
+type rewriteInput struct {
+	selection  predict.Selection
+	gaps       repo.Gaps
+	fleets     []predict.Fleet
+	neighbours func() []delivery.Delivery
+}
+
+type rewriter func(rewriteInput) (batch.Result, error)
 
 // rewrite runs a command that changes Clusters in Git. Without --write it prints the diff.
 func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needsState bool, run rewriter) error {
@@ -60,7 +67,8 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 		a.Note("%s: %s", manifest.Place(gap.File, gap.Line), gap.Message)
 	}
 	a.Stage("editing, and rendering again")
-	result, err := run(selection, fleets, sync.OnceValue(func() []delivery.Delivery { return tree.Neighbours(ctx, *f.query) }))
+	neighbours := sync.OnceValue(func() []delivery.Delivery { return tree.Neighbours(ctx, *f.query) })
+	result, err := run(rewriteInput{selection: selection, gaps: tree.Gaps, fleets: fleets, neighbours: neighbours})
 	if err != nil {
 		return err
 	}
@@ -96,6 +104,8 @@ func (a *app) printRewrite(result batch.Result, f *rewriteFlags) {
 	}
 	if len(result.Files) > 0 && !f.mode.write && !f.mode.check {
 		a.Note("nothing is written; add --write")
+	} else if len(result.Files) == 0 && len(result.Left) == 0 {
+		a.Note("no file is changed")
 	}
 }
 
@@ -103,15 +113,17 @@ func (a *app) upgrade() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "upgrade [PATH...]",
 		Short: "Write the next Kubernetes version of Clusters into Git",
-		Long: "Moves the selected Clusters one step toward --to, where the version is written and as it is spelled, and\n" +
-			"prints the plan. It keeps each group's OS. A blocked Cluster is left, and the exit code is then 1.",
+		Long: "Moves the selected Clusters one version toward --to, and prints what that does to their nodes. It edits the\n" +
+			"file in which the version is written, and keeps each node group's OS. If something blocks a Cluster's upgrade,\n" +
+			"that Cluster stays as it is, the others are still written, and the exit code is 1.",
 		Example: "  vks-cmp upgrade . --to v1.33 --max 2 --write\n  vks-cmp upgrade . --to patch -l env=test --snapshot " +
 			"supervisor.snapshot",
 	}
 	var request upgrade.Request
 	to := cmd.Flags().String("to", string(upgradepath.Minor), "`patch|minor|VERSION` to go toward")
 	cmd.Flags().
-		IntVar(&request.Max, "max", 0, "most Clusters under way at once, counting those that upgrade already or have not synced")
+		IntVar(&request.Max, "max", 0, "most Clusters under way at once, counting those whose upgrade runs, has stalled "+
+			"or is not synced yet")
 	cmd.Flags().
 		BoolVar(&request.Rebase, "rebase", false, "remove skip-auto-cc-rebase, so that the Supervisor moves the Cluster "+
 			"to a newer class")
@@ -123,65 +135,56 @@ func (a *app) upgrade() *cobra.Command {
 		if request.To, err = upgradepath.ParseTarget(*to); err != nil {
 			return err
 		}
-		return a.rewrite(
-			cmd,
-			paths,
-			flags,
-			true,
-			func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
-				request.Selection, request.Project = selection, flags.query.Project
-				if request.WholeProject, err = predictStages(cmd.Context(), flags); err != nil {
-					return batch.Result{}, err
-				}
-				return upgrade.Run(cmd.Context(), request, fleets, neighbours)
-			},
-		)
+		return a.rewrite(cmd, paths, flags, true, func(in rewriteInput) (batch.Result, error) {
+			request.Selection, request.Project = in.selection, flags.query.Project
+			request.Unreadable = in.gaps.ErrOnSupervisors(request.Project)
+			if err := addWholeProject(cmd.Context(), &request, flags); err != nil {
+				return batch.Result{}, err
+			}
+			return upgrade.Run(cmd.Context(), request, in.fleets, in.neighbours)
+		})
 	}
 	return cmd
 }
 
-// predictStages returns the Clusters of the whole project, where it has stages and the paths name only a part of it.
-func predictStages(ctx context.Context, f *rewriteFlags) ([]predict.Fleet, error) {
+// addWholeProject reads the rest of a project that has stages, where the paths name only a part of it.
+func addWholeProject(ctx context.Context, request *upgrade.Request, f *rewriteFlags) error {
 	query := *f.query
-	isRoot := func(path string) bool { return repo.RealPath(path) == repo.RealPath(query.Project.Root) }
-	if len(query.Project.Stages) == 0 || slices.ContainsFunc(query.Paths, isRoot) {
-		return nil, nil
+	if len(query.Project.Stages) == 0 || query.IsWholeRepository() {
+		return nil
 	}
 	query.Paths = []string{query.Project.Root}
 	tree, err := repo.Collect(ctx, query)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return f.router.PredictFleets(ctx, tree.Deliveries)
+	request.Unreadable = tree.Gaps.ErrOnSupervisors(request.Project)
+	request.WholeProject, err = f.router.PredictFleets(ctx, tree.Deliveries)
+	return err
 }
 
 func (a *app) migrate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "migrate [PATH...]",
 		Short: "Write another class or API version of Clusters into Git",
-		Long: "--class live writes what the Supervisor has rebased a Cluster to, and --class NAME converts ahead of time, which\n" +
-			"can replace nodes. --api respells the Cluster. It prints the plan, and exits 1 if a Cluster is left.",
+		Long: "--class live writes the class and variables to which the Supervisor has already moved a Cluster. --class NAME\n" +
+			"moves it to that class now, which can replace nodes. --api writes the same Cluster in a newer API version.\n" +
+			"It prints what the edit does to the nodes, and exits 1 if a Cluster cannot be converted.",
 		Example: "  vks-cmp migrate . --class live --write\n  vks-cmp migrate clusters/ --api v1beta2 --check",
 	}
 	var request migrate.Request
 	cmd.Flags().StringVar(&request.Class, "class", "", "`NAME|live`: the class to move to")
-	api := addChoice(cmd, "api", "", "API version to respell to", "", "v1beta2")
+	api := addChoice(cmd, "api", "", "API version to convert the manifests to", "", "v1beta2")
 	flags := a.addRewrite(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		request.ToV1Beta2 = api.value != ""
 		if request.Class == "" && !request.ToV1Beta2 {
 			return errors.New("say what to migrate: --class NAME, --class live or --api v1beta2")
 		}
-		return a.rewrite(
-			cmd,
-			paths,
-			flags,
-			request.Class != "",
-			func(selection predict.Selection, fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
-				request.Selection = selection
-				return migrate.Run(cmd.Context(), request, fleets, neighbours)
-			},
-		)
+		return a.rewrite(cmd, paths, flags, request.Class != "", func(in rewriteInput) (batch.Result, error) {
+			request.Selection = in.selection
+			return migrate.Run(cmd.Context(), request, in.fleets, in.neighbours)
+		})
 	}
 	return cmd
 }

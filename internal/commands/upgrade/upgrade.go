@@ -30,6 +30,8 @@ type Request struct {
 	Project config.Project
 	// WholeProject has the Clusters outside the paths too. A stage waits for those as well.
 	WholeProject []predict.Fleet
+	// Unreadable joins the errors of the project's files and sources that may hold a Cluster. Its stage is then not known.
+	Unreadable error
 }
 
 // member is one Cluster under the paths, selected or not.
@@ -66,15 +68,17 @@ func Run(
 		}
 	}
 	for _, one := range all {
-		if request.Selects(one.planner.Outcome) && canGo(&result, one.planner, one.steps) {
-			w.ready = append(w.ready, one)
+		if request.Selects(one.planner.Outcome) {
+			w.consider(one)
 		}
 	}
+	w.noteOnTarget()
 	w.order()
 	if w.isHalted() {
 		return result, nil
 	}
 	w.keepToStages()
+	w.reportBlocked()
 	room := w.room()
 	w.fitQuotas(room)
 
@@ -82,7 +86,7 @@ func Run(
 	for i, one := range w.ready {
 		changes[i] = batch.Change{Outcome: one.step().Outcome, Write: one.step().Write, Notes: one.notes()}
 	}
-	if waiting := result.Write(ctx, changes, room, neighbours); waiting > 0 {
+	if waiting := result.Write(ctx, changes, room, neighbours) + w.waiting; waiting > 0 {
 		w.noteWaiting(waiting)
 	}
 	describeReleases(&result)
@@ -126,24 +130,6 @@ func describeReleases(result *batch.Result) {
 	if len(names) > 0 {
 		result.Next = append(result.Next, report.Command(wait...)+"  # after the merge")
 	}
-}
-
-// canGo says why a Cluster is left, if it is.
-func canGo(result *batch.Result, planner upgradepath.Planner, steps []upgradepath.Step) bool {
-	title := planner.Declared().Title()
-	switch {
-	case len(steps) == 0:
-		result.Notes = append(result.Notes, fmt.Sprintf("%s stays on %s: --to asks for nothing newer", title, planner.Current()))
-	case len(steps[0].Blockers()) > 0:
-		result.Leave(planner.Outcome, steps[0].Blockers())
-	case planner.IsPending():
-		result.Notes = append(result.Notes, fmt.Sprintf("%s waits: Git has %s, which is not synced yet", title, steps[0].Version))
-	case steps[0].Release == nil:
-		result.Leave(planner.Outcome, steps[0].Findings)
-	default:
-		return true
-	}
-	return false
 }
 
 func (m member) notes() (notes []string) {

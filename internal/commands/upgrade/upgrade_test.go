@@ -102,3 +102,21 @@ func TestWaves(t *testing.T) {
 		Equal(t, strings.Join(slices.Sorted(maps.Keys(changed)), " "), test.want)
 	})
 }
+
+func TestAWaveFitsTheQuota(t *testing.T) {
+	volumes := Variable("nodePoolVolumes", "[{name: data, mountPath: /data, storageClass: gold, capacity: {storage: 100Gi}}]")
+	files := Files{"payments.yaml": Cluster + volumes, "search.yaml": Replace(t, Cluster, "payments", "search") + volumes}
+	type example struct{ limit, want, told string }
+	Table(t, map[string]example{
+		"room for both": {"1600Gi", "payments.yaml search.yaml", ""},
+		"room for one":  {"900Gi", "payments.yaml", "prod/search is left for a later run"},
+		"room for none": {"500Gi", "", "[quota-exceeded]"},
+	}, func(t *testing.T, test example) {
+		changed, told := run(t, files, upgrade.Request{}, func(s *Supervisor) {
+			s.Drop("ClusterClass").Add("{apiVersion: cns.vmware.com/v1alpha2, kind: StoragePolicyQuota, metadata: {name: gold, namespace: prod}, " +
+				"spec: {limit: " + test.limit + "}, status: {total: [{storageClassName: gold}]}}")
+		})
+		Equal(t, strings.Join(slices.Sorted(maps.Keys(changed)), " "), test.want)
+		Contains(t, told, test.told)
+	})
+}

@@ -20,14 +20,52 @@ import (
 type wave struct {
 	Request
 	result *batch.Result
-	// all are the Clusters under the paths, and ready those that are selected and can take a step.
-	all, ready []member
+	// all are the Clusters under the paths. Of the selected ones, ready can take their next step, and blocked cannot.
+	all, ready, blocked []member
 	// staged are those of the whole project, where it has stages, and otherwise all.
 	staged []member
+	// onTarget are selected, and as far as --to asks.
+	onTarget []member
+	// waiting counts those that are past --max, and were taken out of ready.
+	waiting int
 }
 
 func (w *wave) note(format string, args ...any) {
 	w.result.Notes = append(w.result.Notes, fmt.Sprintf(format, args...))
+}
+
+// consider sorts a selected Cluster by whether it has a step to take, and can take it.
+func (w *wave) consider(one member) {
+	switch {
+	case len(one.steps) == 0:
+		w.onTarget = append(w.onTarget, one)
+	case len(one.step().Blockers()) > 0 || one.planner.IsPending() || one.step().Release == nil:
+		w.blocked = append(w.blocked, one)
+	default:
+		w.ready = append(w.ready, one)
+	}
+}
+
+// reportBlocked says why each of those takes no step.
+func (w *wave) reportBlocked() {
+	for _, one := range w.blocked {
+		switch {
+		case len(one.step().Blockers()) > 0:
+			w.result.Leave(one.planner.Outcome, one.step().Blockers())
+		case one.planner.IsPending():
+			w.note("%s waits: Git has %s, which is not synced yet", one.title(), one.step().Version)
+		default:
+			w.result.Leave(one.planner.Outcome, one.step().Findings)
+		}
+	}
+}
+
+func (w *wave) noteOnTarget() {
+	if len(w.onTarget) == 1 {
+		w.note("%s stays on %s: --to asks for nothing newer", w.onTarget[0].title(), w.onTarget[0].planner.Current())
+	} else if len(w.onTarget) > 1 {
+		w.note("%d Clusters stay as they are: --to asks for nothing newer than they have", len(w.onTarget))
+	}
 }
 
 // order puts the oldest first, so that a rerun with --to minor does not take the same ones again.
@@ -37,9 +75,9 @@ func (w *wave) order() {
 	})
 }
 
-// has reports whether a Cluster runs the version to which another is about to go, or a later one.
-func (m member) has(stepOf member) bool {
-	return m.planner.Live() != nil && m.planner.Current().Compare(stepOf.step().Release.Version) >= 0
+// hasReachedStepOf reports whether a Cluster runs the version to which another is about to go, or a later one.
+func (m member) hasReachedStepOf(other member) bool {
+	return m.planner.Live() != nil && m.planner.Current().Compare(other.step().Version) >= 0
 }
 
 // isHalted refuses the whole wave where a Cluster has gone ahead and is in trouble. Whoever names Clusters has seen that.
@@ -50,7 +88,7 @@ func (w *wave) isHalted() bool {
 	var causes []string
 	for _, one := range w.staged {
 		isInTrouble := one.State == upgradepath.Unhealthy || one.State == upgradepath.Stalled
-		if isInTrouble && slices.ContainsFunc(w.ready, one.has) {
+		if isInTrouble && slices.ContainsFunc(w.ready, one.hasReachedStepOf) {
 			causes = append(
 				causes,
 				"  "+report.Line(
@@ -64,39 +102,6 @@ func (w *wave) isHalted() bool {
 		w.result.Left = append(w.result.Left, batch.Refusal{Clusters: []string{}, Cause: strings.Join(causes, "\n") + cure})
 	}
 	return len(causes) > 0
-}
-
-// keepToStages leaves out the Clusters of each stage for which an earlier one is not on the target and idle.
-func (w *wave) keepToStages() {
-	if len(w.Project.Stages) == 0 || len(w.ready) == 0 {
-		return
-	}
-	for i, stage := range w.Project.Stages {
-		if !slices.ContainsFunc(w.staged, func(one member) bool { return one.stage == i }) {
-			w.note("the stage %s has no Cluster, so nothing waits for it; check its selector", stage.Name)
-		}
-	}
-	oldest, noted := w.ready[0].planner.Current().Minor(), map[int]bool{}
-	w.ready = slices.DeleteFunc(w.ready, func(one member) bool {
-		// The next minor is that of the oldest, or else the first stage would run ever further ahead.
-		if w.To == upgradepath.Minor && len(w.Names) == 0 && one.planner.Current().Minor() > oldest {
-			return true
-		}
-		at := slices.IndexFunc(w.staged, func(earlier member) bool { return earlier.stage < one.stage && !w.isDone(earlier, one) })
-		if at >= 0 && !noted[one.stage] {
-			noted[one.stage] = true
-			earlier := w.staged[at]
-			w.note("the stage %s waits for the stage %s, where %s is %s on %s", w.Project.Stages[one.stage].Name,
-				w.Project.Stages[earlier.stage].Name, earlier.title(), earlier.State, earlier.planner.Current())
-		}
-		return at >= 0
-	})
-}
-
-// isDone reports whether a Cluster of an earlier stage lets a later one go.
-func (w *wave) isDone(earlier, later member) bool {
-	isOnTarget := len(earlier.steps) == 0 || (w.To == upgradepath.Minor && earlier.has(later))
-	return isOnTarget && earlier.State == upgradepath.Idle
 }
 
 // underWay counts every Cluster under the paths, selected or not.
@@ -117,7 +122,7 @@ func (w *wave) room() int {
 }
 
 func (w *wave) noteWaiting(count int) {
-	w.note("left for a later run: %s; --max is %d, and %d were under way", report.Plural(count, "Cluster"), w.Max, w.underWay())
+	w.note("left for a later run: %s; --max is %d, with %d under way already", report.Plural(count, "Cluster"), w.Max, w.underWay())
 	if len(w.Project.Stages) == 0 {
 		w.note("the order was the oldest version first, then by namespace and name; choose another with stages in %s", config.FileName)
 	}
@@ -144,7 +149,7 @@ func (w *wave) fitQuotas(room int) {
 	}
 	w.ready = slices.DeleteFunc(w.ready, func(one member) bool {
 		place := namespaceOf(one)
-		if taken >= room || len(place.state.Quotas(place.name)) == 0 {
+		if len(place.state.Quotas(place.name)) == 0 {
 			taken++
 			return false
 		}
@@ -154,6 +159,9 @@ func (w *wave) fitQuotas(room int) {
 			going[place] = with
 			taken++
 			return false
+		case taken >= room:
+			// Those past the room are tried too, since one of them takes the place of a Cluster whose edit fails.
+			w.waiting++
 		case len(going[place]) == 0:
 			w.result.Leave(one.planner.Outcome, findings)
 		default:

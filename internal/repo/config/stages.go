@@ -31,12 +31,20 @@ func (s Stages) validate() error {
 	return nil
 }
 
+func (s Stage) selects(clusterLabels map[string]string) bool {
+	selector, err := labels.Parse(s.Selector)
+	return err == nil && selector.Matches(labels.Set(clusterLabels))
+}
+
+// Select reports whether the selector of any stage matches the labels.
+func (s Stages) Select(clusterLabels map[string]string) bool {
+	return slices.ContainsFunc(s, func(stage Stage) bool { return stage.selects(clusterLabels) })
+}
+
 // Index is that of the first stage that selects the labels, or else of the last. It is 0 where there are no stages.
 func (s Stages) Index(clusterLabels map[string]string) int {
-	for i, stage := range s {
-		if selector, err := labels.Parse(stage.Selector); err == nil && selector.Matches(labels.Set(clusterLabels)) {
-			return i
-		}
+	if at := slices.IndexFunc(s, func(stage Stage) bool { return stage.selects(clusterLabels) }); at >= 0 {
+		return at
 	}
 	return max(len(s)-1, 0)
 }

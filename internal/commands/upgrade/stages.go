@@ -1,0 +1,79 @@
+package upgrade
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+)
+
+// keepToStages leaves out the Clusters of each stage for which an earlier one is not on the target and idle.
+// What blocks such a Cluster does not fail the run, since it is not that Cluster's turn.
+func (w *wave) keepToStages() {
+	if len(w.Project.Stages) == 0 || len(w.ready)+len(w.blocked) == 0 {
+		return
+	}
+	w.keepToOldestMinor()
+	doubt, noted := w.doubtOfStages(), map[int]bool{}
+	w.leaveOut(func(one member) bool {
+		at := slices.IndexFunc(w.staged, func(earlier member) bool { return earlier.stage < one.stage && !w.isDone(earlier, one) })
+		switch {
+		case at < 0 && one.stage > 0 && doubt != nil:
+			w.result.Refuse(one.planner.Outcome, doubt)
+			return true
+		case at >= 0 && !noted[one.stage]:
+			noted[one.stage] = true
+			earlier := w.staged[at]
+			w.note("stage %q waits for stage %q, where %s is %s on %s", w.Project.Stages[one.stage].Name,
+				w.Project.Stages[earlier.stage].Name, earlier.title(), earlier.State, earlier.planner.Current())
+		}
+		return at >= 0
+	})
+}
+
+// keepToOldestMinor takes --to minor for the one after the fleet's oldest. Otherwise the first stage would run ever further ahead.
+func (w *wave) keepToOldestMinor() {
+	if w.To != upgradepath.Minor || len(w.Names) > 0 {
+		return
+	}
+	byMinor := func(a, b member) int { return a.planner.Current().Minor() - b.planner.Current().Minor() }
+	oldest := slices.MinFunc(slices.Concat(w.ready, w.blocked), byMinor)
+	if ahead := w.leaveOut(func(one member) bool { return byMinor(one, oldest) > 0 }); ahead > 0 {
+		const note = "left until the Clusters on v1.%d have caught up: %s on a later version"
+		w.note(note, oldest.planner.Current().Minor(), report.Plural(ahead, "Cluster"))
+	}
+}
+
+// leaveOut takes Clusters out of the wave, and returns how many.
+func (w *wave) leaveOut(waits func(member) bool) int {
+	before := len(w.ready) + len(w.blocked)
+	w.ready, w.blocked = slices.DeleteFunc(w.ready, waits), slices.DeleteFunc(w.blocked, waits)
+	return before - len(w.ready) - len(w.blocked)
+}
+
+// doubtOfStages says why an earlier stage may have a Cluster that is not in sight. It is nil if none may.
+func (w *wave) doubtOfStages() error {
+	if w.Unreadable != nil {
+		return fmt.Errorf("an earlier stage may not be done, since a part of the project cannot be read: %w", w.Unreadable)
+	}
+	stray := slices.IndexFunc(w.staged, func(one member) bool { return !w.Project.Stages.Select(one.planner.Applied().AllLabels()) })
+	for i, stage := range w.Project.Stages {
+		switch {
+		case slices.ContainsFunc(w.staged, func(one member) bool { return one.stage == i }):
+		case stray >= 0:
+			return fmt.Errorf("stage %q has no Cluster, and no stage selects %s; correct the selector %s in %s, or remove that stage",
+				stage.Name, w.staged[stray].title(), stage.Selector, config.FileName)
+		default:
+			w.note("stage %q has no Cluster, so nothing waits for it; check its selector", stage.Name)
+		}
+	}
+	return nil
+}
+
+// isDone reports whether a Cluster of an earlier stage lets a later one go.
+func (w *wave) isDone(earlier, later member) bool {
+	isOnTarget := len(earlier.steps) == 0 || (w.To == upgradepath.Minor && earlier.hasReachedStepOf(later))
+	return isOnTarget && earlier.State == upgradepath.Idle
+}
