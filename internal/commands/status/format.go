@@ -108,15 +108,40 @@ func (r Result) allFindings() report.Findings {
 	return all.Sorted()
 }
 
+// joinBlockers makes one finding of an error that blocks several Clusters alike. The table marks each of them.
+func joinBlockers(findings report.Findings) (joined report.Findings) {
+	type cause struct{ message, fix string }
+	first, others := map[cause]int{}, map[int][]string{}
+	for _, finding := range findings {
+		key := cause{finding.Message, finding.Fix}
+		index, isRepeated := first[key]
+		isBlocker := finding.Severity == report.Error && finding.Subject == "" && strings.HasPrefix(finding.Object, "Cluster ")
+		if isRepeated && isBlocker {
+			others[index] = append(others[index], strings.TrimPrefix(finding.Object, "Cluster "))
+			continue
+		}
+		first[key] = len(joined)
+		joined = append(joined, finding)
+	}
+	const mostNames = 4
+	for index, names := range others {
+		joined[index].Object += ", " + strings.Join(names[:min(len(names), mostNames)], ", ")
+		if more := len(names) - mostNames; more > 0 {
+			joined[index].Object += fmt.Sprintf(" and %d more", more)
+		}
+	}
+	return joined
+}
+
 // Summary is the fleet in one line.
 func (r Result) Summary() string {
 	counts := map[string]int{}
 	for _, c := range r.Clusters {
 		switch {
+		case slices.Contains([]upgradepath.State{upgradepath.Upgrading, upgradepath.Unhealthy, upgradepath.Stalled}, c.State):
+			counts[string(c.State)]++
 		case len(c.Blockers) > 0:
 			counts["blocked"]++
-		case c.State == upgradepath.Upgrading || c.State == upgradepath.Unhealthy:
-			counts[string(c.State)]++
 		case len(c.Unknowns) > 0:
 			counts["unknown"]++
 		case len(c.Hops) > 0:
@@ -151,7 +176,7 @@ func (r Result) Text(style report.Style) string {
 		out.WriteString(report.Line(line) + "\n")
 	}
 	findings := r.allFindings()
-	return out.String() + findings.Text(style) + r.Summary() + "\n" + findings.CuresText()
+	return out.String() + joinBlockers(findings).Text(style) + r.Summary() + "\n" + findings.CuresText()
 }
 
 // Markdown is the status as a comment or a page.
@@ -171,8 +196,6 @@ func (r Result) Markdown() string {
 		blocks = append(blocks, "- "+report.Escape(line)+"\n")
 	}
 	findings := r.allFindings()
-	return "## vks-cmp status\n\n**" + r.Summary() + "**\n\n" + strings.Join(
-		append(blocks, findings.Markdown()...),
-		"",
-	) + findings.CuresMarkdown()
+	blocks = append(blocks, joinBlockers(findings).Markdown()...)
+	return "## vks-cmp status\n\n**" + r.Summary() + "**\n\n" + strings.Join(blocks, "") + findings.CuresMarkdown()
 }
