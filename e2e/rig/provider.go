@@ -126,6 +126,7 @@ func (p *Provider) TakePeak(namespace, cluster string) (peak, now int) {
 	return peak, now
 }
 
+// patch and create retry until the write succeeds. If it never does, the test that waits for the Machine fails.
 func (p *Provider) patch(ctx context.Context, o *unstructured.Unstructured, spec, status string) {
 	_ = Until(ctx, func() error {
 		if spec != "" {
@@ -158,7 +159,8 @@ func (p *Provider) provideCluster(ctx context.Context, o *unstructured.Unstructu
 	p.patch(ctx, o, `{"controlPlaneEndpoint": {"host": "127.0.0.1", "port": 6443}}`, `{"initialization": {"provisioned": true}}`)
 }
 
-// provideControlPlane says that it has no Machines, or else Cluster API would drain no node.
+// provideControlPlane marks the control plane as managed elsewhere. Cluster API drains no node of a Cluster
+// whose control plane should have Machines and has none.
 func (p *Provider) provideControlPlane(ctx context.Context, o *unstructured.Unstructured) {
 	if !isInitialized(o) {
 		p.patch(ctx, o, "", `{"initialization": {"controlPlaneInitialized": true}, "externalManagedControlPlane": true}`)

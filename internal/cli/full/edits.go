@@ -46,7 +46,8 @@ func (a *app) printNotes(result sourceedit.Result) {
 
 func (a *app) printOrWrite(ctx context.Context, mode editMode, result sourceedit.Result) error {
 	a.printNotes(result)
-	if len(result.Faults) == 0 && !slices.ContainsFunc(result.Files, sourceedit.File.Changed) {
+	printsFiles := !mode.write && !mode.check && !mode.diff
+	if !printsFiles && ctx.Err() == nil && len(result.Faults) == 0 && !slices.ContainsFunc(result.Files, sourceedit.File.Changed) {
 		a.Note("no file needs a change")
 	}
 	if mode.write {

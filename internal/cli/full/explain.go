@@ -2,12 +2,14 @@ package full
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/gate"
+	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 )
 
 func (a *app) explain() *cobra.Command {
@@ -28,6 +30,10 @@ func (a *app) explain() *cobra.Command {
 				return nil
 			}
 			rule := gate.RuleOf(args[0])
+			if slices.Contains(upgradepath.States, upgradepath.State(args[0])) && !rule.IsKnown() {
+				return fmt.Errorf("%s is a Cluster's state, not a rule; `vks-cmp status` names its cause, and "+
+					"docs/troubleshooting.md its cure", args[0])
+			}
 			if !rule.IsKnown() {
 				return rule.UnknownError()
 			}

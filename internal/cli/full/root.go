@@ -39,7 +39,8 @@ func addCommands(session *sidecar.Session, root *cobra.Command) {
 		BoolVar(&a.redact.ShowValues, "show-values", false, "also print free-text values, "+
 			"which reports hide because they may be secret")
 	root.PersistentFlags().
-		BoolVar(&a.verbose, "verbose", false, "also print routine lines, such as what does not change, and a plan's ledger")
+		BoolVar(&a.verbose, "verbose", false, "also print routine lines, such as what does not change, and how a plan "+
+			"judged each difference")
 	if isTerminal(a.Stderr) {
 		a.ShowProgress(time.Second)
 	}

@@ -80,7 +80,7 @@ func (s clusterCheck) checkPool(pool cluster.Group) {
 			report.PoolName,
 			pool.Path,
 			pool.Title()+" cannot be part of a machine's name, so it gets no nodes",
-			"use small letters, digits and hyphens",
+			"give the pool a name of small letters, digits and hyphens; the gate reports the rename as a deletion, which needs approval",
 		)
 	}
 	s.checkBounds(pool)

@@ -33,7 +33,8 @@ func (s clusterCheck) checkTKRData() {
 		)
 	}
 	isClientSide := s.Delivery().ClientSide(s.Declared().Object)
-	// A manifest that counts as synced lacks the entries that the Supervisor wrote for it, and a server-side apply drops none.
+	// A prediction from the base's manifest lacks the entries that the Supervisor wrote, so they would all seem dropped.
+	// Only a client-side apply really drops them.
 	if !s.MergesOntoLive() && !isClientSide {
 		return
 	}

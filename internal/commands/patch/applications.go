@@ -52,7 +52,7 @@ func (j *job) renderApps(ctx context.Context, o *manifest.Object) (renderedApps,
 	var apps renderedApps
 	var unread []error
 	for _, node := range root.Subtree() {
-		if err := node.Gaps.Err(); err != nil && !j.standsFor(node.Instance) {
+		if err := node.Gaps.Err(); err != nil && !j.usesGivenClusters(node.Instance) {
 			return nil, err
 		}
 		if node.IsSet() {
@@ -75,8 +75,8 @@ func (j *job) renderApps(ctx context.Context, o *manifest.Object) (renderedApps,
 	return apps, nil
 }
 
-// standsFor reports whether --clusters takes the place of what an instance renders, since that is not exact.
-func (j *job) standsFor(instance appset.Instance) bool {
+// usesGivenClusters reports whether --clusters takes the place of what an instance renders, since that is not exact.
+func (j *job) usesGivenClusters(instance appset.Instance) bool {
 	return j.given != nil && (instance.Wildcard || instance.HasUnresolvedValues)
 }
 
@@ -109,7 +109,7 @@ func (j *job) gather(one *renderedApp) (elsewhere []error) {
 		}
 	}
 	one.partial = len(elsewhere) > 0 && j.given == nil
-	if j.standsFor(one.Instance) {
+	if j.usesGivenClusters(one.Instance) {
 		objects, one.HasUnresolvedValues = j.given, false
 	} else if len(elsewhere) > 0 {
 		objects = append(objects, j.given...)
