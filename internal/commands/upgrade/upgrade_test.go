@@ -113,7 +113,9 @@ func TestAWaveFitsTheQuota(t *testing.T) {
 		"room for none": {"500Gi", "", "[quota-exceeded]"},
 	}, func(t *testing.T, test example) {
 		changed, told := run(t, files, upgrade.Request{}, func(s *Supervisor) {
-			s.Drop("ClusterClass").Add("{apiVersion: cns.vmware.com/v1alpha2, kind: StoragePolicyQuota, metadata: {name: gold, namespace: prod}, " +
+			const definition = "{name: nodePoolVolumes, schema: {openAPIV3Schema: {x-kubernetes-preserve-unknown-fields: true}}}"
+			s.Set("ClusterClass", "builtin-generic-v3.1.0", "spec variables [nodePoolVolumes]", definition)
+			s.Add("{apiVersion: cns.vmware.com/v1alpha2, kind: StoragePolicyQuota, metadata: {name: gold, namespace: prod}, " +
 				"spec: {limit: " + test.limit + "}, status: {total: [{storageClassName: gold}]}}")
 		})
 		Equal(t, strings.Join(slices.Sorted(maps.Keys(changed)), " "), test.want)
