@@ -26,13 +26,15 @@ func (edit ClusterEdit) isFor(d delivery.Delivery, o *manifest.Object) bool {
 	if namespace != edit.Cluster.GetNamespace() && namespace != "" && edit.Cluster.GetNamespace() != "" {
 		return false
 	}
-	isSameSource := repo.RealPath(d.Source) == repo.RealPath(edit.Delivery.Source)
+	isSameSource := isSamePath(d.Source, edit.Delivery.Source)
 	if d.App != nil && edit.Delivery.App != nil {
 		return isSameSource && d.App.QualifiedName() == edit.Delivery.App.QualifiedName() && d.Server() == edit.Delivery.Server()
 	}
-	isSameFile := o.InFile() && edit.Cluster.InFile() && repo.RealPath(o.File) == repo.RealPath(edit.Cluster.File)
+	isSameFile := o.InFile() && edit.Cluster.InFile() && isSamePath(o.File, edit.Cluster.File)
 	return isSameSource || isSameFile
 }
+
+func isSamePath(a, b string) bool { return a == b || repo.RealPath(a) == repo.RealPath(b) }
 
 // Clusters tries to write all of the edits. The files count only if every edit is made, since one
 // edit can take several Clusters along. failures has the indexes of those that cannot be made.

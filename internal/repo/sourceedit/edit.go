@@ -6,17 +6,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
-	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
@@ -34,6 +28,8 @@ type Editor struct {
 	overrides bool
 	// readers are by the real path of a file.
 	readers map[string][]*target
+	// isReplaced holds the deliveries whose files EditTogether has written whole.
+	isReplaced map[delivery.ID]bool
 }
 
 // EditError is what could not be written.
@@ -60,59 +56,14 @@ func (e *EditError) Err(v redact.Policy) error {
 
 // Edit edits the draft until the delivery renders what is wanted. It returns nil if it does.
 func (e *Editor) Edit(ctx context.Context, d delivery.Delivery) *EditError {
+	if e.isReplaced[d.ID()] {
+		return nil
+	}
 	t := &target{Delivery: d, want: e.Want(d)}
 	if len(t.want) > 0 && standsInFiles(d) {
 		return e.replace(ctx, t)
 	}
 	return e.search(ctx, t)
-}
-
-func standsInFiles(d delivery.Delivery) bool {
-	return !slices.ContainsFunc(d.Written, func(o *manifest.Object) bool { return !o.InFile() })
-}
-
-// replace is for objects that stand in their files as they are rendered.
-func (e *Editor) replace(ctx context.Context, t *target) (failure *EditError) {
-	type change struct{ written, want *manifest.Object }
-	byFile := map[string]map[string]change{}
-	for i, o := range t.Written {
-		if t.want[i] == o {
-			continue
-		}
-		if byFile[o.File] == nil {
-			byFile[o.File] = map[string]change{}
-		}
-		byFile[o.File][o.Identity()] = change{o, t.want[i]}
-	}
-	for _, name := range slices.Sorted(maps.Keys(byFile)) {
-		var changes []FieldChange
-		var stale error
-		data, err := e.changed(name, func(o *manifest.Object) {
-			if pair, isWanted := byFile[name][o.Identity()]; isWanted {
-				want := pair.want
-				if !manifest.Equal(o.Object, pair.written.Object) && !manifest.Equal(o.Object, want.Object) {
-					stale = safefile.ErrChanged
-				}
-				changes = append(changes, differences([]*manifest.Object{o.Copy()}, []*manifest.Object{want})...)
-				clear(o.Object)
-				maps.Copy(o.Object, want.Copy().Object)
-			}
-		})
-		if stale != nil {
-			return &EditError{Cause: placed(name, stale)}
-		}
-		contents := map[string][]byte{name: data}
-		if err == nil && len(changes) > 0 {
-			err = e.verifyOtherSources(ctx, contents)
-		}
-		if err == nil {
-			err = e.store(contents)
-		}
-		if err != nil && failure == nil {
-			failure = &EditError{placed(name, err), changes}
-		}
-	}
-	return failure
 }
 
 func placed(file string, err error) *manifest.Error {
@@ -186,67 +137,4 @@ func (e *Editor) ownLayerCandidates(t *target, accepted map[string][]byte, chang
 		return overlay
 	}
 	return e.valuesCandidates(t, accepted, changes)
-}
-
-// verifyOtherSources refuses contents that would take any delivery where it is not wanted to go.
-func (e *Editor) verifyOtherSources(ctx context.Context, contents map[string][]byte) error {
-	if e.readers == nil {
-		e.readers = map[string][]*target{}
-		for _, d := range e.Neighbours() {
-			t := &target{Delivery: d}
-			for _, name := range d.Reads {
-				e.readers[repo.RealPath(name)] = append(e.readers[repo.RealPath(name)], t)
-			}
-		}
-	}
-	edits := sync.OnceValue(func() delivery.Edits { return e.with(contents) })
-	for _, name := range slices.Sorted(maps.Keys(contents)) {
-		others := e.readers[repo.RealPath(name)]
-		for _, other := range others {
-			if other.want == nil {
-				other.want = e.Want(other.Delivery)
-				other.wantedChanges = len(differences(other.Written, other.want))
-			}
-		}
-		// A few that are harmed are reason enough, so those that are to stay as they are go first.
-		const atOnce = 8
-		others = slices.Clone(others)
-		slices.SortStableFunc(others, func(a, b *target) int { return a.wantedChanges - b.wantedChanges })
-		for some := range slices.Chunk(others, atOnce) {
-			harmed := parallel.Map(some, func(other *target) []string { return other.harmedObjects(ctx, name, contents[name], edits) })
-			if names := slices.Concat(harmed...); len(names) > 0 {
-				return sharedValue(name, names)
-			}
-		}
-	}
-	return nil
-}
-
-// TakenAlong names the objects of other deliveries than these that the draft changes too.
-func (e *Editor) TakenAlong(ctx context.Context, own []delivery.Delivery) (names []string) {
-	edits, isOwn := e.with(nil), map[string]bool{}
-	for _, d := range own {
-		isOwn[repo.RealPath(d.Source)] = true
-	}
-	for path := range edits {
-		for _, other := range e.readers[path] {
-			if source := repo.RealPath(other.Source); !isOwn[source] {
-				isOwn[source] = true
-				edited, err := other.Render(ctx, edits)
-				if err == nil && len(edited) == len(other.Written) {
-					// An object that stands in one of the own files is shown by its diff.
-					isShown := func(change FieldChange) bool { return change.Object.InFile() }
-					names = append(names, other.names(slices.DeleteFunc(differences(other.Written, edited), isShown), nil)...)
-				}
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func sharedValue(file string, harmed []string) error {
-	slices.Sort(harmed)
-	const cause = " reads it too, and would change in a way that is not wanted there; give each its own value"
-	return &manifest.Error{File: file, Message: strings.Join(slices.Compact(harmed), ", ") + cause}
 }

@@ -15,9 +15,13 @@ import (
 // values are those that the edits have written. A rendering verifies each removal.
 func (e *Editor) dropRedundantOverrides(ctx context.Context, values []manifest.Value) {
 	var sharers []*target
+	isListed := map[*target]bool{}
 	for path := range e.with(nil) {
-		if e.isShared(path) {
-			sharers = append(sharers, e.readers[path]...)
+		for _, reader := range e.readers[path] {
+			if !isListed[reader] && !standsInFiles(reader.Delivery) && e.isShared(path) {
+				isListed[reader] = true
+				sharers = append(sharers, reader)
+			}
 		}
 	}
 	removals := parallel.Map(sharers, func(t *target) map[string][]byte { return e.findRedundant(ctx, t, values) })
@@ -41,7 +45,7 @@ func (e *Editor) isShared(path string) bool {
 
 func isSameSource(a, b delivery.Delivery) bool {
 	areOfTwoApplications := a.App != nil && b.App != nil && a.App.GetName() != b.App.GetName()
-	return !areOfTwoApplications && repo.RealPath(a.Source) == repo.RealPath(b.Source)
+	return !areOfTwoApplications && isSamePath(a.Source, b.Source)
 }
 
 // findRedundant returns the new content of a file that only this delivery reads, or nil.

@@ -8,7 +8,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -34,26 +33,37 @@ func (t *target) remaining(ctx context.Context, edits delivery.Edits) ([]FieldCh
 	return differences(have, t.want), err
 }
 
-// harmedObjects names the objects in which, with a file's new content, a field is neither as it was nor as it is wanted.
-func (t *target) harmedObjects(ctx context.Context, name string, content []byte, edits func() delivery.Edits) []string {
+// harmedObjects names the objects in which, with the new contents of the named files, a field is neither as it was nor as it is wanted.
+func (t *target) harmedObjects(ctx context.Context, names []string, contents map[string][]byte, edits func() delivery.Edits) []string {
+	var harmed []string
+	for _, name := range names {
+		inFile, standsThere := t.harmedInFile(name, contents[name])
+		if !standsThere {
+			left, err := t.remaining(ctx, edits())
+			return t.names(unexpectedChanges(left, differences(t.Written, t.want)), err)
+		}
+		harmed = append(harmed, inFile...)
+	}
+	return harmed
+}
+
+// harmedInFile is harmedObjects for objects that stand in the file as they are rendered, which needs no rendering.
+func (t *target) harmedInFile(name string, content []byte) (harmed []string, standsThere bool) {
 	var written, want []*manifest.Object
-	path := repo.RealPath(name)
 	for i, o := range t.Written {
-		if o.InFile() && filepath.Base(o.File) == filepath.Base(name) && repo.RealPath(o.File) == path {
+		if o.InFile() && filepath.Base(o.File) == filepath.Base(name) && isSamePath(o.File, name) {
 			written, want = append(written, o), append(want, t.want[i])
 		}
 	}
 	if len(written) == 0 {
-		left, err := t.remaining(ctx, edits())
-		return t.names(unexpectedChanges(left, differences(t.Written, t.want)), err)
+		return nil, false
 	}
-	// Objects that stand in the file as they are rendered need no rendering of the rest.
-	file, err := manifest.ParseTemplate(name, content)
+	file, err := manifest.ParseTemplateValues(name, content)
 	if err != nil {
-		return t.names(nil, err)
+		return t.names(nil, err), true
 	}
 	have, err := file.Objects()
-	return t.names(unexpectedChanges(differences(have, want), differences(written, want)), err)
+	return t.names(unexpectedChanges(differences(have, want), differences(written, want)), err), true
 }
 
 // names spells the objects of the changes with their source. After an error it is the source alone.

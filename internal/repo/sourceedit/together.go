@@ -11,29 +11,36 @@ import (
 // EditTogether makes the likeliest edits for all of the deliveries at once, and keeps them only if each
 // then renders what is wanted. That takes one rendering of each, side by side, and leaves Edit nothing to search for.
 func (e *Editor) EditTogether(ctx context.Context, deliveries []delivery.Delivery) {
-	var targets []*target
+	var rendered, plain []*target
+	for _, d := range deliveries {
+		t := &target{Delivery: d, want: e.Want(d)}
+		switch {
+		case len(differences(t.Written, t.want)) == 0:
+		case standsInFiles(d):
+			plain = append(plain, t)
+		default:
+			rendered = append(rendered, t)
+		}
+	}
+	e.replaceTogether(ctx, plain)
+	e.searchTogether(ctx, rendered)
+}
+
+// searchTogether is EditTogether for sources that are rendered.
+func (e *Editor) searchTogether(ctx context.Context, targets []*target) {
+	if len(targets) < 2 {
+		return
+	}
 	var likeliest []candidate
 	seen := map[string]bool{}
-	for _, d := range deliveries {
-		if standsInFiles(d) {
-			continue
-		}
-		t := &target{Delivery: d, want: e.Want(d)}
-		changes := differences(t.Written, t.want)
-		if len(changes) == 0 {
-			continue
-		}
-		targets = append(targets, t)
-		best, _ := e.candidates(t.Reads, nil, changes)
+	for _, t := range targets {
+		best, _ := e.candidates(t.Reads, nil, differences(t.Written, t.want))
 		for _, c := range best {
 			if !seen[c.file+c.what] {
 				seen[c.file+c.what] = true
 				likeliest = append(likeliest, c)
 			}
 		}
-	}
-	if len(targets) < 2 {
-		return
 	}
 	contents, err := e.build(map[string][]byte{}, likeliest)
 	if err != nil {

@@ -3,6 +3,8 @@
 package sourceedit_test
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -41,5 +43,56 @@ func TestTryTogetherKeepsAllEditsOrNone(t *testing.T) {
 		editor.EditTogether(t.Context(), deliveries)
 		changed := slices.DeleteFunc(editor.Files(), func(file sourceedit.File) bool { return !file.Changed() })
 		Equal(t, len(changed), test.changed)
+	})
+}
+
+func TestASourceThatReadsManyEditedFilesIsRenderedOnce(t *testing.T) {
+	type example struct {
+		// kept is the Cluster that the kustomization must not change.
+		kept                    string
+		changed, mostRenderings int
+	}
+	Table(t, map[string]example{
+		"none is harmed": {"", 16, 1},
+		"one is harmed":  {"c5", 15, 11},
+	}, func(t *testing.T, test example) {
+		files := Files{"all/kustomization.yaml": "resources:\n"}
+		for i := range 16 {
+			name := fmt.Sprint("c", i)
+			files["all/"+name+".yaml"] = Replace(t, Cluster, "payments", name)
+			files["all/kustomization.yaml"] += "- " + name + ".yaml\n"
+		}
+		whole := repokit.Collect(t, files, "").Deliveries[0]
+		renderings, render := 0, whole.Render
+		whole.Render = func(ctx context.Context, edits delivery.Edits) ([]*manifest.Object, error) {
+			renderings++
+			return render(ctx, edits)
+		}
+		var plain []delivery.Delivery
+		for i := range 16 {
+			file, err := manifest.Load(In(t, fmt.Sprintf("all/c%d.yaml", i)))
+			Must(t, err)
+			objects, err := file.Objects()
+			Must(t, err)
+			plain = append(plain, delivery.Delivery{Source: file.Name, Written: objects})
+		}
+
+		editor := sourceedit.Editor{Neighbours: func() []delivery.Delivery { return []delivery.Delivery{whole} }}
+		editor.Want = func(d delivery.Delivery) []*manifest.Object {
+			want := slices.Clone(d.Written)
+			for i, o := range want {
+				if o.InFile() || o.GetName() != test.kept {
+					want[i] = o.Copy()
+					want[i].Set(Path("spec topology controlPlane replicas"), int64(5))
+				}
+			}
+			return want
+		}
+		editor.EditTogether(t.Context(), plain)
+		for _, d := range plain {
+			Equal(t, editor.Edit(t.Context(), d) != nil, d.Written[0].GetName() == test.kept)
+		}
+		Equal(t, len(editor.Files()), test.changed)
+		Equal(t, renderings <= test.mostRenderings, true)
 	})
 }
