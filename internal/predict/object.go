@@ -73,5 +73,6 @@ func (p Predictor) DryRun(ctx context.Context, pair Pair, sent *manifest.Object)
 	if err != nil {
 		return nil, err
 	}
-	return o.predicted.Object, o.malformed
+	// Argo CD's diff changes what it gets.
+	return o.predicted.Object.Copy(), o.malformed
 }

@@ -56,6 +56,7 @@ func (p Predictor) predict(ctx context.Context, in input) (*Outcome, error) {
 		}
 	}
 	o.admit()
+	o.shareStages()
 
 	var stored *cluster.Cluster
 	if o.verdict, stored = p.verdict(ctx, o); stored == nil {

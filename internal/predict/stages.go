@@ -139,3 +139,14 @@ func (o *Outcome) admit() {
 		}
 	}
 }
+
+// shareStages keeps once what the stages have in common, which is nearly all.
+func (o *Outcome) shareStages() {
+	if o.MergesOntoLive() {
+		o.before.ShareWith(o.live.Object)
+	}
+	if o.MergesOntoLive() && o.malformed == nil {
+		o.applied.ShareWith(o.before.Object)
+	}
+	o.predicted.ShareWith(o.applied.Object)
+}

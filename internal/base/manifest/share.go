@@ -22,7 +22,6 @@ func (s *sharer) keep(document Value) Value {
 
 // share returns an equal value, whose parts may be those of earlier ones.
 func (s *sharer) share(value Value) (shared Value, hash uint64) {
-
 	switch typed := value.(type) {
 	case map[string]any:
 		hash = 1
@@ -48,4 +47,41 @@ func (s *sharer) share(value Value) (shared Value, hash uint64) {
 	}
 	s.byHash[hash] = value
 	return value, hash
+}
+
+// ShareWith frees the memory of each part that is the same in another object, by using that object's.
+// Neither of the two may be changed afterwards, and no one else may be reading o.
+func (o *Object) ShareWith(other *Object) {
+	if isSame := shareParts(o.Object, other.Object); isSame {
+		o.Object = other.Object
+	}
+}
+
+// shareParts puts other's parts into value wherever they are the same, and reports whether all are.
+func shareParts(value, other Value) (isSame bool) {
+	switch typed := value.(type) {
+	case map[string]any:
+		theirs, isMapping := other.(map[string]any)
+		isSame = isMapping && len(typed) == len(theirs)
+		for key, inner := range typed {
+			if their, exists := theirs[key]; exists && shareParts(inner, their) {
+				typed[key] = their
+			} else {
+				isSame = false
+			}
+		}
+		return isSame
+	case []any:
+		theirs, isList := other.([]any)
+		isSame = isList && len(typed) == len(theirs)
+		for i, inner := range typed {
+			if i < len(theirs) && shareParts(inner, theirs[i]) {
+				typed[i] = theirs[i]
+			} else {
+				isSame = false
+			}
+		}
+		return isSame
+	}
+	return value == other
 }

@@ -4,22 +4,12 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 )
 
 // grace is the time to remove scratch files after a signal. Argo CD kills a plugin 5 s after SIGTERM.
 const grace = 2 * time.Second
-
-// tuneCollector trades memory for time while the heap is small: at Go's default, a sixth of a run goes into collecting it.
-func tuneCollector() {
-	const large = 2 << 30
-	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(250)
-		debug.SetMemoryLimit(large)
-	}
-}
 
 // Main runs the process's own command line.
 func Main(program Program) int {
