@@ -3,12 +3,14 @@ package full
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
 	"github.com/vks-cmp/vks-cmp/internal/commands/migrate"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
@@ -16,6 +18,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 )
 
 // rewriteFlags are what upgrade and migrate share.
@@ -95,10 +98,9 @@ func (a *app) printRewrite(result batch.Result, f *rewriteFlags) {
 	case "markdown":
 		a.Print(result.Markdown())
 	default:
-		for _, file := range result.Files {
-			if !f.mode.write {
-				a.Print(file.Diff(a.redact))
-			}
+		if !f.mode.write {
+			diffs := parallel.Map(result.Files, func(file sourceedit.File) string { return file.Diff(a.redact) })
+			a.Print(strings.Join(diffs, ""))
 		}
 		a.Print(result.Text(a.style()))
 	}

@@ -25,6 +25,8 @@ type Change struct {
 	Outcome *predict.Outcome
 	// Write makes the change in the Cluster as its source has it.
 	Write func(*cluster.Cluster)
+	// Findings are the denials, the doubts and the rebase that checking the Outcome has found. The plan shows them.
+	Findings report.Findings
 	// Notes are told if it is written.
 	Notes []string
 }
@@ -113,8 +115,9 @@ func (r *Result) Write(ctx context.Context, changes []Change, room int, neighbou
 
 func (r *Result) accept(files []sourceedit.File, changes []Change) {
 	var outcomes []*predict.Outcome
+	var findings report.Findings
 	for _, change := range changes {
-		outcomes = append(outcomes, change.Outcome)
+		outcomes, findings = append(outcomes, change.Outcome), append(findings, change.Findings...)
 		r.Notes = append(r.Notes, change.Notes...)
 		if d := change.Outcome.Delivery(); d.Revision != "" {
 			r.Notes = append(
@@ -124,7 +127,7 @@ func (r *Result) accept(files []sourceedit.File, changes []Change) {
 			)
 		}
 	}
-	r.Files, r.Changed, r.Plan = files, outcomes, plan.OfOutcomes(outcomes...)
+	r.Files, r.Changed, r.Plan = files, outcomes, plan.OfChecked(findings, outcomes...)
 	if len(files) > 0 {
 		r.Next = []string{"vks-cmp gate --base HEAD"}
 	}

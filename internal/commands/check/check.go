@@ -92,11 +92,11 @@ func Cluster(o *predict.Outcome) (findings report.Findings) {
 }
 
 // Admission returns the denials, what may be one, and the rebases among the findings of each outcome.
-func Admission(outcomes []*predict.Outcome) (findings report.Findings) {
-	for _, o := range outcomes {
+func Admission(outcomes []*predict.Outcome) report.Findings {
+	return slices.Concat(parallel.Map(outcomes, func(o *predict.Outcome) (findings report.Findings) {
 		clusterCheck{Outcome: o, findings: &findings, admissionOnly: true}.checkAdmission()
-	}
-	return findings
+		return findings
+	})...)
 }
 
 func (s clusterCheck) checkAdmission() {

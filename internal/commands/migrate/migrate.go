@@ -4,6 +4,7 @@ package migrate
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
@@ -51,7 +52,8 @@ func Run(
 			case change.Outcome == nil:
 				result.Notes = append(result.Notes, o.Declared().Title()+" needs no change")
 			default:
-				if objections := m.objections(change.Outcome); len(objections) > 0 {
+				change.Findings = check.Admission([]*predict.Outcome{change.Outcome})
+				if objections := m.objections(change); len(objections) > 0 {
 					result.Leave(o, objections)
 				} else {
 					changes = append(changes, change)
@@ -182,14 +184,14 @@ func takeClass(c, from *cluster.Cluster) {
 }
 
 // objections are the errors that the result has, and any node that it would replace where it must replace none.
-func (m *migration) objections(wanted *predict.Outcome) report.Findings {
-	objections := check.Admission([]*predict.Outcome{wanted})
+func (m *migration) objections(change batch.Change) report.Findings {
+	wanted, objections := change.Outcome, slices.Clone(change.Findings)
 	wanted.ReportVerdict(&objections)
 	objections = objections.Of(report.Error)
 	if m.mayRoll || wanted.Before() == nil {
 		return objections
 	}
-	for _, group := range plan.OfOutcomes(wanted).Clusters[0].Groups {
+	for _, group := range plan.OfChecked(nil, wanted).Clusters[0].Groups {
 		if group.Effect.Worse(cluster.Create) {
 			objections.Add(
 				report.Unknown,

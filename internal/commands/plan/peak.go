@@ -9,7 +9,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // Peak is the most that a Cluster needs at once beyond what it has. A size that is not known for every machine is left out.
@@ -72,9 +71,6 @@ func (p *planner) addPeak(o *predict.Outcome) {
 		return predict.Untouched
 	})
 	planned.Peak = peakOf(demand)
-	if p.rollouts == nil {
-		p.rollouts = map[*snapshot.Snapshot][]check.Rollout{}
-	}
 	p.rollouts[p.state] = append(p.rollouts[p.state], check.Rollout{Outcome: o, Demand: demand})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
@@ -126,7 +127,6 @@ func (r Result) shrinking() (groups int) {
 
 // Fails reports whether the plan has an error, or reaches one of the effects of --fail-on.
 func (r Result) Fails(failOn []string) bool {
-
 	reached := slices.ContainsFunc(failOn, func(effect string) bool {
 		if effect == Shrink {
 			return r.shrinking() > 0 || r.Reaches(cluster.Delete)
@@ -149,7 +149,11 @@ type planner struct {
 }
 
 func newPlanner(gaps report.Findings) *planner {
-	return &planner{Result: Result{Clusters: []Cluster{}, Findings: gaps}, patches: patchCache{}}
+	return &planner{
+		Result:   Result{Clusters: []Cluster{}, Findings: gaps},
+		patches:  patchCache{},
+		rollouts: map[*snapshot.Snapshot][]check.Rollout{},
+	}
 }
 
 func (p *planner) finish() Result {
@@ -180,13 +184,35 @@ func AgainstLive(gaps report.Findings, fleets ...predict.Fleet) Result {
 }
 
 // OfOutcomes plans outcomes that a command has made.
-func OfOutcomes(outcomes ...*predict.Outcome) Result {
-	p := newPlanner(nil)
-	for _, o := range outcomes {
-		p.state = o.State()
-		p.planSync(o)
-	}
+func OfOutcomes(outcomes ...*predict.Outcome) Result { return planEach(outcomes).finish() }
+
+// OfChecked is OfOutcomes for a command that has checked them already, and gives the findings that belong in the plan.
+func OfChecked(findings report.Findings, outcomes ...*predict.Outcome) Result {
+	p := planEach(outcomes)
+	p.Findings, p.sent = append(p.Findings, findings...), nil
 	return p.finish()
+}
+
+// planEach plans the syncs on every core. Each run of outcomes has a planner of its own, and those are then joined.
+func planEach(outcomes []*predict.Outcome) *planner {
+	const runLength = 50
+	parts := parallel.Map(slices.Collect(slices.Chunk(outcomes, runLength)), func(run []*predict.Outcome) *planner {
+		part := newPlanner(nil)
+		for _, o := range run {
+			part.state = o.State()
+			part.planSync(o)
+		}
+		return part
+	})
+	p := newPlanner(nil)
+	for _, part := range parts {
+		p.Clusters, p.Findings = append(p.Clusters, part.Clusters...), append(p.Findings, part.Findings...)
+		p.Ledger, p.sent = append(p.Ledger, part.Ledger...), append(p.sent, part.sent...)
+		for state, rollouts := range part.rollouts {
+			p.rollouts[state] = append(p.rollouts[state], rollouts...)
+		}
+	}
+	return p
 }
 
 func (p *planner) planFleet(fleet predict.Fleet) {

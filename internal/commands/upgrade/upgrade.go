@@ -84,7 +84,7 @@ func Run(
 
 	changes := make([]batch.Change, len(w.ready))
 	for i, one := range w.ready {
-		changes[i] = batch.Change{Outcome: one.step().Outcome, Write: one.step().Write, Notes: one.notes()}
+		changes[i] = batch.Change{Outcome: one.step().Outcome, Write: one.step().Write, Findings: one.openFindings(), Notes: one.notes()}
 	}
 	if waiting := result.Write(ctx, changes, room, neighbours) + w.waiting; waiting > 0 {
 		w.noteWaiting(waiting)
@@ -132,6 +132,13 @@ func describeReleases(result *batch.Result) {
 	}
 }
 
+// openFindings are those of a step without errors that belong in its plan: what could not be checked, and a rebase.
+func (m member) openFindings() report.Findings {
+	return slices.DeleteFunc(slices.Clone(m.step().Findings), func(finding report.Finding) bool {
+		return finding.Severity != report.Unknown && finding.Rule != report.ClassRebase
+	})
+}
+
 func (m member) notes() (notes []string) {
 	declared := m.planner.Declared()
 	if m.State == upgradepath.Unhealthy {
@@ -146,7 +153,7 @@ func (m member) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf(note, declared.Title(), cluster.AnnotationSkipRebase))
 	}
 	for _, finding := range m.step().Findings {
-		if finding.Severity == report.Unknown || finding.Rule == report.AddonConfigIgnored {
+		if finding.Rule == report.AddonConfigIgnored {
 			notes = append(notes, declared.Title()+": "+finding.Message)
 		}
 	}
