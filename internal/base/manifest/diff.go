@@ -45,7 +45,10 @@ func diff(path Path, before, after Value) []Change {
 		keys := append(Keys(old), Keys(current)...)
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			changes = append(changes, diff(path.Field(key), old[key], current[key])...)
+			// Most fields are equal, and need no path.
+			if !Equal(old[key], current[key]) {
+				changes = append(changes, diff(path.Field(key), old[key], current[key])...)
+			}
 		}
 		return changes
 	}

@@ -31,7 +31,9 @@ func (p Path) Field(fields ...string) Path {
 // Named extends the path by the list item with this name.
 func (p Path) Named(name string) Path { return p.item("name", name) }
 
-func (p Path) item(by, is string) Path { return append(slices.Clip(p), Step{By: by, Is: is}) }
+func (p Path) item(by, is string) Path {
+	return append(append(make(Path, 0, len(p)+1), p...), Step{By: by, Is: is})
+}
 
 // Within reports whether p is parent or lies below it.
 func (p Path) Within(parent Path) bool {

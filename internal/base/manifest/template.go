@@ -13,12 +13,19 @@ func ParseTemplate(name string, data []byte) (*File, error) {
 }
 
 // ParseTemplate is the function ParseTemplate, for a file that is decoded already.
-func (c Content) ParseTemplate() (*File, error) {
-	file, err := c.Parse()
+func (c Content) ParseTemplate() (*File, error) { return c.parseTemplate(true) }
+
+// ParseTemplateValues is ParseTemplate without positions, which is faster. Its file cannot be edited.
+func ParseTemplateValues(name string, data []byte) (*File, error) {
+	return NewContent(name, data).parseTemplate(false)
+}
+
+func (c Content) parseTemplate(positions bool) (*File, error) {
+	file, err := parse(&File{Content: c}, positions)
 	if err == nil || !c.Mentions("{{") {
 		return file, err
 	}
-	return parse(&File{Content: c, template: true}, true)
+	return parse(&File{Content: c, template: true}, positions)
 }
 
 // Placeholder matches one {{placeholder}} or template action.

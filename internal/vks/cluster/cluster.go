@@ -182,6 +182,12 @@ func (c *Cluster) SkipsRebase() bool {
 	return skips
 }
 
+// The places of the class in v1beta2 and in v1beta1.
+var (
+	classRefName, classRefNamespace = Topology.Field("classRef", "name"), Topology.Field("classRef", "namespace")
+	className, classNamespace       = Topology.Field("class"), Topology.Field("classNamespace")
+)
+
 // ClassRef names a ClusterClass. An empty Namespace is the Cluster's own.
 type ClassRef struct{ Namespace, Name string }
 
@@ -203,17 +209,17 @@ func (r ClassRef) StockVersion() release.Version {
 // Class is the Cluster's class, in either API version's spelling.
 func (c *Cluster) Class() ClassRef {
 	return ClassRef{
-		Name:      cmp.Or(c.Text(Topology.Field("classRef", "name")), c.Text(Topology.Field("class"))),
-		Namespace: cmp.Or(c.Text(Topology.Field("classRef", "namespace")), c.Text(Topology.Field("classNamespace"))),
+		Name:      cmp.Or(c.Text(classRefName), c.Text(className)),
+		Namespace: cmp.Or(c.Text(classRefNamespace), c.Text(classNamespace)),
 	}
 }
 
 // ClassPaths are where this API version keeps the class's name and namespace.
 func (c *Cluster) ClassPaths() (name, namespace manifest.Path) {
 	if c.IsV1Beta2() || c.Has(Topology.Field("classRef")) {
-		return Topology.Field("classRef", "name"), Topology.Field("classRef", "namespace")
+		return classRefName, classRefNamespace
 	}
-	return Topology.Field("class"), Topology.Field("classNamespace")
+	return className, classNamespace
 }
 
 // VariableNames lists the variables at path: Variables, or a group's overrides.

@@ -115,7 +115,16 @@ func (g Group) VariablePath(name string) manifest.Path {
 }
 
 // Variable is the value at VariablePath, or nil.
-func (g Group) Variable(name string) manifest.Value { return g.cluster.Get(g.VariablePath(name)) }
+func (g Group) Variable(name string) manifest.Value {
+	// This is the value at VariablePath. It is read so often that it builds no path on the heap.
+	item := manifest.Step{By: "name", Is: name}
+	variable, isOverridden := manifest.Path{{Field: "variables"}, {Field: "overrides"}, item}.Lookup(g.cluster.Get(g.Path))
+	if !isOverridden {
+		variable, _ = manifest.Path{item}.Lookup(g.cluster.Get(Variables))
+	}
+	value, _ := manifest.Path{{Field: "value"}}.Lookup(variable)
+	return value
+}
 
 // VariableNames lists the variables that the group receives.
 func (g Group) VariableNames() []string {

@@ -22,10 +22,9 @@ func (g Group) Tuning() Tuning {
 			HealthCheck: at("healthCheck"), HealthCheckEnabled: at("healthCheck enabled"),
 			StartupTimeout: at("healthCheck checks nodeStartupTimeoutSeconds"),
 			MaxUnhealthy:   at("healthCheck remediation triggerIf unhealthyLessThanOrEqualTo"),
-			MaxSurge: at(
-				"rollout strategy rollingUpdate maxSurge",
-			), MaxUnavailable: at("rollout strategy rollingUpdate maxUnavailable"),
-			MaxInFlight: at("healthCheck remediation maxInFlight"), Taints: at("taints"),
+			MaxSurge:       at("rollout strategy rollingUpdate maxSurge"),
+			MaxUnavailable: at("rollout strategy rollingUpdate maxUnavailable"),
+			MaxInFlight:    at("healthCheck remediation maxInFlight"), Taints: at("taints"),
 		}
 	}
 	return Tuning{

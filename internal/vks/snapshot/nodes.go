@@ -86,8 +86,13 @@ func (s *Snapshot) follow(from *manifest.Object, ref manifest.Path) *manifest.Ob
 
 // Reference reads an object reference of either API version.
 func Reference(from *manifest.Object, ref manifest.Path) (group, kind, name string) {
-	group, _, _ = strings.Cut(cmp.Or(from.Text(ref.Field("apiGroup")), from.Text(ref.Field("apiVersion"))), "/")
-	return group, from.Text(ref.Field("kind")), from.Text(ref.Field("name"))
+	fields, _ := from.Get(ref).(map[string]any)
+	text := func(key string) string {
+		value, _ := fields[key].(string)
+		return value
+	}
+	group, _, _ = strings.Cut(cmp.Or(text("apiGroup"), text("apiVersion")), "/")
+	return group, text("kind"), text("name")
 }
 
 // Running lists the versions that a live group's nodes may run, oldest first. kubectl's
