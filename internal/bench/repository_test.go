@@ -136,10 +136,19 @@ func BenchmarkGate(b *testing.B) {
 	compare(b, "vks-cmp gate --base HEAD --snapshot s.snapshot", peers...)
 }
 
+// BenchmarkUpgrade times the upgrade of 1,000 live Clusters, each with an Application, against check.
 func BenchmarkUpgrade(b *testing.B) {
 	Repo(b, Files{"s.snapshot": liveFleet(b, 1000)})
 	writeFleet(b, "fleet", 1000)
-	compare(b, "vks-cmp upgrade fleet/clusters --snapshot s.snapshot", "vks-cmp check fleet/clusters --snapshot s.snapshot")
+	// That kustomization would deliver each Cluster a second time.
+	Remove(b, "fleet/kustomization.yaml")
+	// The Applications need their settings, and then no Cluster may be refused: a refusal is quicker than an edit.
+	for _, job := range []string{"patch --write", "upgrade"} {
+		if p := NewProcess(b, "vks-cmp", strings.Fields(job+" --snapshot s.snapshot")...); p.Exit() != 0 {
+			b.Fatalf("%s: %s", job, &p.Errors)
+		}
+	}
+	compare(b, "vks-cmp upgrade --snapshot s.snapshot", "vks-cmp check --snapshot s.snapshot")
 }
 
 // BenchmarkAddons times check on Clusters with five add-ons each, against the same without them.
