@@ -48,13 +48,18 @@ func isSameSource(a, b delivery.Delivery) bool {
 	return !areOfTwoApplications && isSamePath(a.Source, b.Source)
 }
 
-// findRedundant returns the new content of a file that only this delivery reads, or nil.
+// findRedundant returns the new content of a file that is rendered for this delivery alone, or nil.
 func (e *Editor) findRedundant(ctx context.Context, t *target, values []manifest.Value) map[string][]byte {
 	for _, name := range t.Reads {
-		if e.isShared(repo.RealPath(name)) || repo.ChartOf(name) != "" {
+		// An Application's file is also read as a plain manifest, which does not make its values another source's.
+		readers := e.readers[repo.RealPath(name)]
+		isAnotherRendering := func(other *target) bool {
+			return !standsInFiles(other.Delivery) && !isSameSource(other.Delivery, t.Delivery)
+		}
+		if slices.ContainsFunc(readers, isAnotherRendering) || repo.ChartOf(name) != "" {
 			continue
 		}
-		if contents := e.withoutOverrides(ctx, name, values, t); contents != nil {
+		if contents := e.withoutOverrides(ctx, name, values, readers...); contents != nil {
 			return contents
 		}
 	}

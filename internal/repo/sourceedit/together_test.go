@@ -5,6 +5,7 @@ package sourceedit_test
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -70,7 +71,7 @@ func TestASourceThatReadsManyEditedFilesIsRenderedOnce(t *testing.T) {
 		}
 		var plain []delivery.Delivery
 		for i := range 16 {
-			file, err := manifest.Load(In(t, fmt.Sprintf("all/c%d.yaml", i)))
+			file, err := manifest.Load(filepath.Join(whole.Source, fmt.Sprintf("c%d.yaml", i)))
 			Must(t, err)
 			objects, err := file.Objects()
 			Must(t, err)
