@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // ruleTimeout is Argo CD's default limit on one jq expression.
@@ -73,6 +75,9 @@ func Apply(r argocd.Rule, o *manifest.Object) (*manifest.Object, error) {
 
 // Hides returns the fields of the object that the rule keeps out of the diff.
 func Hides(r argocd.Rule, o *manifest.Object) ([]manifest.Path, error) {
+	if selectsAbsentVariable(r, o) {
+		return nil, nil
+	}
 	normalized, err := Apply(r, o)
 	if err != nil {
 		return nil, err
@@ -137,4 +142,12 @@ func Hidden(a argocd.Application, objects ...*manifest.Object) (hidden HiddenFie
 		}
 	}
 	return hidden, nil
+}
+
+var variableRule = regexp.MustCompile(`^\.spec\.topology\.variables\[\]\? \| select\(\.name == "(\w+)"\)$`)
+
+// selectsAbsentVariable spares running jq for nearly all rules of a fleet: those of `patch`, on a manifest without that variable.
+func selectsAbsentVariable(r argocd.Rule, o *manifest.Object) bool {
+	match := variableRule.FindStringSubmatch(r.Text)
+	return match != nil && len(o.List(cluster.Variables)) > 0 && !o.Has(cluster.Variables.Named(match[1]))
 }
