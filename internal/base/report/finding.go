@@ -104,17 +104,34 @@ func (f Findings) Tally() string {
 }
 
 // folded makes one finding of a cause that many objects share: a check that could not run for
-// them, or a setting of the one ApplicationSet that they all come from.
+// them, a setting of the one ApplicationSet that they all come from, or an error in the base that they are rendered from.
 func (f Findings) folded() Findings {
 	var folded Findings
 	first, others := map[Finding]int{}, map[int][]Finding{}
+	hasConsequences, isShown := map[Finding]bool{}, map[Finding]bool{}
 	for _, finding := range f {
+		hasConsequences[Finding{Rule: finding.Because, Object: cmp.Or(finding.Subject, finding.Object)}] = true
+	}
+	for _, finding := range f {
+		// Findings that differ only in their binding read the same.
+		finding.Binding = ""
+		if isShown[finding] {
+			continue
+		}
+		isShown[finding] = true
 		cause, isShared := finding.sharedCause()
+		// Consequences stand under their own Cluster's error.
+		if finding.Severity == Error && hasConsequences[Finding{Rule: finding.Rule, Object: cmp.Or(finding.Subject, finding.Object)}] {
+			folded = append(folded, finding)
+			continue
+		}
 		if index, seen := first[cause]; isShared && seen {
 			others[index] = append(others[index], finding)
 			continue
 		}
-		first[cause] = len(folded)
+		if isShared {
+			first[cause] = len(folded)
+		}
 		folded = append(folded, finding)
 	}
 	for index, repeats := range others {
@@ -124,6 +141,8 @@ func (f Findings) folded() Findings {
 			one.Message += fmt.Sprintf(" (and so in %s)", Plural(len(repeats), "more place"))
 		case one.Severity == Unknown:
 			one.Object += fmt.Sprintf(" and %d more", len(repeats))
+		case one.Severity == Error:
+			one.Object = ListObjects(append(Findings{*one}, repeats...))
 		case one.Subject != "":
 			one.Message += fmt.Sprintf(" (for %s and %d more)", one.Subject, len(repeats))
 		default:
@@ -144,8 +163,25 @@ func (f Finding) sharedCause() (cause Finding, isShared bool) {
 		cause.Object, cause.File, cause.Line = f.Object, f.File, f.Line
 		cause.Message = strings.ReplaceAll(f.Message, f.Subject, "")
 	}
-	// An error stays with its Cluster, under which its consequences stand.
-	return cause, f.Severity == Warning && f.Because == ""
+	// An error with a line of its own is mended there. One without comes from a rendering, whose sources the Clusters may share.
+	isRenderedError := f.Line == 0 && f.Subject == "" && f.Object != ""
+	if f.Severity == Error && !isRenderedError {
+		return f, false
+	}
+	return cause, f.Because == ""
+}
+
+// ListObjects names the first few objects of some findings, and counts the others.
+func ListObjects(findings Findings) string {
+	const mostNames = 5
+	var names []string
+	for _, finding := range findings[:min(len(findings), mostNames)] {
+		names = append(names, finding.Object)
+	}
+	if more := len(findings) - mostNames; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
+	}
+	return strings.Join(names, ", ")
 }
 
 // sentence is the object and the message.

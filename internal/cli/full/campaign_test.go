@@ -194,3 +194,16 @@ func TestAStageWaitsWhereTheEarlierOnesAreInDoubt(t *testing.T) {
 		Lacks(t, Read(t, "clusters/prod0/kustomization.yaml"), "v1.32")
 	})
 }
+
+func TestAFaultInTheBaseIsSaidOnce(t *testing.T) {
+	type example struct{ old, edited, want string }
+	Table(t, map[string]example{
+		"a misspelled field": {"replicas: 3", "replcas: 3", "replcas is not a known field [field-invalid]"},
+		"broken YAML":        {"spec:\n", "spec: [\n", "error: not valid YAML"},
+	}, func(t *testing.T, test example) {
+		Repo(t, campaignLayouts["overlays"](t).With(".vks-cmp.yaml", projectFile))
+		supervise(t, "")
+		Write(t, Files{"base/c.yaml": Replace(t, campaignCluster, test.old, test.edited)})
+		Equal(t, strings.Count(runWith(t, "", nil, "gate", "--base", "HEAD").stdout, test.want), 1)
+	})
+}

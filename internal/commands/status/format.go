@@ -111,24 +111,20 @@ func (r Result) allFindings() report.Findings {
 // joinBlockers makes one finding of an error that blocks several Clusters alike. The table marks each of them.
 func joinBlockers(findings report.Findings) (joined report.Findings) {
 	type cause struct{ message, fix string }
-	first, others := map[cause]int{}, map[int][]string{}
+	first, others := map[cause]int{}, map[int]report.Findings{}
 	for _, finding := range findings {
 		key := cause{finding.Message, finding.Fix}
 		index, isRepeated := first[key]
 		isBlocker := finding.Severity == report.Error && finding.Subject == "" && strings.HasPrefix(finding.Object, "Cluster ")
 		if isRepeated && isBlocker {
-			others[index] = append(others[index], strings.TrimPrefix(finding.Object, "Cluster "))
+			others[index] = append(others[index], finding)
 			continue
 		}
 		first[key] = len(joined)
 		joined = append(joined, finding)
 	}
-	const mostNames = 4
-	for index, names := range others {
-		joined[index].Object += ", " + strings.Join(names[:min(len(names), mostNames)], ", ")
-		if more := len(names) - mostNames; more > 0 {
-			joined[index].Object += fmt.Sprintf(" and %d more", more)
-		}
+	for index, repeats := range others {
+		joined[index].Object = report.ListObjects(append(report.Findings{joined[index]}, repeats...))
 	}
 	return joined
 }
