@@ -55,8 +55,14 @@ func (r Result) commands(blockers []Blocker) (commands []string) {
 	return commands
 }
 
-const whatToDo = "Undo what is not meant, and cure the errors first. " +
-	"Then this approves all that still blocks, errors too. Commit the file that it writes:"
+// whatToDo leads to the commands that approve.
+func (r Result) whatToDo() string {
+	if slices.ContainsFunc(r.Blocking, func(b Blocker) bool { return RuleOf(b.Why) != report.NeedsApproval }) {
+		return "Cure the errors first, and undo what is not meant. " +
+			"Then this approves all that still blocks, errors too. Commit the file that it writes:"
+	}
+	return "Undo what is not meant. To approve the rest, run this and commit the file that it writes:"
+}
 
 // blockerGroup is blockers that differ only in their object.
 type blockerGroup struct {
@@ -122,7 +128,7 @@ func (r Result) Text(style report.Style) string {
 	if r.Pass {
 		return out.String() + r.verdict() + ".\n"
 	}
-	out.WriteString(style.Paint(report.Error, r.verdict()) + "\n" + list(r.Blocking) + whatToDo + "\n")
+	out.WriteString(style.Paint(report.Error, r.verdict()) + "\n" + list(r.Blocking) + r.whatToDo() + "\n")
 	for _, command := range r.commands(r.Blocking) {
 		out.WriteString("  " + report.Line(command) + "\n")
 	}
@@ -133,7 +139,7 @@ func (r Result) Text(style report.Style) string {
 func (r Result) Markdown() string {
 	head := "## vks-cmp gate: " + report.Escape(r.verdict()) + "\n\n"
 	if !r.Pass {
-		head += whatToDo + "\n\n" + report.Block(strings.Join(r.commands(r.Blocking), "\n")) + "\n"
+		head += r.whatToDo() + "\n\n" + report.Block(strings.Join(r.commands(r.Blocking), "\n")) + "\n"
 	}
 	shown := r.plan
 	shown.Findings = r.Findings

@@ -167,15 +167,17 @@ func (r *Result) applyApprovals(blockers []Blocker, approvals []approvalFile) {
 	}
 	for _, blocker := range blockers {
 		blocker.Reason = reasons[blocker.digest()]
-		isUsed[blocker.Object+" "+blocker.Why] = isUsed[blocker.Object+" "+blocker.Why] || blocker.Reason != ""
 		if blocker.Reason != "" {
+			isUsed[blocker.digest()], isUsed[blocker.Object+" "+blocker.Why] = true, true
 			r.Approved = append(r.Approved, blocker)
 		} else {
 			r.Blocking = append(r.Blocking, blocker)
 		}
 	}
 	for _, file := range approvals {
-		lapsed := slices.DeleteFunc(slices.Clone(file.Approved), func(one approval) bool { return isUsed[one.Object+" "+one.Why] })
+		// An approval that a later one has replaced is not worth a note.
+		holdsOrIsReplaced := func(one approval) bool { return isUsed[one.Digest] || isUsed[one.Object+" "+one.Why] }
+		lapsed := slices.DeleteFunc(slices.Clone(file.Approved), holdsOrIsReplaced)
 		if len(lapsed) > 0 {
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: %s lapsed, such as the %s of %s. What Git renders for it, "+
 				"in this change or in the base, is no longer what was approved.",
