@@ -122,7 +122,7 @@ func campaign(t *testing.T) status.Result {
 	files, s := Files{}, NewSupervisor(t).Drop("Cluster", "MachineDeployment", "KubeadmControlPlane")
 	for i := range 300 {
 		name, stage := fmt.Sprintf("c%03d", i), project.Stages[i%3].Name
-		files[name+".yaml"] = Replace(t, Cluster, "name: payments", "name: "+name+"\n  labels: {env: "+stage+"}")
+		files[name+".yaml"] = Replace(t, Cluster, "name: payments", "name: "+name+"\n  labels: {env: "+stage+"}", "v3.1.0", "v3.4.0")
 		s.Add(files[name+".yaml"]).Set("Cluster", name, "metadata labels "+release.LabelRelease, "v1.31.4---vmware.1-fips-vkr.3")
 		updated, cause := 4, ""
 		if stage == "dev" && i < 90 {
