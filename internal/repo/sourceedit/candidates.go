@@ -59,7 +59,10 @@ func (e *Editor) candidates(reads []string, accepted map[string][]byte, changes 
 		}
 	}
 	seen := map[string]bool{}
-	for _, change := range slices.DeleteFunc(slices.Clone(changes), func(change FieldChange) bool { return len(change.Path) == 0 || change.Reordered }) {
+	for _, change := range changes {
+		if len(change.Path) == 0 || change.Reordered {
+			continue
+		}
 		var own []candidate
 		for _, find := range finders {
 			own = append(own, find(change)...)
