@@ -101,6 +101,12 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 	result.Base = maps.Clone(g.files)
 	result.Edit, result.Head = g.generateEdit(), g.files
 
+	defer func() {
+		if t.Failed() {
+			t.Logf("seed %d, edit: %s", freshSeed, result.Edit)
+		}
+	}()
+
 	w.must(bare.Create(t.Context(), rig.Namespace(w.name)))
 	w.git("init", "--quiet", "--initial-branch=main")
 	w.writeAll(result.Base)
@@ -241,12 +247,17 @@ func (w world) observe() (seen observation, err error) {
 	}
 	for _, o := range slices.Concat(owners, clusters) {
 		seen.summary += fmt.Sprintln(o.GetUID(), o.Object["spec"], o.GetAnnotations()["argocd.argoproj.io/tracking-id"])
-		hasError := hasError(o)
+		hasError := hasError(o) || isDeadlocked(o)
 		seen.isBroken = seen.isBroken || hasError
 		_, isRefreshing := o.GetAnnotations()[refreshKeys[o.GetKind()]]
 		isStuck := hasError && o.GetKind() == "ApplicationSet"
-		if (isRefreshing && !isStuck) || o.Object["operation"] != nil || (o.GetDeletionTimestamp() != nil && !hasError) {
-			err = fmt.Errorf("%s %s is busy: %v", o.GetKind(), o.GetName(), dig(o.Object, "status", "operationState", "message"))
+		switch {
+		case isRefreshing && !isStuck:
+			err = fmt.Errorf("%s %s is being refreshed", o.GetKind(), o.GetName())
+		case o.Object["operation"] != nil:
+			err = fmt.Errorf("%s %s is being synced: %v", o.GetKind(), o.GetName(), dig(o.Object, "status", "operationState", "message"))
+		case o.GetDeletionTimestamp() != nil && !hasError:
+			err = fmt.Errorf("%s %s is being deleted, and has the finalizers %v", o.GetKind(), o.GetName(), o.GetFinalizers())
 		}
 		for _, reference := range o.GetOwnerReferences() {
 			if !slices.ContainsFunc(owners, func(owner unstructured.Unstructured) bool { return owner.GetUID() == reference.UID }) &&
@@ -260,6 +271,11 @@ func (w world) observe() (seen observation, err error) {
 	seen.summary += "."
 	slices.Sort(seen.generated)
 	return seen, err
+}
+
+// isDeadlocked reports whether a deletion waits for ever, as that of an Application does which delivers its own ApplicationSet.
+func isDeadlocked(o unstructured.Unstructured) bool {
+	return o.GetDeletionTimestamp() != nil && time.Since(o.GetDeletionTimestamp().Time) > 90*time.Second
 }
 
 func hasError(o unstructured.Unstructured) bool {
