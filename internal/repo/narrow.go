@@ -7,7 +7,6 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -69,8 +68,7 @@ func unnamedClusters(d delivery.Delivery, isNamed func(string) bool) map[string]
 			titles[one.Title()] = true
 		}
 	}
-	isRendered := slices.ContainsFunc(d.Written, func(o *manifest.Object) bool { return !o.InFile() })
-	if isRendered && len(titles) == len(clusters) && slices.ContainsFunc(d.Reads, isNamed) {
+	if !d.StandsInFiles() && len(titles) == len(clusters) && slices.ContainsFunc(d.Reads, isNamed) {
 		return nil
 	}
 	return titles

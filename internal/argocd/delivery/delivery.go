@@ -83,6 +83,11 @@ func (d Delivery) Select(wanted func(*manifest.Object) bool) []*manifest.Object 
 	return selected
 }
 
+// StandsInFiles reports whether each object is written in a file just as it is rendered.
+func (d Delivery) StandsInFiles() bool {
+	return !slices.ContainsFunc(d.Written, func(o *manifest.Object) bool { return !o.InFile() })
+}
+
 // IsAskedFor reports whether a command is to report on, or edit, an object that Select has returned.
 func (d Delivery) IsAskedFor(o *manifest.Object) bool { return !d.UnnamedClusters[o.Title()] }
 

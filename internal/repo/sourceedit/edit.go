@@ -60,7 +60,7 @@ func (e *Editor) Edit(ctx context.Context, d delivery.Delivery) *EditError {
 		return nil
 	}
 	t := &target{Delivery: d, want: e.Want(d)}
-	if len(t.want) > 0 && standsInFiles(d) {
+	if len(t.want) > 0 && d.StandsInFiles() {
 		return e.replace(ctx, t)
 	}
 	return e.search(ctx, t)

@@ -18,7 +18,7 @@ func (e *Editor) dropRedundantOverrides(ctx context.Context, values []manifest.V
 	isListed := map[*target]bool{}
 	for path := range e.with(nil) {
 		for _, reader := range e.readers[path] {
-			if !isListed[reader] && !standsInFiles(reader.Delivery) && e.isShared(path) {
+			if !isListed[reader] && !reader.StandsInFiles() && e.isShared(path) {
 				isListed[reader] = true
 				sharers = append(sharers, reader)
 			}
@@ -54,7 +54,7 @@ func (e *Editor) findRedundant(ctx context.Context, t *target, values []manifest
 		// An Application's file is also read as a plain manifest, which does not make its values another source's.
 		readers := e.readers[repo.RealPath(name)]
 		isAnotherRendering := func(other *target) bool {
-			return !standsInFiles(other.Delivery) && !isSameSource(other.Delivery, t.Delivery)
+			return !other.StandsInFiles() && !isSameSource(other.Delivery, t.Delivery)
 		}
 		if slices.ContainsFunc(readers, isAnotherRendering) || repo.ChartOf(name) != "" {
 			continue

@@ -14,10 +14,6 @@ import (
 
 // The edits in this file are for objects that stand in their files as they are rendered, so that nothing has to be searched for.
 
-func standsInFiles(d delivery.Delivery) bool {
-	return !slices.ContainsFunc(d.Written, func(o *manifest.Object) bool { return !o.InFile() })
-}
-
 // replacement is a file with the wanted objects in the place of the written ones.
 type replacement struct {
 	name    string

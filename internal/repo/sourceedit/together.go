@@ -16,7 +16,7 @@ func (e *Editor) EditTogether(ctx context.Context, deliveries []delivery.Deliver
 		t := &target{Delivery: d, want: e.Want(d)}
 		switch {
 		case len(differences(t.Written, t.want)) == 0:
-		case standsInFiles(d):
+		case d.StandsInFiles():
 			plain = append(plain, t)
 		default:
 			rendered = append(rendered, t)
