@@ -42,11 +42,9 @@ func (c *fleetCheck) checkAddons() {
 		inGit[o.Declared().QualifiedName()] = true
 		a.add(o.After())
 	}
-	for _, one := range delivery.UniqueObjects(c.Deliveries, nil, cluster.IsVKSCluster) {
-		if !one.Delivery.IsAskedFor(one.Object) {
-			inGit[one.QualifiedName()] = true
-			a.add(&cluster.Cluster{Object: one.Object})
-		}
+	for _, one := range c.unnamedClusters() {
+		inGit[one.QualifiedName()] = true
+		a.add(&cluster.Cluster{Object: one.Object})
 	}
 	for _, live := range c.State.Clusters() {
 		if !inGit[live.QualifiedName()] {
@@ -73,6 +71,16 @@ func (c *fleetCheck) checkAddons() {
 			a.reportUnbound(o, c.State.CoversClusters(o.GetNamespace()))
 		}
 	}
+}
+
+// unnamedClusters are those of the deliveries that the paths leave out. They have no outcome, and add-ons bind to them all the same.
+func (c *fleetCheck) unnamedClusters() []delivery.Declared {
+	// Listing copies every Cluster, and most runs leave out none.
+	if !slices.ContainsFunc(c.Deliveries, func(d delivery.Delivery) bool { return len(d.UnnamedClusters) > 0 }) {
+		return nil
+	}
+	all := delivery.UniqueObjects(c.Deliveries, nil, cluster.IsVKSCluster)
+	return slices.DeleteFunc(all, func(one delivery.Declared) bool { return one.Delivery.IsAskedFor(one.Object) })
 }
 
 func (a addonCheck) add(c *cluster.Cluster) {
