@@ -38,7 +38,6 @@ func (w *wave) keepToOldestMinor() {
 	if w.To != upgradepath.Minor || len(w.Names) > 0 {
 		return
 	}
-	byMinor := func(a, b member) int { return a.planner.Current().Minor() - b.planner.Current().Minor() }
 	oldest := slices.MinFunc(slices.Concat(w.ready, w.blocked), byMinor)
 	if ahead := w.leaveOut(func(one member) bool { return byMinor(one, oldest) > 0 }); ahead > 0 {
 		const note = "left until the Clusters on v1.%d have caught up: %s on a later version"

@@ -68,10 +68,12 @@ func (w *wave) noteOnTarget() {
 	}
 }
 
+func byMinor(a, b member) int { return a.planner.Current().Minor() - b.planner.Current().Minor() }
+
 // order puts the oldest first, so that a rerun with --to minor does not take the same ones again.
 func (w *wave) order() {
 	slices.SortStableFunc(w.ready, func(a, b member) int {
-		return cmp.Or(a.planner.Current().Minor()-b.planner.Current().Minor(), a.stage-b.stage, cmp.Compare(a.title(), b.title()))
+		return cmp.Or(byMinor(a, b), a.stage-b.stage, cmp.Compare(a.title(), b.title()))
 	})
 }
 
