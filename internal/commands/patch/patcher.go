@@ -74,7 +74,7 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 	file := draft.Add(name, data)
 	var result Result
 	var faults []error
-	var snippets []string
+	var changes []appChange
 	err := draft.ChangeEach(name, func(o *manifest.Object) {
 		if !argocd.MakesApplications(o) {
 			faults = append(faults, normalize.CheckApplicationKind(o))
@@ -85,14 +85,14 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 		notes, err := p.patch(ctx, o)
 		result.Notes, faults = append(result.Notes, notes...), append(faults, err)
 		if !manifest.Equal(before.Object, o.Object) {
-			snippets = append(snippets, snippet(p.repos.Redact, before, o))
+			changes = append(changes, appChange{before: before, after: o.Copy()})
 		}
 	})
 	if fault := errors.Join(faults...); fault != nil {
 		return Result{}, fault
 	}
 	if refusal := new(yamlsplice.Refusal); errors.As(err, &refusal) {
-		return Result{}, sourceedit.ByHand(refusal.Placed, snippets...)
+		return Result{}, sourceedit.ByHand(refusal.Placed, p.snippets(changes)...)
 	} else if err != nil {
 		return Result{}, err
 	}

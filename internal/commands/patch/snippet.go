@@ -18,6 +18,17 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
+// appChange is an Application or ApplicationSet before and after patching.
+type appChange struct{ before, after *manifest.Object }
+
+// snippets spells each change for a user who has to make it by hand.
+func (p *Patcher) snippets(changes []appChange) (texts []string) {
+	for _, change := range changes {
+		texts = append(texts, snippet(p.repos.Redact, change.before, change.after))
+	}
+	return texts
+}
+
 // snippet spells the fields that patching changed, each whole and under its parents.
 func snippet(v redact.Policy, before, after *manifest.Object) string {
 	paths := append([]manifest.Path{argocd.SourcePath, argocd.SourcesPath}, appset.Settings...)
