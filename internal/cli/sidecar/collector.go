@@ -15,12 +15,20 @@ func tuneCollector() {
 	}
 }
 
-// limitMemory ends that trade at a size that any CI runner has. A larger heap may double, as at Go's default.
-// It runs again after each collection.
+// limitMemory runs again after each collection, since the right limit depends on what is in use.
 func limitMemory(struct{}) {
-	const small = 416 << 20
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(max(small, 2*int64(live[0].Value.Uint64())))
+	debug.SetMemoryLimit(memoryLimit(int64(live[0].Value.Uint64())))
 	runtime.AddCleanup(new(*int), limitMemory, struct{}{})
+}
+
+// memoryLimit is the size at which that trade ends, for so many bytes in use.
+// A limit below twice what is in use would have the collector run nearly all the time, so it is raised then.
+func memoryLimit(live int64) int64 {
+	const small, large = 416 << 20, 2 << 30
+	if 2*live <= small {
+		return small
+	}
+	return max(large, 2*live)
 }
