@@ -23,7 +23,7 @@ func (s clusterCheck) checkGroups() {
 		s.checkDurations(group, tuning)
 		s.checkHealthCheck(group, tuning)
 		s.checkRollout(group, tuning)
-		s.checkTaints(group, tuning.Taints)
+		s.checkTaints(group)
 		_, set := group.Replicas()
 		bringsTheConflict := s.Declared().Has(group.ReplicasPath()) || s.gainsBound(group)
 		if set && group.HasBound(s.Class()) && bringsTheConflict {
@@ -120,9 +120,10 @@ func (s clusterCheck) checkDurations(group cluster.Group, tuning cluster.Tuning)
 	for _, path := range tuning.Durations {
 		check(path, s.Applied().Get(path))
 	}
-	for _, list := range []string{"unhealthyConditions", "unhealthyMachineConditions"} {
-		for _, timeout := range group.ConditionTimeouts(list) {
-			check(tuning.HealthCheck.Field(list), timeout)
+	for _, field := range []string{"unhealthyConditions", "unhealthyMachineConditions"} {
+		list := tuning.HealthCheck.Field(field)
+		for _, timeout := range s.Applied().ConditionTimeouts(list) {
+			check(list, timeout)
 		}
 	}
 }
@@ -205,7 +206,8 @@ var reservedTaints = []string{
 	"node.cluster.x-k8s.io/uninitialized", "node.cluster.x-k8s.io/outdated-revision",
 }
 
-func (s clusterCheck) checkTaints(group cluster.Group, path manifest.Path) {
+func (s clusterCheck) checkTaints(group cluster.Group) {
+	path := group.TaintsPath()
 	taints := group.TaintKeys()
 	for _, key := range taints {
 		isReserved := slices.ContainsFunc(reservedTaints, func(pattern string) bool { return cluster.MatchesWord(pattern, key) })

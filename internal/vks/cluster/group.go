@@ -106,21 +106,25 @@ func (g Group) Autoscaled() bool {
 // Overrides is the path of the group's own variables.
 func (g Group) Overrides() manifest.Path { return g.Path.Field("variables", "overrides") }
 
+// override returns the group's own item for a variable. Every rule asks this, so it builds no path on the heap.
+func (g Group) override(name string) (variable manifest.Value, exists bool) {
+	return manifest.Path{{Field: "variables"}, {Field: "overrides"}, {By: "name", Is: name}}.Lookup(g.cluster.Get(g.Path))
+}
+
 // VariablePath is the value that the group receives: an override replaces the whole variable.
 func (g Group) VariablePath(name string) manifest.Path {
-	if override := g.Overrides().Named(name); g.cluster.Has(override) {
-		return override.Field("value")
+	list := Variables
+	if _, isOverridden := g.override(name); isOverridden {
+		list = g.Overrides()
 	}
-	return Variables.Named(name).Field("value")
+	return slices.Concat(list, manifest.Path{{By: "name", Is: name}, {Field: "value"}})
 }
 
 // Variable is the value at VariablePath, or nil.
 func (g Group) Variable(name string) manifest.Value {
-	// This is the value at VariablePath. It is read so often that it builds no path on the heap.
-	item := manifest.Step{By: "name", Is: name}
-	variable, isOverridden := manifest.Path{{Field: "variables"}, {Field: "overrides"}, item}.Lookup(g.cluster.Get(g.Path))
+	variable, isOverridden := g.override(name)
 	if !isOverridden {
-		variable, _ = manifest.Path{item}.Lookup(g.cluster.Get(Variables))
+		variable, _ = manifest.Path{{By: "name", Is: name}}.Lookup(g.cluster.Get(Variables))
 	}
 	value, _ := manifest.Path{{Field: "value"}}.Lookup(variable)
 	return value

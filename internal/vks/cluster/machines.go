@@ -9,7 +9,7 @@ import (
 // Tuning is where one API version keeps a group's health check and rollout.
 type Tuning struct {
 	HealthCheck, HealthCheckEnabled, StartupTimeout, MaxUnhealthy manifest.Path
-	MaxSurge, MaxUnavailable, MaxInFlight, Taints                 manifest.Path
+	MaxSurge, MaxUnavailable, MaxInFlight                         manifest.Path
 	// Durations are spelled as text, such as 10m. Only v1beta1 has those.
 	Durations []manifest.Path
 }
@@ -24,14 +24,14 @@ func (g Group) Tuning() Tuning {
 			MaxUnhealthy:   at("healthCheck remediation triggerIf unhealthyLessThanOrEqualTo"),
 			MaxSurge:       at("rollout strategy rollingUpdate maxSurge"),
 			MaxUnavailable: at("rollout strategy rollingUpdate maxUnavailable"),
-			MaxInFlight:    at("healthCheck remediation maxInFlight"), Taints: at("taints"),
+			MaxInFlight:    at("healthCheck remediation maxInFlight"),
 		}
 	}
 	return Tuning{
 		HealthCheck: at("machineHealthCheck"), HealthCheckEnabled: at("machineHealthCheck enable"),
 		StartupTimeout: at("machineHealthCheck nodeStartupTimeout"), MaxUnhealthy: at("machineHealthCheck maxUnhealthy"),
 		MaxSurge: at("strategy rollingUpdate maxSurge"), MaxUnavailable: at("strategy rollingUpdate maxUnavailable"),
-		MaxInFlight: at("strategy remediation maxInFlight"), Taints: at("taints"),
+		MaxInFlight: at("strategy remediation maxInFlight"),
 		Durations: []manifest.Path{
 			at("nodeDrainTimeout"),
 			at("nodeVolumeDetachTimeout"),
@@ -71,17 +71,20 @@ func (c *Cluster) RequiredPaths() []manifest.Path {
 	return paths
 }
 
+// TaintsPath is the same in both API versions.
+func (g Group) TaintsPath() manifest.Path { return g.Path.Field("taints") }
+
 // TaintKeys lists the keys of the group's own taints.
 func (g Group) TaintKeys() (keys []string) {
-	for _, taint := range g.cluster.List(g.Tuning().Taints) {
+	for _, taint := range g.cluster.List(g.TaintsPath()) {
 		keys = append(keys, manifest.New(taint, "").Text(manifest.At("key")))
 	}
 	return keys
 }
 
-// ConditionTimeouts lists the timeouts in one of the lists of conditions of the group's v1beta1 health check.
-func (g Group) ConditionTimeouts(list string) (timeouts []manifest.Value) {
-	for _, condition := range g.cluster.List(g.Tuning().HealthCheck.Field(list)) {
+// ConditionTimeouts lists the timeouts in one of the lists of conditions of a v1beta1 health check.
+func (c *Cluster) ConditionTimeouts(list manifest.Path) (timeouts []manifest.Value) {
+	for _, condition := range c.List(list) {
 		timeouts = append(timeouts, manifest.New(condition, "").Get(manifest.At("timeout")))
 	}
 	return timeouts

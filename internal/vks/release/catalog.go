@@ -235,11 +235,12 @@ func (c *Catalog) Matching(version Version) []*Release {
 
 // Next returns the newest usable release that an upgrade from r can reach, or nil.
 func (c *Catalog) Next(r *Release) *Release {
+	nextMinor := r.Version.Minor() + 1
 	for _, next := range c.all() {
 		if next == r {
 			break
 		}
-		if next.Unusable == "" && len(next.Images) > 0 && next.Version.Minor() <= r.Version.Minor()+1 {
+		if next.Unusable == "" && len(next.Images) > 0 && next.Version.Minor() <= nextMinor {
 			return next
 		}
 	}
