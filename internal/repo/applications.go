@@ -196,8 +196,9 @@ func (c *collector) noteRendered(node *Node, source Rendered) {
 		rendered = append(rendered, readsOf(source.Rendering)...)
 	}
 	for _, path := range rendered {
-		c.tree.covered.add(c.shared.key(path))
-		c.delivered.add(c.shared.key(path))
+		key := c.shared.key(path)
+		c.tree.covered.add(key)
+		c.delivered.add(key)
 	}
 	if source.from.isPinned && c.shared.readsRevisions {
 		c.tree.pinned.add(c.shared.key(source.Dir))
@@ -205,7 +206,8 @@ func (c *collector) noteRendered(node *Node, source Rendered) {
 		node.footprint = append(node.footprint, c.footprintOf(source.Rendering)...)
 	}
 	for _, name := range source.valuesFiles() {
-		node.footprint = append(node.footprint, c.shared.key(name))
-		c.tree.read.add(c.shared.key(name))
+		key := c.shared.key(name)
+		node.footprint = append(node.footprint, key)
+		c.tree.read.add(key)
 	}
 }
