@@ -9,7 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
-	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
+	"github.com/vks-cmp/vks-cmp/internal/testkit/batchkit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -17,7 +17,7 @@ import (
 func resize(t *testing.T, files Files, room int) (changed Files, told string, waiting int) {
 	t.Helper()
 	write := func(c *cluster.Cluster) { c.Set(c.Groups()[1].ReplicasPath(), int64(3)) }
-	changed, told = repokit.Rewrite(t, files, nil, func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (result batch.Result, _ error) {
+	changed, told = batchkit.Rewrite(t, files, nil, func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (result batch.Result, _ error) {
 		var changes []batch.Change
 		for _, o := range fleets[0].Outcomes {
 			wanted := o.Declared().Copy()

@@ -9,6 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/commands/migrate"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/testkit/batchkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 )
 
@@ -29,7 +30,7 @@ func run(t *testing.T, files Files, request migrate.Request, change func(*Superv
 			change(s)
 		}
 	})
-	return repokit.Rewrite(t, files, state, func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
+	return batchkit.Rewrite(t, files, state, func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
 		return migrate.Run(t.Context(), request, fleets, neighbours)
 	})
 }
@@ -115,7 +116,7 @@ func TestCommentsStayWithTheirValues(t *testing.T) {
 func TestTheAPIVersionNeedsNoState(t *testing.T) {
 	t.Parallel()
 	text := Replace(t, Cluster, "        replicas: 4\n", "        replicas: 4\n        strategy: {rollingUpdate: {maxSurge: 2}}\n")
-	changed, told := repokit.Rewrite(t, Files{"c.yaml": text}, nil, func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
+	changed, told := batchkit.Rewrite(t, Files{"c.yaml": text}, nil, func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
 		return migrate.Run(t.Context(), migrate.Request{ToV1Beta2: true}, fleets, neighbours)
 	})
 	Contains(t, told, "no node is replaced")

@@ -15,6 +15,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/testkit/batchkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -22,7 +23,7 @@ import (
 func run(t *testing.T, files Files, request upgrade.Request, change func(*Supervisor)) (changed Files, told string) {
 	t.Helper()
 	request.To = cmp.Or(request.To, upgradepath.Minor)
-	return repokit.Rewrite(t, files, repokit.State(t, false, change), func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
+	return batchkit.Rewrite(t, files, repokit.State(t, false, change), func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
 		return upgrade.Run(t.Context(), request, fleets, neighbours)
 	})
 }

@@ -2,16 +2,13 @@
 package repokit
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
@@ -73,20 +70,4 @@ func Rules(findings report.Findings) string {
 	}
 	slices.Sort(rules)
 	return strings.Join(slices.Compact(rules), " ")
-}
-
-// Rewrite runs upgrade or migrate on a new repository of these files. It returns the files that change, and all that is told.
-func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run func([]predict.Fleet, func() []delivery.Delivery) (batch.Result, error)) (changed Files, told string) {
-	t.Helper()
-	root := RepoAt(t, files)
-	tree, err := repo.CollectWhole(t.Context(), repo.Query{Paths: []string{root}})
-	Must(t, err)
-	result, err := run([]predict.Fleet{Sync(t, tree, state)}, func() []delivery.Delivery { return tree.Deliveries })
-	Must(t, err)
-	changed = Files{}
-	for _, file := range result.Files {
-		name, _ := filepath.Rel(root, file.Name)
-		changed[filepath.ToSlash(name)] = string(file.New)
-	}
-	return changed, strings.Join(result.Notes, "\n") + "\n" + result.Text(report.Style{})
 }
