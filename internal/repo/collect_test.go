@@ -1,5 +1,3 @@
-//go:build renderers
-
 package repo_test
 
 import (
@@ -29,32 +27,30 @@ func found(tree repo.Tree) string {
 	return strings.Join(words, " ")
 }
 
+type collection struct {
+	files Files
+	want  string
+}
+
+func checkCollection(t *testing.T, test collection) {
+	Equal(t, found(repokit.Collect(t, test.files, "")), test.want)
+}
+
 func TestCollect(t *testing.T) {
-	type example struct {
-		files Files
-		want  string
-	}
-	overlay := Files{"base/kustomization.yaml": "resources: [c.yaml]\n", "base/c.yaml": Cluster, "clusters/kustomization.yaml": "resources: [../base]\nnamePrefix: p-\n"}
 	root := Replace(t, Application, "payments", "root", "path: clusters", "path: apps")
-	Table(t, map[string]example{
-		"a loose file":             {Files{"c.yaml": Cluster}, "prod/payments"},
-		"through its Application":  {repokit.Layout(Cluster, Application), "prod/payments by payments"},
-		"an overlay, not its base": {overlay, "prod/p-payments"},
-		"an app of apps":           {overlay.With("root.yaml", root, "apps/a.yaml", Application), "prod/p-payments by payments"},
-		"an Application in a base": {Files{"a/kustomization.yaml": "resources: [app.yaml]", "a/app.yaml": Application, "b/kustomization.yaml": "resources: [../a]\nnamePrefix: b-", "clusters/c.yaml": Cluster},
-			"prod/payments by b-payments"},
+	Table(t, map[string]collection{
+		"a loose file":                  {Files{"c.yaml": Cluster}, "prod/payments"},
+		"through its Application":       {repokit.Layout(Cluster, Application), "prod/payments by payments"},
+		"an app of apps":                {Files{"root.yaml": root, "apps/a.yaml": Application, "clusters/c.yaml": Cluster}, "prod/payments by payments"},
 		"an Application that opts out":  {repokit.Layout(Cluster, Annotated(Application, "vks-cmp/managed: 'false'")), "prod/payments"},
 		"a workflow that quotes one":    {Files{"ci.yaml": "steps:\n- run: |\n    " + strings.ReplaceAll(Cluster, "\n", "\n    ")}, ""},
 		"a broken file of another tool": {Files{"x.yaml": "argoproj.io/v1: [", "c.yaml": Cluster}, "prod/payments"},
 		"a template that nothing uses":  {Files{"c.yaml": Replace(t, Cluster, "payments", "{{ name }}")}, "unknown: a mapping key is not text; quote a value that starts with {{"},
 		"one malformed Cluster": {repokit.Layout(Cluster+"---\n"+Replace(t, Cluster, "payments", "b", Version, "1.30"), Application),
 			"prod/payments by payments error: Cluster prod/b: the version is read as a number; write it with its v, such as v1.30"},
-		"a named template":        {Files{"ch/Chart.yaml": "apiVersion: v2\nname: c\nversion: 1.0.0", "ch/templates/_c.tpl": `{{ define "c" }}` + Cluster + "{{ end }}", "ch/templates/c.yaml": `{{ include "c" . }}`}, "prod/payments"},
 		"a hydrator's dry source": {repokit.Layout(Cluster, Replace(t, Application, "  source:\n", "  sourceHydrator:\n   drySource:\n")), "prod/payments by payments"},
-		"no download for another tool": {Files{"app.yaml": Application, "clusters/kustomization.yaml": "resources: ['https://git.invalid/team/metrics.git']"},
-			"unknown: Application argocd/payments: a source cannot be read: it only builds on what must be downloaded, and nothing in it speaks of Clusters"},
-		"a link out": {Files{"c.yaml": "-> ../c.yaml", "../c.yaml": Cluster}, "error: leads out of the repository"},
-	}, func(t *testing.T, test example) { Equal(t, found(repokit.Collect(t, test.files, "")), test.want) })
+		"a link out":              {Files{"c.yaml": "-> ../c.yaml", "../c.yaml": Cluster}, "error: leads out of the repository"},
+	}, checkCollection)
 }
 
 func TestArgoCDsConfigMapIsFoundBesideThePaths(t *testing.T) {
