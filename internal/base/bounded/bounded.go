@@ -70,7 +70,10 @@ func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limit
 	if err != nil {
 		return answer.Output, fmt.Errorf("cannot start a process for %s: %w", t.name, err)
 	}
-	stopWatching := context.AfterFunc(ctx, p.kill)
+	guarded, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	go func() { end(guard(guarded, p.pid, limits)) }()
+	stopWatching := context.AfterFunc(guarded, p.kill)
 	if err = p.requests.Encode(request[Input]{input, limits}); err == nil {
 		err = p.responses.Decode(&answer)
 	}
@@ -82,6 +85,9 @@ func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limit
 	if ctx.Err() != nil {
 		return answer.Output, ctx.Err()
 	}
+	if passed := context.Cause(guarded); passed != nil {
+		return answer.Output, passed
+	}
 	// A process that dies without a word has asked for more memory or stack at once than it could get.
 	return answer.Output, &LimitError{cmp.Or(answer.Passed, limits.memory())}
 }
@@ -90,6 +96,7 @@ func (l Limits) memory() string { return fmt.Sprintf("%d MiB of memory", l.Memor
 
 // process is a worker. It ends when its input does, so it cannot outlive this program.
 type process struct {
+	pid       int
 	requests  *json.Encoder
 	responses *json.Decoder
 	kill      func()
@@ -137,5 +144,5 @@ func start(task string) (*process, error) {
 		_ = command.Process.Kill()
 		_ = command.Wait()
 	})
-	return &process{requests: json.NewEncoder(stdin), responses: json.NewDecoder(stdout), kill: kill}, nil
+	return &process{pid: command.Process.Pid, requests: json.NewEncoder(stdin), responses: json.NewDecoder(stdout), kill: kill}, nil
 }

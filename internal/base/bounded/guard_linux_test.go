@@ -1,0 +1,43 @@
+package bounded_test
+
+import (
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/bounded"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+)
+
+var (
+	repeating *bounded.Task[int, int]
+	frozen    *bounded.Task[int, error]
+)
+
+func init() {
+	repeating = bounded.Define("repeating", func(count int) int { return len(strings.Repeat("x", count)) })
+	frozen = bounded.Define("frozen", func(int) error { return syscall.Kill(os.Getpid(), syscall.SIGSTOP) })
+}
+
+func TestOneHugeTextIsStoppedBeforeItFillsTheMemory(t *testing.T) {
+	t.Parallel()
+	const textMiB = 4096
+	// The worker's own watch sometimes comes first.
+	for range 5 {
+		_, err := repeating.Run(t.Context(), textMiB<<20, bounded.Limits{Time: time.Minute, MemoryMiB: 64})
+		Fails(t, err, "the limit of 64 MiB")
+	}
+	var workers syscall.Rusage
+	Must(t, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &workers))
+	if peakMiB := workers.Maxrss >> 10; peakMiB > textMiB/2 {
+		t.Errorf("a worker took %d MiB", peakMiB)
+	}
+}
+
+func TestAWorkerThatCannotWatchItselfIsStopped(t *testing.T) {
+	t.Parallel()
+	_, err := frozen.Run(t.Context(), 0, bounded.Limits{Time: 50 * time.Millisecond, MemoryMiB: 64})
+	Fails(t, err, "the limit of 50ms")
+}
