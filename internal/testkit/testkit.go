@@ -115,3 +115,14 @@ func Recording[T any](t testing.TB, path string) (recording T) {
 	Must(t, json.NewDecoder(unpacked).Decode(&recording))
 	return recording
 }
+
+// Sample returns all of a recording's trials, or every tenth under `go test -short`.
+func Sample[T any](trials []T) (sample []T) {
+	if !testing.Short() {
+		return trials
+	}
+	for i := 0; i < len(trials); i += 10 {
+		sample = append(sample, trials[i])
+	}
+	return sample
+}

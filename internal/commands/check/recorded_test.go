@@ -37,7 +37,7 @@ func TestCheckGivesTheAPIServersRecordedAnswers(t *testing.T) {
 		Equal(t, len(recorded.Answers) >= 1000, true)
 		state, err := snapshot.Parse("s.snapshot", []byte(recorded.Snapshot))
 		Must(t, err)
-		for _, answer := range recorded.Answers {
+		for _, answer := range Sample(recorded.Answers) {
 			query := repo.Query{Paths: []string{"-"}, Stdin: bytes.NewReader(answer.Cluster), Namespace: recorded.Namespace}
 			tree, err := repo.Collect(t.Context(), query)
 			Must(t, err)

@@ -25,7 +25,7 @@ type editTrial struct {
 
 func TestPlanAgreesWithArgoCDOnTheRecordedEdits(t *testing.T) {
 	t.Parallel()
-	trials := Recording[[]editTrial](t, "testdata/edits.json.gz")
+	trials := Sample(Recording[[]editTrial](t, "testdata/edits.json.gz"))
 	blocks := make([]bool, len(trials))
 	t.Run("edit", func(t *testing.T) {
 		for i, trial := range trials {
@@ -35,6 +35,10 @@ func TestPlanAgreesWithArgoCDOnTheRecordedEdits(t *testing.T) {
 			})
 		}
 	})
+	// The published counts are those of all trials.
+	if testing.Short() {
+		return
+	}
 	harmful, broken, harmless, blocked := 0, 0, 0, 0
 	for i, trial := range trials {
 		switch {
