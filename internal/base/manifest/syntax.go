@@ -23,12 +23,13 @@ func (f *File) checkText() error {
 		if r == '\n' || continuesIndent {
 			indentEnd = i + 1
 		}
+		startsLine := i == 0 || f.Text[i-1] == '\n'
 		switch {
 		case r == '\n':
 			line++
 		case r == 0, r == utf8.RuneError && !strings.HasPrefix(f.Text[i:], "\uFFFD"):
 			return f.errorf(line, "not UTF-8 text; save the file as UTF-8, or as UTF-16 with a byte order mark")
-		case r == '\uFEFF' && (i == 0 || f.Text[i-1] == '\n'):
+		case r == '\uFEFF' && startsLine:
 			return f.errorf(line, "a byte order mark inside the file, as joining files leaves one; remove it")
 		case r < ' ' && r != '\t' && r != '\r':
 			return f.errorf(line, "control character %U is not allowed in YAML", r)

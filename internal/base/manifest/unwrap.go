@@ -28,7 +28,8 @@ func (f *File) Objects() ([]*Object, error) {
 		}
 		objects = append(objects, items...)
 	}
-	if foreign != nil && (len(objects) > 0 || manifestKeys.MatchString(f.Text)) {
+	looksLikeManifests := func() bool { return len(objects) > 0 || manifestKeys.MatchString(f.Text) }
+	if foreign != nil && looksLikeManifests() {
 		return nil, foreign
 	}
 	return objects, nil

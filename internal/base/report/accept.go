@@ -46,9 +46,13 @@ func (a Acceptance) hasExpired() bool {
 func (a Acceptance) matches(finding Finding) bool {
 	isIt := func(title string) bool {
 		kind, name, _ := strings.Cut(title, " ")
-		return strings.HasSuffix(kind, "Cluster") && (name == a.Cluster || strings.HasSuffix(name, "/"+a.Cluster))
+		hasItsName := name == a.Cluster || strings.HasSuffix(name, "/"+a.Cluster)
+		return strings.HasSuffix(kind, "Cluster") && hasItsName
 	}
-	return finding.Rule == a.Rule && (a.Cluster == "" || isIt(finding.Object) || isIt(finding.Subject))
+	if finding.Rule != a.Rule {
+		return false
+	}
+	return a.Cluster == "" || isIt(finding.Object) || isIt(finding.Subject)
 }
 
 // Acceptances are a project's.

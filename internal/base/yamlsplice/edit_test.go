@@ -74,7 +74,8 @@ func layOut(random *rand.Rand, value manifest.Value, indent string) string {
 	}
 	fields, isMapping := value.(map[string]any)
 	items, _ := value.([]any)
-	if len(fields)+len(items) == 0 || indent != "" && random.IntN(5) == 0 {
+	choosesFlow := func() bool { return indent != "" && random.IntN(5) == 0 }
+	if len(fields)+len(items) == 0 || choosesFlow() {
 		if text, _ := value.(string); text == "two\nlines" {
 			return " |-\n" + indent + "two\n" + indent + "lines\n"
 		}

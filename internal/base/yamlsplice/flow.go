@@ -62,10 +62,14 @@ func (e *editor) hasCommentBetween(members []member) bool {
 
 // afterComma passes the spaces and the comma that follow a member on its line.
 func (s *source) afterComma(offset int) (hasComma bool, rest int) {
-	for ; s.at(offset) == ' ' || s.at(offset) == '\t' || s.at(offset) == ',' && !hasComma; offset++ {
-		hasComma = hasComma || s.at(offset) == ','
+	for ; ; offset++ {
+		switch r := s.at(offset); {
+		case r == ',' && !hasComma:
+			hasComma = true
+		case r != ' ' && r != '\t':
+			return hasComma, offset
+		}
 	}
-	return hasComma, offset
 }
 
 // editCommented edits one member of a flow collection by lines. That is YAML and not JSON, so a last comma may stay.
@@ -75,10 +79,11 @@ func (e *editor) editCommented(m member, added string, isFirst bool) {
 	if hasComma && added != "" {
 		added += ","
 	}
+	dropsLineEnd := m.drop && endsLine
 	switch end := e.lineEnd(m.to); {
-	case m.drop && endsLine && e.startsLine(m.from) && added == "":
+	case dropsLineEnd && e.startsLine(m.from) && added == "":
 		e.splice(e.headStart(m.from), e.nextLine(end), "")
-	case m.drop && endsLine && (isFirst || e.startsLine(m.from)):
+	case dropsLineEnd && isFirst, dropsLineEnd && e.startsLine(m.from):
 		e.splice(e.headStart(m.from), e.lineStart(m.from), "")
 		e.splice(m.from, end, added)
 	case m.drop:

@@ -19,7 +19,8 @@ type source struct {
 func newSource(text string) source {
 	s := source{text: []rune(text), lineStarts: []int{0}}
 	for i, r := range s.text {
-		if isBreak(r) && (r != '\r' || s.at(i+1) != '\n') {
+		startsCRLF := r == '\r' && s.at(i+1) == '\n'
+		if isBreak(r) && !startsCRLF {
 			s.lineStarts = append(s.lineStarts, i+1)
 		}
 	}
@@ -155,7 +156,9 @@ func (s *source) end(node *kyaml.Node) int {
 		}
 		return min(offset+1, len(s.text))
 	case node.Style&kyaml.SingleQuotedStyle != 0:
-		for offset++; offset < len(s.text) && (s.at(offset) != '\'' || s.at(offset+1) == '\''); offset++ {
+		// Two quotes stand for one inside the text.
+		isClosing := func(i int) bool { return s.at(i) == '\'' && s.at(i+1) != '\'' }
+		for offset++; offset < len(s.text) && !isClosing(offset); offset++ {
 			if s.at(offset) == '\'' {
 				offset++
 			}

@@ -166,12 +166,13 @@ var plainText = regexp.MustCompile(`^([A-Za-z_/][\w./=+@,-]*( [\w./=+@,-]+)*|\d+
 
 // scalar spells text in the wanted quoting, or in the nearest that keeps it text.
 func (s style) scalar(text string, quoting kyaml.Style, flow bool) string {
+	splitsFlow := flow && strings.Contains(text, ",")
 	switch {
 	case s.json:
 		return manifest.Compact(text)
 	case quoting&kyaml.DoubleQuotedStyle != 0 || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }):
 		return strconv.Quote(text)
-	case quoting&kyaml.SingleQuotedStyle == 0 && plainText.MatchString(text) && (!flow || !strings.Contains(text, ",")):
+	case quoting&kyaml.SingleQuotedStyle == 0 && plainText.MatchString(text) && !splitsFlow:
 		var read any
 		if err := goyaml.Unmarshal([]byte(text), &read); err == nil && read == text {
 			return text

@@ -58,10 +58,15 @@ func (m lineMasker) mask(line string, splits bool) string {
 		return line
 	case bare != value && m.isShown(bare):
 		return head + strings.TrimLeft(bare+" # …", " ") + end
-	case splits && (strings.ContainsAny(bare[:1], "{[") || strings.HasSuffix(bare, ",") || strings.HasSuffix(bare, "}")):
+	case splits && looksLikeFlow(bare):
 		return head + flowPiece.ReplaceAllStringFunc(bare, func(piece string) string { return m.mask(piece, false) }) + end
 	}
 	return head + Hidden + end
+}
+
+// looksLikeFlow reports whether a value is a flow mapping or list, or a part of one.
+func looksLikeFlow(value string) bool {
+	return strings.ContainsAny(value[:1], "{[") || strings.HasSuffix(value, ",") || strings.HasSuffix(value, "}")
 }
 
 func (m lineMasker) isShown(value string) bool {

@@ -44,7 +44,8 @@ var (
 func plainIn(o *manifest.Object) plainTest {
 	isKustomization := o.GetKind() == "" &&
 		slices.ContainsFunc([]string{"op", "resources", "patches", "helmCharts"}, func(key string) bool {
-			return len(o.List(manifest.At(key))) > 0 || key == "op" && o.Has(manifest.At(key))
+			isJSONPatch := key == "op" && o.Has(manifest.At(key))
+			return len(o.List(manifest.At(key))) > 0 || isJSONPatch
 		})
 	isSettings := o.Group() == "argoproj.io" || o.Group() == "kustomize.config.k8s.io" || isKustomization
 	return func(path manifest.Path, _ string) bool {

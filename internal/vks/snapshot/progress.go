@@ -110,7 +110,8 @@ func countsOf(owner *manifest.Object) (c counts, areKnown bool) {
 // HasUnsettledMachines reports whether a control plane or a MachineDeployment has machines to add, replace or wait for.
 func HasUnsettledMachines(o *manifest.Object) bool {
 	c, areKnown := countsOf(o)
-	return areKnown && (c.present != c.wanted || c.updated < c.present || c.ready < c.wanted)
+	areUnsettled := c.present != c.wanted || c.updated < c.present || c.ready < c.wanted
+	return areKnown && areUnsettled
 }
 
 func (s *Snapshot) machinesOf(live *cluster.Cluster) []*manifest.Object {

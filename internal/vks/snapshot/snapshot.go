@@ -171,7 +171,11 @@ func (s *Snapshot) ServiceVersion() (newest release.Version) {
 		return ""
 	}
 	for _, class := range s.classes {
-		if ref := class.Ref(); ref.IsStock() && (newest == "" || ref.StockVersion().Compare(newest) > 0) {
+		ref := class.Ref()
+		if !ref.IsStock() {
+			continue
+		}
+		if newest == "" || ref.StockVersion().Compare(newest) > 0 {
 			newest = ref.StockVersion()
 		}
 	}
