@@ -70,7 +70,8 @@ func (o *Outcome) MayDropLiveFields() bool {
 
 // IsOnCurrentClass reports whether the Cluster has a stock class from v3.2.0 on, before the sync and after it.
 func (o *Outcome) IsOnCurrentClass() bool {
-	return o.after.HasCurrentStockClass() && (o.before == nil || o.before.HasCurrentStockClass())
+	hadOlderClass := o.before != nil && !o.before.HasCurrentStockClass()
+	return o.after.HasCurrentStockClass() && !hadOlderClass
 }
 
 // RunningImage is the image that a group's nodes run before any pending upgrade, or nil where that is not known.

@@ -124,7 +124,10 @@ func (o *Outcome) LikelyRenewal(group cluster.Group) Renewal {
 		_, _, isVariable := cluster.SplitVariable(change.Path)
 		return isVariable && group.Receives(change.Path)
 	}
-	if o.before != nil && (o.VersionMoves() || slices.ContainsFunc(o.Changes(), changesVariable)) {
+	if o.before == nil {
+		return Untouched
+	}
+	if o.VersionMoves() || slices.ContainsFunc(o.Changes(), changesVariable) {
 		return Replaced
 	}
 	return Untouched

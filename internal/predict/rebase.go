@@ -29,7 +29,8 @@ func (o *Outcome) FollowRebase(stored *cluster.Cluster) (Rebased, error) {
 		for _, name := range o.declared.VariableNames(list) {
 			path := list.Named(name)
 			isDefined := class != nil && class.Schema(name) != nil
-			isStillStored := stored.Has(path) && (class == nil || isDefined)
+			mayBeDefined := class == nil || isDefined
+			isStillStored := stored.Has(path) && mayBeDefined
 			keepsItsPlace := isDefined && cluster.Successor(name) == ""
 			if isStillStored || keepsItsPlace {
 				continue

@@ -69,8 +69,9 @@ func (o *Outcome) resolve() release.Version {
 	o.ask(o.applied, o.seenByResolver(current))
 	requested := o.applied.Version()
 	stays := current != nil && o.from.Version.HasPrefix(requested)
+	staysOnUnlisted := stays && o.state.Catalog().Release(string(o.from.Version)) == nil
 	switch {
-	case o.resolution != nil && (!stays || o.state.Catalog().Release(string(o.from.Version)) != nil):
+	case o.resolution != nil && !staysOnUnlisted:
 		o.to = Release{o.resolution.Release.Version, map[string]*release.Image{}}
 		for i, group := range o.applied.Groups() {
 			o.to.images[group.Path.String()] = o.resolution.Images[i]

@@ -136,14 +136,16 @@ func (c *clone) mayBeTarget(ctx context.Context, branch, tip string) bool {
 		return true
 	}
 	trunk := c.trunk(ctx)
-	isUnseenTrunk := tip == "" && (branch == "main" || branch == "master")
+	hasTrunkName := branch == "main" || branch == "master"
+	isUnseenTrunk := tip == "" && hasTrunkName
 	if target := c.branchOfBase(ctx); target != "" {
 		return branch == target || isUnseenTrunk
 	}
 	if branch == trunk || isUnseenTrunk {
 		return true
 	}
-	if tip == "" || (current == trunk && trunk != "") {
+	isOnTrunk := current == trunk && trunk != ""
+	if tip == "" || isOnTrunk {
 		return false
 	}
 	// The work tree is a topic branch, or detached. It may have been forked from any branch that is as near as the trunk.

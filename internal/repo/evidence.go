@@ -94,9 +94,10 @@ func (e *evidence) read(name string, data []byte) {
 	speaksOfVKS := speaksOfVKS(text)
 	showsAnyCluster := clusterKind.MatchString(text) && topologyField.MatchString(text)
 	isAnotherProviders := !speaksOfVKS && strings.Contains(text, "infrastructure")
+	showsVKSCluster := showsAnyCluster && !isAnotherProviders
 	showsApplication := strings.Contains(text, "Application") && applicationKind.MatchString(text)
 
-	e.showsCluster = e.showsCluster || (showsAnyCluster && !isAnotherProviders)
+	e.showsCluster = e.showsCluster || showsVKSCluster
 	e.showsApplication = e.showsApplication || showsApplication
 	e.asksForV1Beta2 = e.asksForV1Beta2 || v1beta2Question.MatchString(text)
 	if showsAnyCluster || showsApplication || speaksOfVKS || clusterAPIVersion.MatchString(text) {
@@ -153,7 +154,8 @@ func showsOurs(name string, data []byte) bool {
 	e := &evidence{}
 	e.read(name, data)
 	isProgram := slices.Contains([]string{".jsonnet", ".libsonnet", ".cue", ".k", ".nix", ".star", ".tf"}, filepath.Ext(name))
-	return e.showsCluster || e.showsApplication || (isProgram && e.mayHoldClusters)
+	mayMakeClusters := isProgram && e.mayHoldClusters
+	return e.showsCluster || e.showsApplication || mayMakeClusters
 }
 
 // evidence is what a source's options, files and values files show.

@@ -80,7 +80,7 @@ func contentKindOf(dir string) contentKind {
 	switch shown := evidenceOf(dir); {
 	case shown.showsApplication:
 		return makesApplications
-	case shown.mayHoldClusters || !shown.remote && kustomization.Mentions("argocd-cm"):
+	case shown.mayHoldClusters, !shown.remote && kustomization.Mentions("argocd-cm"):
 		return holdsClusters
 	}
 	return nothing

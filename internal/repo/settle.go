@@ -40,7 +40,8 @@ func (c *collector) standsByItself(one *candidate) bool {
 		return false
 	}
 	waitsBehindPin := c.tree.pinned[path] || c.tree.pinned[filepath.Dir(path)]
-	return one.named || (!c.tree.covered[path] && !waitsBehindPin)
+	isUnused := !c.tree.covered[path] && !waitsBehindPin
+	return one.named || isUnused
 }
 
 // livingNodes returns the roots and all that they own, in the order in which they were met.
@@ -56,7 +57,8 @@ func (c *collector) livingNodes(wereOwned map[string]bool) []*Node {
 		// A root may deliver another revision of itself.
 		isSuperseded := delivered[node.Key] &&
 			!slices.ContainsFunc(reachable(node.Children), func(n *Node) bool { return n.Key == node.Key })
-		if managesItself || (isLoose && !isSuperseded && !wereOwned[node.Key]) {
+		standsAlone := isLoose && !isSuperseded && !wereOwned[node.Key]
+		if managesItself || standsAlone {
 			roots = append(roots, node)
 		}
 	}

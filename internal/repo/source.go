@@ -155,7 +155,8 @@ func (r *Repo) submoduleAt(ctx context.Context, path string) bool {
 
 func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits delivery.Edits, out *Rendered) (err error) {
 	target, err := render.Confine(r.Root, out.Dir)
-	if errors.Is(err, fs.ErrNotExist) || (err == nil && r.ignored().holds(target)) {
+	isIgnored := err == nil && r.ignored().holds(target)
+	if errors.Is(err, fs.ErrNotExist) || isIgnored {
 		out.NotInRepoErr = notRead(Absent, "its path %s is not in the repository at %s", out.Source.Path(), r.Root)
 		return nil
 	} else if err != nil {

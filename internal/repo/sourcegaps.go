@@ -19,7 +19,9 @@ func (c *collector) gapsOf(one waiting, source *Rendered, key string) Gaps {
 	switch {
 	case source.err != nil:
 		gap.Kind, gap.Cause = Broken, Unreadable(node.Written, source.err)
-		gap.Matters = source.evidence().mayHoldClusters && (source.evidence().showsCluster || c.mayReachClusters(*node.App))
+		if shown := source.evidence(); shown.mayHoldClusters {
+			gap.Matters = shown.showsCluster || c.mayReachClusters(*node.App)
+		}
 	case source.NotInRepoErr != nil:
 		gap.Kind, gap.Cause = KindOf(source.NotInRepoErr), node.Written.Errorf(nil, "a source cannot be read: %v", source.NotInRepoErr)
 		gap.Matters = c.mayReachClusters(*node.App)

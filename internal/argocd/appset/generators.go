@@ -96,7 +96,8 @@ func (s labelSelector) excludes(result parameters) bool {
 		value, exists := lookUp(map[string]any(result), r.Key)
 		isIn := exists && slices.Contains(r.Values, value)
 		holds := map[string]bool{"In": isIn, "NotIn": !isIn, "Exists": exists, "DoesNotExist": !exists}[r.Operator]
-		return !holds && (exists || !result.isLive())
+		isKnown := exists || !result.isLive()
+		return !holds && isKnown
 	})
 }
 

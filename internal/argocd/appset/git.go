@@ -168,8 +168,11 @@ func compilePathspec(pathspec string) (matcher, error) {
 	}
 	namesDirectory := strings.HasSuffix(pathspec, "/")
 	return func(name string) bool {
+		if strings.HasPrefix(name, cleaned+"/") {
+			return true
+		}
 		matchesFile := name == cleaned || wildcards.MatchString(name)
-		return strings.HasPrefix(name, cleaned+"/") || (matchesFile && !namesDirectory)
+		return matchesFile && !namesDirectory
 	}, nil
 }
 

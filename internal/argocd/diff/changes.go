@@ -98,7 +98,8 @@ func onlyGains(change manifest.Change) bool {
 	isLost := func(item any) bool {
 		return !slices.ContainsFunc(current, func(other any) bool { return manifest.Equal(item, other) })
 	}
-	return change.Old == nil || (wasList && !slices.ContainsFunc(old, isLost))
+	keepsItems := wasList && !slices.ContainsFunc(old, isLost)
+	return change.Old == nil || keepsItems
 }
 
 func claimAnnotation(key string, change manifest.Change) Claim {

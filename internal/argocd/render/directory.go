@@ -101,12 +101,13 @@ func (l *listing) walk() error {
 	recurse := l.options.Directory.Recurse
 	_, recurseSet := manifest.At("directory", "recurse").Lookup(l.Source.Content())
 	staysOnTop := recurseSet && !recurse
+	isSkipped := func(dir fs.DirEntry) bool { return staysOnTop || isGitDir(dir.Name()) }
 	total := int64(0)
 	return filepath.WalkDir(l.repo.dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return manifest.FileError(l.repo.display(path), err)
-		case entry.IsDir() && path != l.repo.dir && (staysOnTop || isGitDir(entry.Name())):
+		case entry.IsDir() && path != l.repo.dir && isSkipped(entry):
 			return filepath.SkipDir
 		case entry.IsDir() || l.repo.isIgnored(path):
 			return nil
@@ -182,10 +183,14 @@ func (j *job) clusterIn(path string) *cluster.Cluster {
 		return nil
 	}
 	file := j.parseManifests(path, nil)
-	if found := cluster.Select(file.objects); len(found) > 0 && (!file.marked || !j.skipsMarked()) {
-		return found[0]
+	found := cluster.Select(file.objects)
+	if len(found) == 0 {
+		return nil
 	}
-	return nil
+	if file.marked && j.skipsMarked() {
+		return nil
+	}
+	return found[0]
 }
 
 // checkLinks refuses a symlinked directory that holds a Cluster which is not rendered by another way.

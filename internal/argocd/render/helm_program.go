@@ -39,7 +39,8 @@ func (j *job) chooseHelm(ctx context.Context, asked string) (string, error) {
 	namedForArgoCD := j.Plugin == nil && j.version().IsGiven()
 	namedForPlugin := j.Plugin != nil && j.Plugin.Version.IsGiven()
 	named := asked == "v"+wanted || namedForArgoCD || namedForPlugin
-	if named && (plain == "" || j.majorOf(ctx, plain) != wanted) {
+	isWanted := func() bool { return plain != "" && j.majorOf(ctx, plain) == wanted }
+	if named && !isWanted() {
 		j.WrongHelm = j.errorf(
 			"this source renders with Helm %s, and only Helm %s is on the PATH; install it as helm%[1]s",
 			wanted,

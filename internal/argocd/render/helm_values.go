@@ -166,7 +166,10 @@ func (j *job) valuesFiles() ([]string, error) {
 		for _, match := range matches {
 			// A file that is also named by itself is read at that place.
 			isNamedElsewhere := match != path && slices.Contains(named, match)
-			if isNamedElsewhere || slices.Contains(paths, match) && j.has(argoversion.ValuesGlobs) {
+			if isNamedElsewhere {
+				continue
+			}
+			if slices.Contains(paths, match) && j.has(argoversion.ValuesGlobs) {
 				continue
 			}
 			paths = append(paths, match)
@@ -182,7 +185,8 @@ func (j *job) matchValuesFiles(path string) ([]string, error) {
 	isGlob := strings.ContainsAny(pattern, "*?[")
 	// A plugin with no version also expands a glob that could only fail as a name.
 	onlyAsGlob := j.Plugin != nil && !j.Plugin.Version.IsGiven() && !optional && !exists(path)
-	if !isGlob || !j.has(argoversion.ValuesGlobs) && !onlyAsGlob {
+	expandsGlobs := func() bool { return j.has(argoversion.ValuesGlobs) || onlyAsGlob }
+	if !isGlob || !expandsGlobs() {
 		if isInGit := exists(path) && !j.repo.isIgnored(path); isInGit || !optional {
 			return []string{path}, nil
 		}

@@ -105,7 +105,10 @@ type kustomizeOptions struct {
 
 // hasExtras reports whether an option is set that came with Argo CD 3.
 func (k *kustomizeOptions) hasExtras() bool {
-	return k != nil && (k.IgnoreMissingComponents || k.LabelIncludeTemplates)
+	if k == nil {
+		return false
+	}
+	return k.IgnoreMissingComponents || k.LabelIncludeTemplates
 }
 
 // kustomizeModifiers only change what other options do, so alone they do not make a source Kustomize's.

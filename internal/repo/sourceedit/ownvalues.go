@@ -112,7 +112,8 @@ func (d document) elementsOf(t *target, change FieldChange) (found []place) {
 		mapping := manifest.New(value, "")
 		isValuesFile := len(at) == 1 && mapping.Object != nil && !mapping.Has(manifest.At("apiVersion"))
 		isListItem := at.isInElements() || len(at) == 2
-		if isValuesFile || (isListItem && holdsPartOf(mapping, names)) {
+		isOwnItem := isListItem && holdsPartOf(mapping, names)
+		if isValuesFile || isOwnItem {
 			found = append(found, at)
 		}
 	})

@@ -130,7 +130,9 @@ func without(value manifest.Value, values []manifest.Value) manifest.Value {
 	case map[string]any:
 		for key, inner := range typed {
 			wasEmpty := manifest.IsEmpty(inner)
-			if typed[key] = without(inner, values); isOverride(inner) || (manifest.IsEmpty(typed[key]) && !wasEmpty) {
+			typed[key] = without(inner, values)
+			becameEmpty := manifest.IsEmpty(typed[key]) && !wasEmpty
+			if isOverride(inner) || becameEmpty {
 				delete(typed, key)
 			}
 		}
