@@ -84,7 +84,8 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 		result.IsWritten = true
 	}
 	a.printRewrite(result, f)
-	if len(result.Left) > 0 || (f.mode.check && len(result.Files) > 0) {
+	failsCheck := f.mode.check && len(result.Files) > 0
+	if len(result.Left) > 0 || failsCheck {
 		a.Found()
 	}
 	return nil

@@ -45,7 +45,8 @@ func (a *app) status() *cobra.Command {
 				return err
 			}
 		}
-		if cmd.Flags().Changed("wait") && (!router.Live || *wait <= 0) {
+		canWait := router.Live && *wait > 0
+		if cmd.Flags().Changed("wait") && !canWait {
 			return errors.New("--wait needs --live, and a duration such as 90m")
 		}
 		// Outside a project, a state alone needs no repository.
@@ -64,7 +65,8 @@ func (a *app) status() *cobra.Command {
 			return err
 		}
 		a.printStatus(result, format.value)
-		if result.Has(failOn.chosen...) || (*wait > 0 && !isIdle) {
+		waitedInVain := *wait > 0 && !isIdle
+		if result.Has(failOn.chosen...) || waitedInVain {
 			a.Found()
 		}
 		return nil

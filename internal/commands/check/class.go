@@ -25,14 +25,14 @@ func (s clusterCheck) checkClass() {
 		)
 	}
 	class := s.State().Class(s.Declared())
+	isOwnOrPublic := ref.Namespace == "" || ref.Namespace == cluster.PublicNamespace
 	switch {
 	case s.State() == nil || ref.Name == "":
 	case class != nil:
 		s.checkVariables(class)
 	case ref.IsStock() && s.Live() != nil && s.Predicted().Class() != ref, ref.Name == "builtin-generic":
 		s.notChecked("the variables", "the snapshot lacks the class "+ref.Name)
-	case s.State().Record.Covers("ClusterClass", s.Declared().GetNamespace()) && (ref.Namespace == "" ||
-		ref.Namespace == cluster.PublicNamespace):
+	case s.State().Record.Covers("ClusterClass", s.Declared().GetNamespace()) && isOwnOrPublic:
 		s.add(
 			report.Error,
 			report.ClassNotFound,

@@ -87,11 +87,12 @@ var nodeValues = []nodeValue{
 func (s clusterCheck) checkNodeValues() {
 	service := s.State().ServiceVersion()
 	for _, row := range nodeValues {
+		isKnownToApply := row.before == "" || service != ""
 		severity := report.Warning
 		switch {
 		case row.before != "" && service != "" && service.Compare(row.before) >= 0:
 			continue
-		case len(row.sources) > 1 && (row.before == "" || service != ""):
+		case len(row.sources) > 1 && isKnownToApply:
 			severity = report.Error
 		}
 		for _, group := range s.Applied().Groups() {

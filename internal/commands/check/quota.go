@@ -58,6 +58,7 @@ func checkQuota(
 	for _, rollout := range rollouts {
 		grows := predict.Charge(quota, rollout.Demand.After) > predict.Charge(quota, rollout.Demand.Before)
 		surges := predict.Charge(quota, rollout.Surge) > 0
+		addsDemand := surges || grows
 		declared := rollout.Declared().Object
 		switch {
 		case told[rollout.Outcome]:
@@ -66,7 +67,7 @@ func checkQuota(
 			message := fmt.Sprintf("the namespace's Clusters need at least %.0f GiB of %s, and the quota %s allows %.0f; "+
 				"the Cluster is admitted, and its new VMs are denied", atRest, quota.Classes[0], quota.Title, quota.LimitGiB)
 			findings.Add(report.Error, report.QuotaExceeded, declared, nil, message, cure)
-		case atRest+surge > quota.LimitGiB && (surges || grows):
+		case atRest+surge > quota.LimitGiB && addsDemand:
 			message := fmt.Sprintf(
 				"at the peak of the rollout the namespace's Clusters may need %.0f GiB of %s, and the quota %s allows %.0f",
 				atRest+surge,

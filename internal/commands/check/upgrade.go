@@ -20,6 +20,7 @@ func (s clusterCheck) checkUpgrade() {
 	}
 	have, want := from.Numbers(), to.Numbers()
 	shared := min(len(have), len(want))
+	plansUpgrades := s.Class() != nil && s.Class().PlansUpgrades()
 	switch {
 	case slices.Compare(want[:shared], have[:shared]) < 0:
 		s.add(
@@ -33,7 +34,7 @@ func (s clusterCheck) checkUpgrade() {
 			)+lifted,
 			"write "+string(from)+" or a newer version",
 		)
-	case to.Minor() > from.Minor()+1 && (s.Class() == nil || !s.Class().PlansUpgrades()):
+	case to.Minor() > from.Minor()+1 && !plansUpgrades:
 		s.add(denial, report.VersionSkipsMinor, cluster.VersionPath, fmt.Sprintf("%s to %s skips a minor version", from, to)+lifted,
 			fmt.Sprintf("upgrade to v1.%d first, and let that finish", from.Minor()+1))
 	}

@@ -37,7 +37,8 @@ func (r Result) Approve(ctx context.Context, reason string, names []string) (don
 	file := approvalFile{Format: approvalFormat, ID: strings.ToLower(rand.Text()[:12]), Reason: reason}
 	for _, blocker := range r.Blocking {
 		isNamed := slices.ContainsFunc(names, blocker.concerns)
-		if !isNamed && (len(names) > 0 || blocker.Why == whyDelete) {
+		needsNaming := len(names) > 0 || blocker.Why == whyDelete
+		if !isNamed && needsNaming {
 			done.Left = append(done.Left, blocker)
 			continue
 		}
@@ -92,7 +93,8 @@ func (r Result) nameOf(blocker Blocker) string {
 func (b Blocker) concerns(name string) bool {
 	name, supervisor, namesSupervisor := strings.Cut(name, "@")
 	qualified, isCluster := strings.CutPrefix(b.subject, "Cluster ")
-	if !isCluster || (namesSupervisor && supervisor != b.Supervisor) {
+	isElsewhere := namesSupervisor && supervisor != b.Supervisor
+	if !isCluster || isElsewhere {
 		return false
 	}
 	return qualified == name || strings.HasSuffix(qualified, "/"+name)

@@ -83,7 +83,8 @@ func (c *checked) findAhead(baseFleets []predict.Fleet) map[string]*cluster.Clus
 	for _, fleet := range baseFleets {
 		for _, o := range fleet.Outcomes {
 			isMissing := o.Live() == nil && fleet.State.CoversClusters(o.Declared().GetNamespace())
-			if isMissing || (o.Live() != nil && o.VersionMoves()) {
+			hasOtherVersion := o.Live() != nil && o.VersionMoves()
+			if isMissing || hasOtherVersion {
 				ahead[keyOfOutcome(o)] = o.Declared()
 			}
 			// A client-side apply drops what Git lacks, however fresh the snapshot is.
@@ -92,7 +93,8 @@ func (c *checked) findAhead(baseFleets []predict.Fleet) map[string]*cluster.Clus
 				isDropped := isClientSide && change.New == nil
 				return change.Path.Within(cluster.Spec) && !isDropped
 			}
-			if isMissing || (o.Live() != nil && slices.ContainsFunc(o.Changes(), changesSpec)) {
+			hasOtherSpec := o.Live() != nil && slices.ContainsFunc(o.Changes(), changesSpec)
+			if isMissing || hasOtherSpec {
 				behind[fleet.State.File]++
 			}
 		}

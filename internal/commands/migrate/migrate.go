@@ -125,13 +125,16 @@ func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
 	trial := m.Declared().Copy()
 	trial.SetClass(cluster.ClassRef{Name: name})
 	class := m.State().Class(trial)
+	needsNamespace := func() bool {
+		return class.GetNamespace() != m.Declared().GetNamespace() || trial.Class().Namespace != ""
+	}
 	switch {
 	case class == nil || !class.HasVariables():
 		return nil, m.Declared().
 			Errorf(nil, "nothing can be held against the class %s, since the snapshot lacks it or its variables", name)
 	case m.Live() != nil && cluster.IsRebased(m.Live(), trial):
 		return nil, m.Declared().Errorf(nil, "the Supervisor keeps it on the newer class %s; use --class live", m.Live().Class().Name)
-	case name != m.Declared().Class().Name && (class.GetNamespace() != m.Declared().GetNamespace() || trial.Class().Namespace != ""):
+	case name != m.Declared().Class().Name && needsNamespace():
 		trial.SetClass(class.Ref())
 	}
 	if m.Verdict() != (predict.Verdict{}) {

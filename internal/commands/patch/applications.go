@@ -77,7 +77,8 @@ func (j *job) renderApps(ctx context.Context, o *manifest.Object) (renderedApps,
 
 // usesGivenClusters reports whether --clusters takes the place of what an instance renders, since that is not exact.
 func (j *job) usesGivenClusters(instance appset.Instance) bool {
-	return j.given != nil && (instance.Wildcard || instance.HasUnresolvedValues)
+	isInexact := instance.Wildcard || instance.HasUnresolvedValues
+	return j.given != nil && isInexact
 }
 
 // newRenderedApp also returns why any source could not be read.

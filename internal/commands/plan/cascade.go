@@ -116,7 +116,10 @@ func (c *comparison) fateOfNode(node *repo.Node) fate {
 // isRecreated reports whether a child has Force=true or is a hook, and the change syncs its parent.
 func (c *comparison) isRecreated(old, node *repo.Node) bool {
 	return isRecreatedBySync(node.Object) && slices.ContainsFunc(node.Owners, func(parent *repo.Node) bool {
-		return !parent.IsSet() && (c.syncs[parent] || !manifest.Equal(old.Content(), node.Content()))
+		if parent.IsSet() {
+			return false
+		}
+		return c.syncs[parent] || !manifest.Equal(old.Content(), node.Content())
 	})
 }
 
@@ -177,7 +180,8 @@ func (c *comparison) fateUnder(owner *repo.Node, o *manifest.Object, heirs []*re
 		return fate{}
 	}
 	// A set deletes its Application whoever else wants it. An Application spares what another has taken over by then.
-	isRace := len(others) > 0 && !owner.IsSet() && (f.byHand || slices.ContainsFunc(others, takesOverByItself))
+	mayBeTakenOver := f.byHand || slices.ContainsFunc(others, takesOverByItself)
+	isRace := len(others) > 0 && !owner.IsSet() && mayBeTakenOver
 	if f.outcome == deleted && isRace {
 		f.outcome = mayBeDeleted
 		f.why = fmt.Sprintf("%s moves from %s to %s, and the first deletes it unless the second has synced by then",
@@ -227,7 +231,9 @@ func fateOnLeaving(old, owner *repo.Node, o *manifest.Object, isTakenOver bool) 
 	}
 	// The live object has the base's annotations. The Application may sync before its own change arrives, or after.
 	before, after := old.App.Guard(syncoption.Prune, o), owner.App.Guard(syncoption.Prune, o)
-	prunesUnasked := (old.App.AutoPrunes() && before == "") || (owner.App.AutoPrunes() && after == "")
+	prunesBefore := old.App.AutoPrunes() && before == ""
+	prunesAfter := owner.App.AutoPrunes() && after == ""
+	prunesUnasked := prunesBefore || prunesAfter
 	switch {
 	case isTakenOver && !prunesUnasked:
 		return fate{}
@@ -285,7 +291,8 @@ func (c *comparison) compareInterim(old *repo.Node) {
 		rendered[one.Key()] = one.Object
 	}
 	// An automatic sync does not prune everything, unless it is allowed to.
-	prunes := app.AutoPrunes() && (len(rendered) > 0 || app.Get(argocd.AutomatedPath.Field("allowEmpty")) == true)
+	mayPrune := len(rendered) > 0 || app.Get(argocd.AutomatedPath.Field("allowEmpty")) == true
+	prunes := app.AutoPrunes() && mayPrune
 	race := old.Label() + " may sync the new files with its old settings"
 	for _, one := range c.before.clustersOf[old] {
 		interim := rendered[one.Key()]

@@ -157,7 +157,8 @@ func (c *comparison) isOnlyUncovered(current delivery.Declared) bool {
 
 func (c *comparison) planGone(old delivery.Declared) {
 	live, _ := c.state.Cluster(old.GetNamespace(), old.GetName())
-	isRetired := c.after.hasNamesake("Cluster", old) || (live != nil && !c.state.HasTKC(live))
+	runsWithoutTKC := live != nil && !c.state.HasTKC(live)
+	isRetired := c.after.hasNamesake("Cluster", old) || runsWithoutTKC
 	if cluster.IsTKC(old.Object) && isRetired {
 		c.record(Cascade, cluster.None, old.Title(), "leaves Git after its retirement")
 		return

@@ -96,7 +96,8 @@ func (c *comparison) reportGap(gap repo.Gap) {
 	}
 	c.Findings = append(c.Findings, findings...)
 	c.Unreadable = c.Unreadable || gap.Kind == repo.Broken
-	if gap.Node != nil && (gap.Kind == repo.Doubtful || gap.Kind == repo.LiveGenerator) {
+	isUncertain := gap.Kind == repo.Doubtful || gap.Kind == repo.LiveGenerator
+	if gap.Node != nil && isUncertain {
 		c.bearOn(
 			c.after.clustersBelow(gap.Node),
 			reason{cluster.Unknown, "not all that decides what " + gap.Node.Label() + " delivers is known"},

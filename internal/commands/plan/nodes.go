@@ -118,7 +118,8 @@ func (c *comparison) planFreedPrunes(node *repo.Node, change string) {
 	isKnown := c.planStragglers(node, node.App, syncoption.Prune, change)
 	isParent := len(node.Children) > 0 && c.mayHoldClusters(node)
 	mayHoldOwn := c.mayBeSupervisor(node.App.Server()) || hidesClusters(node)
-	if isParent || (mayHoldOwn && !isKnown) {
+	mayHoldUnknown := mayHoldOwn && !isKnown
+	if isParent || mayHoldUnknown {
 		c.unknown(node.Written, change+", which lets Argo CD prune whatever has left the Application before")
 	} else {
 		c.record(ApplicationTable, cluster.None, node.Label(), change)
@@ -130,7 +131,8 @@ func (c *comparison) planResumedPruning(old, node *repo.Node) {
 	if node.IsSet() || node.IsPartlyRead() {
 		return
 	}
-	if old.IsPartlyRead() || (node.App.AutoPrunes() && !old.App.AutoPrunes()) {
+	turnsPruningOn := node.App.AutoPrunes() && !old.App.AutoPrunes()
+	if old.IsPartlyRead() || turnsPruningOn {
 		c.planStragglers(node, node.App, syncoption.Prune, node.Label()+" starts to prune")
 	}
 }

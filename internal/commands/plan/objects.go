@@ -114,6 +114,7 @@ func (c *comparison) changesClassPart(change objectChange) bool {
 func (c *comparison) claimObject(change objectChange) {
 	o := change.latest()
 	what := o.Title() + " " + change.verb()
+	comesOrGoes := change.old.Object == nil || change.current.Object == nil
 	switch {
 	case change.current.Object == nil && c.fateOfObject(change.old).outcome <= released:
 		c.record(Cascade, cluster.None, o.Title(), "leaves Git, and is not deleted")
@@ -127,7 +128,7 @@ func (c *comparison) claimObject(change objectChange) {
 	case argocd.IsConfigMap(o.Object) && changesHowArgoCDSyncs(change):
 		c.unknown(o.Object, "it "+change.verb()+", and decides how Argo CD renders, compares or tracks objects")
 		c.Findings.Last().Binding = fingerprint(change.old.Object, change.current.Object)
-	case isNamespace(o.Object) && (o.GetKind() == "Namespace" || change.old.Object == nil || change.current.Object == nil):
+	case isNamespace(o.Object) && o.GetKind() == "Namespace", isNamespace(o.Object) && comesOrGoes:
 		c.record(Cascade, cluster.None, o.Title(), change.verb()+"; the Clusters in it have their own entries")
 	case addon.IsAddon(o.Object) && o.GetKind() != "ClusterBootstrap":
 		c.record(Addons, cluster.None, o.Title(), change.verb()+"; the Clusters that it concerns have their own entries")
@@ -170,10 +171,12 @@ func (c *comparison) holderOf(o delivery.Declared) *repo.Node {
 // those of its namespace, or else those of its Application.
 func (c *comparison) neighboursOf(o delivery.Declared) []delivery.Declared {
 	neighbours := c.after.clustersOf[c.holderOf(o)]
-	switch server := o.Delivery.Server(); {
+	server := o.Delivery.Server()
+	isRuledOut := server != "" && c.BaseProject.RulesOut(server)
+	switch {
 	case isNamespace(o.Object):
 		neighbours = c.after.clustersIn("", o.GetName())
-	case o.GetNamespace() != "" && (server == "" || !c.BaseProject.RulesOut(server)):
+	case o.GetNamespace() != "" && !isRuledOut:
 		neighbours = c.after.clustersIn(server, o.GetNamespace())
 	}
 	return slices.DeleteFunc(

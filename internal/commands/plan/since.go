@@ -22,7 +22,8 @@ func OfComparison(ctx context.Context, both repo.Comparison, router *supervisors
 		return isGiven || path.Ext(change.Relative) == ".snapshot"
 	})
 	var baseStates States
-	if (changesSnapshot && !router.Live) || !slices.Equal(both.BaseProject.Supervisors, both.Project.Supervisors) {
+	readsChangedSnapshot := changesSnapshot && !router.Live
+	if readsChangedSnapshot || !slices.Equal(both.BaseProject.Supervisors, both.Project.Supervisors) {
 		// A snapshot of the base that cannot be read may be just what the change mends. Nothing is known of it then.
 		baseStates, _ = statesOf(ctx, both, router.AsOf(both.BaseProject, both.InBase))
 	}

@@ -28,7 +28,8 @@ func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepat
 	standing := planner.Standing()
 	row.State, row.Detail, row.Stage = standing.State, standing.Detail, r.Project.Stages.NameOf(planner.Applied().AllLabels())
 	row.stageIndex = r.Project.Stages.Index(planner.Applied().AllLabels())
-	if standing.Total > 0 && (row.State == upgradepath.Upgrading || row.State == upgradepath.Stalled) {
+	isUnderWay := row.State == upgradepath.Upgrading || row.State == upgradepath.Stalled
+	if standing.Total > 0 && isUnderWay {
 		row.Progress = &Progress{standing.Updated, standing.Total}
 	}
 	to := cmp.Or(r.To, upgradepath.Minor)

@@ -73,6 +73,11 @@ func (w *wave) doubtOfStages() error {
 
 // isDone reports whether a Cluster of an earlier stage lets a later one go.
 func (w *wave) isDone(earlier, later member) bool {
-	isOnTarget := len(earlier.steps) == 0 || (w.To == upgradepath.Minor && earlier.hasReachedStepOf(later))
-	return isOnTarget && earlier.State == upgradepath.Idle
+	if earlier.State != upgradepath.Idle {
+		return false
+	}
+	if len(earlier.steps) == 0 {
+		return true
+	}
+	return w.To == upgradepath.Minor && earlier.hasReachedStepOf(later)
 }
