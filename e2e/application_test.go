@@ -188,7 +188,8 @@ func (s *scenario) refresh() (a *v1alpha1.Application) {
 }
 
 func syncing(a *v1alpha1.Application) bool {
-	return a.Operation != nil || a.Status.OperationState != nil && !a.Status.OperationState.Phase.Completed()
+	isUnderWay := a.Status.OperationState != nil && !a.Status.OperationState.Phase.Completed()
+	return a.Operation != nil || isUnderWay
 }
 
 // await refreshes until the Application has this status at the latest commit, with no sync under way, and drift says the same.

@@ -172,7 +172,8 @@ func (w world) applyRoot(before, after map[string]string) {
 	}
 	old := rig.Parse(before[rootFile])
 	current := rig.Parse(strings.ReplaceAll(after[rootFile], repositoryURL, "file://"+w.repo))
-	if len(old) > 0 && (len(current) == 0 || current[0].GetName() != old[0].GetName()) {
+	staysInFile := len(old) > 0 && len(current) > 0 && current[0].GetName() == old[0].GetName()
+	if len(old) > 0 && !staysInFile {
 		w.must(w.stack.Client.Delete(w.Context(), old[0]))
 	}
 	if len(current) > 0 {
@@ -283,7 +284,8 @@ func hasError(o unstructured.Unstructured) bool {
 	phase := dig(o.Object, "status", "operationState", "phase")
 	return phase == "Failed" || phase == "Error" || slices.ContainsFunc(conditions, func(condition any) bool {
 		kind := fmt.Sprint(dig(condition, "type"))
-		return strings.HasSuffix(kind, "Error") || (kind == "ErrorOccurred" && dig(condition, "status") == "True")
+		isErrorOfSet := kind == "ErrorOccurred" && dig(condition, "status") == "True"
+		return strings.HasSuffix(kind, "Error") || isErrorOfSet
 	})
 }
 

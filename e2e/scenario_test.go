@@ -237,7 +237,8 @@ func (s *scenario) nodes(d *declaration) (state nodes) {
 	}
 	s.until(func() error {
 		reason, message, current := s.topologyCondition(d)
-		if !current || reason != "ReconcileSucceeded" && reason != "MachineDeploymentsUpgradeDeferred" {
+		isReconciled := reason == "ReconcileSucceeded" || reason == "MachineDeploymentsUpgradeDeferred"
+		if !current || !isReconciled {
 			return fmt.Errorf("TopologyReconciled: %s %s", reason, message)
 		}
 		state = nodes{}

@@ -88,7 +88,8 @@ func (r *Rig) configureArgoCD(ctx context.Context) error {
 	crds, crdErr := argoCRDs()
 	health, healthErr := os.ReadFile(filepath.Join("..", "examples", "install", "component", "health.lua"))
 	config := r.environment.Config
-	credentials, err := json.Marshal(v1alpha1.ClusterConfig{TLSClientConfig: v1alpha1.TLSClientConfig{CAData: config.CAData, CertData: config.CertData, KeyData: config.KeyData}})
+	certificates := v1alpha1.TLSClientConfig{CAData: config.CAData, CertData: config.CertData, KeyData: config.KeyData}
+	credentials, err := json.Marshal(v1alpha1.ClusterConfig{TLSClientConfig: certificates})
 	if err := errors.Join(crdErr, healthErr, err); err != nil {
 		return err
 	}
@@ -120,6 +121,7 @@ func (r *Rig) startArgoCD(ctx context.Context) error {
 	}
 	// In the plugin's container, vks-cmp is the sidecar's program.
 	sidecarPath := "PATH=" + filepath.Join(project, "e2e", ".bin", "sidecar") + string(os.PathListSeparator) + os.Getenv("PATH")
+	pluginSocket := filepath.Join(r.sockets(), "vks-cmp.sock")
 	redis, redisPort := freeAddress()
 	repoServer, repoPort := freeAddress()
 	_, repoMetrics := freeAddress()
@@ -128,11 +130,11 @@ func (r *Rig) startArgoCD(ctx context.Context) error {
 	shared := []string{"--kubeconfig", r.Kubeconfig, "--namespace", ArgoNamespace, "--repo-server-plaintext"}
 	err = errors.Join(
 		r.run(ctx, "redis", "tcp", redis, nil, "redis-server", "--bind", "127.0.0.1", "--port", redisPort, "--save", ""),
-		r.component(ctx, "cmp-server", "unix", filepath.Join(r.sockets(), "vks-cmp.sock"), []string{sidecarPath}, "--config-dir-path", project),
+		r.component(ctx, "cmp-server", "unix", pluginSocket, []string{sidecarPath}, "--config-dir-path", project),
 		r.component(ctx, "repo-server", "tcp", repoServer, nil, "--disable-tls", "--redis", redis,
 			"--address", "127.0.0.1", "--port", repoPort, "--metrics-address", "127.0.0.1", "--metrics-port", repoMetrics),
-		r.component(ctx, "application-controller", "tcp", metrics, nil,
-			append(shared, "--redis", redis, "--repo-server", repoServer, "--metrics-port", metricsPort, "--self-heal-timeout-seconds", "1")...),
+		r.component(ctx, "application-controller", "tcp", metrics, nil, append(shared, "--redis", redis, "--repo-server", repoServer,
+			"--metrics-port", metricsPort, "--self-heal-timeout-seconds", "1")...),
 	)
 	if err != nil || !IsArgo3() {
 		return err
@@ -144,7 +146,8 @@ func (r *Rig) startArgoCD(ctx context.Context) error {
 	setWebhook, _ := freeAddress()
 	r.argoServer = api
 	return errors.Join(
-		r.component(ctx, "server", "tcp", api, nil, append(shared, "--redis", redis, "--repo-server", repoServer, "--insecure", "--disable-auth",
+		r.component(ctx, "server", "tcp", api, nil, append(shared, "--redis", redis, "--repo-server", repoServer,
+			"--insecure", "--disable-auth",
 			"--address", "127.0.0.1", "--port", apiPort, "--metrics-address", "127.0.0.1", "--metrics-port", apiMetrics)...),
 		r.component(ctx, "applicationset-controller", "tcp", setProbe, nil, append(shared, "--argocd-repo-server", repoServer,
 			"--enable-progressive-syncs", "--metrics-addr", setMetrics, "--probe-addr", setProbe, "--webhook-addr", setWebhook)...),
@@ -168,6 +171,11 @@ func checkArgoVersion() error {
 // CLI is `argocd` with these arguments, aimed at this run's API server.
 func (r *Rig) CLI(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, argoProgram(), args...)
-	command.Env = append(os.Environ(), "ARGOCD_BINARY_NAME=argocd", "ARGOCD_SERVER="+r.argoServer, "ARGOCD_OPTS=--plaintext", "ARGOCD_CONFIG_DIR="+r.work)
+	command.Env = append(os.Environ(),
+		"ARGOCD_BINARY_NAME=argocd",
+		"ARGOCD_SERVER="+r.argoServer,
+		"ARGOCD_OPTS=--plaintext",
+		"ARGOCD_CONFIG_DIR="+r.work,
+	)
 	return command
 }

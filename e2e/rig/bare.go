@@ -22,7 +22,8 @@ func (r *Rig) includeNeighbours(ctx context.Context) error {
 	settings := Parse(fmt.Sprintf(argoSettings, "", "", ""))
 	configMap, project := settings[0], settings[len(settings)-1]
 	const health = "resource.customizations.health.cluster.x-k8s.io_Cluster"
-	data := fmt.Appendf(nil, `{"data": {"resource.inclusions": %q, %q: "return {status = 'Healthy'}"}}`, strings.ReplaceAll(inclusions, "\t", " "), health)
+	const patch = `{"data": {"resource.inclusions": %q, %q: "return {status = 'Healthy'}"}}`
+	data := fmt.Appendf(nil, patch, strings.ReplaceAll(inclusions, "\t", " "), health)
 	if err := r.Client.Patch(ctx, configMap, client.RawPatch(types.MergePatchType, data)); err != nil {
 		return err
 	}

@@ -34,7 +34,11 @@ func Build() (cleanUp func(), err error) {
 		return func() {}, nil
 	}
 	needed := []string{"git", "helm", "kustomize", "redis-server"}
-	builds := []build{{"..", "vks-cmp", "./cmd/vks-cmp"}, {"..", "sidecar/vks-cmp", "./cmd/vks-cmp-sidecar"}, {"capi", "capi", "sigs.k8s.io/cluster-api"}}
+	builds := []build{
+		{"..", "vks-cmp", "./cmd/vks-cmp"},
+		{"..", "sidecar/vks-cmp", "./cmd/vks-cmp-sidecar"},
+		{"capi", "capi", "sigs.k8s.io/cluster-api"},
+	}
 	if IsArgo3() {
 		needed = append(needed, argoProgram())
 	} else {

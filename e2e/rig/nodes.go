@@ -84,7 +84,8 @@ func (r *Rig) followEvents(ctx context.Context, apiVersion, kind string, handle 
 func (r *Rig) playControlPlane(ctx context.Context, o *unstructured.Unstructured) {
 	version, _, _ := unstructured.NestedString(o.Object, "spec", "version")
 	replicas, _, _ := unstructured.NestedInt64(o.Object, "spec", "replicas")
-	status := fmt.Sprintf(`{"status": {"version": %q, "replicas": %[2]d, "readyReplicas": %[2]d, "availableReplicas": %[2]d, "upToDateReplicas": %[2]d}}`, version, replicas)
+	const counts = `"replicas": %[2]d, "readyReplicas": %[2]d, "availableReplicas": %[2]d, "upToDateReplicas": %[2]d`
+	status := fmt.Sprintf(`{"status": {"version": %q, `+counts+`}}`, version, replicas)
 	_ = Until(ctx, func() error {
 		return client.IgnoreNotFound(r.Client.Status().Patch(ctx, o, client.RawPatch(types.MergePatchType, []byte(status))))
 	})
@@ -107,8 +108,9 @@ func (r *Rig) playAnnotator(ctx context.Context, o *unstructured.Unstructured) {
 func Condition(o *unstructured.Unstructured, conditionType string) metav1.Condition {
 	items, _, _ := unstructured.NestedSlice(o.Object, "status", "conditions")
 	for _, item := range items {
+		fields, _ := item.(map[string]any)
 		var condition metav1.Condition
-		if fields, _ := item.(map[string]any); fields["type"] == conditionType && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &condition) == nil {
+		if fields["type"] == conditionType && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &condition) == nil {
 			return condition
 		}
 	}

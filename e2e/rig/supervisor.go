@@ -28,7 +28,9 @@ var currentClass string
 
 func (r *Rig) startSupervisor(ctx context.Context) error {
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
-	if err := errors.Join(err, os.WriteFile(filepath.Join(r.work, "tls.crt"), certificate, 0o600), os.WriteFile(filepath.Join(r.work, "tls.key"), key, 0o600)); err != nil {
+	certificateErr := os.WriteFile(filepath.Join(r.work, "tls.crt"), certificate, 0o600)
+	keyErr := os.WriteFile(filepath.Join(r.work, "tls.key"), key, 0o600)
+	if err := errors.Join(err, certificateErr, keyErr); err != nil {
 		return err
 	}
 	endpoint := func(address, path string) map[string]any {
@@ -42,8 +44,12 @@ func (r *Rig) startSupervisor(ctx context.Context) error {
 	if err := r.Create(ctx, slices.Concat(crds, schemalessCRDs())...); err != nil {
 		return err
 	}
-	if err := r.run(ctx, "capi", "tcp", capiAddress, nil, "capi", "--kubeconfig", r.Kubeconfig, "--feature-gates=ClusterTopology=true,MachineTaintPropagation=true",
-		"--webhook-port", capiPort, "--webhook-cert-dir", r.work, "--health-addr=127.0.0.1:0", "--diagnostics-address=0", "--kube-api-qps=200", "--kube-api-burst=400"); err != nil {
+	err = r.run(ctx, "capi", "tcp", capiAddress, nil, "capi", "--kubeconfig", r.Kubeconfig,
+		"--feature-gates=ClusterTopology=true,MachineTaintPropagation=true",
+		"--webhook-port", capiPort, "--webhook-cert-dir", r.work,
+		"--health-addr=127.0.0.1:0", "--diagnostics-address=0",
+		"--kube-api-qps=200", "--kube-api-burst=400")
+	if err != nil {
 		return err
 	}
 	catalog := Catalog()
@@ -56,14 +62,23 @@ func (r *Rig) startSupervisor(ctx context.Context) error {
 	resolver.Object["webhooks"] = []any{map[string]any{
 		"name": "tkr-resolver-cluster-webhook.tanzu.vmware.com", "clientConfig": endpoint(standInAddress, "/"),
 		"admissionReviewVersions": []any{"v1"}, "sideEffects": "None", "timeoutSeconds": int64(30),
-		"rules": []any{map[string]any{"apiGroups": []any{"cluster.x-k8s.io"}, "apiVersions": []any{"*"}, "resources": []any{"clusters"}, "operations": []any{"CREATE", "UPDATE"}}},
+		"rules": []any{map[string]any{
+			"apiGroups":   []any{"cluster.x-k8s.io"},
+			"apiVersions": []any{"*"},
+			"resources":   []any{"clusters"},
+			"operations":  []any{"CREATE", "UPDATE"},
+		}},
 	}}
-	if err := r.Create(ctx, slices.Concat(webhooks, []*unstructured.Unstructured{resolver, Namespace(standin.PublicNamespace)}, catalog, classes())...); err != nil {
+	webhooks = append(webhooks, resolver)
+	namespaces := []*unstructured.Unstructured{Namespace(standin.PublicNamespace)}
+	if err := r.Create(ctx, slices.Concat(webhooks, namespaces, catalog, classes())...); err != nil {
 		return err
 	}
 	r.MachineSets = &History{seen: map[string][]string{}}
 	go r.follow(ctx, "cluster.x-k8s.io/v1beta2", "MachineSet", r.MachineSets.record)
-	go r.follow(ctx, "controlplane.cluster.x-k8s.io/v1beta2", "RigControlPlane", func(o *unstructured.Unstructured) { r.playControlPlane(ctx, o) })
+	go r.follow(ctx, "controlplane.cluster.x-k8s.io/v1beta2", "RigControlPlane", func(o *unstructured.Unstructured) {
+		r.playControlPlane(ctx, o)
+	})
 	go r.follow(ctx, "cluster.x-k8s.io/v1beta2", "Cluster", func(o *unstructured.Unstructured) { r.playAnnotator(ctx, o) })
 	r.startProvider(ctx)
 	return r.AwaitClasses(ctx, standin.PublicNamespace)
@@ -75,7 +90,8 @@ func clusterAPIManifests(endpoint func(path string) map[string]any) (crds, webho
 		return nil, nil, err
 	}
 	for _, crd := range crds {
-		conversion := map[string]any{"strategy": "Webhook", "webhook": map[string]any{"conversionReviewVersions": []any{"v1"}, "clientConfig": endpoint("/convert")}}
+		webhook := map[string]any{"conversionReviewVersions": []any{"v1"}, "clientConfig": endpoint("/convert")}
+		conversion := map[string]any{"strategy": "Webhook", "webhook": webhook}
 		err = errors.Join(err, unstructured.SetNestedMap(crd.Object, conversion, "spec", "conversion"))
 	}
 	webhooks, parseErr := parseFiles(filepath.Join(config, "webhook", "manifests.yaml"))
@@ -129,7 +145,13 @@ spec:
     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 `, plural, group, version, kind, scope))...)
 	}
-	for kind, group := range map[string]string{"RigCluster": "infrastructure", "RigMachine": "infrastructure", "RigControlPlane": "controlplane", "RigConfig": "bootstrap"} {
+	groups := map[string]string{
+		"RigCluster":      "infrastructure",
+		"RigMachine":      "infrastructure",
+		"RigControlPlane": "controlplane",
+		"RigConfig":       "bootstrap",
+	}
+	for kind, group := range groups {
 		add(group+".cluster.x-k8s.io", "v1beta2", kind, "Namespaced")
 		add(group+".cluster.x-k8s.io", "v1beta2", kind+"Template", "Namespaced")
 	}

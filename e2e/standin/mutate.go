@@ -31,7 +31,8 @@ const (
 	EncryptionKey = "c3RhbmQtaW4tYWVzLWtleQ"
 )
 
-var errUnresolved = errors.New("Could not resolve KR/OSImage. Missing compatible KR/OSImage for the cluster") //nolint:staticcheck // The Supervisor's words.
+//nolint:staticcheck // The Supervisor's words.
+var errUnresolved = errors.New("Could not resolve KR/OSImage. Missing compatible KR/OSImage for the cluster")
 
 // variables is a list of variables inside a mapping.
 type variables struct {
@@ -101,13 +102,15 @@ func (c Catalog) Mutate(cluster, old *unstructured.Unstructured, manager string)
 	}
 	switch cluster.GetAnnotations()[Surprise] {
 	case "list":
-		if trust := (variables{at[map[string]any](top.get("trust"), "value"), []string{"additionalTrustedCAs"}}); trust.get("supervisor-ca") == nil {
+		trust := variables{at[map[string]any](top.get("trust"), "value"), []string{"additionalTrustedCAs"}}
+		if trust.get("supervisor-ca") == nil {
 			trust.set("supervisor-ca", "injected")
 		}
 	case "stamp":
 		// Not for the controllers' writes, which would then never end.
 		if manager == "argocd-controller" {
-			cluster.SetAnnotations(labels.Merge(cluster.GetAnnotations(), labels.Set{"standin.test/admitted-at": time.Now().Format(time.RFC3339Nano)}))
+			stamp := labels.Set{"standin.test/admitted-at": time.Now().Format(time.RFC3339Nano)}
+			cluster.SetAnnotations(labels.Merge(cluster.GetAnnotations(), stamp))
 		}
 	}
 	return nil
@@ -120,11 +123,19 @@ func placeClass(cluster, old *unstructured.Unstructured) string {
 	}
 	class := text(cluster.Object, name...)
 	_, skips := cluster.GetAnnotations()["kubernetes.vmware.com/skip-auto-cc-rebase"]
-	if class == RebasedFrom && (old == nil && !skips || old != nil && text(old.Object, name...) == RebasedTo) {
+	liveClass := ""
+	if old != nil {
+		liveClass = text(old.Object, name...)
+	}
+	rebasedOnCreate := old == nil && !skips
+	rebased := rebasedOnCreate || liveClass == RebasedTo
+	if class == RebasedFrom && rebased {
 		class = RebasedTo
 	}
 	reaches133 := strings.HasPrefix(text(cluster.Object, "spec", "topology", "version"), "v1.33")
-	if strings.HasPrefix(class, "builtin-generic-") && class < NewestClass && (reaches133 && !skips || old != nil && text(old.Object, name...) == NewestClass) {
+	rebasedByVersion := reaches133 && !skips
+	rebasedToNewest := rebasedByVersion || liveClass == NewestClass
+	if strings.HasPrefix(class, "builtin-generic-") && class < NewestClass && rebasedToNewest {
 		class = NewestClass
 	}
 	_ = unstructured.SetNestedField(cluster.Object, class, name...)
@@ -164,7 +175,9 @@ func (c Catalog) resolve(cluster *unstructured.Unstructured, topology map[string
 	// A group is left alone while the recorded release fits, and its selector matches the control plane's image.
 	chosen, recorded := c.named(cluster.GetLabels()[labelRelease])
 	current := slices.IndexFunc(chosen.images, func(i image) bool {
-		return i.name == text(top.tkrData(), chosen.kubernetes, "labels", labelImage) || !legacy && selectors[0].Matches(i.all)
+		isRecorded := i.name == text(top.tkrData(), chosen.kubernetes, "labels", labelImage)
+		isSelected := !legacy && selectors[0].Matches(i.all)
+		return isRecorded || isSelected
 	})
 	settled := func(selector labels.Selector) bool {
 		return recorded && chosen.answers(version) && current >= 0 && selector.Matches(chosen.images[current].all)

@@ -53,7 +53,8 @@ func mappings(o map[string]any, fields ...string) []map[string]any {
 
 func usable(o *unstructured.Unstructured) bool {
 	for _, condition := range mappings(o.Object, "status", "conditions") {
-		if kind := condition["type"]; (kind == "Compatible" || kind == "Valid") && condition["status"] == "False" {
+		isRequired := condition["type"] == "Compatible" || condition["type"] == "Valid"
+		if isRequired && condition["status"] == "False" {
 			return false
 		}
 	}
@@ -86,8 +87,13 @@ func NewCatalog(objects []*unstructured.Unstructured) Catalog {
 		if o.GetKind() != "TanzuKubernetesRelease" {
 			continue
 		}
-		r := release{name: o.GetName(), version: text(o.Object, "spec", "version"), kubernetes: text(o.Object, "spec", "kubernetes", "version"),
-			spec: at[map[string]any](o.Object, "spec", "kubernetes"), usable: usable(o)}
+		r := release{
+			name:       o.GetName(),
+			version:    text(o.Object, "spec", "version"),
+			kubernetes: text(o.Object, "spec", "kubernetes", "version"),
+			spec:       at[map[string]any](o.Object, "spec", "kubernetes"),
+			usable:     usable(o),
+		}
 		for _, listed := range mappings(o.Object, "spec", "osImages") {
 			r.images = append(r.images, images[text(listed, "name")])
 		}
@@ -109,7 +115,8 @@ func (r release) matching(selector labels.Selector) []image {
 // newest is the newest release that has an image for every selector.
 func (c Catalog) newest(version string, selectors []labels.Selector) (release, bool) {
 	for _, r := range c {
-		if r.usable && r.answers(version) && !slices.ContainsFunc(selectors, func(s labels.Selector) bool { return len(r.matching(s)) == 0 }) {
+		lacksImage := func(s labels.Selector) bool { return len(r.matching(s)) == 0 }
+		if r.usable && r.answers(version) && !slices.ContainsFunc(selectors, lacksImage) {
 			return r, true
 		}
 	}

@@ -110,7 +110,8 @@ func Examples(t testing.TB) {
 // Git runs git in the test's work tree.
 func Git(t testing.TB, args ...string) string {
 	t.Helper()
-	out, err := exec.Command("git", append([]string{"-C", In(t, "."), "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
+	options := []string{"-C", In(t, "."), "-c", "user.name=test", "-c", "user.email=test@example.com"}
+	out, err := exec.Command("git", append(options, args...)...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("git %v: %v\n%s", args, err, out)
 	}

@@ -45,7 +45,12 @@ spec:
 const (
 	Version   = "v1.31.4+vmware.1-fips"
 	Ubuntu    = "os-name=ubuntu,os-version=22.04"
-	BatchPool = "      - name: batch\n        class: node-pool\n        replicas: 2\n        metadata:\n          annotations:\n            run.tanzu.vmware.com/resolve-os-image: " + Ubuntu + "\n"
+	BatchPool = `      - name: batch
+        class: node-pool
+        replicas: 2
+        metadata:
+          annotations:
+            run.tanzu.vmware.com/resolve-os-image: ` + Ubuntu + "\n"
 )
 
 // Application renders the directory clusters with Argo CD's default settings.

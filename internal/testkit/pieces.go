@@ -14,14 +14,18 @@ kind: ClusterClass
 metadata: {name: mine, namespace: prod}
 spec:
   variables: [{name: vmClass, schema: {openAPIV3Schema: {type: string}}}]
-  workers: {machineDeployments: [{class: node-pool, template: {metadata: {annotations: {run.tanzu.vmware.com/resolve-os-image: os-name=photon}}, bootstrap: {ref: {name: nodes}}}}]}
+  workers:
+    machineDeployments:
+    - {class: node-pool,
+       template: {metadata: {annotations: {run.tanzu.vmware.com/resolve-os-image: os-name=photon}}, bootstrap: {ref: {name: nodes}}}}
 `
 	SecretValue = "c2VjcmV0LWFlcy1rZXk"
 	TKC         = "apiVersion: run.tanzu.vmware.com/v1alpha3\nkind: TanzuKubernetesCluster\nmetadata: {name: payments, namespace: prod}\n"
 )
 
 // SafeApplication has the settings that patch gives.
-var SafeApplication = Annotated(Application, `argocd.argoproj.io/compare-options: "ServerSideDiff=true,IncludeMutationWebhook=true"`) + SafeOptions
+var SafeApplication = Annotated(Application, `argocd.argoproj.io/compare-options: "ServerSideDiff=true,IncludeMutationWebhook=true"`) +
+	SafeOptions
 
 // JQRule is an ignore rule for Clusters, to append to Application.
 func JQRule(expression string) string {

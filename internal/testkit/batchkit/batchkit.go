@@ -16,8 +16,11 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
+// Command is upgrade or migrate, with its options set.
+type Command func([]predict.Fleet, func() []delivery.Delivery) (batch.Result, error)
+
 // Rewrite runs upgrade or migrate on a new repository of these files. It returns the files that change, and all that is told.
-func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run func([]predict.Fleet, func() []delivery.Delivery) (batch.Result, error)) (changed Files, told string) {
+func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run Command) (changed Files, told string) {
 	t.Helper()
 	root := RepoAt(t, files)
 	tree, err := repo.CollectWhole(t.Context(), repo.Query{Paths: []string{root}})
