@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -19,7 +21,7 @@ import (
 )
 
 // beyondClusterAPI are the errors for what the rig's server admits: the Supervisor's own rules, and harm that is no denial.
-var beyondClusterAPI = []string{"service-range-missing", "network-immutable", "control-plane-size", "not-in-namespace", "class-not-found", "sync-deletes-entry", "removal-blocked"}
+var beyondClusterAPI = []string{"service-range-missing", "network-immutable", "control-plane-size", "not-in-namespace", "class-not-found", "sync-deletes-entry", "removal-blocked", "duration-negative"}
 
 // sendAsArgo sends the object as it is, whatever its shape.
 func (s *scenario) sendAsArgo(object fields, options ...client.PatchOption) error {
@@ -162,6 +164,56 @@ func TestCheckAgreesWithTheServerOnEveryEmptiedKey(t *testing.T) {
 		}
 	}
 	newScenario(t).judge("emptied-keys", trials)
+}
+
+// Only v1beta1 has durations. Its schema takes any text, so conversion and the webhooks decide.
+func TestCheckAgreesWithTheServerOnEveryDuration(t *testing.T) {
+	places := []string{
+		"{nodeDrainTimeout: %q}",
+		"{nodeVolumeDetachTimeout: %q}",
+		"{nodeDeletionTimeout: %q}",
+		"{machineHealthCheck: {nodeStartupTimeout: %q}}",
+		"{machineHealthCheck: {unhealthyConditions: [{type: Ready, status: Unknown, timeout: %q}]}}",
+		"{machineHealthCheck: {unhealthyMachineConditions: [{type: Custom, status: Unknown, timeout: %q}]}}",
+	}
+	durations := []string{"-5m", "-500ms", "0", "500ms", "29.9s", "30s", "1000000h", "1d", ""}
+	groups := [][]string{{"controlPlane"}, {"workers", "machineDeployments", "general"}}
+	var trials []trial
+	for _, isLive := range []bool{false, true} {
+		for _, group := range groups {
+			for _, place := range places {
+				for _, duration := range durations {
+					name := trialName(v1beta1, isLive, len(trials))
+					object := newValidCluster(v1beta1, name)
+					setting := fmt.Sprintf(place, duration)
+					var parsed fields
+					if err := yaml.Unmarshal([]byte(setting), &parsed); err != nil {
+						t.Fatal(err)
+					}
+					maps.Copy(dig(dig(object, "spec", "topology"), group...).(fields), parsed)
+					trials = append(trials, trial{fmt.Sprintf("%s: %v has %s", name, group, setting), object})
+				}
+			}
+		}
+	}
+	newScenario(t).judge("durations", trials)
+}
+
+func TestANegativeDurationIsAdmittedAndStopsTheTopology(t *testing.T) {
+	s := newScenario(t)
+	live := &declaration{api: v1beta1, name: "negative"}
+	object := newValidCluster(live.api, live.name)
+	s.must(s.sendAsArgo(object))
+	s.nodes(live)
+	dig(object, "spec", "topology", "workers", "machineDeployments", "general").(fields)["nodeDrainTimeout"] = "-5m"
+	s.must(s.sendAsArgo(object))
+	s.until(func() error {
+		reason, message, _ := s.topologyCondition(live)
+		if reason != "ReconcileFailed" || !strings.Contains(message, "nodeDrainTimeoutSeconds") {
+			return fmt.Errorf("TopologyReconciled: %s %s", reason, message)
+		}
+		return nil
+	})
 }
 
 func withoutDescriptions(value any) any {

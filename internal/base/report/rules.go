@@ -51,6 +51,7 @@ const (
 	UnexpandedVariable Rule = "unexpanded-variable"
 	BeingDeleted       Rule = "being-deleted"
 	SharedImage        Rule = "shared-image"
+	DurationNegative   Rule = "duration-negative"
 
 	TKRDataMissing     Rule = "tkr-data-missing"
 	TKRDataOverride    Rule = "tkr-data-override"

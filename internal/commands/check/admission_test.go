@@ -38,6 +38,10 @@ func TestAdmission(t *testing.T) {
 	}
 	live := func(path, value string) func(*Supervisor) { return func(s *Supervisor) { s.Live(path, value) } }
 	stocked := func(s *Supervisor) { s.Add(inventory) }
+	servingV1Beta2 := func(s *Supervisor) {
+		s.Add("apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: clusters.cluster.x-k8s.io}\n" +
+			"spec: {versions: [{name: v1beta1}, {name: v1beta2}]}\n")
+	}
 	defines := func(name, schema string) func(*Supervisor) {
 		return func(s *Supervisor) {
 			for _, class := range []string{"builtin-generic-v3.1.0", "builtin-generic-v3.4.0"} {
@@ -55,25 +59,28 @@ func TestAdmission(t *testing.T) {
 		want, text string
 	}
 	Table(t, map[string]example{
-		"a misspelled field":   {cluster: inPool("failureDomian: a"), want: "error:field-invalid", text: "did you mean failureDomain?"},
-		"a wrong indent":       {cluster: edit("    workers:", "    replicas: 1\n    workers:"), want: "error:field-invalid", text: "a field of spec.topology.controlPlane"},
-		"a wrong type":         {cluster: inPool("nodeDrainTimeout: 10"), want: "error:field-invalid", text: "must be of type string"},
-		"no duration":          {cluster: inPool("nodeDrainTimeout: 1d"), want: "error:field-invalid", text: "no valid duration"},
-		"an empty key":         {cluster: inPool("nodeDrainTimeout:")},
-		"a slipped topology":   {cluster: edit("  topology:", "  topolgy:"), want: "error:topology-missing", text: "spec.topolgy"},
-		"no such API version":  {cluster: edit("v1beta1", "v1beta3"), want: "error:topology-missing", text: "v1beta3"},
-		"a name with capitals": {cluster: Replace(t, fresh(), "fresh", "Fresh"), want: "error:name-invalid"},
-		"a label's value":      {cluster: inPool("metadata: {labels: {version: v1+x}}"), want: "error:name-invalid"},
-		"no concurrency":       {cluster: Annotated(Cluster, cluster.AnnotationConcurrency+": '0'"), want: "error:rollout-invalid"},
-		"an empty concurrency": {cluster: Annotated(Cluster, cluster.AnnotationConcurrency+": null"), want: "error:rollout-invalid"},
-		"no range":             {cluster: withPods("10.0.0.0"), want: "error:range-invalid"},
-		"a copied reference":   {cluster: fresh("  topology:", "  infrastructureRef: {name: other, namespace: test}\n  topology:"), want: "error:reference-invalid warning:copied-reference"},
-		"no such worker class": {cluster: fresh("class: node-pool\n        replicas: 4", "class: pool\n        replicas: 4"), want: "error:worker-class-undefined", text: "one of: node-pool"},
-		"a short startup":      {cluster: inPool("machineHealthCheck: {nodeStartupTimeout: 10s}"), want: "error:health-check-invalid"},
-		"nothing to enable":    {cluster: inPool("machineHealthCheck: {enable: true}"), want: "error:health-check-invalid"},
-		"no way to roll":       {cluster: inPool("strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 0}}"), want: "error:rollout-invalid"},
-		"a reserved taint":     {cluster: inPool("taints: [{key: node.kubernetes.io/x, effect: NoSchedule, propagation: Always}]"), want: "error:taint-invalid unknown:not-checked"},
-		"a lifted check":       {cluster: Annotated(edit(Version, "v1.30"), cluster.AnnotationUnsafeVersion+": ''"), want: "warning:version-downgrade", text: "lifts that check"},
+		"a misspelled field":        {cluster: inPool("failureDomian: a"), want: "error:field-invalid", text: "did you mean failureDomain?"},
+		"a wrong indent":            {cluster: edit("    workers:", "    replicas: 1\n    workers:"), want: "error:field-invalid", text: "a field of spec.topology.controlPlane"},
+		"a wrong type":              {cluster: inPool("nodeDrainTimeout: 10"), want: "error:field-invalid", text: "must be of type string"},
+		"no duration":               {cluster: inPool("nodeDrainTimeout: 1d"), want: "error:field-invalid", text: "no valid duration"},
+		"an empty key":              {cluster: inPool("nodeDrainTimeout:")},
+		"a slipped topology":        {cluster: edit("  topology:", "  topolgy:"), want: "error:topology-missing", text: "spec.topolgy"},
+		"no such API version":       {cluster: edit("v1beta1", "v1beta3"), want: "error:topology-missing", text: "v1beta3"},
+		"a name with capitals":      {cluster: Replace(t, fresh(), "fresh", "Fresh"), want: "error:name-invalid"},
+		"a label's value":           {cluster: inPool("metadata: {labels: {version: v1+x}}"), want: "error:name-invalid"},
+		"no concurrency":            {cluster: Annotated(Cluster, cluster.AnnotationConcurrency+": '0'"), want: "error:rollout-invalid"},
+		"an empty concurrency":      {cluster: Annotated(Cluster, cluster.AnnotationConcurrency+": null"), want: "error:rollout-invalid"},
+		"no range":                  {cluster: withPods("10.0.0.0"), want: "error:range-invalid"},
+		"a copied reference":        {cluster: fresh("  topology:", "  infrastructureRef: {name: other, namespace: test}\n  topology:"), want: "error:reference-invalid warning:copied-reference"},
+		"no such worker class":      {cluster: fresh("class: node-pool\n        replicas: 4", "class: pool\n        replicas: 4"), want: "error:worker-class-undefined", text: "one of: node-pool"},
+		"a short startup":           {cluster: inPool("machineHealthCheck: {nodeStartupTimeout: 10s}"), want: "error:health-check-invalid"},
+		"a negative startup":        {cluster: inPool("machineHealthCheck: {nodeStartupTimeout: -5m}"), want: "error:health-check-invalid"},
+		"under a second":            {cluster: inPool("machineHealthCheck: {nodeStartupTimeout: 500ms}"), want: "error:health-check-invalid"},
+		"which v1beta2 stores as 0": {cluster: inPool("machineHealthCheck: {nodeStartupTimeout: 500ms}"), change: servingV1Beta2},
+		"nothing to enable":         {cluster: inPool("machineHealthCheck: {enable: true}"), want: "error:health-check-invalid"},
+		"no way to roll":            {cluster: inPool("strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 0}}"), want: "error:rollout-invalid"},
+		"a reserved taint":          {cluster: inPool("taints: [{key: node.kubernetes.io/x, effect: NoSchedule, propagation: Always}]"), want: "error:taint-invalid unknown:not-checked"},
+		"a lifted check":            {cluster: Annotated(edit(Version, "v1.30"), cluster.AnnotationUnsafeVersion+": ''"), want: "warning:version-downgrade", text: "lifts that check"},
 		"still provisioning": {cluster: edit(Version, Release32), want: "error:upgrade-in-progress", text: "still provisioning",
 			change: func(s *Supervisor) { s.Set("KubeadmControlPlane", "payments", "status", "") }},
 		"a version that the class does not list": {want: "error:class-window", change: func(s *Supervisor) {
@@ -104,16 +111,18 @@ func TestAdmission(t *testing.T) {
 		"no such zone":              {cluster: inPool("failureDomain: west"), change: stocked, want: "error:not-in-namespace"},
 		"a snapshot that lacks all": {cluster: edit("gold", "silver"), want: "unknown:not-checked", text: "storage class silver"},
 
-		"too few blocks":     {cluster: withPods("192.168.0.0/21"), want: "warning:pod-range-exhausted", text: "8 blocks"},
-		"enough blocks":      {cluster: withPods("192.168.0.0/20")},
-		"overlapping ranges": {cluster: withPods("10.0.0.0/8"), want: "warning:ranges-conflict"},
-		"a pool's name":      {cluster: fresh("general", "Gen_eral"), want: "warning:pool-name"},
-		"one bound":          {cluster: fresh("replicas: 4", "metadata: {annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: '5'}}"), want: "warning:autoscaler-bounds"},
-		"dropped replicas":   {cluster: edit("        replicas: 4\n", ""), want: "warning:replicas-dropped"},
-		"another CNI":        {cluster: Cluster + Variable("bootstrapAddons", "{cniRef: {name: cilium}}"), change: defines("bootstrapAddons", open), want: "warning:breaks-nodes warning:cni-changed"},
-		"a CA without a key": {cluster: trusting + "stringData: {other: x}\n", change: defines("trust", open), want: "warning:trusted-ca", text: "no such key"},
-		"a CA encoded once":  {cluster: trusting + "stringData: {corp: -----BEGIN CERTIFICATE}\n", change: defines("trust", open), want: "warning:trusted-ca", text: "encoded once"},
-		"a CA encoded twice": {cluster: trusting + "stringData: {corp: LS0tLS1CRUdJTg==}\n", change: defines("trust", open)},
+		"too few blocks":                   {cluster: withPods("192.168.0.0/21"), want: "warning:pod-range-exhausted", text: "8 blocks"},
+		"enough blocks":                    {cluster: withPods("192.168.0.0/20")},
+		"overlapping ranges":               {cluster: withPods("10.0.0.0/8"), want: "warning:ranges-conflict"},
+		"a pool's name":                    {cluster: fresh("general", "Gen_eral"), want: "warning:pool-name"},
+		"one bound":                        {cluster: fresh("replicas: 4", "metadata: {annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: '5'}}"), want: "warning:autoscaler-bounds"},
+		"a negative timeout":               {cluster: inPool("nodeDrainTimeout: -5m"), want: "warning:duration-negative", text: "nodeDrainTimeout"},
+		"the same where v1beta2 is served": {cluster: inPool("nodeDrainTimeout: -5m"), change: servingV1Beta2, want: "error:duration-negative"},
+		"dropped replicas":                 {cluster: edit("        replicas: 4\n", ""), want: "warning:replicas-dropped"},
+		"another CNI":                      {cluster: Cluster + Variable("bootstrapAddons", "{cniRef: {name: cilium}}"), change: defines("bootstrapAddons", open), want: "warning:breaks-nodes warning:cni-changed"},
+		"a CA without a key":               {cluster: trusting + "stringData: {other: x}\n", change: defines("trust", open), want: "warning:trusted-ca", text: "no such key"},
+		"a CA encoded once":                {cluster: trusting + "stringData: {corp: -----BEGIN CERTIFICATE}\n", change: defines("trust", open), want: "warning:trusted-ca", text: "encoded once"},
+		"a CA encoded twice":               {cluster: trusting + "stringData: {corp: LS0tLS1CRUdJTg==}\n", change: defines("trust", open)},
 		"two etcd volumes": {cluster: fresh() + Variable("kubernetes", "{etcdConfiguration: {maximumDBSizeGiB: 4}}") + Variable("volumes", "[{name: etcd, mountPath: /var/lib/etcd/}]"), want: "warning:etcd-volume",
 			change: func(s *Supervisor) {
 				defines("kubernetes", open)(s)

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -101,50 +100,11 @@ func (s clusterCheck) checkWorkerClass(group cluster.Group) {
 	)
 }
 
-func (s clusterCheck) checkDurations(group cluster.Group, tuning cluster.Tuning) {
-	check := func(path manifest.Path, value manifest.Value) {
-		text, isText := value.(string)
-		span, err := time.ParseDuration(text)
-		isDeniedAsNegative := span < 0 && !s.onOldClusterAPI()
-		isInvalid := err != nil || isDeniedAsNegative
-		if isText && isInvalid {
-			s.add(
-				report.Error,
-				report.FieldInvalid,
-				path,
-				fmt.Sprintf("%s of %s holds no valid duration", path[len(path)-1].Field, group.Title()),
-				"write it as 90s, 10m or 1h30m",
-			)
-		}
-	}
-	for _, path := range tuning.Durations {
-		check(path, s.Applied().Get(path))
-	}
-	for _, field := range []string{"unhealthyConditions", "unhealthyMachineConditions"} {
-		list := tuning.HealthCheck.Field(field)
-		for _, timeout := range s.Applied().ConditionTimeouts(list) {
-			check(list, timeout)
-		}
-	}
-}
-
 func (s clusterCheck) checkHealthCheck(group cluster.Group, tuning cluster.Tuning) {
 	if !s.Applied().Has(tuning.HealthCheck) {
 		return
 	}
-	startup, _ := time.ParseDuration(s.Applied().Text(tuning.StartupTimeout))
-	if seconds, isNumber := s.Applied().Get(tuning.StartupTimeout).(int64); isNumber && s.Applied().IsV1Beta2() {
-		startup = time.Duration(seconds) * time.Second
-	}
-	if startup > 0 && startup < 30*time.Second {
-		s.add(
-			report.Error,
-			report.HealthCheckInvalid,
-			tuning.StartupTimeout,
-			"the startup timeout of "+group.Title()+" is under 30 seconds",
-			"give it 30 seconds or more, or 0 for none",
-		)
-	}
+	s.checkStartupTimeout(group, tuning.StartupTimeout)
 	s.checkAmount(report.HealthCheckInvalid, group, tuning.MaxUnhealthy)
 	s.checkNamespaceOf(tuning.HealthCheck.Field("remediationTemplate"))
 	switch {
@@ -179,7 +139,7 @@ func (s clusterCheck) checkAmount(rule report.Rule, group cluster.Group, path ma
 			report.Error,
 			rule,
 			path,
-			fmt.Sprintf("%s of %s must be a number or a percentage", path[len(path)-1].Field, group.Title()),
+			settingOf(group, path)+" must be a number or a percentage",
 			"write a number without quotes, or a percentage such as 25%",
 		)
 	}

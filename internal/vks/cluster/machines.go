@@ -10,7 +10,7 @@ import (
 type Tuning struct {
 	HealthCheck, HealthCheckEnabled, StartupTimeout, MaxUnhealthy manifest.Path
 	MaxSurge, MaxUnavailable, MaxInFlight                         manifest.Path
-	// Durations are spelled as text, such as 10m. Only v1beta1 has those.
+	// Durations are the timeouts of a node's deletion, where they are text such as 10m. Only v1beta1 has those.
 	Durations []manifest.Path
 }
 
@@ -36,7 +36,6 @@ func (g Group) Tuning() Tuning {
 			at("nodeDrainTimeout"),
 			at("nodeVolumeDetachTimeout"),
 			at("nodeDeletionTimeout"),
-			at("machineHealthCheck nodeStartupTimeout"),
 		},
 	}
 }
