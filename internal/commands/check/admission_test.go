@@ -96,6 +96,8 @@ func TestAdmission(t *testing.T) {
 		"a rule on the old value": {cluster: Cluster + Variable("size", "2"), want: "error:variable-invalid", text: "only grows",
 			change: func(s *Supervisor) { growing(s.Live("spec topology variables [size] value", "4")) }},
 		"which a new one passes": {cluster: Cluster + Variable("size", "2"), change: growing},
+		"a variable past int32":  {cluster: Cluster + Variable("size", "2147483648"), change: defines("size", "{type: integer, format: int32}"), want: "warning:variable-invalid"},
+		"a field past int32":     {cluster: inPool("minReadySeconds: 2147483648"), want: "error:field-invalid", text: "and 2147483647"},
 		"a number or a text":     {cluster: Cluster + Variable("size", "2Gi"), change: defines("size", "{x-kubernetes-int-or-string: true}")},
 		"a legacy variable":      {cluster: fresh() + Variable("ntp", "a"), want: "error:variable-undefined", text: "it is now osConfiguration.ntp.servers"},
 

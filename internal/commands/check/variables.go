@@ -112,14 +112,17 @@ func (s clusterCheck) checkValue(class *cluster.Class, judged *cluster.Cluster, 
 	}
 	for _, fault := range variable.Validate(value, old) {
 		// The snapshot hides that value, or a class's default for it.
-		if faulty, _ := fault.Path.Lookup(value); fault.Kind != schema.Invalid || !cluster.HasMarker(faulty) {
-			s.addFault(
-				report.VariableInvalid,
-				slices.Concat(path, fault.Path),
-				"for class "+class.GetName()+", the variable "+name+fault.Field,
-				fault,
-				"correct the value; the class's status.variables has the schema",
-			)
+		if faulty, _ := fault.Path.Lookup(value); fault.Kind == schema.Invalid && cluster.HasMarker(faulty) {
+			continue
+		}
+		const fix = "correct the value; the class's status.variables has the schema"
+		at := slices.Concat(path, fault.Path)
+		field := "for class " + class.GetName() + ", the variable " + name + fault.Field
+		if fault.Kind == schema.Overflow {
+			// Cluster API keeps a variable as JSON, and so admits it. The class's patches may yet fail on it.
+			s.add(report.Warning, report.VariableInvalid, at, field+" "+fault.Cause, fix)
+		} else {
+			s.addFault(report.VariableInvalid, at, field, fault, fix)
 		}
 	}
 }

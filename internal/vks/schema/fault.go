@@ -17,12 +17,15 @@ import (
 // Kind sorts faults.
 type Kind int
 
-// Undecided is a CEL rule that this version of Kubernetes' code cannot run.
+// The kinds of fault.
 const (
 	Invalid Kind = iota
 	UnknownKey
 	Missing
+	// Undecided is a CEL rule that this version of Kubernetes' code cannot run.
 	Undecided
+	// Overflow is a number that does not fit its format, int32. Validation lets it pass, but decoding it into that type fails.
+	Overflow
 )
 
 // Fault is one thing wrong with a value. It never repeats the value.

@@ -5,7 +5,6 @@ package schema
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"sync"
 
@@ -39,7 +38,7 @@ func Compile(definition manifest.Value) (*Schema, error) {
 	if err := manifest.Convert(definition, &published); err != nil {
 		return nil, err
 	}
-	adjust(&published)
+	dropComputedMessages(&published)
 	var props apiextensions.JSONSchemaProps
 	wrapped := v1.JSONSchemaProps{Type: "object", Properties: map[string]v1.JSONSchemaProps{wrapper: published}}
 	if err := v1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&wrapped, &props, nil); err != nil {
@@ -51,25 +50,20 @@ func Compile(definition manifest.Value) (*Schema, error) {
 	return &Schema{structure, validator, rules}, cmp.Or(structureErr, validatorErr)
 }
 
-// adjust drops the messages that are computed from a value, which may be secret. It also
-// bounds each int32, since Cluster API cannot decode a larger one.
-func adjust(props *v1.JSONSchemaProps) {
+// dropComputedMessages drops the messages that are computed from a value, which may be secret.
+func dropComputedMessages(props *v1.JSONSchemaProps) {
 	for i := range props.XValidations {
 		props.XValidations[i].MessageExpression = ""
 	}
-	if props.Format == "int32" {
-		least, most := float64(math.MinInt32), float64(math.MaxInt32)
-		props.Minimum, props.Maximum = cmp.Or(props.Minimum, &least), cmp.Or(props.Maximum, &most)
-	}
 	for key, inner := range props.Properties {
-		adjust(&inner)
+		dropComputedMessages(&inner)
 		props.Properties[key] = inner
 	}
 	if props.Items != nil && props.Items.Schema != nil {
-		adjust(props.Items.Schema)
+		dropComputedMessages(props.Items.Schema)
 	}
 	if props.AdditionalProperties != nil && props.AdditionalProperties.Schema != nil {
-		adjust(props.AdditionalProperties.Schema)
+		dropComputedMessages(props.AdditionalProperties.Schema)
 	}
 }
 
@@ -104,7 +98,7 @@ func (s *Schema) Validate(value, old manifest.Value) []Fault {
 			faults = append(faults, fault)
 		}
 	}
-	return faults
+	return append(faults, s.overflows(value, faults)...)
 }
 
 // meetsRule reports whether any CEL rule applies to the value or to something in it.

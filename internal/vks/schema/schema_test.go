@@ -18,6 +18,8 @@ properties:
   mode: {type: string, enum: [fast, safe]}
   token: {type: string, pattern: '^t-', x-kubernetes-validations: [{rule: size(self) < 9, messageExpression: '"long: " + self'}]}
   odd: {type: string, x-kubernetes-validations: [{rule: self.isFromTheFuture()}]}
+  ports: {type: array, items: {type: integer, format: int32, minimum: 0}}
+  bytes: {type: integer, format: int64}
   disks: {type: array, items: {type: object, required: [size], properties: {name: {type: string}, size: {type: integer}}}}
 `
 
@@ -29,6 +31,9 @@ func TestValidate(t *testing.T) {
 		"valid":                    {value: "{mode: fast}"},
 		"a misspelled key":         {value: "{mdoe: fast}", want: ".mdoe is not a known field did you mean mode?"},
 		"not in the list":          {value: "{mode: slow}", want: `.mode must be one of "fast", "safe" `},
+		"the largest int32":        {value: "{ports: [2147483647], bytes: 2147483648}"},
+		"one more":                 {value: "{ports: [1, 2147483648]}", want: ".ports[1] should be between -2147483648 and 2147483647 "},
+		"a bound of its own wins":  {value: "{ports: [-2147483649]}", want: ".ports[0] should be greater than or equal to 0 "},
 		"an item by its name":      {value: "{disks: [{name: a.b}]}", want: ".disks[a.b].size is required "},
 		"a rule on the old value":  {value: "{}", old: "{size: 3}", want: ".size breaks a rule: only grows "},
 		"no value in a pattern's":  {value: "{token: secret}", want: ".token should match '^t-' "},
