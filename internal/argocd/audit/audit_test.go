@@ -95,11 +95,11 @@ func TestPatchCuresWhatCheckSendsToIt(t *testing.T) {
 		files := repokit.Layout(Replace(t, Cluster, Version, "v1.31")+[]string{"", Variable("user", "{}")}[random.IntN(2)], application)
 		patcher, err := patch.New(t.Context(), patch.Options{Repo: RepoAt(t, files)})
 		Must(t, err)
-		result, err := patcher.File(t.Context(), "app.yaml", []byte(application))
+		result, err := patcher.File(t.Context(), manifest.NewContent("app.yaml", []byte(application)))
 		Must(t, err)
-		Lacks(t, audited(t, files.With("app.yaml", string(result.Data)), "").Text(report.Style{}), audit.RunPatch)
-		again, err := patcher.File(t.Context(), "app.yaml", result.Data)
+		Lacks(t, audited(t, files.With("app.yaml", string(result.Content.Data)), "").Text(report.Style{}), audit.RunPatch)
+		again, err := patcher.File(t.Context(), result.Content)
 		Must(t, err)
-		Equal(t, string(again.Data), string(result.Data))
+		Equal(t, string(again.Content.Data), string(result.Content.Data))
 	}
 }

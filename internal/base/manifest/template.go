@@ -16,9 +16,7 @@ func ParseTemplate(name string, data []byte) (*File, error) {
 func (c Content) ParseTemplate() (*File, error) { return c.parseTemplate(true) }
 
 // ParseTemplateValues is ParseTemplate without positions, which is faster. Its file cannot be edited.
-func ParseTemplateValues(name string, data []byte) (*File, error) {
-	return NewContent(name, data).parseTemplate(false)
-}
+func (c Content) ParseTemplateValues() (*File, error) { return c.parseTemplate(false) }
 
 func (c Content) parseTemplate(positions bool) (*File, error) {
 	file, err := parse(&File{Content: c}, positions)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 )
 
@@ -62,10 +61,10 @@ func (a *app) printOrWrite(ctx context.Context, mode editMode, result sourceedit
 		case mode.diff:
 			a.Print(file.Diff(a.redact))
 		case len(result.Files) == 1:
-			a.Print(string(file.New))
+			a.Print(string(file.New.Data))
 		default:
 			// Several files make one stream, so they need one encoding.
-			text := manifest.Decode(file.New)
+			text := file.New.Text
 			if i > 0 && !strings.HasPrefix(text, "---") {
 				a.Print("---\n")
 			}

@@ -39,8 +39,8 @@ func TestRun(t *testing.T) {
 		Contains(t, fmt.Sprint(result.Notes, result.Faults, result.LeftOut), test.says)
 		Equal(t, len(result.Files) == 1, test.has != "")
 		for _, file := range result.Files {
-			Contains(t, string(file.New), test.has)
-			Lacks(t, string(file.New), test.lacks)
+			Contains(t, string(file.New.Data), test.has)
+			Lacks(t, string(file.New.Data), test.lacks)
 		}
 	})
 }

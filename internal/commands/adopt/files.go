@@ -87,9 +87,8 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	files := []sourceedit.File{
-		{Name: filepath.Join(target.Path, live.GetName()+".yaml"), New: []byte(yamlsplice.Snippet(clean.Content()))},
-	}
+	name := filepath.Join(target.Path, live.GetName()+".yaml")
+	files := []sourceedit.File{{Name: name, New: manifest.NewContent(name, []byte(yamlsplice.Snippet(clean.Content())))}}
 	if _, err := Write(ctx, scratch, files[0]); err != nil {
 		return nil, err
 	}
@@ -140,13 +139,13 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 	return files, nil
 }
 
-func (r *adoption) patched(ctx context.Context, repo string, application *manifest.Object) ([]byte, error) {
+func (r *adoption) patched(ctx context.Context, repo string, application *manifest.Object) (manifest.Content, error) {
 	patcher, err := patch.New(ctx, patch.Options{Repo: repo, Plugin: r.Plugin, Settings: r.Settings})
 	if err != nil {
-		return nil, err
+		return manifest.Content{}, err
 	}
-	result, err := patcher.File(ctx, application.GetName()+".yaml", []byte(yamlsplice.Snippet(application.Object)))
-	return result.Data, err
+	result, err := patcher.File(ctx, manifest.NewContent(application.GetName()+".yaml", []byte(yamlsplice.Snippet(application.Object))))
+	return result.Content, err
 }
 
 // Write puts the files below root, and returns the paths written. It writes nothing if it would have to overwrite a file.
@@ -159,7 +158,7 @@ func Write(ctx context.Context, root string, files ...sourceedit.File) (written 
 		file.Name = filepath.Join(root, file.Name)
 		if old, err := os.ReadFile(file.Name); err != nil {
 			placed = append(placed, file)
-		} else if !bytes.Equal(old, file.New) {
+		} else if !bytes.Equal(old, file.New.Data) {
 			return nil, fmt.Errorf("%s exists with other content, so nothing is written; move it away, or give another --out", file.Name)
 		}
 	}

@@ -79,7 +79,7 @@ func Run(ctx context.Context, request Request) (result sourceedit.Result, err er
 		f.options.Protection = protectionFor(options.Protection, f.editor.Neighbours())
 	}
 	for _, input := range tree.Named {
-		f.editor.Add(input.Name, input.Data)
+		f.editor.Add(input.Content)
 	}
 	f.editor.EditTogether(ctx, tree.Deliveries)
 	for _, d := range tree.Deliveries {

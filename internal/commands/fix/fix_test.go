@@ -37,8 +37,8 @@ func TestFix(t *testing.T) {
 		Contains(t, fmt.Sprint(result.Notes, result.Faults), test.says)
 		Equal(t, len(result.Files) == 1, test.has != "")
 		for _, file := range result.Files {
-			Contains(t, string(file.New), test.has)
-			Lacks(t, string(file.New), "status:")
+			Contains(t, string(file.New.Data), test.has)
+			Lacks(t, string(file.New.Data), "status:")
 		}
 	})
 }

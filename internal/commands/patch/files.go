@@ -16,7 +16,7 @@ func (p *Patcher) Paths(ctx context.Context, paths []string, stdin io.Reader) (a
 		var result Result
 		err := cmp.Or(ctx.Err(), input.Err)
 		if err == nil {
-			result, err = p.File(ctx, input.Name, input.Data)
+			result, err = p.File(ctx, input.Content)
 		}
 		applications += result.Applications
 		all.Notes = append(all.Notes, result.Notes...)
@@ -26,7 +26,7 @@ func (p *Patcher) Paths(ctx context.Context, paths []string, stdin io.Reader) (a
 		case err != nil:
 			all.Faults = append(all.Faults, err)
 		case input.Named || result.Applications > 0:
-			all.Files = append(all.Files, sourceedit.File{Name: input.Name, Old: input.Data, New: result.Data})
+			all.Files = append(all.Files, sourceedit.File{Name: input.Name, Old: input.Content, New: result.Content})
 		}
 	}
 	if applications+len(all.Faults) == 0 {

@@ -88,18 +88,20 @@ func (p *Patcher) changeOf(ctx context.Context, live *manifest.Object, all []*ma
 		}
 	}
 	change.Name, change.Before = live.QualifiedName(), argocd.AsWritten(live)
-	if change.Old, err = manifest.Encode([]*manifest.Object{change.Before}); err != nil {
+	data, err := manifest.Encode([]*manifest.Object{change.Before})
+	if err != nil {
 		return change, err
 	}
-	result, err := p.File(ctx, change.Name, change.Old)
-	change.New, change.Notes = result.Data, result.Notes
+	change.Old = manifest.NewContent(change.Name, data)
+	result, err := p.File(ctx, change.Old)
+	change.New, change.Notes = result.Content, result.Notes
 	if err != nil || !change.Changed() {
 		return change, err
 	}
 	if owner := argocd.RevertedBy(live, all); owner != "" {
 		return change, fmt.Errorf("%s: not patched: %s would revert it; patch that one's file in Git", live.Title(), owner)
 	}
-	file, err := manifest.Parse(change.Name, change.New)
+	file, err := change.New.Parse()
 	if err != nil {
 		return change, err
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
@@ -36,14 +37,14 @@ func TestPatch(t *testing.T) {
 		test.options.Repo = RepoAt(t, Files{"clusters/a.yaml": cmp.Or(test.cluster, Cluster), "clusters/b.yaml": Replace(t, Cluster, "payments", "b")})
 		patcher, err := patch.New(t.Context(), test.options)
 		Must(t, err)
-		result, err := patcher.File(t.Context(), "app.yaml", []byte(cmp.Or(test.application, Application)))
+		result, err := patcher.File(t.Context(), manifest.NewContent("app.yaml", []byte(cmp.Or(test.application, Application))))
 		if test.fails {
 			Fails(t, err, test.says)
 			return
 		}
 		Must(t, err)
 		Contains(t, strings.Join(result.Notes, "\n"), test.says)
-		Contains(t, string(result.Data), test.has)
-		Lacks(t, string(result.Data), cmp.Or(test.lacks, "RespectIgnoreDifferences"))
+		Contains(t, string(result.Content.Data), test.has)
+		Lacks(t, string(result.Content.Data), cmp.Or(test.lacks, "RespectIgnoreDifferences"))
 	})
 }

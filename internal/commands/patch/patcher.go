@@ -57,21 +57,21 @@ func New(ctx context.Context, options Options) (*Patcher, error) {
 	return p, err
 }
 
-// Result is one patched file, as in package generators.
+// Result is one patched file.
 type Result struct {
-	Data         []byte
+	Content      manifest.Content
 	Applications int
 	Notes        []string
 }
 
-// File patches each Application and ApplicationSet in a file's bytes, and writes
-// nothing.
-func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, error) {
+// File patches each Application and ApplicationSet in a file, and writes nothing.
+func (p *Patcher) File(ctx context.Context, content manifest.Content) (Result, error) {
+	name := content.Name
 	if chart := repo.ChartOf(name); chart != "" && name != manifest.Stdin {
-		return Result{Data: data}, p.helmTemplate(ctx, chart, manifest.NewContent(name, data))
+		return Result{Content: content}, p.helmTemplate(ctx, chart, content)
 	}
 	var draft sourceedit.Draft
-	file := draft.Add(name, data)
+	file := draft.Add(content)
 	var result Result
 	var faults []error
 	var changes []appChange
@@ -96,7 +96,7 @@ func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, e
 	} else if err != nil {
 		return Result{}, err
 	}
-	result.Data = file.New
+	result.Content = file.New
 	return result, nil
 }
 

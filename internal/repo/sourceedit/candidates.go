@@ -37,24 +37,24 @@ const (
 	hasAnotherName
 )
 
-func (e *Editor) content(accepted map[string][]byte, name string) ([]byte, error) {
-	if data, isAccepted := accepted[name]; isAccepted {
-		return data, nil
+func (e *Editor) content(accepted contentByName, name string) (manifest.Content, error) {
+	if content, isAccepted := accepted[name]; isAccepted {
+		return content, nil
 	}
 	return e.read(name)
 }
 
 // candidates returns the likeliest for each change, and all of them with the likeliest first.
-func (e *Editor) candidates(reads []string, accepted map[string][]byte, changes []FieldChange) (best, all []candidate) {
+func (e *Editor) candidates(reads []string, accepted contentByName, changes []FieldChange) (best, all []candidate) {
 	var finders []func(FieldChange) []candidate
 	for _, name := range slices.Backward(reads) {
-		data, err := e.content(accepted, name)
+		content, err := e.content(accepted, name)
 		if err != nil {
 			continue
 		}
 		if repo.ChartOf(name) != "" && !strings.HasSuffix(name, "values.yaml") {
-			finders = append(finders, template{name, linesOf(data)}.candidates)
-		} else if file, err := manifest.ParseTemplate(name, data); err == nil {
+			finders = append(finders, template{name, linesOf(content)}.candidates)
+		} else if file, err := content.ParseTemplate(); err == nil {
 			finders = append(finders, document{name, yamlsplice.Values(file)}.candidates)
 		}
 	}
@@ -84,7 +84,7 @@ func (e *Editor) candidates(reads []string, accepted map[string][]byte, changes 
 }
 
 // build returns the accepted contents with the candidates' edits.
-func (e *Editor) build(accepted map[string][]byte, candidates []candidate) (map[string][]byte, error) {
+func (e *Editor) build(accepted contentByName, candidates []candidate) (contentByName, error) {
 	byFile := map[string][]candidate{}
 	for _, c := range candidates {
 		if c.before != nil {
@@ -94,11 +94,11 @@ func (e *Editor) build(accepted map[string][]byte, candidates []candidate) (map[
 	}
 	contents := maps.Clone(accepted)
 	for name, edits := range byFile {
-		data, err := e.content(accepted, name)
+		content, err := e.content(accepted, name)
 		if err == nil && edits[0].onLines != nil {
-			contents[name], err = editLines(data, edits)
+			contents[name], err = editLines(content, edits)
 		} else if err == nil {
-			contents[name], err = editValues(name, data, edits)
+			contents[name], err = editValues(content, edits)
 		}
 		if err != nil {
 			return nil, err

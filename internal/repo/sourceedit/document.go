@@ -108,28 +108,28 @@ func (change FieldChange) applyAt(mapping *manifest.Object, path manifest.Path) 
 	return mapping.Object
 }
 
-func editValues(name string, data []byte, edits []candidate) ([]byte, error) {
-	file, err := manifest.ParseTemplate(name, data)
+func editValues(content manifest.Content, edits []candidate) (manifest.Content, error) {
+	file, err := content.ParseTemplate()
 	if err != nil {
-		return nil, err
+		return manifest.Content{}, err
 	}
 	documents := yamlsplice.Values(file)
 	for _, edit := range edits {
 		edit.onValues(documents)
 	}
 	if file, err = yamlsplice.Edit(file, documents); err != nil {
-		return nil, err
+		return manifest.Content{}, err
 	}
-	return file.Data, nil
+	return file.Content, nil
 }
 
 // documentsOf is empty for a file that is no YAML.
-func (e *Editor) documentsOf(accepted map[string][]byte, name string) []manifest.Value {
-	data, err := e.content(accepted, name)
+func (e *Editor) documentsOf(accepted contentByName, name string) []manifest.Value {
+	content, err := e.content(accepted, name)
 	if err != nil {
 		return nil
 	}
-	file, err := manifest.ParseTemplate(name, data)
+	file, err := content.ParseTemplate()
 	if err != nil {
 		return nil
 	}
@@ -138,7 +138,7 @@ func (e *Editor) documentsOf(accepted map[string][]byte, name string) []manifest
 
 // editText changes the YAML in a text, and keeps its form. It returns the text as it is where that cannot be done.
 func editText(text string, change func(manifest.Value) manifest.Value) string {
-	edited, err := editValues("patch", []byte(text), []candidate{{onValues: func(documents []manifest.Value) {
+	edited, err := editValues(manifest.NewContent("patch", []byte(text)), []candidate{{onValues: func(documents []manifest.Value) {
 		for i, document := range documents {
 			documents[i] = change(document)
 		}
@@ -147,7 +147,7 @@ func editText(text string, change func(manifest.Value) manifest.Value) string {
 		return text
 	}
 	if !strings.HasSuffix(text, "\n") {
-		return strings.TrimSuffix(string(edited), "\n")
+		return strings.TrimSuffix(string(edited.Data), "\n")
 	}
-	return string(edited)
+	return string(edited.Data)
 }

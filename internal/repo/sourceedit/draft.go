@@ -18,49 +18,56 @@ type Draft struct {
 	files  []*File
 }
 
+// contentByName holds edited files that are not in the draft yet.
+type contentByName map[string]manifest.Content
+
 // Add takes in a file that has been read already.
-func (d *Draft) Add(name string, data []byte) *File {
-	path := repo.RealPath(name)
+func (d *Draft) Add(content manifest.Content) *File {
+	path := repo.RealPath(content.Name)
 	if d.byPath == nil {
 		d.byPath = map[string]*File{}
 	}
 	if d.byPath[path] == nil {
-		d.byPath[path] = &File{Name: name, Old: data, New: data}
+		d.byPath[path] = &File{Name: content.Name, Old: content, New: content}
 		d.files = append(d.files, d.byPath[path])
 	}
 	return d.byPath[path]
 }
 
 // read returns a file as edited so far, and does not take it in.
-func (d *Draft) read(name string) ([]byte, error) {
+func (d *Draft) read(name string) (manifest.Content, error) {
 	if file := d.byPath[repo.RealPath(name)]; file != nil {
-		return file.New, nil
+		content := file.New
+		// The draft may know the file under another name, through a symlink.
+		content.Name = name
+		return content, nil
 	}
-	return manifest.ReadFile(name, manifest.MaxManifestBytes)
+	data, err := manifest.ReadFile(name, manifest.MaxManifestBytes)
+	return manifest.NewContent(name, data), err
 }
 
 // store gives files, by name, new contents.
-func (d *Draft) store(contents map[string][]byte) error {
+func (d *Draft) store(contents contentByName) error {
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
 		old, err := d.read(name)
 		if err != nil {
 			return err
 		}
-		d.Add(name, old).New = contents[name]
+		d.Add(old).New = contents[name]
 	}
 	return nil
 }
 
 // with returns the changed files and more, which are by name, for a rendering.
-func (d *Draft) with(more map[string][]byte) delivery.Edits {
+func (d *Draft) with(more contentByName) delivery.Edits {
 	edits := delivery.Edits{}
 	for path, file := range d.byPath {
 		if file.Changed() {
-			edits[path] = file.New
+			edits[path] = file.New.Data
 		}
 	}
-	for name, data := range more {
-		edits[repo.RealPath(name)] = data
+	for name, content := range more {
+		edits[repo.RealPath(name)] = content.Data
 	}
 	return edits
 }
@@ -71,7 +78,7 @@ func (d *Draft) Change(written *manifest.Object, change func(*manifest.Object) e
 		return written.Errorf(nil, "is rendered, not written in a file")
 	}
 	var fault error
-	data, err := d.changed(written.File, func(o *manifest.Object) {
+	content, err := d.changed(written.File, func(o *manifest.Object) {
 		if o.Identity() == written.Identity() {
 			fault = change(o)
 		}
@@ -79,32 +86,32 @@ func (d *Draft) Change(written *manifest.Object, change func(*manifest.Object) e
 	if err := errors.Join(fault, err); err != nil {
 		return err
 	}
-	return d.store(map[string][]byte{written.File: data})
+	return d.store(contentByName{written.File: content})
 }
 
 // ChangeEach edits every object of a file. Where the file's layout is in the way, the error is a *yamlsplice.Refusal.
 func (d *Draft) ChangeEach(name string, change func(*manifest.Object)) error {
-	data, err := d.changed(name, change)
+	content, err := d.changed(name, change)
 	if err != nil {
 		return err
 	}
-	return d.store(map[string][]byte{name: data})
+	return d.store(contentByName{name: content})
 }
 
 // changed returns a file's content with change made to each of its objects.
-func (d *Draft) changed(name string, change func(*manifest.Object)) ([]byte, error) {
-	data, err := d.read(name)
+func (d *Draft) changed(name string, change func(*manifest.Object)) (manifest.Content, error) {
+	content, err := d.read(name)
 	if err != nil {
-		return nil, err
+		return manifest.Content{}, err
 	}
-	file, err := manifest.ParseTemplate(name, data)
+	file, err := content.ParseTemplate()
 	if err == nil {
 		file, err = yamlsplice.EditObjects(file, change)
 	}
 	if err != nil {
-		return nil, err
+		return manifest.Content{}, err
 	}
-	return file.Data, nil
+	return file.Content, nil
 }
 
 // Files are those that were added or edited, in that order.

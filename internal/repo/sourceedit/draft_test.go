@@ -16,6 +16,6 @@ func TestADraftJoinsEditsOfOneFileUnderTwoNames(t *testing.T) {
 	Must(t, draft.ChangeEach(In(t, "link.yaml"), func(o *manifest.Object) { o.Set(Path(batch+"replicas"), int64(7)) }))
 
 	Equal(t, len(draft.Files()), 1)
-	Equal(t, string(draft.Files()[0].New), Replace(t, Cluster, Version, Release32, "replicas: 2", "replicas: 7"))
+	Equal(t, string(draft.Files()[0].New.Data), Replace(t, Cluster, Version, Release32, "replicas: 2", "replicas: 7"))
 	Equal(t, Read(t, "cluster.yaml"), Cluster)
 }

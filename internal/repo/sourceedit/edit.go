@@ -80,7 +80,7 @@ func (e *Editor) search(ctx context.Context, t *target) *EditError {
 		return &EditError{placed(t.Source, err), differences(t.Written, t.want)}
 	}
 	// contents are the edits that this search has accepted, by file name.
-	contents := map[string][]byte{}
+	contents := contentByName{}
 	accepts := func(cures int, candidates ...candidate) bool {
 		trial, err := e.build(contents, candidates)
 		if err != nil {
@@ -132,7 +132,7 @@ func (e *Editor) search(ctx context.Context, t *target) *EditError {
 	return &EditError{placed(t.Source, cause), left}
 }
 
-func (e *Editor) ownLayerCandidates(t *target, accepted map[string][]byte, changes []FieldChange) []candidate {
+func (e *Editor) ownLayerCandidates(t *target, accepted contentByName, changes []FieldChange) []candidate {
 	if overlay := e.overlayCandidates(t, accepted, changes); len(overlay) > 0 {
 		return overlay
 	}

@@ -68,5 +68,5 @@ func checkEdit(t *testing.T, test wantedEdit) {
 	Must(t, errors.Join(faults...))
 	Equal(t, len(changed), 1)
 	Contains(t, changed[0].Name, test.file)
-	Contains(t, string(changed[0].New), test.holds)
+	Contains(t, string(changed[0].New.Data), test.holds)
 }

@@ -14,18 +14,18 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
-// File is a file's bytes before and after a command.
+// File is a file's content before and after a command.
 type File struct {
 	Name     string
-	Old, New []byte
+	Old, New manifest.Content
 }
 
 // Changed reports whether there is anything to write.
-func (f File) Changed() bool { return !bytes.Equal(f.Old, f.New) }
+func (f File) Changed() bool { return !bytes.Equal(f.Old.Data, f.New.Data) }
 
 // Diff is the change as a unified diff for a CI log. Each line is masked after it was compared.
 func (f File) Diff(v redact.Policy) string {
-	old, current := manifest.Decode(f.Old), manifest.Decode(f.New)
+	old, current := f.Old.Text, f.New.Text
 	name := report.Line(filepath.ToSlash(f.Name))
 	// Writing to a string cannot fail.
 	diff, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: diffLines(old), B: diffLines(current), Context: 3})
@@ -56,7 +56,7 @@ func Write(ctx context.Context, files []File) (written []string, err error) {
 	var changes []safefile.Change
 	for _, file := range files {
 		if file.Changed() {
-			changes = append(changes, safefile.Change{Path: file.Name, Old: file.Old, New: file.New})
+			changes = append(changes, safefile.Change{Path: file.Name, Old: file.Old.Data, New: file.New.Data})
 			written = append(written, file.Name)
 		}
 	}

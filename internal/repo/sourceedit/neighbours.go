@@ -29,12 +29,12 @@ func (e *Editor) readersOf(name string) []*target {
 }
 
 // verifyOtherSources refuses contents that would take any delivery where it is not wanted to go.
-func (e *Editor) verifyOtherSources(ctx context.Context, contents map[string][]byte) error {
+func (e *Editor) verifyOtherSources(ctx context.Context, contents contentByName) error {
 	return e.verifyAllBut(ctx, contents, nil)
 }
 
 // verifyAllBut is verifyOtherSources, and passes over the deliveries that are proved already.
-func (e *Editor) verifyAllBut(ctx context.Context, contents map[string][]byte, isProved map[delivery.ID]bool) error {
+func (e *Editor) verifyAllBut(ctx context.Context, contents contentByName, isProved map[delivery.ID]bool) error {
 	var others []*target
 	editedReads := map[*target][]string{}
 	for _, name := range slices.Sorted(maps.Keys(contents)) {

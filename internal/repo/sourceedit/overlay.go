@@ -12,7 +12,7 @@ import (
 // The edits in this file go into a source's own kustomization, where the place of a value also serves other Clusters.
 
 // overlayCandidates each make all of one object's changes. Those in the style of what the overlay has come first.
-func (e *Editor) overlayCandidates(t *target, accepted map[string][]byte, changes []FieldChange) (found []candidate) {
+func (e *Editor) overlayCandidates(t *target, accepted contentByName, changes []FieldChange) (found []candidate) {
 	object := changes[0].Object
 	own := slices.DeleteFunc(
 		slices.Clone(changes),
@@ -65,7 +65,7 @@ var (
 	patchText   = manifest.At("patch")
 )
 
-func (e *Editor) patchesOf(accepted map[string][]byte, kustomization string) []manifest.Value {
+func (e *Editor) patchesOf(accepted contentByName, kustomization string) []manifest.Value {
 	documents := e.documentsOf(accepted, kustomization)
 	if len(documents) == 0 {
 		return nil

@@ -12,7 +12,7 @@ import (
 
 // valuesCandidates repeat the key of a shared value, with the new value, in a place that may be the Cluster's own:
 // a later values file, its generator's element, or its Application. A rendering tells which of them works.
-func (e *Editor) valuesCandidates(t *target, accepted map[string][]byte, changes []FieldChange) (found []candidate) {
+func (e *Editor) valuesCandidates(t *target, accepted contentByName, changes []FieldChange) (found []candidate) {
 	var files []document
 	for _, name := range slices.Backward(t.Reads) {
 		if repo.ChartOf(name) != "" || render.IsKustomization(name) {

@@ -24,7 +24,7 @@ func (e *Editor) dropRedundantOverrides(ctx context.Context, values []manifest.V
 			}
 		}
 	}
-	removals := parallel.Map(sharers, func(t *target) map[string][]byte { return e.findRedundant(ctx, t, values) })
+	removals := parallel.Map(sharers, func(t *target) contentByName { return e.findRedundant(ctx, t, values) })
 	for _, contents := range removals {
 		// The file was read a moment ago, and an override that stays does no harm.
 		_ = e.store(contents)
@@ -49,7 +49,7 @@ func isSameSource(a, b delivery.Delivery) bool {
 }
 
 // findRedundant returns the new content of a file that is rendered for this delivery alone, or nil.
-func (e *Editor) findRedundant(ctx context.Context, t *target, values []manifest.Value) map[string][]byte {
+func (e *Editor) findRedundant(ctx context.Context, t *target, values []manifest.Value) contentByName {
 	for _, name := range t.Reads {
 		// An Application's file is also read as a plain manifest, which does not make its values another source's.
 		readers := e.readers[repo.RealPath(name)]
@@ -67,7 +67,7 @@ func (e *Editor) findRedundant(ctx context.Context, t *target, values []manifest
 }
 
 // withoutOverrides returns a file's content without the values, or nil if it has none or one of its readers would then change.
-func (e *Editor) withoutOverrides(ctx context.Context, name string, values []manifest.Value, readers ...*target) map[string][]byte {
+func (e *Editor) withoutOverrides(ctx context.Context, name string, values []manifest.Value, readers ...*target) contentByName {
 	// A source that was not rendered may read the same value, and no rendering would show its loss.
 	if slices.ContainsFunc(readers, func(t *target) bool { return t.AppPartlyRead }) {
 		return nil
@@ -79,7 +79,7 @@ func (e *Editor) withoutOverrides(ctx context.Context, name string, values []man
 			}
 		}
 	}}
-	contents, err := e.build(map[string][]byte{}, []candidate{drop})
+	contents, err := e.build(contentByName{}, []candidate{drop})
 	if err != nil || manifest.Equal(e.documentsOf(nil, name), e.documentsOf(contents, name)) {
 		return nil
 	}

@@ -17,7 +17,7 @@ import (
 // replacement is a file with the wanted objects in the place of the written ones.
 type replacement struct {
 	name    string
-	content []byte
+	content manifest.Content
 	changes []FieldChange
 	err     error
 }
@@ -60,7 +60,7 @@ func (e *Editor) replacements(t *target) (all []replacement) {
 // replace edits one delivery, file by file. It returns the first failure.
 func (e *Editor) replace(ctx context.Context, t *target) (failure *EditError) {
 	for _, one := range e.replacements(t) {
-		contents, err := map[string][]byte{one.name: one.content}, one.err
+		contents, err := contentByName{one.name: one.content}, one.err
 		if err == nil && len(one.changes) > 0 {
 			err = e.verifyOtherSources(ctx, contents)
 		}
@@ -115,7 +115,7 @@ func (e *Editor) storeHarmless(ctx context.Context, drafts []draftedDelivery) {
 	if len(drafts) < 2 || ctx.Err() != nil {
 		return
 	}
-	contents, isProved := map[string][]byte{}, map[delivery.ID]bool{}
+	contents, isProved := contentByName{}, map[delivery.ID]bool{}
 	for _, draft := range drafts {
 		// Each splice has been read back, so only a delivery that also reads another draft's file is left to verify.
 		isProved[draft.id] = draft.readsOnlyItsFiles

@@ -34,7 +34,7 @@ func (t *target) remaining(ctx context.Context, edits delivery.Edits) ([]FieldCh
 }
 
 // harmedObjects names the objects in which, with the new contents of the named files, a field is neither as it was nor as it is wanted.
-func (t *target) harmedObjects(ctx context.Context, names []string, contents map[string][]byte, edits func() delivery.Edits) []string {
+func (t *target) harmedObjects(ctx context.Context, names []string, contents contentByName, edits func() delivery.Edits) []string {
 	var harmed []string
 	for _, name := range names {
 		inFile, standsThere := t.harmedInFile(name, contents[name])
@@ -48,7 +48,7 @@ func (t *target) harmedObjects(ctx context.Context, names []string, contents map
 }
 
 // harmedInFile is harmedObjects for objects that stand in the file as they are rendered, which needs no rendering.
-func (t *target) harmedInFile(name string, content []byte) (harmed []string, standsThere bool) {
+func (t *target) harmedInFile(name string, content manifest.Content) (harmed []string, standsThere bool) {
 	var written, want []*manifest.Object
 	for i, o := range t.Written {
 		if o.InFile() && filepath.Base(o.File) == filepath.Base(name) && isSamePath(o.File, name) {
@@ -58,7 +58,7 @@ func (t *target) harmedInFile(name string, content []byte) (harmed []string, sta
 	if len(written) == 0 {
 		return nil, false
 	}
-	file, err := manifest.ParseTemplateValues(name, content)
+	file, err := content.ParseTemplateValues()
 	if err != nil {
 		return t.names(nil, err), true
 	}

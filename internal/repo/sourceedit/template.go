@@ -17,16 +17,17 @@ type template struct {
 	lines []string
 }
 
-func linesOf(data []byte) []string {
-	return strings.SplitAfter(manifest.Decode(data), "\n")
+func linesOf(content manifest.Content) []string {
+	return strings.SplitAfter(content.Text, "\n")
 }
 
-func editLines(data []byte, edits []candidate) ([]byte, error) {
-	lines := linesOf(data)
+func editLines(content manifest.Content, edits []candidate) (manifest.Content, error) {
+	lines := linesOf(content)
 	for _, edit := range edits {
 		edit.onLines(lines)
 	}
-	return yamlsplice.Reencode(data, strings.Join(lines, ""))
+	data, err := yamlsplice.Reencode(content.Data, strings.Join(lines, ""))
+	return manifest.NewContent(content.Name, data), err
 }
 
 var keyLine = regexp.MustCompile(`^( *)(- +)?["']?([\w./-]+)["']?:(?:\s+["']?(.*?)["']?)?(?:\s+#.*)?\s*$`)

@@ -42,7 +42,7 @@ func (e *Editor) searchTogether(ctx context.Context, targets []*target) {
 			}
 		}
 	}
-	contents, err := e.build(map[string][]byte{}, likeliest)
+	contents, err := e.build(contentByName{}, likeliest)
 	if err != nil {
 		return
 	}

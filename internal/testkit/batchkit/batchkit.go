@@ -30,7 +30,7 @@ func Rewrite(t testing.TB, files Files, state *snapshot.Snapshot, run Command) (
 	changed = Files{}
 	for _, file := range result.Files {
 		name, _ := filepath.Rel(root, file.Name)
-		changed[filepath.ToSlash(name)] = string(file.New)
+		changed[filepath.ToSlash(name)] = string(file.New.Data)
 	}
 	return changed, strings.Join(result.Notes, "\n") + "\n" + result.Text(report.Style{})
 }

@@ -119,7 +119,7 @@ func (k knownTexts) compare(v Policy, value, masked manifest.Value, depth int) {
 
 // documentsOf returns a file's mappings, also those that are items of a list. It is nil for a file that is no YAML.
 func documentsOf(name string, data []byte) (documents []*manifest.Object) {
-	file, err := manifest.ParseTemplateValues(name, data)
+	file, err := manifest.NewContent(name, data).ParseTemplateValues()
 	if err != nil {
 		return nil
 	}
