@@ -19,9 +19,9 @@ import (
 
 // change is the planning of one Cluster that exists before and after.
 type change struct {
-	*planner
 	*predict.Outcome
-	edits []manifest.Change
+	planner *planner
+	edits   []manifest.Change
 
 	// liveClass is the live one, whose patches are in force.
 	liveClass *cluster.Class
@@ -142,7 +142,7 @@ func (c *change) reportHidden() {
 	hidden, _ := diff.Hidden(*c.Delivery().App, c.Declared().Object)
 	for _, edit := range c.edits {
 		if rule := hidden.By(edit.Path); rule != "" && c.Declared().Has(edit.Path) {
-			c.Findings.Add(
+			c.planner.Findings.Add(
 				report.Warning,
 				report.RuleHidesField,
 				c.Declared().Object,
@@ -182,14 +182,14 @@ func groupOf(name string, reasons []reason) Group {
 
 func (c *change) reasons(old, group cluster.Group) []reason {
 	reasons := c.imageReasons(old, group)
-	patches := c.patches.of(c.liveClass)
+	patches := c.planner.patches.of(c.liveClass)
 	for _, edit := range c.edits {
 		if one, applies := c.fieldReason(group, edit, patches); applies && !cluster.OnlyRespells(edit, old, group, c.liveClass) {
 			reasons = append(reasons, one)
 		}
 	}
 	reasons = append(reasons, c.variableReasons(old, group, patches)...)
-	if name := c.After().Class().Name; slices.Contains(c.changedClasses, name) {
+	if name := c.After().Class().Name; slices.Contains(c.planner.changedClasses, name) {
 		reasons = append(reasons, reason{cluster.Unknown, "its class " + name + " changes too"})
 	}
 	for _, unsure := range c.Unsure() {
@@ -303,6 +303,6 @@ func (c *change) isBehind(group cluster.Group) (behind, known bool) {
 	if c.Live() == nil {
 		return false, false
 	}
-	nodes, found := c.state.Nodes(c.Live(), group)
+	nodes, found := c.planner.state.Nodes(c.Live(), group)
 	return found && nodes.Template != c.Live().Version(), found
 }

@@ -44,10 +44,10 @@ func (c *change) imageReasons(old, group cluster.Group) []reason {
 func (c *change) staleOverrideReasons(old, group cluster.Group, kept *release.Image) []reason {
 	was, _ := old.Selector(c.liveClass)
 	now, _ := group.Selector(c.liveClass)
-	if was.Same(now) || !now.Contradicts(cmp.Or(c.state.Catalog().Image(kept.Name), kept).Labels) {
+	if was.Same(now) || !now.Contradicts(cmp.Or(c.planner.state.Catalog().Image(kept.Name), kept).Labels) {
 		return nil
 	}
-	c.Findings.Add(
+	c.planner.Findings.Add(
 		report.Warning,
 		report.TKRDataOverride,
 		c.Declared().Object,
