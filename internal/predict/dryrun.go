@@ -10,43 +10,43 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// Verdict is the answer to a dry run. It is the zero value where none was sent.
-type Verdict struct {
+// DryRunAnswer is the answer to a dry run. It is the zero value where none was sent.
+type DryRunAnswer struct {
 	Admitted bool
 	// Denied is the Supervisor's refusal, and Failed says why there is no answer.
 	Denied, Failed string
 }
 
-// ReportVerdict adds a finding unless the Cluster was admitted, or no dry run was sent.
-func (o *Outcome) ReportVerdict(findings *report.Findings) {
-	if o.verdict.Denied != "" {
+// ReportDryRun adds a finding unless the Cluster was admitted, or no dry run was sent.
+func (o *Outcome) ReportDryRun(findings *report.Findings) {
+	if o.dryRun.Denied != "" {
 		findings.Add(
 			report.Error,
 			report.SupervisorDenied,
 			o.declared.Object,
 			nil,
-			"the Supervisor refused a dry run: "+o.verdict.Denied,
+			"the Supervisor refused a dry run: "+o.dryRun.Denied,
 			"correct what its message names",
 		)
-	} else if o.verdict.Failed != "" {
+	} else if o.dryRun.Failed != "" {
 		findings.Add(report.Unknown, report.NotChecked, o.declared.Object, nil, "the dry run got no verdict: "+
-			o.verdict.Failed, "use an account that may patch Clusters")
+			o.dryRun.Failed, "use an account that may patch Clusters")
 	}
 }
 
-func (p Predictor) verdict(ctx context.Context, o *Outcome) (Verdict, *cluster.Cluster) {
+func (p Predictor) sendDryRun(ctx context.Context, o *Outcome) (DryRunAnswer, *cluster.Cluster) {
 	if p.Server == nil {
-		return Verdict{}, nil
+		return DryRunAnswer{}, nil
 	}
 	stored, err := p.send(ctx, o.declared.Object, o.delivery.ClientSide(o.declared.Object))
 	switch denial := new(Denial); {
 	case errors.As(err, &denial):
 		live, _ := p.Find(cluster.APIGroup, "Cluster", o.declared.GetNamespace(), o.declared.GetName())
-		return Verdict{Denied: o.Redact().Text(denial.Message, live, o.declared.Object)}, nil
+		return DryRunAnswer{Denied: o.Redact().Text(denial.Message, live, o.declared.Object)}, nil
 	case err != nil:
-		return Verdict{Failed: o.Redact().Text(err.Error(), o.declared.Object)}, nil
+		return DryRunAnswer{Failed: o.Redact().Text(err.Error(), o.declared.Object)}, nil
 	}
-	return Verdict{Admitted: true}, &cluster.Cluster{Object: stored}
+	return DryRunAnswer{Admitted: true}, &cluster.Cluster{Object: stored}
 }
 
 // send makes a dry run of the apply that Argo CD would make.

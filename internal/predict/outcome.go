@@ -29,7 +29,7 @@ type Outcome struct {
 
 	state     *snapshot.Snapshot
 	class     *cluster.Class
-	verdict   Verdict
+	dryRun    DryRunAnswer
 	malformed error
 	owners    merge.Owners
 	stuck     []Stuck
@@ -67,8 +67,8 @@ func (o *Outcome) After() *cluster.Cluster { return o.after }
 // Class is that of Predicted, or nil.
 func (o *Outcome) Class() *cluster.Class { return o.class }
 
-// Verdict is the Supervisor's answer to a dry run.
-func (o *Outcome) Verdict() Verdict { return o.verdict }
+// DryRun is the Supervisor's answer to a dry run.
+func (o *Outcome) DryRun() DryRunAnswer { return o.dryRun }
 
 // Malformed says why Declared cannot be merged at all, or is nil. Applied is then Declared.
 func (o *Outcome) Malformed() error { return o.malformed }

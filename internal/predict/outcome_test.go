@@ -35,7 +35,7 @@ func summary(o *predict.Outcome) string {
 	for _, denial := range o.Denials() {
 		words = append(words, denial.Cause)
 	}
-	return strings.TrimSpace(strings.Join(append(words, o.Doubt()+o.Verdict().Denied+o.Verdict().Failed), " "))
+	return strings.TrimSpace(strings.Join(append(words, o.Doubt()+o.DryRun().Denied+o.DryRun().Failed), " "))
 }
 
 func TestOutcomes(t *testing.T) {

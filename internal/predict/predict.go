@@ -15,7 +15,7 @@ type Predictor struct {
 	Server Server
 }
 
-// Server is a live Supervisor. A refusal is a *delivery.Denial.
+// Server is a live Supervisor. A refusal is a *Denial.
 type Server interface {
 	// Get returns nil for an absent object.
 	Get(ctx context.Context, o *manifest.Object) (*manifest.Object, error)
@@ -35,7 +35,7 @@ type input struct {
 	asDiff bool
 }
 
-// predict is the one path from a manifest to an Outcome: the apply, the webhooks, and the Supervisor's own verdict.
+// predict is the one path from a manifest to an Outcome: the apply, the webhooks, and the Supervisor's own answer.
 func (p Predictor) predict(ctx context.Context, in input) (*Outcome, error) {
 	declared := &cluster.Cluster{Object: in.declared.Object}
 	o := &Outcome{predictor: p, state: p.Snapshot, delivery: in.declared.Delivery, rival: in.declared.Rival}
@@ -59,7 +59,7 @@ func (p Predictor) predict(ctx context.Context, in input) (*Outcome, error) {
 	o.shareStages()
 
 	var stored *cluster.Cluster
-	if o.verdict, stored = p.verdict(ctx, o); stored == nil {
+	if o.dryRun, stored = p.sendDryRun(ctx, o); stored == nil {
 		return o, nil
 	}
 	o.after = stored.InVersionOf(declared)

@@ -155,7 +155,7 @@ func (o *Outcome) assumedLive() *cluster.Cluster {
 
 // SharesMovingImage reports a pool that the resolver may skip while it rewrites the TKR_DATA entry that the pool reads.
 func (o *Outcome) SharesMovingImage(pool cluster.Group) bool {
-	if o.before == nil || pool.IsControlPlane() || o.verdict.Admitted ||
+	if o.before == nil || pool.IsControlPlane() || o.dryRun.Admitted ||
 		o.before.Generation(o.state.Class(o.before)) != cluster.Legacy {
 		return false
 	}

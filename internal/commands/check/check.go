@@ -102,7 +102,7 @@ func Admission(outcomes []*predict.Outcome) report.Findings {
 func (s clusterCheck) checkAdmission() {
 	s.checkRival()
 	s.checkControlPlaneSize()
-	s.overruled = s.Verdict().Admitted
+	s.overruled = s.DryRun().Admitted
 	s.checkNewTopology()
 	s.checkSchema()
 	s.checkNames()
@@ -125,7 +125,7 @@ func (s clusterCheck) check() {
 	s.checkSupervisorFields()
 	s.checkOwnership()
 	s.checkTKRData()
-	s.ReportVerdict(s.findings)
+	s.ReportDryRun(s.findings)
 	s.checkAdmission()
 	s.checkAdmittedButBroken()
 	s.checkNodeValues()

@@ -55,7 +55,7 @@ func (s clusterCheck) checkInventory() {
 
 func (s clusterCheck) reportUnavailable(need cluster.ResourceUse, names []string) {
 	severity := report.Error
-	if s.Verdict().Admitted {
+	if s.DryRun().Admitted {
 		severity = report.Warning
 	}
 	fix := "ask the administrator to add it to the namespace"

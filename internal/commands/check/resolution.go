@@ -120,14 +120,14 @@ func (s clusterCheck) checkNextRelease(group cluster.Group, selector release.Sel
 func resolvedOf(o *predict.Outcome) *Resolved {
 	resolved := &Resolved{Images: map[string]string{}}
 	switch {
-	case o.Verdict().Admitted && o.After().RecordedRelease() != "":
+	case o.DryRun().Admitted && o.After().RecordedRelease() != "":
 		resolved.Release, resolved.Version = o.After().RecordedRelease(), string(o.After().Version())
 		for _, group := range o.After().Groups() {
 			if image := o.To().Image(group); image != nil {
 				resolved.Images[group.Name] = image.Name
 			}
 		}
-	case o.Resolution() == nil || o.Verdict().Denied != "" || o.Applied().Paused():
+	case o.Resolution() == nil || o.DryRun().Denied != "" || o.Applied().Paused():
 		return nil
 	default:
 		resolved.Release, resolved.Version = o.Resolution().Release.Name, string(o.Resolution().Release.Kubernetes)

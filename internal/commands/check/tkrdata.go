@@ -14,20 +14,20 @@ func (s clusterCheck) checkTKRData() {
 	if s.Live() == nil {
 		return
 	}
-	gaps, known := s.State().Gaps(s.Live(), s.Live())
+	missing, known := s.State().MissingEntries(s.Live(), s.Live())
 	if !known {
 		s.notChecked("TKR_DATA for the versions that nodes run", s.State().Lacks("MachineDeployment")+" or the control plane")
 	}
-	for _, gap := range gaps {
+	for _, entry := range missing {
 		s.add(
 			report.Error,
 			report.TKRDataMissing,
-			gap.Group.Path,
+			entry.Group.Path,
 			fmt.Sprintf(
 				`the live TKR_DATA of %s has no entry for %s, which it still needs; `+
 					`that stalls an upgrade, and is the likely cause of no VM image exists for "<no value>"`,
-				gap.Group.Title(),
-				gap.Version,
+				entry.Group.Title(),
+				entry.Version,
 			),
 			"run `"+s.State().Command("repair", s.Live().Object, "--live", "--apply")+"`",
 		)
@@ -38,18 +38,20 @@ func (s clusterCheck) checkTKRData() {
 	if !s.MergesOntoLive() && !isClientSide {
 		return
 	}
-	coming, _ := s.State().Gaps(s.Live(), s.After())
-	for _, gap := range coming {
+	coming, _ := s.State().MissingEntries(s.Live(), s.After())
+	for _, entry := range coming {
 		// The webhook writes the entry of the requested version again, and no other.
 		already := slices.ContainsFunc(
-			gaps,
-			func(old snapshot.Gap) bool { return old.Group.Name == gap.Group.Name && old.Version == gap.Version },
+			missing,
+			func(old snapshot.MissingEntry) bool {
+				return old.Group.Name == entry.Group.Name && old.Version == entry.Version
+			},
 		)
-		if !already && gap.Version != s.After().Version() {
+		if !already && entry.Version != s.After().Version() {
 			s.causedBy(report.ClientSideApply, isClientSide).
-				add(report.Error, report.TKRDataMissing, gap.Group.Path,
+				add(report.Error, report.TKRDataMissing, entry.Group.Path,
 					fmt.Sprintf("this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall",
-						gap.Version, gap.Group.Title()),
+						entry.Version, entry.Group.Title()),
 					"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+s.State().
 						ReleaseCommand(s.Live().Object)+
 						"`")

@@ -92,7 +92,7 @@ func (s clusterCheck) reportLeftover(class *cluster.Class, message string, path 
 			message,
 			"define it in the new class too, or remove it from the live Cluster in the same edit as the class",
 		)
-	case cluster.Describe(path).Writer == cluster.WrittenByUser && !s.Verdict().Admitted:
+	case cluster.Describe(path).Writer == cluster.WrittenByUser && !s.DryRun().Admitted:
 		s.add(
 			report.Warning,
 			report.VariableUndefined,

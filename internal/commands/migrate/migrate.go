@@ -137,12 +137,12 @@ func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
 	case name != m.Declared().Class().Name && needsNamespace():
 		trial.SetClass(class.Ref())
 	}
-	if m.Verdict() != (predict.Verdict{}) {
+	if m.DryRun() != (predict.DryRunAnswer{}) {
 		answer, err := m.WithManifest(ctx, trial)
 		if err != nil {
 			return nil, err
 		}
-		if answer.Verdict().Admitted && answer.After().Class().Name == name && len(undefinedIn(answer.After(), class)) == 0 &&
+		if answer.DryRun().Admitted && answer.After().Class().Name == name && len(undefinedIn(answer.After(), class)) == 0 &&
 			len(undefinedIn(m.Applied(), class)) > 0 {
 			m.note("the Supervisor's dry run supplied the conversion")
 			return m.followRebase(answer.After())
@@ -189,7 +189,7 @@ func takeClass(c, from *cluster.Cluster) {
 // objections are the errors that the result has, and any node that it would replace where it must replace none.
 func (m *migration) objections(change batch.Change) report.Findings {
 	wanted, objections := change.Outcome, slices.Clone(change.Findings)
-	wanted.ReportVerdict(&objections)
+	wanted.ReportDryRun(&objections)
 	objections = objections.Of(report.Error)
 	if m.mayRoll || wanted.Before() == nil {
 		return objections

@@ -193,7 +193,7 @@ func (c *change) reasons(old, group cluster.Group) []reason {
 		reasons = append(reasons, reason{cluster.Unknown, "its class " + name + " changes too"})
 	}
 	for _, unsure := range c.Unsure() {
-		if group.Receives(unsure.Path) && !c.Verdict().Admitted {
+		if group.Receives(unsure.Path) && !c.DryRun().Admitted {
 			reasons = append(reasons, reason{cluster.Unknown, unsure.Path.String() + ": " + unsure.Cause})
 		}
 	}

@@ -60,7 +60,7 @@ func (c *change) staleOverrideReasons(old, group cluster.Group, kept *release.Im
 		),
 		"see `vks-cmp check`",
 	)
-	if c.Verdict().Admitted {
+	if c.DryRun().Admitted {
 		return nil
 	}
 	return []reason{{cluster.Roll, fmt.Sprintf("OS selector: %s → %s (effect unverified)", was, now)}}

@@ -262,7 +262,7 @@ const (
 )
 
 func (p *planner) planSync(o *predict.Outcome) {
-	o.ReportVerdict(&p.Findings)
+	o.ReportDryRun(&p.Findings)
 	for _, stuck := range o.Stuck() {
 		cause, cure := stuck.Explain(o.State(), o.Live())
 		p.Findings.Add(report.Warning, report.RemovalBlocked, o.Declared().Object, stuck.Path, cause, cure)

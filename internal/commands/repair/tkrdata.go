@@ -40,49 +40,49 @@ func TKRData(state *snapshot.Snapshot, live *cluster.Cluster, choices Choices) (
 	if err := r.checkChoices(); err != nil {
 		return nil, err
 	}
-	gaps, known := state.Gaps(live, live)
-	if !known && len(gaps) == 0 {
+	missing, known := state.MissingEntries(live, live)
+	if !known && len(missing) == 0 {
 		return nil, live.Errorf(
 			nil,
 			"the versions that its nodes run are not known: %s or the control plane; use --live",
 			state.Lacks("MachineDeployment"),
 		)
 	}
-	sources := make([]source, len(gaps))
-	faults := make([]error, len(gaps))
-	for i, gap := range gaps {
-		sources[i], faults[i] = r.identify(gap)
+	sources := make([]source, len(missing))
+	faults := make([]error, len(missing))
+	for i, entry := range missing {
+		sources[i], faults[i] = r.identify(entry)
 	}
 	if err := errors.Join(faults...); err != nil {
 		return nil, err
 	}
 	patch := newPatch(live)
 	// The Cluster's own entries come first, so that a new override can copy them all.
-	for i, gap := range gaps {
-		if path := gap.Group.VariablePath(cluster.TKRData); path.Within(cluster.Variables) &&
-			!patch.Result.Has(path.Field(string(gap.Version))) {
-			patch.add(path.Field(string(gap.Version)), sources[i].release.Entry(sources[i].image))
+	for i, entry := range missing {
+		if path := entry.Group.VariablePath(cluster.TKRData); path.Within(cluster.Variables) &&
+			!patch.Result.Has(path.Field(string(entry.Version))) {
+			patch.add(path.Field(string(entry.Version)), sources[i].release.Entry(sources[i].image))
 		}
 	}
-	for i, gap := range gaps {
-		patch.restore(gap, sources[i], gaps, sources)
+	for i, entry := range missing {
+		patch.restore(entry, sources[i], missing, sources)
 		patch.Steps = append(patch.Steps, fmt.Sprintf("%s gets the entry for %s: release %s, image %s (%s)",
-			gap.Group.Title(), gap.Version, sources[i].release.Name, sources[i].image.Name, sources[i].image.OS()))
+			entry.Group.Title(), entry.Version, sources[i].release.Name, sources[i].image.Name, sources[i].image.OS()))
 	}
 	return patch.guarded()
 }
 
 // restore gives a group its entry, in an override where the Cluster's names another image.
-func (p *Patch) restore(gap snapshot.Gap, from source, gaps []snapshot.Gap, sources []source) {
-	group, _ := p.Result.Counterpart(gap.Group)
+func (p *Patch) restore(entry snapshot.MissingEntry, from source, missing []snapshot.MissingEntry, sources []source) {
+	group, _ := p.Result.Counterpart(entry.Group)
 	path := group.VariablePath(cluster.TKRData)
-	switch recorded := group.RecordedImage(gap.Version); {
+	switch recorded := group.RecordedImage(entry.Version); {
 	case recorded == nil:
-		p.add(path.Field(string(gap.Version)), from.release.Entry(from.image))
+		p.add(path.Field(string(entry.Version)), from.release.Entry(from.image))
 	case recorded.Name != from.image.Name:
 		// An override replaces the whole variable.
 		data := manifest.New(manifest.CopyValue(p.Result.Get(path)), "")
-		for i, other := range gaps {
+		for i, other := range missing {
 			if slices.Equal(other.Group.Path, group.Path) {
 				data.Set(manifest.At(string(other.Version)), sources[i].release.Entry(sources[i].image))
 			}
@@ -103,10 +103,10 @@ func (r rebuilder) checkChoices() error {
 	return nil
 }
 
-// identify finds the one release and image that the group runs at the gap's version.
-func (r rebuilder) identify(gap snapshot.Gap) (source, error) {
+// identify finds the one release and image that the group runs at the entry's version.
+func (r rebuilder) identify(entry snapshot.MissingEntry) (source, error) {
 	var all []source
-	for _, candidate := range r.releasesOf(gap.Version) {
+	for _, candidate := range r.releasesOf(entry.Version) {
 		for _, image := range candidate.Images {
 			all = append(all, source{candidate, image})
 		}
@@ -115,11 +115,11 @@ func (r rebuilder) identify(gap snapshot.Gap) (source, error) {
 		return source{}, r.live.Errorf(
 			nil,
 			"%s needs an entry for %s, and the snapshot has no such release with images; publish it in the content library again",
-			gap.Group.Title(),
-			gap.Version,
+			entry.Group.Title(),
+			entry.Version,
 		)
 	}
-	evidence, fits := r.evidence(gap)
+	evidence, fits := r.evidence(entry)
 	fitting := slices.DeleteFunc(slices.Clone(all), func(s source) bool { return !fits(s.image) })
 	if len(fitting) == 1 {
 		return fitting[0], nil
@@ -130,14 +130,14 @@ func (r rebuilder) identify(gap snapshot.Gap) (source, error) {
 	}
 	var choices strings.Builder
 	for _, s := range fitting {
-		flags := report.Command("--release", s.release.Name, "--image", gap.Group.Name+"="+s.image.Name)
+		flags := report.Command("--release", s.release.Name, "--image", entry.Group.Name+"="+s.image.Name)
 		fmt.Fprintf(&choices, "\n  %s   # %s", flags, s.image.OS())
 	}
 	return source{}, r.live.Errorf(
 		nil,
 		"cannot tell which image %s runs at %s: %s. Look at its machines, and choose:%s",
-		gap.Group.Title(),
-		gap.Version,
+		entry.Group.Title(),
+		entry.Version,
 		cause,
 		&choices,
 	)
@@ -164,17 +164,17 @@ func (r rebuilder) releasesOf(version release.Version) []*release.Release {
 }
 
 // evidence returns the best sign of the group's image, in words and as a test.
-func (r rebuilder) evidence(gap snapshot.Gap) (string, func(*release.Image) bool) {
-	name, chosen := r.Images[gap.Group.Name]
-	concernsThisVersion := gap.Version != r.live.Version() || !r.runsOlder(gap.Group)
+func (r rebuilder) evidence(entry snapshot.MissingEntry) (string, func(*release.Image) bool) {
+	name, chosen := r.Images[entry.Group.Name]
+	concernsThisVersion := entry.Version != r.live.Version() || !r.runsOlder(entry.Group)
 	if chosen && concernsThisVersion {
 		return "--image " + name, func(image *release.Image) bool { return image.IsCalled(name) }
 	}
-	if nodes, _ := r.state.Nodes(r.live, gap.Group); nodes.Template == gap.Version && nodes.Image != "" &&
+	if nodes, _ := r.state.Nodes(r.live, entry.Group); nodes.Template == entry.Version && nodes.Image != "" &&
 		nodes.Image != "<no value>" {
 		return "its machine template's " + nodes.Image, func(image *release.Image) bool { return image.IsCalled(nodes.Image) }
 	}
-	selector, known := gap.Group.Selector(r.state.Class(r.live))
+	selector, known := entry.Group.Selector(r.state.Class(r.live))
 	if !known {
 		return "the selector of a class that the snapshot lacks", func(*release.Image) bool { return true }
 	}

@@ -44,7 +44,7 @@ func (c *Client) Applications(ctx context.Context, namespace string) ([]*manifes
 	return apps, c.describe(err)
 }
 
-// DryRun sends Argo CD's server-side apply without storing it. A refusal is a *delivery.Denial.
+// DryRun sends Argo CD's server-side apply without storing it. A refusal is a *predict.Denial.
 func (c *Client) DryRun(ctx context.Context, declared *manifest.Object) (*manifest.Object, error) {
 	declared = declared.Copy()
 	cluster.Strip(declared, cluster.IsByServer)
@@ -53,7 +53,7 @@ func (c *Client) DryRun(ctx context.Context, declared *manifest.Object) (*manife
 	return c.patch(ctx, declared, types.ApplyPatchType, declared.Object, options)
 }
 
-// JSONPatch applies a JSON Patch to a live object. A refusal is a *delivery.Denial.
+// JSONPatch applies a JSON Patch to a live object. A refusal is a *predict.Denial.
 func (c *Client) JSONPatch(ctx context.Context, live *manifest.Object, patch any, dryRun bool) (*manifest.Object, error) {
 	return c.patch(ctx, live, types.JSONPatchType, patch, patchOptions(dryRun))
 }

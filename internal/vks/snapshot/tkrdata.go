@@ -8,8 +8,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
-// Gap is a Kubernetes version that a node group needs and that its TKR_DATA lacks.
-type Gap struct {
+// MissingEntry is a Kubernetes version that a node group needs and that its TKR_DATA lacks.
+type MissingEntry struct {
 	Group   cluster.Group
 	Version release.Version
 }
@@ -23,9 +23,9 @@ func (s *Snapshot) UsesTKRData(live *cluster.Cluster) bool {
 	return live.Declares(cluster.TKRData) || isLegacyClass
 }
 
-// Gaps lists what c, which is live or what a sync makes of it, lacks for the versions
+// MissingEntries lists what c, which is live or what a sync makes of it, lacks for the versions
 // that live's nodes run. known is false where the snapshot does not show them all.
-func (s *Snapshot) Gaps(live, c *cluster.Cluster) (gaps []Gap, known bool) {
+func (s *Snapshot) MissingEntries(live, c *cluster.Cluster) (missing []MissingEntry, known bool) {
 	known = true
 	if !s.UsesTKRData(live) {
 		return nil, true
@@ -41,17 +41,17 @@ func (s *Snapshot) Gaps(live, c *cluster.Cluster) (gaps []Gap, known bool) {
 		}
 		for _, version := range versions {
 			if !c.Has(counterpart.VariablePath(cluster.TKRData).Field(string(version))) {
-				gaps = append(gaps, Gap{counterpart, version})
+				missing = append(missing, MissingEntry{counterpart, version})
 			}
 		}
 	}
-	return gaps, known
+	return missing, known
 }
 
 // Stall says why Cluster API cannot carry out a live Cluster's topology, or is "".
 func (s *Snapshot) Stall(live *cluster.Cluster) string {
-	if gaps, _ := s.Gaps(live, live); len(gaps) > 0 {
-		return fmt.Sprintf("TKR_DATA lacks %s, which %s needs", gaps[0].Version, gaps[0].Group.Title())
+	if missing, _ := s.MissingEntries(live, live); len(missing) > 0 {
+		return fmt.Sprintf("TKR_DATA lacks %s, which %s needs", missing[0].Version, missing[0].Group.Title())
 	}
 	if live.IsStalled() {
 		return "TopologyReconciled says " + live.Condition("TopologyReconciled").Reason
