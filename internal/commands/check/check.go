@@ -48,9 +48,11 @@ type clusterCheck struct {
 	*predict.Outcome
 	findings *report.Findings
 	// overruled is set for the checks that a dry run has answered better.
-	overruled     bool
+	overruled bool
+	// admissionOnly leaves out the findings that do not bear on admission.
 	admissionOnly bool
-	because       report.Rule
+	// because is the rule whose finding causes the ones that are added.
+	because report.Rule
 }
 
 // Run checks every VKS Cluster and TanzuKubernetesCluster. gaps tell of what could not be read.
@@ -193,22 +195,36 @@ func (s clusterCheck) changes(path manifest.Path) bool {
 	return s.Before() == nil || !manifest.Equal(s.Before().Get(path), s.Applied().Get(path))
 }
 
+// add reports a finding about the Cluster, unless a dry run has answered better or the caller did not ask for its kind.
 func (s clusterCheck) add(severity report.Severity, rule report.Rule, path manifest.Path, message, fix string) {
+	if s.admissionOnly && !s.bearsOnAdmission(severity, rule) {
+		return
+	}
+	if s.overruled && !outlastsDryRun(severity, rule) {
+		return
+	}
+	s.findings.Add(severity, rule, s.Declared().Object, path, message, fix)
+	added := s.findings.Last()
+	added.Because = s.because
+	// Advice to run fix gets the whole command, with the snapshot that the finding rests on.
+	if strings.HasPrefix(fix, "run `vks-cmp fix --write`") && s.State() != nil && s.State().File != "" {
+		added.Command = report.Command("vks-cmp", "fix", "--write", "--snapshot", s.State().File)
+		added.CommandPath = s.Delivery().Source
+	}
+}
+
+// bearsOnAdmission reports whether a finding is a denial, may be one, or tells of a rebase.
+func (s clusterCheck) bearsOnAdmission(severity report.Severity, rule report.Rule) bool {
 	// A stale override is admitted, and wrong all the same.
 	isDenial := severity == report.Error && rule != report.TKRDataOverride
 	// Without any state nearly all is unknown, and the plan says so of the effects that it changes.
 	isOpen := severity == report.Unknown && s.State() != nil
-	if s.admissionOnly && !isDenial && !isOpen && rule != report.ClassRebase {
-		return
-	}
-	if !s.overruled || severity == report.Warning || rule == report.TKRDataOverride {
-		s.findings.Add(severity, rule, s.Declared().Object, path, message, fix)
-		s.findings.Last().Because = s.because
-		if strings.HasPrefix(fix, "run `vks-cmp fix --write`") && s.State() != nil && s.State().File != "" {
-			s.findings.Last().Command = report.Command("vks-cmp", "fix", "--write", "--snapshot", s.State().File)
-			s.findings.Last().CommandPath = s.Delivery().Source
-		}
-	}
+	return isDenial || isOpen || rule == report.ClassRebase
+}
+
+// outlastsDryRun reports whether a finding still holds for a Cluster that the Supervisor has admitted.
+func outlastsDryRun(severity report.Severity, rule report.Rule) bool {
+	return severity == report.Warning || rule == report.TKRDataOverride
 }
 
 // causedBy marks the findings that are added through it as consequences of a rule's finding, if the condition holds.

@@ -33,7 +33,7 @@ func (s clusterCheck) checkTKRData() {
 		)
 	}
 	isClientSide := s.Delivery().ClientSide(s.Declared().Object)
-	// A prediction from the base's manifest lacks the entries that the Supervisor wrote, so they would all seem dropped.
+	// Where the live Cluster is not merged in, all the entries that the Supervisor wrote would seem dropped.
 	// Only a client-side apply really drops them.
 	if !s.MergesOntoLive() && !isClientSide {
 		return
