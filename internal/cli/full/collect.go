@@ -48,6 +48,15 @@ func (a *app) resolveFlags(ctx context.Context, query *repo.Query, paths []strin
 	return cmp.Or(query.Values.Validate(), err)
 }
 
+// resolveFlagsForComparison leaves Argo CD's version as its flag gave it. Without the flag, repo.Compare takes
+// the version from the base's project file, so that a change cannot choose by which version it is judged.
+func (a *app) resolveFlagsForComparison(ctx context.Context, query *repo.Query, paths []string, router *supervisors.Router) error {
+	given := query.Version
+	err := a.resolveFlags(ctx, query, paths, router)
+	query.Version = given
+	return err
+}
+
 // reportUnreadable reports what could not be read. With nothing read at all there is no report.
 func (a *app) reportUnreadable(tree repo.Tree) error {
 	if len(tree.Deliveries) == 0 {

@@ -25,12 +25,9 @@ func (a *app) addGate(cmd *cobra.Command) func(paths []string) (gate.Result, err
 				"--base is missing; give the branch that the change is to be merged into, such as origin/main",
 			)
 		}
-		given := query.Version
-		if err := a.resolveFlags(cmd.Context(), query, orHere(paths), router); err != nil {
+		if err := a.resolveFlagsForComparison(cmd.Context(), query, orHere(paths), router); err != nil {
 			return gate.Result{}, err
 		}
-		// The base revision's project file has a say in it.
-		query.Version = given
 		return gate.Run(cmd.Context(), gate.Request{Base: base, Query: *query, Router: router, LocalDiff: diff.value == "local"})
 	}
 }
@@ -70,6 +67,7 @@ func (a *app) gate() *cobra.Command {
 		if comment == "" {
 			return nil
 		}
+		// This is no edit of a user's file, and may be a pipe such as /dev/stdout, which safefile could not rename over.
 		return os.WriteFile(comment, []byte(result.Markdown()), 0o644)
 	}
 	return cmd

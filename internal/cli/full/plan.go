@@ -35,17 +35,15 @@ func (a *app) plan() *cobra.Command {
 	router := a.addSource(cmd)
 	query := addQuery(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-
-		given := query.Version
-		if err := a.resolveFlags(cmd.Context(), query, orHere(paths), router); err != nil {
+		resolve := a.resolveFlags
+		if base != "" {
+			resolve = a.resolveFlagsForComparison
+		}
+		if err := resolve(cmd.Context(), query, orHere(paths), router); err != nil {
 			return err
 		}
 		if base == "" && router.RequireState() != nil {
 			return errors.New("plan needs something to compare with; give --snapshot FILE, --live or --base REVISION")
-		}
-		if base != "" {
-			// The base revision's project file has a say in it.
-			query.Version = given
 		}
 		result, err := a.makePlan(cmd.Context(), *query, router, base)
 		if err != nil {
