@@ -1,4 +1,4 @@
-// Package base is the group of packages that know nothing of VKS or Argo CD: reading manifests with
-// their positions, splicing YAML, writing files safely, and spelling findings.
+// Package base is the group of packages that judge no Cluster or Application: reading manifests with
+// their positions, splicing YAML, writing files safely, and spelling the findings and rule names of every group.
 // Its packages import no other group.
 package base
