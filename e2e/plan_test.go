@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -104,13 +105,46 @@ func TestPlanMissesNoReplacement(t *testing.T) {
 				word := fmt.Sprintf("w%d", step)
 				s.offer(word)
 				edits[index].make(d, p, word)
-				if s.measure(board, edits[index].name, d); p.annotations != nil {
-					p.annotations = nil
+				s.measure(board, edits[index].name, d)
+				if p.annotations != nil {
+					s.endDeferral(d, p)
 					s.measure(board, "the deferral ends", d)
 				}
 			}
 		})
 	}
+}
+
+// endDeferral removes a pool's annotations. In v1beta1 the API server denies that if they are all of the pool's
+// metadata. The plan has to say so, and the pool then gets a label, as the finding advises.
+func (s *scenario) endDeferral(d *declaration, p *group) {
+	s.Helper()
+	p.annotations = nil
+	keepsMetadata := p.selector != "" || len(p.labels) > 0
+	if d.api != v1beta1 || keepsMetadata {
+		return
+	}
+	s.declare(d)
+	if err := s.sendAsArgo(s.object(s.vks(0, "generate", "clusters").stdout).Object, client.DryRunAll); !apierrors.IsInvalid(err) {
+		s.Fatalf("the API server answered %v to a pool that loses all its metadata", err)
+	}
+	s.write("full.snapshot", s.vks(0, "snapshot", "-n", s.name).stdout)
+	if said := s.vks(1, "plan", "clusters", "-n", s.name, "--snapshot", "full.snapshot").stdout; !strings.Contains(said, "goes whole") {
+		s.Errorf("plan does not name the denial:\n%s", said)
+	}
+	p.labels = fields{"tier": "kept"}
+}
+
+func TestEndingADeferralThatIsAllOfAPoolsMetadata(t *testing.T) {
+	s, d := newScenario(t), newCluster(v1beta1)
+	pool := &d.pools[0]
+	pool.annotations = fields{deferUpgrade: ""}
+	s.declare(d)
+	s.applyAsArgo()
+	s.nodes(d)
+
+	s.endDeferral(d, pool)
+	s.measure(&scoreboard{scores: map[string]*score{}}, "the deferral ends", d)
 }
 
 // applyAsArgo syncs the work tree as Argo CD with the plugin does, and commits it.
