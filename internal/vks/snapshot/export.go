@@ -48,7 +48,7 @@ var keptOfNodes = []string{
 // keptOfProgress tells how far a control plane or a MachineDeployment is.
 var keptOfProgress = []string{
 	"status replicas", "status updatedReplicas", "status upToDateReplicas", "status readyReplicas", "status v1beta2 upToDateReplicas",
-	"status conditions", "status v1beta2 conditions",
+	"status deprecated v1beta1 updatedReplicas", "status conditions", "status v1beta2 conditions",
 }
 
 // keptOfNeighbours is by kind. It has no usage, which changes all the time, and no add-on's values, which may be secret.
@@ -86,7 +86,7 @@ func export(live *manifest.Object) *manifest.Object {
 		kept, ownsMachines = slices.Concat(
 			kept,
 			keptOfProgress,
-			[]string{"metadata annotations", "metadata managedFields", "spec"},
+			[]string{"metadata annotations", "metadata deletionTimestamp", "metadata managedFields", "spec"},
 		), true
 	case cluster.IsTKC(live):
 		kept = append(kept, "metadata annotations", "spec", "status phase", "status conditions")
@@ -105,9 +105,24 @@ func export(live *manifest.Object) *manifest.Object {
 			o.Set(path, manifest.CopyValue(live.Get(path)))
 		}
 	}
+	if ownsMachines || live.Is(cluster.APIGroup, "Cluster") {
+		keepGenerationsWhileBusy(o, live)
+	}
 	steadyConditions(o, !ownsMachines)
 	dropChurn(o)
 	return o
+}
+
+// keepGenerationsWhileBusy lets a snapshot tell of work that Cluster API has yet to do. At rest, generations are only churn.
+func keepGenerationsWhileBusy(exported, live *manifest.Object) {
+	isBusy := hasUnseenChange(live) || HasUnsettledMachines(live)
+	if !isBusy || live.GetGeneration() == 0 {
+		return
+	}
+	exported.Set(manifest.At("metadata", "generation"), live.GetGeneration())
+	if observed, isKnown := observedGeneration(live); isKnown {
+		exported.Set(status.Field("observedGeneration"), observed)
+	}
 }
 
 func dropChurn(o *manifest.Object) {

@@ -10,6 +10,9 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
+// poolLabel names the pool of a MachineDeployment.
+const poolLabel = "topology.cluster.x-k8s.io/deployment-name"
+
 // Nodes is what a live node group runs.
 type Nodes struct {
 	// Versions are the Kubernetes versions that its machines have or are getting, oldest first.
@@ -70,7 +73,7 @@ func (s *Snapshot) ownerOf(live *cluster.Cluster, group cluster.Group) *manifest
 		return s.follow(live.Object, NodeReferences[0])
 	}
 	for _, deployment := range s.pools[live.QualifiedName()] {
-		if name, _ := deployment.Label("topology.cluster.x-k8s.io/deployment-name"); name == group.Name {
+		if name, _ := deployment.Label(poolLabel); name == group.Name {
 			return deployment
 		}
 	}

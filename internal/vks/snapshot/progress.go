@@ -34,10 +34,11 @@ func (s *Snapshot) Progress(live *cluster.Cluster) (p Progress) {
 			continue
 		}
 		witnesses = append(witnesses, owner)
-		if counts, areKnown := countsOf(owner); areKnown {
-			nodes, _ := s.Nodes(live, group)
-			p.add(group, counts, nodes.Template == live.Version())
-		}
+		nodes, _ := s.Nodes(live, group)
+		p.add(group, owner, nodes.Template == live.Version())
+	}
+	for _, name := range s.poolsBeingRemoved(live) {
+		p.UnderWay = append(p.UnderWay, fmt.Sprintf("pool %q is being removed", name))
 	}
 	p.Cause = causeIn(witnesses...)
 	for _, name := range []string{"RollingOut", "ScalingUp", "ScalingDown"} {
@@ -49,6 +50,11 @@ func (s *Snapshot) Progress(live *cluster.Cluster) (p Progress) {
 		if condition := conditionOf(live.Object, name); len(p.NotReady) == 0 && condition.IsFalse() {
 			p.NotReady = append(p.NotReady, fmt.Sprintf("the condition %s is false (%s)", name, condition.Reason))
 		}
+	}
+	// This comes last, so that it never hides an unhealthy Cluster. A paused Cluster's edits wait for the user.
+	seemsIdle := len(p.UnderWay) == 0 && len(p.NotReady) == 0
+	if seemsIdle && hasUnseenChange(live.Object) && !live.Paused() {
+		p.UnderWay = append(p.UnderWay, "Cluster API has not seen the latest change to the Cluster yet")
 	}
 	return p
 }
@@ -65,7 +71,12 @@ func (p Progress) Detail() string {
 	return strings.Join(details, "; ")
 }
 
-func (p *Progress) add(group cluster.Group, c counts, hasVersion bool) {
+// add counts a group's machines. The owner is its control plane or MachineDeployment.
+func (p *Progress) add(group cluster.Group, owner *manifest.Object, hasVersion bool) {
+	c, areKnown := countsOf(owner)
+	if !areKnown {
+		return
+	}
 	p.Total += c.wanted
 	if hasVersion {
 		p.Updated += min(c.updated, c.wanted)
@@ -75,43 +86,25 @@ func (p *Progress) add(group cluster.Group, c counts, hasVersion bool) {
 		p.UnderWay = append(p.UnderWay, fmt.Sprintf("%s has %d of %d nodes on the current template", group.Title(), c.updated, c.wanted))
 	case c.present != c.wanted:
 		p.UnderWay = append(p.UnderWay, fmt.Sprintf("%s has %d nodes, and is to have %d", group.Title(), c.present, c.wanted))
-	case c.isOutdated:
+	case hasUnseenChange(owner):
 		p.UnderWay = append(p.UnderWay, "Cluster API has not seen the latest change to "+group.Title()+" yet")
 	case c.ready < c.wanted:
 		p.NotReady = append(p.NotReady, fmt.Sprintf("%s has %d of %d nodes ready", group.Title(), c.ready, c.wanted))
 	}
 }
 
-// counts are the machines of a control plane or a MachineDeployment.
-type counts struct {
-	wanted, present, updated, ready int64
-	isOutdated                      bool
-}
-
-func countsOf(owner *manifest.Object) (c counts, areKnown bool) {
-	// A count of 0 is left out.
-	number := func(paths ...manifest.Path) int64 {
-		for _, path := range paths {
-			if count, isThere := owner.Get(path).(int64); isThere {
-				return count
-			}
-		}
-		return 0
+// poolsBeingRemoved names the pools whose MachineDeployments are deleted, and still wait for their machines to go.
+func (s *Snapshot) poolsBeingRemoved(live *cluster.Cluster) (names []string) {
+	if s == nil {
+		return nil
 	}
-	c.wanted = number(manifest.At("spec", "replicas"))
-	c.present = number(status.Field("replicas"))
-	c.updated = number(status.Field("upToDateReplicas"), status.Field("v1beta2", "upToDateReplicas"), status.Field("updatedReplicas"))
-	c.ready = number(status.Field("readyReplicas"))
-	observed, wasObserved := owner.Get(status.Field("observedGeneration")).(int64)
-	c.isOutdated = wasObserved && observed < owner.GetGeneration()
-	return c, owner.Has(status.Field("replicas"))
-}
-
-// HasUnsettledMachines reports whether a control plane or a MachineDeployment has machines to add, replace or wait for.
-func HasUnsettledMachines(o *manifest.Object) bool {
-	c, areKnown := countsOf(o)
-	areUnsettled := c.present != c.wanted || c.updated < c.present || c.ready < c.wanted
-	return areKnown && areUnsettled
+	for _, deployment := range s.pools[live.QualifiedName()] {
+		if name, isPool := deployment.Label(poolLabel); isPool && deployment.Has(deletionTime) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (s *Snapshot) machinesOf(live *cluster.Cluster) []*manifest.Object {
@@ -122,7 +115,8 @@ func (s *Snapshot) machinesOf(live *cluster.Cluster) []*manifest.Object {
 }
 
 var (
-	status = manifest.At("status")
+	status       = manifest.At("status")
+	deletionTime = manifest.At("metadata", "deletionTimestamp")
 	// conditionLists has two, since a v1beta1 object keeps the newer conditions apart.
 	conditionLists = []manifest.Path{status.Field("conditions"), status.Field("v1beta2", "conditions")}
 )
