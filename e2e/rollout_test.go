@@ -90,7 +90,13 @@ func (s *scenario) awaitState(state, cause string) {
 
 func (s *scenario) nodeOf(cluster string) string {
 	s.Helper()
-	return fmt.Sprint(dig(&s.machines(cluster)[0], "status", "nodeRef", "name"))
+	for _, machine := range s.machines(cluster) {
+		if node, hasNode := dig(&machine, "status", "nodeRef", "name").(string); hasNode {
+			return node
+		}
+	}
+	s.Fatalf("no Machine of Cluster %s has a node", cluster)
+	return ""
 }
 
 // blockDrain runs a Pod on one of a Cluster's nodes, under a disruption budget that lets none go.
