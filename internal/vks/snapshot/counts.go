@@ -11,7 +11,7 @@ import (
 type counts struct{ wanted, present, updated, ready int64 }
 
 // updatedCounts are the places for the number of machines on the current template, in both API versions.
-// After an edit, upToDateReplicas keeps its old value for a moment longer than updatedReplicas, so the lowest counts.
+// After an edit, upToDateReplicas keeps its old value for a moment longer than updatedReplicas, so countsOf takes the lowest.
 var updatedCounts = []manifest.Path{
 	manifest.At("status", "upToDateReplicas"),
 	manifest.At("status", "v1beta2", "upToDateReplicas"),
@@ -19,8 +19,8 @@ var updatedCounts = []manifest.Path{
 	manifest.At("status", "deprecated", "v1beta1", "updatedReplicas"),
 }
 
-// countsOf takes a missing count for 0, as it is in an object whose machines have yet to come.
-// An older snapshot kept no counts. It kept no generation either, which tells the two apart.
+// countsOf reads a group's counts. An object with a generation and no counts has no machines yet.
+// An object with neither comes from an older snapshot, and its counts are not known.
 func countsOf(owner *manifest.Object) (c counts, areKnown bool) {
 	c.wanted, _ = owner.Get(manifest.At("spec", "replicas")).(int64)
 	c.ready, _ = owner.Get(status.Field("readyReplicas")).(int64)
@@ -52,17 +52,17 @@ func hasUnseenChange(o *manifest.Object) bool {
 
 // observedGeneration returns the last generation that the object's controller has acted on.
 func observedGeneration(o *manifest.Object) (generation int64, isKnown bool) {
-	// A Cluster has two controllers. The one that hands edits on to the node groups reports only in this condition.
+	// A Cluster's status.observedGeneration is another controller's, so it serves only before Cluster API 1.9.
 	for _, list := range conditionLists {
 		for _, item := range o.List(list) {
 			condition := manifest.New(item, "")
-			generation, isKnown = condition.Get(manifest.At("observedGeneration")).(int64)
-			if isKnown && condition.Text(manifest.At("type")) == "TopologyReconciled" {
-				return generation, true
+			observed, isThere := condition.Get(manifest.At("observedGeneration")).(int64)
+			if isThere && condition.Text(manifest.At("type")) == topologyReconciled {
+				return observed, true
 			}
 		}
 	}
 	generation, isKnown = o.Get(status.Field("observedGeneration")).(int64)
-	// A control plane need not report one. A MachineDeployment lacks it only until its controller has seen it.
+	// The field is optional for a control plane. A MachineDeployment without it has never been reconciled.
 	return generation, isKnown || o.Is(cluster.APIGroup, "MachineDeployment")
 }

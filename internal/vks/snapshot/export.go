@@ -120,6 +120,7 @@ func keepGenerationsWhileBusy(exported, live *manifest.Object) {
 		return
 	}
 	exported.Set(manifest.At("metadata", "generation"), live.GetGeneration())
+	// A Cluster's observed generation moves here from its condition, since steadyConditions removes it there.
 	if observed, isKnown := observedGeneration(live); isKnown {
 		exported.Set(status.Field("observedGeneration"), observed)
 	}

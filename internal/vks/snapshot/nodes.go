@@ -133,7 +133,7 @@ func (s *Snapshot) Upgrading(live *cluster.Cluster) (behind []string, known bool
 	if hooks, _ := live.Annotation("runtime.cluster.x-k8s.io/pending-hooks"); strings.Contains(hooks, "AfterClusterUpgrade") {
 		behind = append(behind, "the hook AfterClusterUpgrade is pending")
 	}
-	if reason := live.Condition("TopologyReconciled").Reason; len(behind) == 0 && !known && strings.Contains(reason, "Upgrad") {
+	if reason := live.Condition(topologyReconciled).Reason; len(behind) == 0 && !known && strings.Contains(reason, "Upgrad") {
 		behind = append(behind, "TopologyReconciled says "+reason)
 	}
 	return behind, known || len(behind) > 0

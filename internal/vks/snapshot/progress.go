@@ -34,8 +34,10 @@ func (s *Snapshot) Progress(live *cluster.Cluster) (p Progress) {
 			continue
 		}
 		witnesses = append(witnesses, owner)
-		nodes, _ := s.Nodes(live, group)
-		p.add(group, owner, nodes.Template == live.Version())
+		if counts, areKnown := countsOf(owner); areKnown {
+			nodes, _ := s.Nodes(live, group)
+			p.add(group, counts, nodes.Template == live.Version())
+		}
 	}
 	for _, name := range s.poolsBeingRemoved(live) {
 		p.UnderWay = append(p.UnderWay, fmt.Sprintf("pool %q is being removed", name))
@@ -51,12 +53,32 @@ func (s *Snapshot) Progress(live *cluster.Cluster) (p Progress) {
 			p.NotReady = append(p.NotReady, fmt.Sprintf("the condition %s is false (%s)", name, condition.Reason))
 		}
 	}
-	// This comes last, so that it never hides an unhealthy Cluster. A paused Cluster's edits wait for the user.
-	seemsIdle := len(p.UnderWay) == 0 && len(p.NotReady) == 0
-	if seemsIdle && hasUnseenChange(live.Object) && !live.Paused() {
-		p.UnderWay = append(p.UnderWay, "Cluster API has not seen the latest change to the Cluster yet")
+	// An edit that has yet to start keeps a Cluster from being idle, but never hides that it is unhealthy.
+	if len(p.UnderWay) == 0 && len(p.NotReady) == 0 {
+		p.UnderWay = s.editsNotStarted(live)
 	}
 	return p
+}
+
+// editsNotStarted names the edits that Cluster API has yet to act on, and that the counts therefore do not show.
+// It returns none for a paused Cluster, whose edits wait for the user.
+func (s *Snapshot) editsNotStarted(live *cluster.Cluster) (details []string) {
+	const unseen = "Cluster API has not seen the latest change to %s yet"
+	if live.Paused() {
+		return nil
+	}
+	if hasUnseenChange(live.Object) {
+		details = append(details, fmt.Sprintf(unseen, "the Cluster"))
+	} else if topology := conditionOf(live.Object, topologyReconciled); topology.IsFalse() {
+		// Taking off the pause annotation, for one, raises no generation.
+		details = append(details, topologyReconciled+" says "+topology.Reason)
+	}
+	for _, group := range live.Groups() {
+		if owner := s.ownerOf(live, group); owner != nil && hasUnseenChange(owner) {
+			details = append(details, fmt.Sprintf(unseen, group.Title()))
+		}
+	}
+	return details
 }
 
 // Detail says what is under way, or else what is not ready, and why.
@@ -71,12 +93,7 @@ func (p Progress) Detail() string {
 	return strings.Join(details, "; ")
 }
 
-// add counts a group's machines. The owner is its control plane or MachineDeployment.
-func (p *Progress) add(group cluster.Group, owner *manifest.Object, hasVersion bool) {
-	c, areKnown := countsOf(owner)
-	if !areKnown {
-		return
-	}
+func (p *Progress) add(group cluster.Group, c counts, hasVersion bool) {
 	p.Total += c.wanted
 	if hasVersion {
 		p.Updated += min(c.updated, c.wanted)
@@ -86,14 +103,12 @@ func (p *Progress) add(group cluster.Group, owner *manifest.Object, hasVersion b
 		p.UnderWay = append(p.UnderWay, fmt.Sprintf("%s has %d of %d nodes on the current template", group.Title(), c.updated, c.wanted))
 	case c.present != c.wanted:
 		p.UnderWay = append(p.UnderWay, fmt.Sprintf("%s has %d nodes, and is to have %d", group.Title(), c.present, c.wanted))
-	case hasUnseenChange(owner):
-		p.UnderWay = append(p.UnderWay, "Cluster API has not seen the latest change to "+group.Title()+" yet")
 	case c.ready < c.wanted:
 		p.NotReady = append(p.NotReady, fmt.Sprintf("%s has %d of %d nodes ready", group.Title(), c.ready, c.wanted))
 	}
 }
 
-// poolsBeingRemoved names the pools whose MachineDeployments are deleted, and still wait for their machines to go.
+// poolsBeingRemoved names the pools whose MachineDeployments are being deleted. Those stay at least until their machines are gone.
 func (s *Snapshot) poolsBeingRemoved(live *cluster.Cluster) (names []string) {
 	if s == nil {
 		return nil
@@ -113,6 +128,9 @@ func (s *Snapshot) machinesOf(live *cluster.Cluster) []*manifest.Object {
 	}
 	return s.machines[live.QualifiedName()]
 }
+
+// topologyReconciled is the condition of the controller that hands a Cluster's edits on to its node groups.
+const topologyReconciled = "TopologyReconciled"
 
 var (
 	status       = manifest.At("status")

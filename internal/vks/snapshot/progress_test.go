@@ -70,9 +70,13 @@ func TestAnEditIsUnderWayBeforeAnyMachineChanges(t *testing.T) {
 			unseen + "the Cluster yet",
 		},
 		"a paused Cluster": {func(s *Supervisor) { editCluster(s, "2").Live("spec paused", "true") }, ""},
+		"a pause has just ended": {
+			func(s *Supervisor) { s.Live("status conditions", "[{type: TopologyReconciled, status: 'False', reason: Paused}]") },
+			"TopologyReconciled says Paused",
+		},
 		"an unhealthy Cluster stays so": {
 			func(s *Supervisor) {
-				pool(editCluster(s, "2"), "2", "{observedGeneration: 2, replicas: 4, updatedReplicas: 4, readyReplicas: 3}")
+				pool(editCluster(s, "2"), "3", "{observedGeneration: 2, replicas: 4, updatedReplicas: 4, readyReplicas: 3}")
 			},
 			`pool "general" has 3 of 4 nodes ready`,
 		},

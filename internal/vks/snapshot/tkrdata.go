@@ -54,7 +54,7 @@ func (s *Snapshot) Stall(live *cluster.Cluster) string {
 		return fmt.Sprintf("TKR_DATA lacks %s, which %s needs", missing[0].Version, missing[0].Group.Title())
 	}
 	if live.IsStalled() {
-		return "TopologyReconciled says " + live.Condition("TopologyReconciled").Reason
+		return "TopologyReconciled says " + live.Condition(topologyReconciled).Reason
 	}
 	return ""
 }
