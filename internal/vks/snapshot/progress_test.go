@@ -71,7 +71,9 @@ func TestAnEditIsUnderWayBeforeAnyMachineChanges(t *testing.T) {
 		},
 		"a paused Cluster": {func(s *Supervisor) { editCluster(s, "2").Live("spec paused", "true") }, ""},
 		"a pause has just ended": {
-			func(s *Supervisor) { s.Live("status conditions", "[{type: TopologyReconciled, status: 'False', reason: Paused}]") },
+			func(s *Supervisor) {
+				s.Live("status conditions", "[{type: TopologyReconciled, status: 'False', reason: Paused}]")
+			},
 			"TopologyReconciled says Paused",
 		},
 		"an unhealthy Cluster stays so": {
