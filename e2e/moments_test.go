@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -29,7 +30,7 @@ type moment struct {
 type timeline struct {
 	scenario *scenario
 	journal  *rig.Journal
-	// state is the result of the journal's first writes, and applied is their number.
+	// state holds the writes that were applied so far, and applied counts them.
 	state   rig.State
 	applied int
 	moments []moment
@@ -54,17 +55,33 @@ func (l *timeline) carryOut(edit string, d *declaration) {
 	s.must(s.sendAsArgo(s.object(d.yaml()).Object))
 	s.nodes(d)
 	s.until(func() error { return s.unsettledMachine(d.name, d.workers()) })
-	s.vks(0, "status", "-n", s.name, "--live", "--wait", rig.Patience.String())
 	var writes []rig.Write
 	s.until(func() (err error) {
-		writes, err = l.journal.Writes(s.Context())
+		writes, err = l.writesAtRest()
 		return err
 	})
 	l.add(edit, d.name, writes[l.applied:])
 	l.applied = len(writes)
 }
 
-// add makes moments of the writes of one edit. The Machines judge them, and status never sees the Machines.
+// writesAtRest returns all writes so far. It fails unless the Cluster is idle, and nothing was written while status looked.
+func (l *timeline) writesAtRest() ([]rig.Write, error) {
+	s := l.scenario
+	before, err := l.journal.Writes(s.Context())
+	if err != nil {
+		return nil, err
+	}
+	if row := s.statusRows("-n", s.name, "--live")[0]; row.State != "idle" {
+		return nil, fmt.Errorf("the Machines have settled, and status says %s (%s)", row.State, row.Detail)
+	}
+	after, err := l.journal.Writes(s.Context())
+	if err == nil && len(after) != len(before) {
+		return nil, errors.New("Cluster API is still writing")
+	}
+	return after, err
+}
+
+// add makes moments of the writes of one edit. IsUnfinished comes from the Machines, which status is not given.
 func (l *timeline) add(edit, cluster string, writes []rig.Write) {
 	final := maps.Clone(l.state)
 	for _, write := range writes {
@@ -136,28 +153,28 @@ func TestStatusIsNeverIdleAmidSeededRollouts(t *testing.T) {
 	for seed, api := range []string{v1beta1, v1beta2} {
 		t.Run(api, func(t *testing.T) {
 			s, g := newScenarioWithMachines(t), &generator{Rand: rand.New(rand.NewPCG(uint64(seed), freshSeed))}
-			line, d := newTimeline(s, api), newCluster(api)
+			history, d := newTimeline(s, api), newCluster(api)
 			d.pools = newSeededPools(g)
-			line.carryOut("a new Cluster", d)
+			history.carryOut("a new Cluster", d)
 
 			d.version = kubernetes131
-			line.carryOut("an upgrade", d)
+			history.carryOut("an upgrade", d)
 			d = d.with("vmClass", "large")
-			line.carryOut("another VM class", d)
+			history.carryOut("another VM class", d)
 			d.pools[0].replicas++
-			line.carryOut("a larger pool", d)
+			history.carryOut("a larger pool", d)
 			d.pools = append(d.pools, group{name: "extra", replicas: 1})
-			line.carryOut("a new pool", d)
+			history.carryOut("a new pool", d)
 			d.pools = d.pools[1:]
-			line.carryOut("a pool less", d)
+			history.carryOut("a removed pool", d)
 			for step := range 2 {
 				editPools(g, d, fmt.Sprint("w", step))
-				line.carryOut(fmt.Sprint("seeded edit ", step), d)
+				history.carryOut(fmt.Sprint("seeded edit ", step), d)
 			}
 
 			unfinished := 0
-			for i, row := range line.statusAtEachMoment() {
-				one := line.moments[i]
+			for i, row := range history.statusAtEachMoment() {
+				one := history.moments[i]
 				if one.IsUnfinished {
 					unfinished++
 				}
@@ -171,8 +188,8 @@ func TestStatusIsNeverIdleAmidSeededRollouts(t *testing.T) {
 			if unfinished == 0 {
 				t.Error("the journal has no moment amid a rollout")
 			}
-			t.Logf("%d moments, of which %d are amid a rollout", len(line.moments), unfinished)
-			record(t, "vks/snapshot/testdata/moments-"+api, line.moments)
+			t.Logf("%d moments, of which %d are amid a rollout", len(history.moments), unfinished)
+			record(t, "vks/snapshot/testdata/moments-"+api, history.moments)
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
@@ -29,6 +30,8 @@ type Journal struct {
 	kinds     []metav1.TypeMeta
 	mutex     sync.Mutex
 	writes    []Write
+	// failure is why a watch has ended, or nil.
+	failure error
 }
 
 // StartJournal follows the kinds from now until the context ends. The namespace must have no object of them yet.
@@ -56,11 +59,13 @@ func (r *Rig) StartJournal(ctx context.Context, namespace string, kinds ...metav
 
 func (j *Journal) collect(watcher watch.Interface) {
 	for event := range watcher.ResultChan() {
-		if o, isObject := event.Object.(*unstructured.Unstructured); isObject {
-			j.mutex.Lock()
+		j.mutex.Lock()
+		if o, isObject := event.Object.(*unstructured.Unstructured); isObject && event.Type != watch.Error {
 			j.writes = append(j.writes, Write{Object: o, IsDeleted: event.Type == watch.Deleted})
-			j.mutex.Unlock()
+		} else {
+			j.failure = apierrors.FromObject(event.Object)
 		}
+		j.mutex.Unlock()
 	}
 }
 
@@ -68,8 +73,11 @@ func (j *Journal) collect(watcher watch.Interface) {
 // It fails while the journal is behind the API server, so that a caller can try again.
 func (j *Journal) Writes(ctx context.Context) ([]Write, error) {
 	j.mutex.Lock()
-	writes := slices.Clone(j.writes)
+	writes, failure := slices.Clone(j.writes), j.failure
 	j.mutex.Unlock()
+	if failure != nil {
+		return nil, fmt.Errorf("the journal has lost a watch: %w", failure)
+	}
 	slices.SortFunc(writes, func(a, b Write) int { return cmp.Compare(revisionOf(a.Object), revisionOf(b.Object)) })
 
 	state := State{}
