@@ -47,9 +47,9 @@ func TestAnEditIsUnderWayBeforeAnyMachineChanges(t *testing.T) {
 		atRest = "{observedGeneration: 2, replicas: 4, updatedReplicas: 4, readyReplicas: 4}"
 		unseen = "Cluster API has not seen the latest change to "
 	)
-	pool := func(s *Supervisor, generation, status string) *Supervisor {
+	pool := func(s *Supervisor, generation, status string) {
 		s.Set("MachineDeployment", "payments-general", "metadata generation", generation)
-		return s.Set("MachineDeployment", "payments-general", "status", status)
+		s.Set("MachineDeployment", "payments-general", "status", status)
 	}
 	editCluster := func(s *Supervisor, observedByTopology string) *Supervisor {
 		s.Live("metadata generation", "3").Live("status observedGeneration", "3")
