@@ -129,7 +129,7 @@ func (e *expansion) expandGenerator(generator manifest.Value, index int) (instan
 
 // refusal is the error of a set at which the controller stops. It then neither changes nor deletes an Application.
 func (e *expansion) refusal(path manifest.Path, cause error) error {
-	if errors.As(cause, new(*bounded.LimitError)) {
+	if errors.As(cause, new(*bounded.UnfinishedError)) {
 		return e.set.Errorf(path, "%v", cause)
 	}
 	return e.set.Errorf(path, "Argo CD stops at this set: %v", cause)

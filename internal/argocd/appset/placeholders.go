@@ -81,17 +81,17 @@ func (e *expansion) fillPartly(text string, result parameters) (string, error) {
 	if err := templates.Check(text); err != nil {
 		return "", fmt.Errorf("a template %w", err)
 	}
-	var limitErr error
+	var unfinishedErr error
 	try := func(part string) (filled string, isFilled bool) {
 		// A key that a live generator may supply must not take the template's default.
 		filled, err := templates.Execute(e.ctx, part, "error", result)
-		if errors.As(err, new(*bounded.LimitError)) {
-			limitErr = fmt.Errorf("a template %w", err)
+		if errors.As(err, new(*bounded.UnfinishedError)) {
+			unfinishedErr = fmt.Errorf("a template %w", err)
 		}
 		return filled, err == nil && !strings.Contains(filled, noValue)
 	}
-	if filled, isFilled := try(text); isFilled || limitErr != nil {
-		return filled, limitErr
+	if filled, isFilled := try(text); isFilled || unfinishedErr != nil {
+		return filled, unfinishedErr
 	}
 	filled := manifest.Placeholder.ReplaceAllStringFunc(text, func(placeholder string) string {
 		if filled, isFilled := try(placeholder); isFilled && !manifest.ControlLine.MatchString(placeholder) {
@@ -99,7 +99,7 @@ func (e *expansion) fillPartly(text string, result parameters) (string, error) {
 		}
 		return placeholder
 	})
-	return filled, limitErr
+	return filled, unfinishedErr
 }
 
 // noValue is what a Go template prints for a missing key.

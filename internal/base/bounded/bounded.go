@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -23,10 +24,15 @@ type Limits struct {
 	MemoryMiB uint64
 }
 
-// LimitError says which limit a run has passed.
-type LimitError struct{ Limit string }
+// UnfinishedError says why a run gave no answer: it passed a limit, or had no process. The users' code may be sound.
+type UnfinishedError struct{ cause string }
 
-func (e *LimitError) Error() string { return "did not end within the limit of " + e.Limit }
+func (e *UnfinishedError) Error() string { return e.cause }
+
+// PastLimit is the error of a run that has passed a limit, such as "2s".
+func PastLimit(limit string) *UnfinishedError {
+	return &UnfinishedError{"did not end within the limit of " + limit}
+}
 
 // ExecTimeout is Argo CD's limit on one run of a renderer, with its own variable and default.
 func ExecTimeout() time.Duration {
@@ -52,6 +58,12 @@ func Define[Input, Output any](name string, work func(Input) Output) *Task[Input
 	return &Task[Input, Output]{name, make(chan *process, runtime.GOMAXPROCS(0))}
 }
 
+// greeting is what a worker says once it has started.
+type greeting struct {
+	// MemoryFile is the worker's statm file under /proc, or "" on a system that has none.
+	MemoryFile string
+}
+
 type request[Input any] struct {
 	Input  Input
 	Limits Limits
@@ -63,16 +75,17 @@ type response[Output any] struct {
 	Passed string
 }
 
-// Run returns the work's output, or a *LimitError.
+// Run returns the work's output, or an *UnfinishedError, or the context's error.
 func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limits) (Output, error) {
 	var answer response[Output]
-	p, err := t.process()
+	p, err := t.process(ctx)
 	if err != nil {
-		return answer.Output, fmt.Errorf("cannot start a process for %s: %w", t.name, err)
+		unstarted := &UnfinishedError{"could not run, because its process did not start: " + err.Error()}
+		return answer.Output, cmp.Or(ctx.Err(), error(unstarted))
 	}
 	guarded, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	go func() { end(guard(guarded, p.pid, limits)) }()
+	go func() { end(guard(guarded, p.MemoryFile, limits)) }()
 	stopWatching := context.AfterFunc(guarded, p.kill)
 	if err = p.requests.Encode(request[Input]{input, limits}); err == nil {
 		err = p.responses.Decode(&answer)
@@ -89,14 +102,14 @@ func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limit
 		return answer.Output, passed
 	}
 	// A process that dies without a word has asked for more memory or stack at once than it could get.
-	return answer.Output, &LimitError{cmp.Or(answer.Passed, limits.memory())}
+	return answer.Output, PastLimit(cmp.Or(answer.Passed, limits.memory()))
 }
 
 func (l Limits) memory() string { return fmt.Sprintf("%d MiB of memory", l.MemoryMiB) }
 
 // process is a worker. It ends when its input does, so it cannot outlive this program.
 type process struct {
-	pid       int
+	greeting
 	requests  *json.Encoder
 	responses *json.Decoder
 	kill      func()
@@ -104,7 +117,7 @@ type process struct {
 	retirement *time.Timer
 }
 
-func (t *Task[Input, Output]) process() (*process, error) {
+func (t *Task[Input, Output]) process(ctx context.Context) (*process, error) {
 	for {
 		select {
 		case p := <-t.idle:
@@ -112,7 +125,7 @@ func (t *Task[Input, Output]) process() (*process, error) {
 				return p, nil
 			}
 		default:
-			return start(t.name)
+			return start(ctx, t.name)
 		}
 	}
 }
@@ -125,7 +138,8 @@ func (t *Task[Input, Output]) keep(p *process) {
 	}
 }
 
-func start(task string) (*process, error) {
+// start waits for the greeting, so that a slow or failed start is never taken for a passed limit.
+func start(ctx context.Context, task string) (*process, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -144,5 +158,12 @@ func start(task string) (*process, error) {
 		_ = command.Process.Kill()
 		_ = command.Wait()
 	})
-	return &process{pid: command.Process.Pid, requests: json.NewEncoder(stdin), responses: json.NewDecoder(stdout), kill: kill}, nil
+	p := &process{requests: json.NewEncoder(stdin), responses: json.NewDecoder(stdout), kill: kill}
+	stopWatching := context.AfterFunc(ctx, kill)
+	defer stopWatching()
+	if err := p.responses.Decode(&p.greeting); err != nil {
+		kill()
+		return nil, errors.New(command.ProcessState.String())
+	}
+	return p, nil
 }

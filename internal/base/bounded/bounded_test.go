@@ -3,6 +3,7 @@ package bounded_test
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -11,7 +12,10 @@ import (
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
-var task *bounded.Task[string, int]
+var (
+	task        *bounded.Task[string, int]
+	unstartable *bounded.Task[int, int]
+)
 
 func init() {
 	task = bounded.Define("test", func(kind string) int {
@@ -23,6 +27,10 @@ func init() {
 		}
 		return len(kept) + 1
 	})
+	if os.Getenv("VKS_CMP_WORKER") == "unstartable" {
+		os.Exit(3)
+	}
+	unstartable = bounded.Define("unstartable", func(input int) int { return input })
 }
 
 func TestARunPastALimitIsStoppedAndTheNextOneWorks(t *testing.T) {
@@ -45,4 +53,11 @@ func TestACancelledRunEnds(t *testing.T) {
 	defer cancel()
 	_, err := task.Run(ctx, "spins", bounded.Limits{Time: time.Hour, MemoryMiB: 64})
 	Equal(t, errors.Is(err, context.DeadlineExceeded), true)
+}
+
+func TestAWorkerThatFailsToStartIsNotSaidToHavePassedALimit(t *testing.T) {
+	t.Parallel()
+	_, err := unstartable.Run(t.Context(), 0, bounded.Limits{Time: time.Minute, MemoryMiB: 64})
+	Fails(t, err, "could not run, because its process did not start: exit status 3")
+	Equal(t, errors.As(err, new(*bounded.UnfinishedError)), true)
 }

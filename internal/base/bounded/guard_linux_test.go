@@ -2,6 +2,7 @@ package bounded_test
 
 import (
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -40,4 +41,29 @@ func TestAWorkerThatCannotWatchItselfIsStopped(t *testing.T) {
 	t.Parallel()
 	_, err := frozen.Run(t.Context(), 0, bounded.Limits{Time: 50 * time.Millisecond, MemoryMiB: 64})
 	Fails(t, err, "the limit of 50ms")
+}
+
+func TestTheGuardMeasuresItsOwnWorker(t *testing.T) {
+	t.Parallel()
+	// Any Go program is larger than this limit allows, and a frozen one cannot say so itself.
+	_, err := frozen.Run(t.Context(), 0, bounded.Limits{Time: 10 * time.Second, MemoryMiB: 1})
+	Fails(t, err, "the limit of 1 MiB")
+}
+
+// A sandbox may number its processes anew and keep the host's /proc, where the worker's number is then another's.
+func TestTheGuardMeasuresItsOwnWorkerInAProcessNamespace(t *testing.T) {
+	t.Parallel()
+	var output strings.Builder
+	inner := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^TestTheGuardMeasuresItsOwnWorker$")
+	inner.Stdout, inner.Stderr = &output, &output
+	inner.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID}
+	if os.Getuid() != 0 {
+		inner.SysProcAttr.Cloneflags |= syscall.CLONE_NEWUSER
+	}
+	if err := inner.Start(); err != nil {
+		t.Skipf("this system allows no process namespace: %v", err)
+	}
+	if err := inner.Wait(); err != nil || !strings.Contains(output.String(), "--- PASS") {
+		t.Errorf("the test in the namespace ended with %v:\n%s", err, &output)
+	}
 }

@@ -3,6 +3,7 @@ package bounded
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -21,12 +22,25 @@ func serve[Input, Output any](work func(Input) Output) {
 		}
 	}()
 	responses := json.NewEncoder(os.Stdout) //nolint:forbidigo // A worker's stdout is a pipe to its parent.
+	if responses.Encode(greeting{MemoryFile: ownMemoryFile()}) != nil {
+		os.Exit(0)
+	}
 	for next := range requests {
 		answer := watch(next.Limits, func() Output { return work(next.Input) })
 		if responses.Encode(answer) != nil || answer.Passed != "" {
 			os.Exit(0)
 		}
 	}
+}
+
+// ownMemoryFile asks /proc for this process's name there. The parent cannot tell it from the process ID,
+// because in a sandbox /proc may count processes as the host does.
+func ownMemoryFile() string {
+	path, err := filepath.EvalSymlinks("/proc/self/statm")
+	if err != nil {
+		return ""
+	}
+	return path
 }
 
 // watch runs work, and leaves it behind once it passes a limit.

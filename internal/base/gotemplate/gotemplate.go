@@ -63,11 +63,11 @@ type parsed struct {
 	err      error
 	// isTame is set where the template's cost is bound by its size and its data's, so that it needs no process of its own.
 	isTame bool
-	// limitErr keeps a template that has passed a limit from costing that again for each of its users.
-	limitErr atomic.Pointer[bounded.LimitError]
+	// unfinishedErr keeps a template that has passed a limit from costing that again for each of its users.
+	unfinishedErr atomic.Pointer[bounded.UnfinishedError]
 }
 
-// Execute fills a template. Past a limit the error is a *bounded.LimitError. No error repeats a value.
+// Execute fills a template. Past a limit the error is a *bounded.UnfinishedError. No error repeats a value.
 func (e *Engine) Execute(ctx context.Context, text, missingKey string, data map[string]any) (_ string, err error) {
 	work := job{source: source{text, missingKey}}
 	if work.Data, err = json.Marshal(data); err != nil {
@@ -76,18 +76,18 @@ func (e *Engine) Execute(ctx context.Context, text, missingKey string, data map[
 	p := e.parse(work.source)
 	var done result
 	switch {
-	case p.limitErr.Load() != nil:
-		return "", p.limitErr.Load()
+	case p.unfinishedErr.Load() != nil:
+		return "", p.unfinishedErr.Load()
 	case p.err != nil || p.isTame:
 		done = e.run(work)
 	default:
 		done, err = e.task.Run(ctx, work, bounded.Limits{Time: min(timeLimit, bounded.ExecTimeout()), MemoryMiB: memoryLimitMiB})
 	}
 	if done.IsTooLong {
-		err = &bounded.LimitError{Limit: fmt.Sprintf("%d MiB of output", outputLimitMiB)}
+		err = bounded.PastLimit(fmt.Sprintf("%d MiB of output", outputLimitMiB))
 	}
-	if limit := new(bounded.LimitError); errors.As(err, &limit) {
-		p.limitErr.Store(limit)
+	if unfinished := new(bounded.UnfinishedError); errors.As(err, &unfinished) {
+		p.unfinishedErr.Store(unfinished)
 	}
 	if err == nil && done.Fault != "" {
 		err = errors.New(done.Fault)

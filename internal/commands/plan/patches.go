@@ -102,7 +102,7 @@ func (p *patches) run(
 		if lost := lostVariable(operations, variables, data); lost != "" && len(values) > 0 {
 			return nil, fmt.Errorf("patch %q reads the variable %s, which goes; that stops the topology", one.Name, lost)
 		}
-		if errors.As(err, new(*bounded.LimitError)) {
+		if errors.As(err, new(*bounded.UnfinishedError)) {
 			return nil, fmt.Errorf("patch %q of %s in %s %w", one.Name, p.class.Title(), p.class.File, err)
 		} else if err != nil {
 			// The cause may repeat a value.
