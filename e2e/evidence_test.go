@@ -15,12 +15,12 @@ import (
 // freshSeed is 0 for the inputs whose figures are published. `.ci/run full` tries another on each run.
 var freshSeed, _ = strconv.ParseUint(os.Getenv("VKS_CMP_E2E_SEED"), 10, 64)
 
-// requirePublished keeps a row of figures in the manual true.
-func requirePublished(t *testing.T, row string) {
+// requirePublished keeps a row of figures in the manual true. The details explain a row that differs.
+func requirePublished(t *testing.T, row string, details ...string) {
 	t.Helper()
 	t.Log(row)
 	if evidence, _ := os.ReadFile("../docs/evidence.md"); freshSeed == 0 && !strings.Contains(string(evidence), row) {
-		t.Errorf("docs/evidence.md lacks the row %s", row)
+		t.Errorf("docs/evidence.md lacks the row %s\n%s", row, strings.Join(details, "\n"))
 	}
 }
 

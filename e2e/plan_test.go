@@ -82,7 +82,17 @@ var planWays = []struct {
 	{"`--base` alone", []string{"--base", "HEAD"}},
 }
 
-type score struct{ groups, replaced, missed, falseAlarms, unknown int }
+// plannedGroup is what plan says of a node group.
+type plannedGroup struct {
+	Name, Effect string
+	Reasons      []string
+}
+
+type score struct {
+	groups, replaced, missed, falseAlarms, unknown int
+	// doubts tell of each false alarm and each unknown, with plan's reasons.
+	doubts []string
+}
 
 type scoreboard struct {
 	sync.Mutex
@@ -169,17 +179,16 @@ func (s *scenario) measure(board *scoreboard, what string, d *declaration) {
 	}
 	s.write("full.snapshot", full)
 	s.write("table.snapshot", table.String())
-	predictions := map[string]map[string]string{}
+	predictions := map[string]map[string]plannedGroup{}
 	for _, way := range planWays {
 		var result struct {
-			Clusters []struct {
-				Groups []struct{ Name, Effect string }
-			}
+			Clusters []struct{ Groups []plannedGroup }
 		}
-		s.must(json.Unmarshal([]byte(s.vks(0, append([]string{"plan", "clusters", "-n", s.name, "-o", "json"}, way.args...)...).stdout), &result))
-		predictions[way.name] = map[string]string{}
+		args := append([]string{"plan", "clusters", "-n", s.name, "-o", "json"}, way.args...)
+		s.must(json.Unmarshal([]byte(s.vks(0, args...).stdout), &result))
+		predictions[way.name] = map[string]plannedGroup{}
 		for _, g := range result.Clusters[0].Groups {
-			predictions[way.name][g.Name] = g.Effect
+			predictions[way.name][g.Name] = g
 		}
 	}
 	s.applyAsArgo()
@@ -188,23 +197,26 @@ func (s *scenario) measure(board *scoreboard, what string, d *declaration) {
 	board.Lock()
 	defer board.Unlock()
 	board.edits++
-	for way, effects := range predictions {
+	for way, groups := range predictions {
 		if board.scores[way] == nil {
 			board.scores[way] = &score{}
 		}
+		tally := board.scores[way]
 		for name := range before {
 			replaced := after[name] == nil || slices.Contains(after.replacedSince(before), name)
-			if verdict := board.scores[way].add(effects[name], replaced); verdict == "missed" {
-				s.Errorf("%s: %s: plan %s said %s, and its nodes were replaced", what, name, way, effects[name])
+			planned := groups[name]
+			if verdict := tally.add(planned.Effect, replaced); verdict == "missed" {
+				s.Errorf("%s: %s: plan %s said %s, and its nodes were replaced", what, name, way, planned.Effect)
 			} else if verdict != "" {
-				s.Logf("%s: %s: plan %s: %s", what, name, way, verdict)
+				tally.doubts = append(tally.doubts, fmt.Sprintf("%s: %s: %s: %q", what, name, verdict, planned.Reasons))
 			}
 		}
 	}
 }
 
 func (s *score) add(effect string, replaced bool) (verdict string) {
-	if s.groups++; replaced {
+	s.groups++
+	if replaced {
 		s.replaced++
 	}
 	switch alarm := effect == "roll" || effect == "delete"; {
@@ -223,13 +235,12 @@ func (s *score) add(effect string, replaced bool) (verdict string) {
 
 // compareWithTheManual keeps the published figures true. A partial run has nothing to compare.
 func (b *scoreboard) compareWithTheManual(t *testing.T) {
-
+	if b.edits <= 2*(len(edits)+1) {
+		return
+	}
 	for _, way := range planWays {
-		if s := b.scores[way.name]; s != nil {
-			row := fmt.Sprintf("| %s | %d | %d | %d | %d | %d | %d |", way.name, b.edits, s.groups, s.replaced, s.missed, s.falseAlarms, s.unknown)
-			if b.edits > 2*(len(edits)+1) {
-				requirePublished(t, row)
-			}
-		}
+		s := b.scores[way.name]
+		const columns = "| %s | %d | %d | %d | %d | %d | %d |"
+		requirePublished(t, fmt.Sprintf(columns, way.name, b.edits, s.groups, s.replaced, s.missed, s.falseAlarms, s.unknown), s.doubts...)
 	}
 }
