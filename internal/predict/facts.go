@@ -2,10 +2,12 @@ package predict
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // IsPending reports whether Git asks for another release than the live Cluster has.
@@ -35,13 +37,36 @@ func (o *Outcome) SkipsRebase() bool {
 	return o.predicted.SkipsRebase() || o.liveKeepsSkipRebase
 }
 
-// MergesOntoLive reports whether Applied holds all that the live Cluster keeps through the sync.
-func (o *Outcome) MergesOntoLive() bool { return o.before != nil && !o.beforeIsManifest }
+// mergesOntoLive reports whether Applied holds all that the live Cluster keeps through the sync.
+func (o *Outcome) mergesOntoLive() bool { return o.before != nil && !o.beforeIsManifest }
+
+// IsNew reports whether the Cluster is known not to exist yet.
+func (o *Outcome) IsNew() bool {
+	return o.before == nil && o.live == nil && o.state.CoversClusters(o.declared.GetNamespace())
+}
+
+// MayKeepUnseenFields reports whether a live Cluster may keep other managers' fields that Applied does not show.
+func (o *Outcome) MayKeepUnseenFields() bool { return !o.mergesOntoLive() && !o.IsNew() }
+
+// MayDefaultVariables reports whether Cluster API's webhook fills in a variable, or may.
+func (o *Outcome) MayDefaultVariables() bool {
+	return !o.mergesOntoLive() || slices.ContainsFunc(o.predicted.VariableLists(), func(list manifest.Path) bool {
+		return !manifest.Equal(o.applied.Get(list), o.predicted.Get(list))
+	})
+}
+
+// StoredValue is what the sync is known to meet at a path of the live Cluster, or nil.
+func (o *Outcome) StoredValue(path manifest.Path) manifest.Value {
+	if !o.mergesOntoLive() {
+		return nil
+	}
+	return o.before.Get(path)
+}
 
 // KeptValue is what the live Cluster is known to hold at a path once Git's manifest is applied to it, or nil.
 func (o *Outcome) KeptValue(path manifest.Path) manifest.Value {
 	switch {
-	case o.MergesOntoLive():
+	case o.mergesOntoLive():
 		return o.applied.Get(path)
 	case o.live != nil:
 		return o.live.Get(path)
@@ -60,7 +85,26 @@ func (o *Outcome) HasVariable(name string) bool {
 
 // RemovesLiveField reports whether the sync is known to take a field from the live Cluster.
 func (o *Outcome) RemovesLiveField(path manifest.Path) bool {
-	return o.MergesOntoLive() && o.before.Has(path) && !o.applied.Has(path)
+	return o.mergesOntoLive() && o.before.Has(path) && !o.applied.Has(path)
+}
+
+// DroppedEntries are the entries of TKR_DATA that nodes still need, and that the sync is known to take away.
+func (o *Outcome) DroppedEntries() []snapshot.MissingEntry {
+	// Where the live Cluster is not merged in, all the entries that the Supervisor wrote would seem dropped.
+	// Only a client-side apply really drops them.
+	isKnown := o.mergesOntoLive() || o.delivery.ClientSide(o.declared.Object)
+	if o.live == nil || !isKnown {
+		return nil
+	}
+	missingNow, _ := o.state.MissingEntries(o.live, o.live)
+	missingAfter, _ := o.state.MissingEntries(o.live, o.after)
+	return slices.DeleteFunc(missingAfter, func(entry snapshot.MissingEntry) bool {
+		isSameEntry := func(old snapshot.MissingEntry) bool {
+			return old.Group.Name == entry.Group.Name && old.Version == entry.Version
+		}
+		// The webhook writes the entry of the requested version again, and no other.
+		return slices.ContainsFunc(missingNow, isSameEntry) || entry.Version == o.after.Version()
+	})
 }
 
 // MayDropLiveFields reports a client-side apply whose result cannot be told, because the live Cluster is not merged in.

@@ -108,7 +108,7 @@ func (o *Outcome) admit() {
 	o.predicted = o.applied.Copy()
 	o.after = o.predicted
 	// A manifest has not been through the webhooks, so its successor is compared with it as written too.
-	isStored := o.MergesOntoLive()
+	isStored := o.mergesOntoLive()
 	if isStored && cluster.IsRebased(o.before, o.applied) {
 		o.predicted.SetClass(o.before.Class())
 	}
@@ -142,10 +142,10 @@ func (o *Outcome) admit() {
 
 // shareStages keeps once what the stages have in common, which is nearly all.
 func (o *Outcome) shareStages() {
-	if o.MergesOntoLive() {
+	if o.mergesOntoLive() {
 		o.before.ShareWith(o.live.Object)
 	}
-	if o.MergesOntoLive() && o.malformed == nil {
+	if o.mergesOntoLive() && o.malformed == nil {
 		o.applied.ShareWith(o.before.Object)
 	}
 	o.predicted.ShareWith(o.applied.Object)

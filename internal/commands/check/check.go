@@ -121,7 +121,7 @@ func (s clusterCheck) checkAdmission() {
 func (s clusterCheck) check() {
 	if s.State() == nil {
 		s.reportMissingState()
-	} else if s.Live() == nil && !s.isNew() {
+	} else if s.Live() == nil && !s.IsNew() {
 		s.notChecked("the upgrade, TKR_DATA and ownership", s.State().Lacks("Cluster")+" of this namespace")
 	}
 	s.checkSupervisorFields()
@@ -183,11 +183,6 @@ func (c *fleetCheck) checkQuotas() {
 		}
 	}
 	c.findings = append(c.findings, Quota(c.State, rollouts)...)
-}
-
-// isNew reports whether the Cluster is known not to exist yet.
-func (s clusterCheck) isNew() bool {
-	return s.Before() == nil && s.Live() == nil && s.State().CoversClusters(s.Declared().GetNamespace())
 }
 
 // changes reports whether the sync gives the field a value that it does not have yet.

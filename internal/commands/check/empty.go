@@ -12,14 +12,6 @@ import (
 
 // What becomes of an empty value depends on the way that it takes through the API server. The e2e suite measures it.
 
-// isDefaulted reports whether Cluster API's webhook fills in a variable, or may. Its patch turns
-// a null label or annotation into an empty text, and the way back to v1beta1 drops every null.
-func (s clusterCheck) isDefaulted() bool {
-	return !s.MergesOntoLive() || slices.ContainsFunc(s.Predicted().VariableLists(), func(list manifest.Path) bool {
-		return !manifest.Equal(s.Applied().Get(list), s.Predicted().Get(list))
-	})
-}
-
 // excusedByConversion reports an optional field of v1beta1 that is empty, since Cluster API drops those.
 func excusedByConversion(sent *cluster.Cluster, fault schema.Fault) bool {
 	path := fault.Path
@@ -53,7 +45,9 @@ func (s clusterCheck) checkEmptied() {
 	if s.onOldClusterAPI() || s.Delivery().ClientSide(s.Declared().Object) {
 		return
 	}
-	isDefaulted := s.isDefaulted()
+	// The patch of a webhook that fills in a variable turns a null label or annotation into an empty text,
+	// and the way back to v1beta1 drops every null.
+	isDefaulted := s.MayDefaultVariables()
 	if s.Declared().IsV1Beta2() || !isDefaulted {
 		s.checkNulls(cluster.Spec, s.Declared().Get(cluster.Spec))
 	}
@@ -125,13 +119,13 @@ func (s clusterCheck) leavesNull(path manifest.Path, sent manifest.Value) bool {
 		return sent == nil && len(s.Owners()) > 0 && !s.Owners().On(path).HasArgo()
 	}
 	_, isMapping := sent.(map[string]any)
-	emptiesLiveMapping := isMapping && s.MergesOntoLive() && !manifest.IsEmpty(s.Before().Get(path))
+	emptiesLiveMapping := isMapping && !manifest.IsEmpty(s.StoredValue(path))
 	return sent == nil || emptiesLiveMapping
 }
 
 func (s clusterCheck) addNull(path manifest.Path, fix string) {
 	severity := report.Error
-	if !s.MergesOntoLive() && !s.isNew() {
+	if s.MayKeepUnseenFields() {
 		// The live Cluster may have something there that another manager keeps.
 		severity = report.Warning
 	}

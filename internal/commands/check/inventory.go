@@ -22,7 +22,7 @@ func (s clusterCheck) checkInventory() {
 	if s.State() == nil {
 		return
 	}
-	mayExistUnseen := s.Before() == nil && s.Live() == nil && !s.isNew()
+	mayExistUnseen := s.Before() == nil && s.Live() == nil && !s.IsNew()
 	if mayExistUnseen && !s.State().Record.HasInventory {
 		return
 	}

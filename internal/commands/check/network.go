@@ -32,7 +32,7 @@ func (s clusterCheck) checkNetwork() {
 		"add a service range, such as 10.96.0.0/12"
 	switch {
 	case s.Applied().Has(cluster.ServiceRanges) || s.Live() != nil || s.Before() != nil || s.DryRun().Admitted:
-	case s.isNew():
+	case s.IsNew():
 		s.add(report.Error, report.ServiceRangeMissing, cluster.Network, noServices, addServices)
 	default:
 		s.add(report.Warning, report.ServiceRangeMissing, cluster.Network, noServices, "if it is new, "+addServices)

@@ -2,12 +2,10 @@ package check
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 func (s clusterCheck) checkTKRData() {
@@ -33,29 +31,19 @@ func (s clusterCheck) checkTKRData() {
 		)
 	}
 	isClientSide := s.Delivery().ClientSide(s.Declared().Object)
-	// Where the live Cluster is not merged in, all the entries that the Supervisor wrote would seem dropped.
-	// Only a client-side apply really drops them.
-	if !s.MergesOntoLive() && !isClientSide {
-		return
-	}
-	coming, _ := s.State().MissingEntries(s.Live(), s.After())
-	for _, entry := range coming {
-		// The webhook writes the entry of the requested version again, and no other.
-		already := slices.ContainsFunc(
-			missing,
-			func(old snapshot.MissingEntry) bool {
-				return old.Group.Name == entry.Group.Name && old.Version == entry.Version
-			},
+	for _, entry := range s.DroppedEntries() {
+		release := s.State().ReleaseCommand(s.Live().Object)
+		s.causedBy(report.ClientSideApply, isClientSide).add(
+			report.Error,
+			report.TKRDataMissing,
+			entry.Group.Path,
+			fmt.Sprintf(
+				"this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall",
+				entry.Version,
+				entry.Group.Title(),
+			),
+			"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+release+"`",
 		)
-		if !already && entry.Version != s.After().Version() {
-			s.causedBy(report.ClientSideApply, isClientSide).
-				add(report.Error, report.TKRDataMissing, entry.Group.Path,
-					fmt.Sprintf("this sync drops the TKR_DATA entry for %s, which %s still runs, and the upgrade will stall",
-						entry.Version, entry.Group.Title()),
-					"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+s.State().
-						ReleaseCommand(s.Live().Object)+
-						"`")
-		}
 	}
 }
 
