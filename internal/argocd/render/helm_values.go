@@ -187,7 +187,8 @@ func (j *job) matchValuesFiles(path string) ([]string, error) {
 	onlyAsGlob := j.Plugin != nil && !j.Plugin.Version.IsGiven() && !optional && !exists(path)
 	expandsGlobs := func() bool { return j.has(argoversion.ValuesGlobs) || onlyAsGlob }
 	if !isGlob || !expandsGlobs() {
-		if isInGit := exists(path) && !j.repo.isIgnored(path); isInGit || !optional {
+		isInGit := exists(path) && !j.repo.isIgnored(path)
+		if isInGit || !optional {
 			return []string{path}, nil
 		}
 		if isGlob && j.Plugin != nil {
