@@ -170,14 +170,15 @@ func (j *auditor) auditObject(t Target) {
 	}
 	for _, option := range syncoption.Without([]string{syncoption.Replace, syncoption.Force}, own...) {
 		if slices.Contains(cluster.SyncOptions(t.Live.Object), option) {
-			j.add(Issue{Rule: report.DestructiveOption, Severity: report.Error, About: t.Object,
-				Message: "the live Cluster has the sync option " + option + ", which from Argo CD 3.3 " + syncoption.Hazard(option),
-				Fix: "before the next sync, run `" + t.state.Kubectl("annotate", "cluster", t.Live.Object, "--overwrite",
-					cluster.AnnotationSyncOptions+"="+strings.Join(
-						syncoption.Without(cluster.SyncOptions(t.Live.Object), syncoption.Replace, syncoption.Force),
-						",",
-					),
-				) + "`"})
+			harmless := syncoption.Without(cluster.SyncOptions(t.Live.Object), syncoption.Replace, syncoption.Force)
+			annotation := cluster.AnnotationSyncOptions + "=" + strings.Join(harmless, ",")
+			j.add(Issue{
+				Rule:     report.DestructiveOption,
+				Severity: report.Error,
+				About:    t.Object,
+				Message:  "the live Cluster has the sync option " + option + ", which from Argo CD 3.3 " + syncoption.Hazard(option),
+				Fix:      "before the next sync, run `" + t.state.Kubectl("annotate", "cluster", t.Live.Object, "--overwrite", annotation) + "`",
+			})
 		}
 	}
 }

@@ -20,11 +20,9 @@ func (j *auditor) auditRules() {
 		covered := slices.DeleteFunc(slices.Clone(j.clusters), func(t Target) bool { return !entry.Covers(t.Object) })
 		for _, t := range covered {
 			if len(entry.Managers) > 0 {
+				managers := strings.Join(entry.Managers, " or ")
 				j.add(Issue{Rule: report.RuleHidesField, Severity: report.Warning, Path: argocd.IgnorePath, Fix: "remove it",
-					Message: "managedFieldsManagers hides edits to every field of " + t.Title() + " that " + strings.Join(
-						entry.Managers,
-						" or ",
-					) + " owns"})
+					Message: "managedFieldsManagers hides edits to every field of " + t.Title() + " that " + managers + " owns"})
 			}
 		}
 		for _, rule := range entry.Rules() {

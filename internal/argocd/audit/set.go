@@ -29,11 +29,8 @@ func (j *auditor) auditSet() {
 			"set it to create-update until they have them",
 		)
 	}
-	preserved, annotation := manifest.At(
-		"spec",
-		"preservedFields",
-		"annotations",
-	), argocd.CompareOptionsPath[len(argocd.CompareOptionsPath)-1].Field
+	preserved := manifest.At("spec", "preservedFields", "annotations")
+	annotation := argocd.CompareOptionsPath[len(argocd.CompareOptionsPath)-1].Field
 	if slices.Contains(j.Set.Texts(preserved), annotation) {
 		warn(
 			preserved,

@@ -91,18 +91,15 @@ func (f Findings) Markdown() (blocks []string) {
 }
 
 // CuresMarkdown is CuresText as one block, or "".
-func (f Findings) CuresMarkdown() (block string) {
+func (f Findings) CuresMarkdown() string {
+	items := ""
 	for _, one := range f.cures() {
-		block = cmp.Or(
-			block,
-			"\n#### These cure the most\n\n",
-		) + fmt.Sprintf(
-			"- %s (%s)\n",
-			Code(one.command()),
-			Plural(one.count, "finding"),
-		)
+		items += fmt.Sprintf("- %s (%s)\n", Code(one.command()), Plural(one.count, "finding"))
 	}
-	return block
+	if items == "" {
+		return ""
+	}
+	return "\n#### These cure the most\n\n" + items
 }
 
 // Comment joins a head and as many blocks as fit a pull-request comment, and says how many did not. The foot always fits.

@@ -24,12 +24,10 @@ func (f versionFlag) Set(text string) (err error) {
 
 // addSettings gives a command the flags that describe the user's Argo CD.
 func addSettings(cmd *cobra.Command, settings *render.Settings) {
-	cmd.Flags().
-		Var(versionFlag{&settings.Version}, pluginspec.ArgoVersion, "version of your Argo CD (default "+
-			argoversion.Default.String()+")")
-	cmd.Flags().
-		StringVar(&settings.BuildOptions, pluginspec.BuildOptions, "", "options for kustomize build, "+
-			"as in argocd-cm's kustomize.buildOptions")
+	cmd.Flags().Var(versionFlag{&settings.Version}, pluginspec.ArgoVersion,
+		"version of your Argo CD (default "+argoversion.Default.String()+")")
+	cmd.Flags().StringVar(&settings.BuildOptions, pluginspec.BuildOptions, "",
+		"options for kustomize build, as in argocd-cm's kustomize.buildOptions")
 }
 
 // choice is a flag that takes one of some words.

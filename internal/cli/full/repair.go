@@ -25,14 +25,13 @@ func (a *app) repair() *cobra.Command {
 	var choices repair.Choices
 	var ownership, apply bool
 	var backups string
-	cmd.Flags().
-		BoolVar(&ownership, "release-ownership", false, "change only who owns the fields, so that a sync removes what "+
-			"Git no longer has, and keeps the Supervisor's variables")
+	cmd.Flags().BoolVar(&ownership, "release-ownership", false,
+		"change only who owns the fields, so that a sync removes what Git no longer has, and keeps the Supervisor's variables")
 	cmd.Flags().StringVar(&choices.Release, "release", "", "the release that the old nodes run, where several fit")
 	cmd.Flags().StringToStringVar(&choices.Images, "image", nil, "the image that a node group runs, as `GROUP=NAME`")
 	cmd.Flags().BoolVar(&apply, "apply", false, "dry-run the patch, save the Cluster, and apply; implies --live")
-	cmd.Flags().
-		StringVar(&backups, "backup-dir", "", "`directory` for the previous Cluster, which holds secrets (default: the user's cache)")
+	cmd.Flags().StringVar(&backups, "backup-dir", "",
+		"`directory` for the previous Cluster, which holds secrets (default: the user's cache)")
 	router := a.addOneSource(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if apply && router.SnapshotFile != "" {

@@ -124,12 +124,10 @@ func (a *app) upgrade() *cobra.Command {
 	}
 	var request upgrade.Request
 	to := cmd.Flags().String("to", string(upgradepath.Minor), "`patch|minor|VERSION` to go toward")
-	cmd.Flags().
-		IntVar(&request.Max, "max", 0, "most Clusters under way at once, counting those whose upgrade runs, has stalled "+
-			"or is not synced yet")
-	cmd.Flags().
-		BoolVar(&request.Rebase, "rebase", false, "remove skip-auto-cc-rebase, so that the Supervisor moves the Cluster "+
-			"to a newer class")
+	cmd.Flags().IntVar(&request.Max, "max", 0,
+		"most Clusters under way at once, counting those whose upgrade runs, has stalled or is not synced yet")
+	cmd.Flags().BoolVar(&request.Rebase, "rebase", false,
+		"remove skip-auto-cc-rebase, so that the Supervisor moves the Cluster to a newer class")
 	flags := a.addRewrite(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		if cmd.Flags().Changed("max") && request.Max < 1 {

@@ -35,12 +35,10 @@ type app struct {
 
 func addCommands(session *sidecar.Session, root *cobra.Command) {
 	a := &app{Session: session}
-	root.PersistentFlags().
-		BoolVar(&a.redact.ShowValues, "show-values", false, "also print free-text values, "+
-			"which reports hide because they may be secret")
-	root.PersistentFlags().
-		BoolVar(&a.verbose, "verbose", false, "also print routine lines, such as what does not change, and how a plan "+
-			"judged each difference")
+	root.PersistentFlags().BoolVar(&a.redact.ShowValues, "show-values", false,
+		"also print free-text values, which reports hide because they may be secret")
+	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false,
+		"also print routine lines, such as what does not change, and how a plan judged each difference")
 	if isTerminal(a.Stderr) {
 		a.ShowProgress(time.Second)
 	}

@@ -59,6 +59,6 @@ func (a *app) addOneSource(cmd *cobra.Command) *supervisors.Router {
 }
 
 func addKeep(cmd *cobra.Command, keep *redact.Keep) {
-	cmd.Flags().
-		StringSliceVar(&keep.Names, "keep", nil, "`name` of a variable or annotation whose text is no secret, and may go into Git")
+	cmd.Flags().StringSliceVar(&keep.Names, "keep", nil,
+		"`name` of a variable or annotation whose text is no secret, and may go into Git")
 }

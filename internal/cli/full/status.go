@@ -26,8 +26,8 @@ func (a *app) status() *cobra.Command {
 		Example: "  vks-cmp status\n  vks-cmp status --to v1.33 -o html > fleet.html\n  vks-cmp status --live -l env=dev --wait 2h",
 	}
 	var request status.Request
-	to := cmd.Flags().
-		String("to", "", "`version` to which each Cluster's path is shown (default: the next minor; in html the newest)")
+	to := cmd.Flags().String("to", "",
+		"`version` to which each Cluster's path is shown (default: the next minor; in html the newest)")
 	cmd.Flags().StringVar(&request.VKS, "vks", "", "`X.Y`: list what holds up that upgrade of the service")
 	wait := cmd.Flags().Duration("wait", 0, "with --live, wait at most this `duration` until the selected Clusters are idle")
 	var states []string

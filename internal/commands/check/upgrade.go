@@ -27,11 +27,7 @@ func (s clusterCheck) checkUpgrade() {
 			denial,
 			report.VersionDowngrade,
 			cluster.VersionPath,
-			fmt.Sprintf(
-				"%s is lower than the live %s, and Cluster API refuses a downgrade",
-				to,
-				from,
-			)+lifted,
+			fmt.Sprintf("%s is lower than the live %s, and Cluster API refuses a downgrade", to, from)+lifted,
 			"write "+string(from)+" or a newer version",
 		)
 	case to.Minor() > from.Minor()+1 && !plansUpgrades:

@@ -186,12 +186,8 @@ func (f *fixer) fix(ctx context.Context, d delivery.Delivery) {
 		slices.ContainsFunc(failure.Changes, func(n sourceedit.FieldChange) bool { return !f.isOptional(n) }):
 		f.Faults = append(f.Faults, failure.Err(d.Redact))
 	default:
-		f.Notes = append(
-			f.Notes,
-			failure.Changes[0].Object.Errorf(nil, "the sync option has no place in the source's files; "+
-				"`vks-cmp patch` sets it on the Application").
-				Error(),
-		)
+		const note = "the sync option has no place in the source's files; `vks-cmp patch` sets it on the Application"
+		f.Notes = append(f.Notes, failure.Changes[0].Object.Errorf(nil, note).Error())
 	}
 }
 

@@ -130,8 +130,7 @@ func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
 	}
 	switch {
 	case class == nil || !class.HasVariables():
-		return nil, m.Declared().
-			Errorf(nil, "nothing can be held against the class %s, since the snapshot lacks it or its variables", name)
+		return nil, m.Declared().Errorf(nil, "nothing can be held against the class %s, since the snapshot lacks it or its variables", name)
 	case m.Live() != nil && cluster.IsRebased(m.Live(), trial):
 		return nil, m.Declared().Errorf(nil, "the Supervisor keeps it on the newer class %s; use --class live", m.Live().Class().Name)
 	case name != m.Declared().Class().Name && needsNamespace():

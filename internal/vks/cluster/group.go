@@ -243,10 +243,8 @@ func (g Group) Holds() (holds []string) {
 	if _, isSpared := g.Annotation(APIGroup + "/skip-remediation"); isSpared {
 		holds = append(holds, "skip-remediation")
 	}
-	if cmp.Or(
-		g.cluster.Text(g.Path.Field("strategy", "type")),
-		g.cluster.Text(g.Path.Field("rollout", "strategy", "type")),
-	) == "OnDelete" {
+	strategy := cmp.Or(g.cluster.Text(g.Path.Field("strategy", "type")), g.cluster.Text(g.Path.Field("rollout", "strategy", "type")))
+	if strategy == "OnDelete" {
 		holds = append(holds, "the strategy OnDelete")
 	}
 	for _, key := range manifest.Keys(g.cluster.Get(Annotations)) {

@@ -83,11 +83,9 @@ func export(live *manifest.Object) *manifest.Object {
 	case live.Is(cluster.APIGroup, "ClusterClass"):
 		kept = append(kept, "metadata annotations", "spec", "status variables")
 	case live.Is(cluster.APIGroup, "MachineDeployment"):
-		kept, ownsMachines = slices.Concat(
-			kept,
-			keptOfProgress,
-			[]string{"metadata annotations", "metadata deletionTimestamp", "metadata managedFields", "spec"},
-		), true
+		kept = append(kept, keptOfProgress...)
+		kept = append(kept, "metadata annotations", "metadata deletionTimestamp", "metadata managedFields", "spec")
+		ownsMachines = true
 	case cluster.IsTKC(live):
 		kept = append(kept, "metadata annotations", "spec", "status phase", "status conditions")
 	case release.IsRelease(live) || live.GetKind() == "OSImage":
