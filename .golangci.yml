@@ -10,8 +10,6 @@ linters:
     rules:
       - {path: '(^|/)(e2e|internal/cli)/|_test\.go$', linters: [forbidigo]}
       - {path: '(^|/)e2e/', linters: [depguard]}
-      # A test's manifests and tables read best with one case to a line.
-      - {path: '_test\.go$', linters: [lll]}
   settings:
     lll:
       line-length: 140

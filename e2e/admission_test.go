@@ -21,7 +21,10 @@ import (
 )
 
 // beyondClusterAPI are the errors for what the rig's server admits: the Supervisor's own rules, and harm that is no denial.
-var beyondClusterAPI = []string{"service-range-missing", "network-immutable", "control-plane-size", "not-in-namespace", "class-not-found", "sync-deletes-entry", "removal-blocked", "duration-negative"}
+var beyondClusterAPI = []string{
+	"service-range-missing", "network-immutable", "control-plane-size", "not-in-namespace", "class-not-found",
+	"sync-deletes-entry", "removal-blocked", "duration-negative",
+}
 
 // sendAsArgo sends the object as it is, whatever its shape.
 func (s *scenario) sendAsArgo(object fields, options ...client.PatchOption) error {
@@ -31,7 +34,12 @@ func (s *scenario) sendAsArgo(object fields, options ...client.PatchOption) erro
 	target.SetNamespace(s.name)
 	name, _ := dig(object, "metadata", "name").(string)
 	target.SetName(name)
-	return stack.Client.Patch(s.Context(), target, client.RawPatch(types.ApplyPatchType, data), append(options, client.FieldOwner("argocd-controller"), client.ForceOwnership)...)
+	return stack.Client.Patch(
+		s.Context(),
+		target,
+		client.RawPatch(types.ApplyPatchType, data),
+		append(options, client.FieldOwner("argocd-controller"), client.ForceOwnership)...,
+	)
 }
 
 // refusals maps each file to check's errors on it. own has those of Cluster API's rules alone.

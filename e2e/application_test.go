@@ -46,7 +46,11 @@ var (
 	rulesAlone = settings{name: "jq rules alone", ignore: fields{"jqPathExpressions": articleRules}}
 	article    = settings{name: "the article's settings", syncOptions: serverSideApply.syncOptions,
 		ignore: fields{"jsonPointers": []string{"/spec/topology/variables"}, "jqPathExpressions": articleRules}}
-	respect = settings{name: "RespectIgnoreDifferences", syncOptions: []string{"ServerSideApply=true", "RespectIgnoreDifferences=true"}, ignore: rulesAlone.ignore}
+	respect = settings{
+		name:        "RespectIgnoreDifferences",
+		syncOptions: []string{"ServerSideApply=true", "RespectIgnoreDifferences=true"},
+		ignore:      rulesAlone.ignore,
+	}
 )
 
 // forOurs runs a scenario with the plugin and with patch alone, in both API versions, on a legacy and a current class.
@@ -73,7 +77,12 @@ func (s *scenario) writeApplication(how settings, a app) {
 		source[key] = value
 	}
 	metadata, policy := fields{"name": s.name, "namespace": rig.ArgoNamespace}, fields{}
-	spec := fields{"project": "default", "source": source, "destination": fields{"server": stack.Server(), "namespace": s.name}, "syncPolicy": policy}
+	spec := fields{
+		"project":     "default",
+		"source":      source,
+		"destination": fields{"server": stack.Server(), "namespace": s.name},
+		"syncPolicy":  policy,
+	}
 	policy["retry"] = fields{"limit": 0}
 	if a.automated != nil {
 		policy["automated"] = a.automated
@@ -145,7 +154,8 @@ func (s *scenario) describe() {
 }
 
 func (s *scenario) reference() *unstructured.Unstructured {
-	return rig.Parse(fmt.Sprintf("apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: %s, namespace: %s}", s.name, rig.ArgoNamespace))[0]
+	const text = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: %s, namespace: %s}"
+	return rig.Parse(fmt.Sprintf(text, s.name, rig.ArgoNamespace))[0]
 }
 
 func (s *scenario) get() *v1alpha1.Application {
@@ -248,7 +258,9 @@ func (s *scenario) assertStays(status v1alpha1.SyncStatusCode) (first *v1alpha1.
 	s.until(func() error {
 		first = s.await(status)
 		for range 3 {
-			if a := s.refresh(); a.Status.Sync.Status != status || syncing(a) || !reflect.DeepEqual(a.Status.OperationState, first.Status.OperationState) {
+			a := s.refresh()
+			syncedAgain := syncing(a) || !reflect.DeepEqual(a.Status.OperationState, first.Status.OperationState)
+			if a.Status.Sync.Status != status || syncedAgain {
 				return fmt.Errorf("the Application does not stay %s without another sync", status)
 			}
 		}

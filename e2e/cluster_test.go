@@ -119,7 +119,12 @@ func (d *declaration) yaml() string {
 		metadata["annotations"] = d.annotations
 	}
 	spec := fields{"topology": topology, "clusterNetwork": fields{"services": fields{"cidrBlocks": []any{"10.96.0.0/12"}}}}
-	data, err := yaml.Marshal(fields{"apiVersion": "cluster.x-k8s.io/" + cmp.Or(d.api, v1beta1), "kind": "Cluster", "metadata": metadata, "spec": spec})
+	data, err := yaml.Marshal(fields{
+		"apiVersion": "cluster.x-k8s.io/" + cmp.Or(d.api, v1beta1),
+		"kind":       "Cluster",
+		"metadata":   metadata,
+		"spec":       spec,
+	})
 	if err != nil {
 		panic(err)
 	}

@@ -58,7 +58,12 @@ func TestMigrateRespellsAsClusterAPIConverts(t *testing.T) {
 	s, random := newScenario(t), rand.New(rand.NewPCG(14, 0))
 	var shared, own fields
 	s.must(errors.Join(yaml.Unmarshal([]byte(tunings), &shared), yaml.Unmarshal([]byte(tunings+poolTunings), &own)))
-	template := fields{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta2", "kind": "RigMachineTemplate", "name": "rig", "namespace": s.name}
+	template := fields{
+		"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta2",
+		"kind":       "RigMachineTemplate",
+		"name":       "rig",
+		"namespace":  s.name,
+	}
 	var clusters []*unstructured.Unstructured
 	for i := range 60 {
 		d := newCluster(v1beta1)
@@ -84,7 +89,8 @@ func TestMigrateRespellsAsClusterAPIConverts(t *testing.T) {
 		converted, written := s.live(&declaration{api: v1beta2, name: o.GetName()}), s.object(s.read("clusters/"+o.GetName()+".yaml"))
 		// The class's default, which the webhook added.
 		variables, _ := dig(converted, "spec", "topology", "variables").([]any)
-		s.must(unstructured.SetNestedSlice(converted.Object, slices.DeleteFunc(variables, func(item any) bool { return dig(item, "name") == "kubernetes" }), "spec", "topology", "variables"))
+		variables = slices.DeleteFunc(variables, func(item any) bool { return dig(item, "name") == "kubernetes" })
+		s.must(unstructured.SetNestedSlice(converted.Object, variables, "spec", "topology", "variables"))
 		s.equal(o.GetName(), manifestText(s, dig(written, "spec")), manifestText(s, dig(converted, "spec")))
 		s.must(stack.Client.Delete(s.Context(), o, client.PropagationPolicy("Background")))
 	}

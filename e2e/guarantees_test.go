@@ -95,7 +95,13 @@ func TestStillOnTakeOverFromClientSideApply(t *testing.T) {
 
 // spellings are Clusters that the Supervisor stores otherwise than Git spells them. Each has a pool on another OS.
 func spellings(like *declaration) (clusters []*declaration) {
-	for name, version := range map[string]string{"by-name": "v1.30.8---vmware.1-fips-vkr.1", "by-release": rig.Release130, "as-stored": kubernetes130, "by-prefix": "v1.30", "rebased": kubernetes130} {
+	for name, version := range map[string]string{
+		"by-name":    "v1.30.8---vmware.1-fips-vkr.1",
+		"by-release": rig.Release130,
+		"as-stored":  kubernetes130,
+		"by-prefix":  "v1.30",
+		"rebased":    kubernetes130,
+	} {
 		d := newCluster(like.api)
 		d.class = like.class
 		if d.name, d.version = name, version; name == "rebased" {
@@ -134,8 +140,18 @@ func TestQuietUnderSelfHeal(t *testing.T) {
 			}
 			return nil
 		})
-		s.equal("the statuses", statuses, map[string]v1alpha1.SyncStatusCode{"as-stored": synced, "by-name": outOfSync, "by-release": outOfSync, "by-prefix": outOfSync, "rebased": outOfSync})
-		s.contains(s.vks(1, "drift", appFile, "--live").stdout, "spec.topology.version: the Supervisor rewrites what Git declares", "class: "+standin.RebasedTo)
+		s.equal("the statuses", statuses, map[string]v1alpha1.SyncStatusCode{
+			"as-stored":  synced,
+			"by-name":    outOfSync,
+			"by-release": outOfSync,
+			"by-prefix":  outOfSync,
+			"rebased":    outOfSync,
+		})
+		s.contains(
+			s.vks(1, "drift", appFile, "--live").stdout,
+			"spec.topology.version: the Supervisor rewrites what Git declares",
+			"class: "+standin.RebasedTo,
+		)
 	})
 }
 
@@ -221,8 +237,14 @@ func TestHonestAboutEdits(t *testing.T) {
 			s.contains(s.vks(1, "drift", appFile, "--live").stdout, "hidden by")
 		}
 	}
-	t.Run("control: the article's settings hide a vmClass edit", hides(article, func(d *declaration) { d.variables["vmClass"] = "large" }, ofVariable("vmClass"), "small"))
-	t.Run("control: server-side diff alone hides a newer release", hides(serverSideDiff, func(d *declaration) { d.version = rig.Release131Newer }, releaseOf, rig.Release131))
+	t.Run(
+		"control: the article's settings hide a vmClass edit",
+		hides(article, func(d *declaration) { d.variables["vmClass"] = "large" }, ofVariable("vmClass"), "small"),
+	)
+	t.Run(
+		"control: server-side diff alone hides a newer release",
+		hides(serverSideDiff, func(d *declaration) { d.version = rig.Release131Newer }, releaseOf, rig.Release131),
+	)
 	t.Run("control: RespectIgnoreDifferences never applies a vmClass edit", func(t *testing.T) {
 		s, d := newScenario(t), newCluster(v1beta1)
 		s.commit(d)
@@ -323,7 +345,8 @@ func TestWholeWithABrokenFileUnderAutoPrune(t *testing.T) {
 		s := newScenario(t)
 		broken := breakOne(s, withPlugin)
 		s.until(func() error {
-			if conditions := conditionsOf(s.refresh()); !strings.Contains(conditions, "ComparisonError") || !strings.Contains(conditions, "not valid YAML") {
+			conditions := conditionsOf(s.refresh())
+			if !strings.Contains(conditions, "ComparisonError") || !strings.Contains(conditions, "not valid YAML") {
 				return fmt.Errorf("the conditions are: %s", conditions)
 			}
 			return nil

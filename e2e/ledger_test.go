@@ -239,7 +239,8 @@ func (w world) observe() (seen observation, err error) {
 	owners := w.owners()
 	clusters, err := w.stack.List(context.Background(), "cluster.x-k8s.io/v1beta1", "Cluster", w.name)
 	namespace := rig.Namespace(w.name)
-	if w.stack.Client.Get(context.Background(), client.ObjectKeyFromObject(namespace), namespace) == nil && namespace.GetDeletionTimestamp() != nil {
+	if w.stack.Client.Get(context.Background(), client.ObjectKeyFromObject(namespace), namespace) == nil &&
+		namespace.GetDeletionTimestamp() != nil {
 		err = errors.New("the namespace is being deleted")
 	}
 	seen.clusters = map[string]unstructured.Unstructured{}

@@ -147,7 +147,11 @@ func TestWholeAfterAnEarlierConfirmation(t *testing.T) {
 	s.awaitDeleted(first)
 	s.untilController(func() error {
 		// Without kube-controller-manager nothing ends a foreground deletion, for which the sync waits.
-		_ = stack.Client.Patch(s.Context(), s.object(first.yaml()), client.RawPatch("application/merge-patch+json", []byte(`{"metadata": {"finalizers": null}}`)))
+		_ = stack.Client.Patch(
+			s.Context(),
+			s.object(first.yaml()),
+			client.RawPatch("application/merge-patch+json", []byte(`{"metadata": {"finalizers": null}}`)),
+		)
 		if syncing(s.get()) || time.Since(confirmed) < 2*time.Second {
 			return errors.New("the confirmed sync has not ended")
 		}

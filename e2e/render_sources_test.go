@@ -58,18 +58,30 @@ func directorySources() []source {
 		{name: "CRLF and a byte order mark", files: files{"a.yaml": "\ufeff" + strings.ReplaceAll(clusterNamed("a"), "\n", "\r\n")}},
 		{name: "other files", files: with(one, "values.yaml", "size: 3\n", "empty.yaml", "", "notes.yaml", "# later\n")},
 		{name: "symlinked file", files: files{"a.yaml": "-> ../elsewhere/a.yaml", "../elsewhere/a.yaml": clusterNamed("a")}},
-		{name: "a kustomization below", files: with(one, "sub/kustomization.yaml", "resources: []\n"), options: "directory: {recurse: true, exclude: '*kustomization.yaml'}"},
+		{
+			name:    "a kustomization below",
+			files:   with(one, "sub/kustomization.yaml", "resources: []\n"),
+			options: "directory: {recurse: true, exclude: '*kustomization.yaml'}",
+		},
 	}
 }
 
 func jsonnetSources() []source {
 	program := func(head, data string) files {
-		text := fmt.Sprintf("%s [%s, {apiVersion: 'example.com/v1', kind: 'Probe', metadata: {name: 'p'}, data: %s}]", head, asJSON(clusterNamed("a")), data)
+		text := fmt.Sprintf(
+			"%s [%s, {apiVersion: 'example.com/v1', kind: 'Probe', metadata: {name: 'p'}, data: %s}]",
+			head,
+			asJSON(clusterNamed("a")),
+			data,
+		)
 		return files{"main.jsonnet": text}
 	}
 	return []source{
 		{name: "Jsonnet object", files: files{"main.jsonnet": asJSON(clusterNamed("a"))}},
-		{name: "Jsonnet library functions", files: program("", `[1 / 3, 1e21, std.md5('a'), std.format('%05.2f', 2), std.manifestYamlDoc({a: [1]}), std.parseYaml('a: 1')]`)},
+		{
+			name:  "Jsonnet library functions",
+			files: program("", `[1 / 3, 1e21, std.md5('a'), std.format('%05.2f', 2), std.manifestYamlDoc({a: [1]}), std.parseYaml('a: 1')]`),
+		},
 		{name: "Jsonnet extVars", files: program("", "[std.extVar('a'), std.extVar('b')]"),
 			options: "directory: {jsonnet: {extVars: [{name: a, value: $ARGOCD_APP_NAME=$$x}, {name: b, value: '{n: 1 + 1}', code: true}]}}"},
 		{name: "Jsonnet tlas", files: program("function(a, b, c=3)", "[a, b, c]"),
@@ -77,7 +89,11 @@ func jsonnetSources() []source {
 		{name: "Jsonnet libs", files: with(program("", "[import 'x.libsonnet', import 'y.libsonnet', importstr 'note.txt']"),
 			"../one/x.libsonnet", "1", "../two/x.libsonnet", "2", "../one/y.libsonnet", "import 'x.libsonnet'", "note.txt", "text"),
 			options: "directory: {jsonnet: {libs: [one, two]}}"},
-		{name: "Jsonnet project variable", files: program("", "std.extVar('a')"), options: "directory: {jsonnet: {extVars: [{name: a, value: in-$ARGOCD_APP_PROJECT_NAME}]}}"},
+		{
+			name:    "Jsonnet project variable",
+			files:   program("", "std.extVar('a')"),
+			options: "directory: {jsonnet: {extVars: [{name: a, value: in-$ARGOCD_APP_PROJECT_NAME}]}}",
+		},
 	}
 }
 
@@ -105,9 +121,22 @@ func overlay() files {
 func kustomizeSources() []source {
 	sources := []source{
 		{name: "kustomization", files: overlay()},
-		{name: "Kustomization without an extension", files: files{"Kustomization": "resources: [a.yaml]\nconfigMapGenerator: [{name: c, literals: [a=b]}]\n", "a.yaml": clusterNamed("a")}},
-		{name: "Kustomize missing components", files: overlay(), since: "3.0", newOptions: "kustomize: {components: [extra, absent], ignoreMissingComponents: true}"},
-		{name: "Kustomize labels in templates", files: overlay(), since: "3.0", newOptions: "kustomize: {commonLabels: {tier: gold}, labelWithoutSelector: true, labelIncludeTemplates: true}"},
+		{
+			name:  "Kustomization without an extension",
+			files: files{"Kustomization": "resources: [a.yaml]\nconfigMapGenerator: [{name: c, literals: [a=b]}]\n", "a.yaml": clusterNamed("a")},
+		},
+		{
+			name:       "Kustomize missing components",
+			files:      overlay(),
+			since:      "3.0",
+			newOptions: "kustomize: {components: [extra, absent], ignoreMissingComponents: true}",
+		},
+		{
+			name:       "Kustomize labels in templates",
+			files:      overlay(),
+			since:      "3.0",
+			newOptions: "kustomize: {commonLabels: {tier: gold}, labelWithoutSelector: true, labelIncludeTemplates: true}",
+		},
 		{name: "Kustomize build option", files: overlay(), buildOptions: "--enable-managedby-label --reorder none"},
 	}
 	for name, options := range map[string]string{
@@ -122,7 +151,8 @@ func kustomizeSources() []source {
 		"forced annotations":      "commonAnnotations: {owner: two}, forceCommonAnnotations: true",
 		"substituted annotations": "commonAnnotations: {note: $ARGOCD_APP_SOURCE_PATH}, commonAnnotationsEnvsubst: true",
 		"components":              "components: [extra]",
-		"patches":                 `patches: [{target: {kind: Cluster}, patch: '[{"op": "replace", "path": "/spec/topology/controlPlane/replicas", "value": 3}]'}]`,
+		"patches": `patches: [{target: {kind: Cluster}, patch: '[{"op": "replace", ` +
+			`"path": "/spec/topology/controlPlane/replicas", "value": 3}]'}]`,
 	} {
 		sources = append(sources, source{name: "Kustomize " + name, files: overlay(), options: "kustomize: {" + options + "}"})
 	}
@@ -132,7 +162,12 @@ func kustomizeSources() []source {
 	}
 	return append(sources,
 		source{name: "Kustomize chart", files: inflated, buildOptions: "--enable-helm"},
-		source{name: "Kustomize chart capabilities", files: inflated, buildOptions: "--enable-helm", options: "kustomize: {kubeVersion: 1.30.1, apiVersions: [example.com/v1]}"},
+		source{
+			name:         "Kustomize chart capabilities",
+			files:        inflated,
+			buildOptions: "--enable-helm",
+			options:      "kustomize: {kubeVersion: 1.30.1, apiVersions: [example.com/v1]}",
+		},
 	)
 }
 
@@ -155,23 +190,37 @@ func chart() files {
 func helmSources() []source {
 	sources := []source{
 		{name: "chart", files: chart()},
-		{name: "Helm subchart", files: with(chart(), "charts/sub/Chart.yaml", "apiVersion: v2\nname: sub\nversion: 1.0.0\n", "charts/sub/templates/b.yaml", clusterNamed("b"))},
-		{name: "Helm dependency", files: with(chart(), "Chart.yaml", chart()["Chart.yaml"]+"dependencies: [{name: sub, version: 1.0.0, repository: 'file://../sub'}]\n",
-			"../sub/Chart.yaml", "apiVersion: v2\nname: sub\nversion: 1.0.0\n", "../sub/templates/b.yaml", clusterNamed("b"))},
-		{name: "Helm schema skipped", files: with(chart(), "values.schema.json", `{"required": ["absent"]}`), options: "helm: {skipSchemaValidation: true}"},
+		{
+			name: "Helm subchart",
+			files: with(chart(),
+				"charts/sub/Chart.yaml", "apiVersion: v2\nname: sub\nversion: 1.0.0\n",
+				"charts/sub/templates/b.yaml", clusterNamed("b"),
+			),
+		},
+		{
+			name: "Helm dependency",
+			files: with(chart(), "Chart.yaml", chart()["Chart.yaml"]+"dependencies: [{name: sub, version: 1.0.0, repository: 'file://../sub'}]\n",
+				"../sub/Chart.yaml", "apiVersion: v2\nname: sub\nversion: 1.0.0\n", "../sub/templates/b.yaml", clusterNamed("b")),
+		},
+		{
+			name:    "Helm schema skipped",
+			files:   with(chart(), "values.schema.json", `{"required": ["absent"]}`),
+			options: "helm: {skipSchemaValidation: true}",
+		},
 		{name: "Helm values glob", files: chart(), options: "helm: {valueFiles: ['env/*.yaml']}", since: "3.4"},
 		{name: "Helm values glob beside a name", files: chart(), options: "helm: {valueFiles: [env/b.yaml, '**/[ab].yaml']}", since: "3.4"},
 	}
 	for name, options := range map[string]string{
-		"release and namespace":  "releaseName: other, namespace: elsewhere",
-		"values files":           "valueFiles: [env/b.yaml, env/a.yaml]",
-		"values file twice":      "valueFiles: [env/a.yaml, env/b.yaml, env/a.yaml]",
-		"values from the root":   "valueFiles: [/src/env/a.yaml, ../src/env/$ARGOCD_APP_NAME.yaml]",
-		"missing values file":    "valueFiles: [absent.yaml, env/a.yaml], ignoreMissingValueFiles: true",
-		"optional values glob":   "valueFiles: ['env/*.yaml'], ignoreMissingValueFiles: true",
-		"values":                 `valueFiles: [env/a.yaml], values: "size: 5\nnested: {a: null}\n"`,
-		"valuesObject":           "values: 'size: 5', valuesObject: {nested: {c: [1, two]}, big: 10000000}",
-		"parameters":             `parameters: [{name: size, value: "7"}, {name: text, value: "7", forceString: true}, {name: nested.a, value: "x,y"}, {name: list, value: "{a,b}"}]`,
+		"release and namespace": "releaseName: other, namespace: elsewhere",
+		"values files":          "valueFiles: [env/b.yaml, env/a.yaml]",
+		"values file twice":     "valueFiles: [env/a.yaml, env/b.yaml, env/a.yaml]",
+		"values from the root":  "valueFiles: [/src/env/a.yaml, ../src/env/$ARGOCD_APP_NAME.yaml]",
+		"missing values file":   "valueFiles: [absent.yaml, env/a.yaml], ignoreMissingValueFiles: true",
+		"optional values glob":  "valueFiles: ['env/*.yaml'], ignoreMissingValueFiles: true",
+		"values":                `valueFiles: [env/a.yaml], values: "size: 5\nnested: {a: null}\n"`,
+		"valuesObject":          "values: 'size: 5', valuesObject: {nested: {c: [1, two]}, big: 10000000}",
+		"parameters": `parameters: [{name: size, value: "7"}, {name: text, value: "7", forceString: true}, ` +
+			`{name: nested.a, value: "x,y"}, {name: list, value: "{a,b}"}]`,
 		"substituted parameters": `parameters: [{name: app, value: $ARGOCD_APP_NAME/$ARGOCD_APP_NAMESPACE/$$HOME/$HOME}]`,
 		"file parameters":        "fileParameters: [{name: blob, path: env/a.yaml}]",
 		"skipCrds":               "skipCrds: true",
@@ -188,9 +237,20 @@ func helmSources() []source {
 func overriddenSources() []source {
 	const shared, own = ".argocd-source.yaml", ".argocd-source-" + renderedApp + ".yaml"
 	return []source{
-		{name: "override of a directory", files: files{"a.yaml": clusterNamed("a"), "sub/b.yaml": clusterNamed("b"), shared: "directory: {recurse: true}"}},
-		{name: "override of a kustomization", files: with(overlay(), shared, "kustomize: {namePrefix: all-, nameSuffix: -all}", own, "kustomize: {namePrefix: own-}")},
-		{name: "override of a chart", files: with(chart(), own, "path: elsewhere\nhelm: {kubeVersion: 1.30.1, apiVersions: [example.com/v1], parameters: [{name: size, value: '4'}]}")},
+		{
+			name:  "override of a directory",
+			files: files{"a.yaml": clusterNamed("a"), "sub/b.yaml": clusterNamed("b"), shared: "directory: {recurse: true}"},
+		},
+		{
+			name:  "override of a kustomization",
+			files: with(overlay(), shared, "kustomize: {namePrefix: all-, nameSuffix: -all}", own, "kustomize: {namePrefix: own-}"),
+		},
+		{
+			name: "override of a chart",
+			files: with(chart(),
+				own, "path: elsewhere\nhelm: {kubeVersion: 1.30.1, apiVersions: [example.com/v1], parameters: [{name: size, value: '4'}]}",
+			),
+		},
 		{name: "override of another Application", files: with(overlay(), ".argocd-source-other.yaml", "kustomize: {namePrefix: other-}")},
 	}
 }
@@ -198,15 +258,40 @@ func overriddenSources() []source {
 func refusedSources() []source {
 	one := files{"a.yaml": clusterNamed("a")}
 	return []source{
-		{name: "broken YAML", files: with(one, "b.yaml", strings.Replace(clusterNamed("b"), "kind: Cluster", "kind Cluster", 1)), refusal: "not valid YAML"},
+		{
+			name:    "broken YAML",
+			files:   with(one, "b.yaml", strings.Replace(clusterNamed("b"), "kind: Cluster", "kind Cluster", 1)),
+			refusal: "not valid YAML",
+		},
 		{name: "repeated key", files: with(one, "b.yaml", clusterNamed("b")+clusterNamed("c")), refusal: "duplicate key"},
-		{name: "repeated key from Helm", files: with(chart(), "templates/b.yaml", clusterNamed("b")+clusterNamed("c")), refusal: "in the output of helm"},
-		{name: "LFS pointer", files: with(one, "b.yaml", "version https://git-lfs.github.com/spec/v1\noid sha256:"+strings.Repeat("0", 64)+"\nsize 1\n"), refusal: "Git LFS pointer"},
-		{name: "symlinked directory", files: with(one, "more", "-> ../more", "../more/b.yaml", clusterNamed("b")), options: "directory: {recurse: true}", refusal: "a symlinked directory that holds"},
+		{
+			name:    "repeated key from Helm",
+			files:   with(chart(), "templates/b.yaml", clusterNamed("b")+clusterNamed("c")),
+			refusal: "in the output of helm",
+		},
+		{
+			name:    "LFS pointer",
+			files:   with(one, "b.yaml", "version https://git-lfs.github.com/spec/v1\noid sha256:"+strings.Repeat("0", 64)+"\nsize 1\n"),
+			refusal: "Git LFS pointer",
+		},
+		{
+			name:    "symlinked directory",
+			files:   with(one, "more", "-> ../more", "../more/b.yaml", clusterNamed("b")),
+			options: "directory: {recurse: true}",
+			refusal: "a symlinked directory that holds",
+		},
 		{name: "dangling symlink", files: with(one, "b.yaml", "-> absent.yaml"), refusal: "a symlink to nothing"},
 		{name: "invalid glob", files: one, options: "directory: {exclude: '[a'}", refusal: "is not a valid glob"},
 		{name: "import from outside", files: with(one, "b.jsonnet", "import '../../outside.libsonnet'"), refusal: "leads out of the repository"},
-		{name: "Helm home", files: files{"a.yaml": clusterNamed("a"), "kustomization.yaml": "resources: [a.yaml]\nhelmGlobals: {configHome: home}\nhelmCharts: [{name: vks}]\n"}, buildOptions: "--enable-helm", refusal: "configHome would make Helm load plugins"},
+		{
+			name: "Helm home",
+			files: files{
+				"a.yaml":             clusterNamed("a"),
+				"kustomization.yaml": "resources: [a.yaml]\nhelmGlobals: {configHome: home}\nhelmCharts: [{name: vks}]\n",
+			},
+			buildOptions: "--enable-helm",
+			refusal:      "configHome would make Helm load plugins",
+		},
 	}
 }
 
@@ -228,8 +313,12 @@ func seededSources() (sources []source) {
 			}
 			tree[path.Join(pick("", "", "a", "a/b", "prod", ".hidden", "with space"), name+extension)] = object
 		}
-		sources = append(sources, source{name: fmt.Sprint("seed ", seed), files: tree, options: fmt.Sprintf("directory: {recurse: %s, include: %q, exclude: %q}",
-			pick("true", "true", "false"), pick("", "", "*.yaml", "{*.y*ml,*.json}", "a*", "{always.yaml,prod/**}"), pick("", "", "a/*", "*.json*", "*/b/*", "{b*,*1.yaml}", "prod?.*"))})
+		sources = append(sources, source{name: fmt.Sprint("seed ", seed), files: tree, options: fmt.Sprintf(
+			"directory: {recurse: %s, include: %q, exclude: %q}",
+			pick("true", "true", "false"),
+			pick("", "", "*.yaml", "{*.y*ml,*.json}", "a*", "{always.yaml,prod/**}"),
+			pick("", "", "a/*", "*.json*", "*/b/*", "{b*,*1.yaml}", "prod?.*"),
+		)})
 	}
 	return sources
 }

@@ -56,7 +56,15 @@ func TestRendersAsTheRepoServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, src := range slices.Concat(directorySources(), jsonnetSources(), kustomizeSources(), helmSources(), overriddenSources(), refusedSources(), seededSources()) {
+	for _, src := range slices.Concat(
+		directorySources(),
+		jsonnetSources(),
+		kustomizeSources(),
+		helmSources(),
+		overriddenSources(),
+		refusedSources(),
+		seededSources(),
+	) {
 		t.Run(src.name, func(t *testing.T) {
 			t.Parallel()
 			s := &scenario{T: t, name: renderedApp, repo: t.TempDir()}
@@ -136,7 +144,8 @@ func (s *scenario) askRepoServer(appName string, block fields, buildOptions stri
 	var typed v1alpha1.ApplicationSource
 	data, err := json.Marshal(block)
 	s.must(errors.Join(err, json.Unmarshal(data, &typed)))
-	connection, server, err := apiclient.NewRepoServerClientset(stack.RepoServer, 120, apiclient.TLSConfiguration{DisableTLS: true}).NewRepoServerClient()
+	clients := apiclient.NewRepoServerClientset(stack.RepoServer, 120, apiclient.TLSConfiguration{DisableTLS: true})
+	connection, server, err := clients.NewRepoServerClient()
 	s.must(err)
 	defer func() { _ = connection.Close() }()
 	response, err := server.GenerateManifest(s.Context(), &apiclient.ManifestRequest{

@@ -50,7 +50,11 @@ func TestRepairingAStalledUpgrade(t *testing.T) {
 		}
 		return nil
 	})
-	s.contains(s.vks(1, "check", "clusters", "--live", "-n", s.name).stdout, `the live TKR_DATA of pool "b" has no entry for `+kubernetes130, "[tkr-data-missing]")
+	s.contains(
+		s.vks(1, "check", "clusters", "--live", "-n", s.name).stdout,
+		`the live TKR_DATA of pool "b" has no entry for `+kubernetes130,
+		"[tkr-data-missing]",
+	)
 
 	result, backups := s.repair()
 	s.contains(result.stderr, "repaired Cluster")
@@ -162,10 +166,20 @@ subjects: [{kind: User, name: %[1]s}]
 		return nil
 	})
 	s.contains(taken.stderr, "KubernetesRelease (absent)", "TanzuKubernetesCluster (forbidden)", "RigMachineTemplate (forbidden)")
-	s.contains(taken.stdout, "lists: keyed", "managedFields:", "kind: RigControlPlane\n", "namespace: "+standin.PublicNamespace, "<redacted by vks-cmp>")
+	s.contains(
+		taken.stdout,
+		"lists: keyed",
+		"managedFields:",
+		"kind: RigControlPlane\n",
+		"namespace: "+standin.PublicNamespace,
+		"<redacted by vks-cmp>",
+	)
 	s.equal("the snapshot holds the encryption key", strings.Contains(taken.stdout, standin.EncryptionKey), false)
 
 	s.write("supervisor.snapshot", taken.stdout)
-	s.contains(s.vks(0, "check", "clusters", "--snapshot", "supervisor.snapshot", "--fail-on=warning,unknown", "--verbose").stdout, "b "+rig.Image(rig.Release130, "ubuntu"))
+	s.contains(
+		s.vks(0, "check", "clusters", "--snapshot", "supervisor.snapshot", "--fail-on=warning,unknown", "--verbose").stdout,
+		"b "+rig.Image(rig.Release130, "ubuntu"),
+	)
 	s.contains(s.vks(0, "check", "clusters", "--live", "--kubeconfig", kubeconfig, "-n", s.name).stdout, "the dry run got no verdict")
 }

@@ -54,7 +54,11 @@ func newScenario(t *testing.T) *scenario {
 func (s *scenario) offer(names ...string) {
 	s.Helper()
 	for _, name := range names {
-		class := fmt.Sprintf("apiVersion: vmoperator.vmware.com/v1alpha2\nkind: VirtualMachineClass\nmetadata: {name: %s, namespace: %s}", name, s.name)
+		class := fmt.Sprintf(
+			"apiVersion: vmoperator.vmware.com/v1alpha2\nkind: VirtualMachineClass\nmetadata: {name: %s, namespace: %s}",
+			name,
+			s.name,
+		)
 		s.must(stack.Create(s.Context(), rig.Parse(class)...))
 	}
 }
@@ -98,7 +102,8 @@ func (s *scenario) until(try func() error) {
 
 func (s *scenario) git(args ...string) string {
 	s.Helper()
-	out, err := exec.Command("git", append([]string{"-C", s.repo, "-c", "user.name=e2e", "-c", "user.email=e2e@example.com"}, args...)...).CombinedOutput()
+	options := []string{"-C", s.repo, "-c", "user.name=e2e", "-c", "user.email=e2e@example.com"}
+	out, err := exec.Command("git", append(options, args...)...).CombinedOutput()
 	if err != nil {
 		s.Fatalf("git %v: %v\n%s", args, err, out)
 	}

@@ -53,17 +53,30 @@ spec:
 `
 
 var spelledIn = map[string][]any{
-	v1beta1: {"class: builtin-generic-v3.4.0", "nodeDrainTimeout: 10m", `strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}, remediation: {maxInFlight: 1}}
-        machineHealthCheck: {enable: true, maxUnhealthy: 40%, nodeStartupTimeout: 5m, unhealthyConditions: [{type: Ready, status: Unknown, timeout: 5m}]}`},
-	v1beta2: {"classRef: {name: builtin-generic-v3.4.0}", "deletion: {nodeDrainTimeoutSeconds: 600}", `rollout: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}}
+	v1beta1: {
+		"class: builtin-generic-v3.4.0",
+		"nodeDrainTimeout: 10m",
+		`strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}, remediation: {maxInFlight: 1}}
+        machineHealthCheck:
+          enable: true
+          maxUnhealthy: 40%
+          nodeStartupTimeout: 5m
+          unhealthyConditions: [{type: Ready, status: Unknown, timeout: 5m}]`,
+	},
+	v1beta2: {
+		"classRef: {name: builtin-generic-v3.4.0}",
+		"deletion: {nodeDrainTimeoutSeconds: 600}",
+		`rollout: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}}
         healthCheck:
           enabled: true
           checks: {nodeStartupTimeoutSeconds: 300, unhealthyNodeConditions: [{type: Ready, status: Unknown, timeoutSeconds: 300}]}
-          remediation: {maxInFlight: 1, triggerIf: {unhealthyLessThanOrEqualTo: 40%}}`},
+          remediation: {maxInFlight: 1, triggerIf: {unhealthyLessThanOrEqualTo: 40%}}`,
+	},
 }
 
 func newValidCluster(api, name string) (object fields) {
-	text := "apiVersion: cluster.x-k8s.io/" + api + strings.Replace(fmt.Sprintf(validCluster, spelledIn[api]...), "metadata:\n", "metadata:\n  name: "+name+"\n", 1)
+	text := "apiVersion: cluster.x-k8s.io/" + api +
+		strings.Replace(fmt.Sprintf(validCluster, spelledIn[api]...), "metadata:\n", "metadata:\n  name: "+name+"\n", 1)
 	if err := yaml.Unmarshal([]byte(text), &object); err != nil {
 		panic(err)
 	}
@@ -93,7 +106,10 @@ func spotsOf(value any, outer fields, path string) (spots []spot) {
 
 var (
 	wrongTypes = []any{nil, true, 7, 2.5, "7", "yes", fields{}, []any{}, fields{"a": "b"}, []any{"a"}}
-	wrongTexts = []any{"", "Bad_Name", "a b", "a/b/c", "v1.31+x", "10", "10%", "-5m", "10s", "1d", "10.0.0.0", "node.kubernetes.io/unready", strings.Repeat("x", 64), strings.Repeat("x", 300)}
+	wrongTexts = []any{
+		"", "Bad_Name", "a b", "a/b/c", "v1.31+x", "10", "10%", "-5m", "10s", "1d", "10.0.0.0",
+		"node.kubernetes.io/unready", strings.Repeat("x", 64), strings.Repeat("x", 300),
+	}
 	wrongSizes = []any{0, -1, 1, 2, 3, 10, 1 << 33}
 )
 

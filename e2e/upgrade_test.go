@@ -23,19 +23,35 @@ func (s *scenario) threeSources(plain, overlaid, charted *declaration) {
 	s.write("plain/cluster.yaml", plain.yaml())
 	s.write("base/cluster.yaml", strings.Replace(overlaid.yaml(), kubernetes131, kubernetes130, 1))
 	s.write("base/kustomization.yaml", "resources: [cluster.yaml]\n")
-	s.write("overlay/kustomization.yaml", "resources: [../base]\npatches:\n- target: {kind: Cluster}\n  patch: |\n    - {op: replace, path: /spec/topology/version, value: "+kubernetes131+"}\n")
+	s.write(
+		"overlay/kustomization.yaml",
+		"resources: [../base]\npatches:\n- target: {kind: Cluster}\n  patch: |\n"+
+			"    - {op: replace, path: /spec/topology/version, value: "+kubernetes131+"}\n",
+	)
 	s.write("chart/Chart.yaml", "{apiVersion: v2, name: cluster, version: 1.0.0}\n")
 	s.write("chart/values.yaml", "version: "+kubernetes130+"\n")
 	s.write("chart/templates/cluster.yaml", strings.Replace(charted.yaml(), kubernetes131, "{{ .Values.version }}", 1))
 	spec := func(source string) string {
-		return fmt.Sprintf("{project: default, destination: {server: '%s', namespace: %s}, syncPolicy: {automated: {}}, source: {repoURL: 'file://%s', targetRevision: main, %s}}", stack.Server(), s.name, s.repo, source)
+		return fmt.Sprintf(
+			"{project: default, destination: {server: '%s', namespace: %s}, syncPolicy: {automated: {}}, "+
+				"source: {repoURL: 'file://%s', targetRevision: main, %s}}",
+			stack.Server(),
+			s.name,
+			s.repo,
+			source,
+		)
 	}
 	const head = "apiVersion: argoproj.io/v1alpha1\nkind: %s\nmetadata: {name: %s-%s, namespace: " + rig.ArgoNamespace + "}\n"
 	for _, name := range []string{"plain", "overlay"} {
 		s.write("apps/"+name+".yaml", fmt.Sprintf(head, "Application", s.name, name)+"spec: "+spec("path: "+name)+"\n")
 	}
-	s.write("apps/chart.yaml", fmt.Sprintf(head, "ApplicationSet", s.name, "set")+"spec:\n  generators:\n  - list: {elements: [{name: chart, version: "+kubernetes131+"}]}\n"+
-		"  template:\n    metadata: {name: '"+s.name+"-{{name}}'}\n    spec: "+spec("path: chart, helm: {parameters: [{name: version, value: '{{version}}'}]}")+"\n")
+	s.write(
+		"apps/chart.yaml",
+		fmt.Sprintf(head, "ApplicationSet", s.name, "set")+
+			"spec:\n  generators:\n  - list: {elements: [{name: chart, version: "+kubernetes131+"}]}\n"+
+			"  template:\n    metadata: {name: '"+s.name+"-{{name}}'}\n    spec: "+
+			spec("path: chart, helm: {parameters: [{name: version, value: '{{version}}'}]}")+"\n",
+	)
 }
 
 // merge commits, applies the Applications, and waits until each is Synced with a Cluster for which the condition holds.
@@ -43,7 +59,8 @@ func (s *scenario) merge(clusters []*declaration, hasArrived func(*unstructured.
 	s.Helper()
 	s.commit()
 	for _, d := range clusters {
-		s.must(stack.Client.Patch(s.Context(), rig.Parse(s.read("apps/" + d.name + ".yaml"))[0], client.Apply, client.FieldOwner("gitops"), client.ForceOwnership))
+		o := rig.Parse(s.read("apps/" + d.name + ".yaml"))[0]
+		s.must(stack.Client.Patch(s.Context(), o, client.Apply, client.FieldOwner("gitops"), client.ForceOwnership))
 	}
 	for _, d := range clusters {
 		own := &scenario{T: s.T, name: s.name + "-" + d.name}

@@ -20,8 +20,9 @@ func TestTheComponentOnArgoCDsOwnManifests(t *testing.T) {
 	Must(t, err)
 	Examples(t)
 	Write(t, Files{
-		"argocd.yaml":        Read(t, filepath.Join(strings.TrimSpace(string(source)), "manifests", "namespace-install.yaml")),
-		"kustomization.yaml": "resources: [argocd.yaml]\ncomponents: [examples/install/component]\nimages: [{name: vks-cmp, newName: mine/vks-cmp, newTag: v1}]\n",
+		"argocd.yaml": Read(t, filepath.Join(strings.TrimSpace(string(source)), "manifests", "namespace-install.yaml")),
+		"kustomization.yaml": "resources: [argocd.yaml]\ncomponents: [examples/install/component]\n" +
+			"images: [{name: vks-cmp, newName: mine/vks-cmp, newTag: v1}]\n",
 	})
 	output, err := exec.Command("kustomize", "build", In(t, ".")).Output()
 	Must(t, err)
@@ -29,7 +30,10 @@ func TestTheComponentOnArgoCDsOwnManifests(t *testing.T) {
 	for _, o := range Objects(t, string(output)) {
 		built[o.Title()] = o
 	}
-	Equal(t, built["ConfigMap argocd-cm"].Text(Path("data resource.customizations.health.cluster.x-k8s.io_Cluster")), Read(t, "examples/install/component/health.lua"))
+	Equal(t,
+		built["ConfigMap argocd-cm"].Text(Path("data resource.customizations.health.cluster.x-k8s.io_Cluster")),
+		Read(t, "examples/install/component/health.lua"),
+	)
 
 	server := built["Deployment argocd-repo-server"]
 	Must(t, yaml.UnmarshalStrict([]byte(manifest.Compact(server.Object)), &appsv1.Deployment{}))

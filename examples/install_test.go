@@ -17,7 +17,9 @@ import (
 func TestEveryInstallHasTheSameRestrictedSidecar(t *testing.T) {
 	var sidecars []corev1.Container
 	for file, path := range map[string]string{
-		"component/sidecar.yaml": "spec template spec containers", "helm-values.yaml": "repoServer extraContainers", "operator.yaml": "spec repo sidecarContainers",
+		"component/sidecar.yaml": "spec template spec containers",
+		"helm-values.yaml":       "repoServer extraContainers",
+		"operator.yaml":          "spec repo sidecarContainers",
 	} {
 		o, containers := manifest.New(Value(t, Read(t, "install/"+file)), file), Path(path)
 		var sidecar corev1.Container
@@ -37,21 +39,58 @@ func TestHealthInArgoCDsLuaVM(t *testing.T) {
 		return "{type: TopologyReconciled, status: 'False', reason: " + reason + ", message: because}"
 	}
 	for name, test := range map[string]struct{ fields, want, stock string }{
-		"new":                       {"", "Progressing: Waiting for the Cluster's conditions", ""},
-		"paused":                    {"spec: {paused: true}", "Suspended: The Cluster is paused", ""},
-		"v1beta1, ready":            {"status: {phase: Provisioned, conditions: [" + ready + "]}", "Healthy: The Cluster is available", ""},
-		"v1beta1, stalled":          {"status: {phase: Provisioned, conditions: [" + ready + ", " + topology("TopologyReconcileFailed") + "]}", "Degraded: TopologyReconciled: because", "Healthy"},
-		"v1beta1, provisioning":     {"status: {phase: Provisioned, conditions: [{type: Ready, status: 'False', severity: Info, reason: WaitingForControlPlane}]}", "Progressing: Ready: WaitingForControlPlane", "Degraded"},
-		"v1beta1, failing":          {"status: {phase: Provisioning, conditions: [{type: Ready, status: 'False', severity: Error, message: no image}]}", "Degraded: Ready: no image", ""},
-		"v1beta1, newer conditions": {"status: {phase: Provisioned, conditions: [" + ready + "], v1beta2: {conditions: [{type: Available, status: 'False', message: workers}]}}", "Degraded: Available: workers", "Healthy"},
-		"v1beta2, available":        {"status: {phase: Provisioned, conditions: [" + available + "]}", "Healthy: The Cluster is available", ""},
-		"v1beta2, unavailable":      {"status: {phase: Provisioned, conditions: [{type: Available, status: 'False', message: etcd is down}]}", "Degraded: Available: etcd is down", "Healthy"},
-		"v1beta2, starting":         {"status: {phase: Provisioned, conditions: [{type: Available, status: 'False', message: wait}, {type: ControlPlaneInitialized, status: 'False'}]}", "Progressing: Available: wait", ""},
-		"v1beta2, upgrading":        {"status: {phase: Provisioned, conditions: [" + available + ", " + topology("ClusterUpgrading") + "]}", "Progressing: TopologyReconciled: because", ""},
-		"v1beta2, rolling":          {"status: {phase: Provisioned, conditions: [" + available + ", {type: RollingOut, status: 'True', message: 2 to go}]}", "Progressing: RollingOut: 2 to go", ""},
-		"v1beta2, stalled":          {"status: {phase: Provisioned, conditions: [" + available + ", " + topology("ReconcileFailed") + "]}", "Degraded: TopologyReconciled: because", "Healthy"},
-		"a broken class":            {"status: {conditions: [" + topology("ClusterClassNotReconciled") + "]}", "Degraded: TopologyReconciled: because", ""},
-		"an unseen change":          {"status: {phase: Provisioned, observedGeneration: 1, conditions: [" + available + "]}", "Progressing: Cluster API has not seen the latest change yet", ""},
+		"new":            {"", "Progressing: Waiting for the Cluster's conditions", ""},
+		"paused":         {"spec: {paused: true}", "Suspended: The Cluster is paused", ""},
+		"v1beta1, ready": {"status: {phase: Provisioned, conditions: [" + ready + "]}", "Healthy: The Cluster is available", ""},
+		"v1beta1, stalled": {
+			fields: "status: {phase: Provisioned, conditions: [" + ready + ", " + topology("TopologyReconcileFailed") + "]}",
+			want:   "Degraded: TopologyReconciled: because",
+			stock:  "Healthy",
+		},
+		"v1beta1, provisioning": {
+			fields: "status: {phase: Provisioned, conditions: [{type: Ready, status: 'False', severity: Info, reason: WaitingForControlPlane}]}",
+			want:   "Progressing: Ready: WaitingForControlPlane",
+			stock:  "Degraded",
+		},
+		"v1beta1, failing": {
+			fields: "status: {phase: Provisioning, conditions: [{type: Ready, status: 'False', severity: Error, message: no image}]}",
+			want:   "Degraded: Ready: no image",
+		},
+		"v1beta1, newer conditions": {
+			fields: "status: {phase: Provisioned, conditions: [" + ready +
+				"], v1beta2: {conditions: [{type: Available, status: 'False', message: workers}]}}",
+			want:  "Degraded: Available: workers",
+			stock: "Healthy",
+		},
+		"v1beta2, available": {"status: {phase: Provisioned, conditions: [" + available + "]}", "Healthy: The Cluster is available", ""},
+		"v1beta2, unavailable": {
+			fields: "status: {phase: Provisioned, conditions: [{type: Available, status: 'False', message: etcd is down}]}",
+			want:   "Degraded: Available: etcd is down",
+			stock:  "Healthy",
+		},
+		"v1beta2, starting": {
+			fields: "status: {phase: Provisioned, conditions: [{type: Available, status: 'False', message: wait}, " +
+				"{type: ControlPlaneInitialized, status: 'False'}]}",
+			want: "Progressing: Available: wait",
+		},
+		"v1beta2, upgrading": {
+			fields: "status: {phase: Provisioned, conditions: [" + available + ", " + topology("ClusterUpgrading") + "]}",
+			want:   "Progressing: TopologyReconciled: because",
+		},
+		"v1beta2, rolling": {
+			fields: "status: {phase: Provisioned, conditions: [" + available + ", {type: RollingOut, status: 'True', message: 2 to go}]}",
+			want:   "Progressing: RollingOut: 2 to go",
+		},
+		"v1beta2, stalled": {
+			fields: "status: {phase: Provisioned, conditions: [" + available + ", " + topology("ReconcileFailed") + "]}",
+			want:   "Degraded: TopologyReconciled: because",
+			stock:  "Healthy",
+		},
+		"a broken class": {"status: {conditions: [" + topology("ClusterClassNotReconciled") + "]}", "Degraded: TopologyReconciled: because", ""},
+		"an unseen change": {
+			fields: "status: {phase: Provisioned, observedGeneration: 1, conditions: [" + available + "]}",
+			want:   "Progressing: Cluster API has not seen the latest change yet",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := Objects(t, "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster\nmetadata: {generation: 2}\n"+test.fields)[0]

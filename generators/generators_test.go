@@ -66,7 +66,10 @@ func TestAnyEditToADeclaredFieldStaysVisible(t *testing.T) {
 		for _, name := range append(injected, "kubernetes", "User", "user2") {
 			for _, list := range []string{"variables", "workers machineDeployments [batch] variables overrides"} {
 				if random.IntN(3) == 0 {
-					declared.Set(Path("spec topology "+list+" ["+name+"] value "+[]string{"certificateRotation enabled", "other"}[random.IntN(2)]), "declared")
+					declared.Set(
+						Path("spec topology "+list+" ["+name+"] value "+[]string{"certificateRotation enabled", "other"}[random.IntN(2)]),
+						"declared",
+					)
 				}
 			}
 		}

@@ -111,9 +111,17 @@ func TestTheCIExamplesCommandsRun(t *testing.T) {
 	t.Parallel()
 	Repo(t, Files{"clusters/c.yaml": Cluster, "app.yaml": Application, "supervisor.snapshot": NewSupervisor(t).String(),
 		".vks-cmp.yaml": "supervisors: [{destination: 'https://supervisor.example.com', snapshot: supervisor.snapshot}]\n"})
-	Equal(t, []int{NewProcess(t, "vks-cmp", "patch", ".", "--write").Exit(), NewProcess(t, "vks-cmp", "fix", ".", "--write").Exit()}, []int{0, 0})
+	Equal(t,
+		[]int{NewProcess(t, "vks-cmp", "patch", ".", "--write").Exit(), NewProcess(t, "vks-cmp", "fix", ".", "--write").Exit()},
+		[]int{0, 0},
+	)
 	Commit(t)
-	for _, file := range []string{"examples/ci/github.yaml", "examples/ci/gitlab-ci.yml", "examples/ci/pre-commit-config.yaml", ".pre-commit-hooks.yaml"} {
+	for _, file := range []string{
+		"examples/ci/github.yaml",
+		"examples/ci/gitlab-ci.yml",
+		"examples/ci/pre-commit-config.yaml",
+		".pre-commit-hooks.yaml",
+	} {
 		text := Read(t, Project(file))
 		Value(t, text)
 		commands := regexp.MustCompile(`(?m)(?:run:|entry:| -) vks-cmp ([^>\n]*)`).FindAllStringSubmatch(text, -1)

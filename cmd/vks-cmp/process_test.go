@@ -47,7 +47,11 @@ func TestSIGTERMStopsChildrenAndLeavesNothing(t *testing.T) {
 
 func TestSIGTERMLeavesNothingOfABaseWhileJsonnetRuns(t *testing.T) {
 	t.Parallel()
-	Repo(t, Files{"app.yaml": Application, "clusters/c.jsonnet": "local f(n) = if n == 0 then 1 else f(n - 1) + f(n - 1); {apiVersion: 'cluster.x-k8s.io/v1beta1', kind: 'Cluster', n: f(80)}"})
+	Repo(t, Files{
+		"app.yaml": Application,
+		"clusters/c.jsonnet": "local f(n) = if n == 0 then 1 else f(n - 1) + f(n - 1); {apiVersion: 'cluster.x-k8s.io/v1beta1', " +
+			"kind: 'Cluster', n: f(80)}",
+	})
 	Commit(t)
 	Write(t, Files{"clusters/c.jsonnet": "[]", "clusters/c.yaml": Cluster})
 	scratch := t.TempDir()
@@ -76,7 +80,10 @@ func TestSIGTERMLeavesNothingOfABaseWhileJsonnetRuns(t *testing.T) {
 func TestNoLibraryLogReachesTheUser(t *testing.T) {
 	Repo(t, Files{"kustomization.yaml": "resources: [c.yaml]\n", "c.yaml": Cluster, "kubeconfig": "{"})
 	fakeKustomize(t, "echo 'Error: broken' >&2; exit 1")
-	for want, args := range map[string][]string{".: kustomize build: broken\n": {"generate"}, "kubeconfig: ": {"snapshot", "--kubeconfig", "kubeconfig"}} {
+	for want, args := range map[string][]string{
+		".: kustomize build: broken\n": {"generate"},
+		"kubeconfig: ":                 {"snapshot", "--kubeconfig", "kubeconfig"},
+	} {
 		p := NewProcess(t, "vks-cmp", args...)
 		Equal(t, []any{p.Exit(), strings.Count(p.Errors.String(), "\n")}, []any{2, 1})
 		Contains(t, p.Errors.String(), want)

@@ -17,11 +17,13 @@ import (
 // writeOverlays gives each Cluster an overlay that names it and pins its image, and returns the peer's commands.
 func writeOverlays(b *testing.B, count int) (peers []string) {
 	Write(b, Files{"base/cluster.yaml": Cluster, "base/kustomization.yaml": "resources: [cluster.yaml]\n"})
+	const kustomization = "resources: [../../base]\nnameSuffix: -c%d\npatches: [{path: image.yaml, target: {kind: Cluster}}]\n"
+	const selector = "/spec/topology/workers/machineDeployments/1/metadata/annotations/run.tanzu.vmware.com~1resolve-os-image"
 	for i := range count {
 		dir := fmt.Sprint("overlays/c", i)
 		Write(b, Files{
-			dir + "/kustomization.yaml": fmt.Sprintf("resources: [../../base]\nnameSuffix: -c%d\npatches: [{path: image.yaml, target: {kind: Cluster}}]\n", i),
-			dir + "/image.yaml":         "- {op: replace, path: /spec/topology/workers/machineDeployments/1/metadata/annotations/run.tanzu.vmware.com~1resolve-os-image, value: " + Pin + "}\n",
+			dir + "/kustomization.yaml": fmt.Sprintf(kustomization, i),
+			dir + "/image.yaml":         "- {op: replace, path: " + selector + ", value: " + Pin + "}\n",
 		})
 		peers = append(peers, "kustomize build "+dir)
 	}
@@ -38,7 +40,10 @@ func writeReleases(b *testing.B, count int) (peers []string) {
 		name := fmt.Sprint("c", i)
 		Write(b, Files{
 			"values/" + name + ".yaml": "image: " + Pin + "\n",
-			"apps/" + name + ".yaml":   Replace(b, SafeApplication, "payments", name, "path: clusters", "path: chart\n    helm: {valueFiles: [../values/"+name+".yaml]}"),
+			"apps/" + name + ".yaml": Replace(b, SafeApplication,
+				"payments", name,
+				"path: clusters", "path: chart\n    helm: {valueFiles: [../values/"+name+".yaml]}",
+			),
 		})
 		peers = append(peers, "helm template "+name+" chart --values values/"+name+".yaml")
 	}
@@ -85,7 +90,12 @@ func BenchmarkWholeRepositories(b *testing.B) {
 func liveFleet(b *testing.B, count int) string {
 	s := NewSupervisor(b).Synced(false)
 	one := &Supervisor{}
-	for _, name := range []string{"Cluster payments", "KubeadmControlPlane payments", "MachineDeployment payments-general", "MachineDeployment payments-batch"} {
+	for _, name := range []string{
+		"Cluster payments",
+		"KubeadmControlPlane payments",
+		"MachineDeployment payments-general",
+		"MachineDeployment payments-batch",
+	} {
 		kind, name, _ := strings.Cut(name, " ")
 		one.Objects = append(one.Objects, s.Get(kind, name))
 	}

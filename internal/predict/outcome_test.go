@@ -49,15 +49,22 @@ func TestOutcomes(t *testing.T) {
 	const running, label = Version + "-vkr.3", `metadata.labels["run.tanzu.vmware.com/tkr"]`
 	resized := NewSupervisor(t).Live("spec topology variables [vmClass] value", "by-the-webhook").Get("Cluster", "payments")
 	Table(t, map[string]example{
-		"nothing":             {want: running},
-		"another spelling":    {cluster: Replace(t, Cluster, Version, "v1.31"), want: running},
-		"an upgrade":          {cluster: Replace(t, Cluster, Version, "v1.32"), want: Release32 + "-vkr.2 " + label + " spec.topology.version"},
-		"a rebased class":     {change: func(s *Supervisor) { s.Live("spec topology class", "builtin-generic-v3.1.1") }, want: running},
-		"a pool that is held": {cluster: Replace(t, Cluster, BatchPool, ""), oldManager: true, want: running + " stuck:spec.topology.workers.machineDeployments[batch]"},
-		"no such release":     {cluster: Replace(t, Cluster, Version, "v1.39.0"), want: "v1.39.0 " + label + " spec.topology.version no release matches version v1.39.0"},
-		"no images":           {change: func(s *Supervisor) { s.Drop("OSImage") }, want: running + " the snapshot lacks the OSImage objects"},
-		"a dry run wins":      {server: server{stored: resized}, want: running + " spec.topology.variables[vmClass].value"},
-		"a denial":            {server: server{err: &predict.Denial{Message: "no such VM class"}}, want: running + " no such VM class"},
+		"nothing":          {want: running},
+		"another spelling": {cluster: Replace(t, Cluster, Version, "v1.31"), want: running},
+		"an upgrade":       {cluster: Replace(t, Cluster, Version, "v1.32"), want: Release32 + "-vkr.2 " + label + " spec.topology.version"},
+		"a rebased class":  {change: func(s *Supervisor) { s.Live("spec topology class", "builtin-generic-v3.1.1") }, want: running},
+		"a pool that is held": {
+			cluster:    Replace(t, Cluster, BatchPool, ""),
+			oldManager: true,
+			want:       running + " stuck:spec.topology.workers.machineDeployments[batch]",
+		},
+		"no such release": {
+			cluster: Replace(t, Cluster, Version, "v1.39.0"),
+			want:    "v1.39.0 " + label + " spec.topology.version no release matches version v1.39.0",
+		},
+		"no images":      {change: func(s *Supervisor) { s.Drop("OSImage") }, want: running + " the snapshot lacks the OSImage objects"},
+		"a dry run wins": {server: server{stored: resized}, want: running + " spec.topology.variables[vmClass].value"},
+		"a denial":       {server: server{err: &predict.Denial{Message: "no such VM class"}}, want: running + " no such VM class"},
 	}, func(t *testing.T, test example) {
 		deliveries := repokit.Collect(t, repokit.Layout(cmp.Or(test.cluster, Cluster), cmp.Or(test.application, SafeApplication)), "").Deliveries
 		state := repokit.State(t, test.oldManager, test.change)
@@ -75,7 +82,10 @@ func TestOutcomes(t *testing.T) {
 func TestGitsClassDoesNotChangeTheSnapshot(t *testing.T) {
 	t.Parallel()
 	state := repokit.State(t, false, nil)
-	fleet := repokit.Sync(t, repokit.Collect(t, repokit.Layout(Replace(t, Cluster, "builtin-generic-v3.1.0", "mine")+"---\n"+OwnClass, ""), ""), state)
+	fleet := repokit.Sync(t,
+		repokit.Collect(t, repokit.Layout(Replace(t, Cluster, "builtin-generic-v3.1.0", "mine")+"---\n"+OwnClass, ""), ""),
+		state,
+	)
 	Equal(t, fleet.Outcomes[0].Class().GetName(), "mine")
 	Equal(t, state.Class(fleet.Outcomes[0].Declared()) == nil, true)
 }

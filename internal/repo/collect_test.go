@@ -39,17 +39,26 @@ func checkCollection(t *testing.T, test collection) {
 func TestCollect(t *testing.T) {
 	root := Replace(t, Application, "payments", "root", "path: clusters", "path: apps")
 	Table(t, map[string]collection{
-		"a loose file":                  {Files{"c.yaml": Cluster}, "prod/payments"},
-		"through its Application":       {repokit.Layout(Cluster, Application), "prod/payments by payments"},
-		"an app of apps":                {Files{"root.yaml": root, "apps/a.yaml": Application, "clusters/c.yaml": Cluster}, "prod/payments by payments"},
+		"a loose file":            {Files{"c.yaml": Cluster}, "prod/payments"},
+		"through its Application": {repokit.Layout(Cluster, Application), "prod/payments by payments"},
+		"an app of apps": {
+			files: Files{"root.yaml": root, "apps/a.yaml": Application, "clusters/c.yaml": Cluster},
+			want:  "prod/payments by payments",
+		},
 		"an Application that opts out":  {repokit.Layout(Cluster, Annotated(Application, "vks-cmp/managed: 'false'")), "prod/payments"},
 		"a workflow that quotes one":    {Files{"ci.yaml": "steps:\n- run: |\n    " + strings.ReplaceAll(Cluster, "\n", "\n    ")}, ""},
 		"a broken file of another tool": {Files{"x.yaml": "argoproj.io/v1: [", "c.yaml": Cluster}, "prod/payments"},
-		"a template that nothing uses":  {Files{"c.yaml": Replace(t, Cluster, "payments", "{{ name }}")}, "unknown: a mapping key is not text; quote a value that starts with {{"},
+		"a template that nothing uses": {
+			files: Files{"c.yaml": Replace(t, Cluster, "payments", "{{ name }}")},
+			want:  "unknown: a mapping key is not text; quote a value that starts with {{",
+		},
 		"one malformed Cluster": {repokit.Layout(Cluster+"---\n"+Replace(t, Cluster, "payments", "b", Version, "1.30"), Application),
 			"prod/payments by payments error: Cluster prod/b: the version is read as a number; write it with its v, such as v1.30"},
-		"a hydrator's dry source": {repokit.Layout(Cluster, Replace(t, Application, "  source:\n", "  sourceHydrator:\n   drySource:\n")), "prod/payments by payments"},
-		"a link out":              {Files{"c.yaml": "-> ../c.yaml", "../c.yaml": Cluster}, "error: leads out of the repository"},
+		"a hydrator's dry source": {
+			files: repokit.Layout(Cluster, Replace(t, Application, "  source:\n", "  sourceHydrator:\n   drySource:\n")),
+			want:  "prod/payments by payments",
+		},
+		"a link out": {Files{"c.yaml": "-> ../c.yaml", "../c.yaml": Cluster}, "error: leads out of the repository"},
 	}, checkCollection)
 }
 

@@ -15,7 +15,12 @@ func TestParse(t *testing.T) {
 		Must(t, err)
 		Equal(t, version.String(), want)
 	}
-	for text, want := range map[string]string{"3": "is not a version", "latest": "is not a version", "2.13": "supports Argo CD 2.14", "4.0": "not 4.0"} {
+	for text, want := range map[string]string{
+		"3":      "is not a version",
+		"latest": "is not a version",
+		"2.13":   "supports Argo CD 2.14",
+		"4.0":    "not 4.0",
+	} {
 		_, err := argoversion.Parse(text)
 		Fails(t, err, want)
 	}
@@ -32,5 +37,8 @@ func TestHas(t *testing.T) {
 
 func TestSpanning(t *testing.T) {
 	t.Parallel()
-	Equal(t, fmt.Sprint(argoversion.Spanning([]argoversion.Trait{argoversion.Helm4, argoversion.SkipMarker, argoversion.BareKubeVersion})), "[2.14 3.1 3.5]")
+	Equal(t,
+		fmt.Sprint(argoversion.Spanning([]argoversion.Trait{argoversion.Helm4, argoversion.SkipMarker, argoversion.BareKubeVersion})),
+		"[2.14 3.1 3.5]",
+	)
 }

@@ -22,7 +22,9 @@ func audited(t *testing.T, files Files, version string) report.Findings {
 	t.Helper()
 	tree := repokit.Collect(t, files, version)
 	Must(t, tree.Gaps.Err())
-	return slices.DeleteFunc(check.Run(nil, repokit.Sync(t, tree, nil)).Findings, func(f report.Finding) bool { return f.Rule == report.NotChecked })
+	return slices.DeleteFunc(check.Run(nil, repokit.Sync(t, tree, nil)).Findings, func(f report.Finding) bool {
+		return f.Rule == report.NotChecked
+	})
 }
 
 // setOf makes an ApplicationSet of an Application, with more fields in its spec.
@@ -42,7 +44,9 @@ func TestAudit(t *testing.T) {
 		return Annotated(Cluster, "argocd.argoproj.io/sync-options: '"+options+"'")
 	}
 	cascading := func(application string) string {
-		return Replace(t, application, "  namespace: argocd\n", "  namespace: argocd\n  finalizers: [resources-finalizer.argocd.argoproj.io/background]\n")
+		return Replace(t, application,
+			"  namespace: argocd\n", "  namespace: argocd\n  finalizers: [resources-finalizer.argocd.argoproj.io/background]\n",
+		)
 	}
 	const prunes, keeps = "    automated: {prune: true}\n", "syncPolicy: {preserveResourcesOnDeletion: true}"
 	ignoring := func(rules string) string {
@@ -51,28 +55,62 @@ func TestAudit(t *testing.T) {
 	respecting := func(rule string) string { return options("RespectIgnoreDifferences=true") + JQRule(rule) }
 	withSecret := Cluster + "---\n{apiVersion: v1, kind: Secret, metadata: {name: ca}}"
 	Table(t, map[string]example{
-		"the finalizer":                         {application: cascading(SafeApplication), want: "warning:unprotected-delete", text: "deleting the Application deletes"},
-		"and Delete on the Cluster":             {cluster: own("Delete=confirm"), application: cascading(SafeApplication)},
-		"and Helm's policy":                     {cluster: Annotated(Cluster, "helm.sh/resource-policy: keep"), application: cascading(SafeApplication)},
-		"and Delete on the Application":         {application: cascading(options("Delete=false")), version: "3.4"},
-		"which 3.3 does not read":               {application: cascading(options("Delete=false")), version: "3.3", want: "warning:unprotected-delete"},
-		"a TKC":                                 {cluster: TKC, application: cascading(Application) + AutoSync[:14] + prunes, want: "warning:unprotected-delete warning:unprotected-prune", text: "TanzuKubernetesCluster"},
+		"the finalizer": {
+			application: cascading(SafeApplication),
+			want:        "warning:unprotected-delete",
+			text:        "deleting the Application deletes",
+		},
+		"and Delete on the Cluster":     {cluster: own("Delete=confirm"), application: cascading(SafeApplication)},
+		"and Helm's policy":             {cluster: Annotated(Cluster, "helm.sh/resource-policy: keep"), application: cascading(SafeApplication)},
+		"and Delete on the Application": {application: cascading(options("Delete=false")), version: "3.4"},
+		"which 3.3 does not read":       {application: cascading(options("Delete=false")), version: "3.3", want: "warning:unprotected-delete"},
+		"a TKC": {
+			cluster:     TKC,
+			application: cascading(Application) + AutoSync[:14] + prunes,
+			want:        "warning:unprotected-delete warning:unprotected-prune",
+			text:        "TanzuKubernetesCluster",
+		},
 		"Prune on the Application":              {application: options("Prune=false") + prunes, version: "3.4"},
 		"which an unknown version may not read": {application: options("Prune=false") + prunes, want: "warning:unprotected-prune"},
-		"which the Cluster weakens":             {cluster: own("Prune=confirm"), application: options("Prune=false") + prunes, want: "warning:protection-weakened"},
-		"an ApplicationSet":                     {application: setOf(t, SafeApplication, ""), want: "warning:unprotected-delete", text: "loses that element"},
-		"that preserves":                        {application: setOf(t, SafeApplication, keeps)},
-		"but has the finalizer":                 {application: setOf(t, cascading(SafeApplication), keeps), want: "warning:unprotected-delete"},
-		"create-only":                           {application: setOf(t, SafeApplication, "syncPolicy: {preserveResourcesOnDeletion: true, applicationsSync: create-only}"), want: "warning:template-not-applied", text: "create-update"},
-		"a preserved annotation":                {application: setOf(t, SafeApplication, keeps+", preservedFields: {annotations: [argocd.argoproj.io/compare-options]}"), want: "warning:template-not-applied"},
-		"ignored sync options":                  {application: ignoring("jsonPointers: [/spec/syncPolicy]"), want: "warning:template-not-applied", text: "spec.syncPolicy.syncOptions"},
-		"ignored rules, by jq":                  {application: ignoring(`jqPathExpressions: ['.spec | .["ignore" + "Differences"]']`), want: "warning:template-not-applied"},
-		"ignored auto-sync":                     {application: ignoring("jsonPointers: [/spec/syncPolicy/automated, /spec/source/targetRevision]")},
-		"another Application's":                 {application: ignoring("name: other, jsonPointers: [/spec]")},
-		"a Secret":                              {cluster: withSecret, want: "warning:secrets-exposed", text: "Secret prod/ca (CVE-2026-42880)"},
-		"a Secret on a mended version":          {cluster: withSecret, version: "3.3.9"},
-		"a respected rule in a list":            {application: respecting(`.spec.topology | .["vari" + "ables"][] | select(.name == "other")`), want: "error:respect-ignore-differences"},
-		"a respected rule that names it":        {application: respecting(`.metadata.annotations["example.com/variables"]`), want: "warning:respect-ignore-differences", text: "it stays"},
+		"which the Cluster weakens": {
+			cluster:     own("Prune=confirm"),
+			application: options("Prune=false") + prunes,
+			want:        "warning:protection-weakened",
+		},
+		"an ApplicationSet":     {application: setOf(t, SafeApplication, ""), want: "warning:unprotected-delete", text: "loses that element"},
+		"that preserves":        {application: setOf(t, SafeApplication, keeps)},
+		"but has the finalizer": {application: setOf(t, cascading(SafeApplication), keeps), want: "warning:unprotected-delete"},
+		"create-only": {
+			application: setOf(t, SafeApplication, "syncPolicy: {preserveResourcesOnDeletion: true, applicationsSync: create-only}"),
+			want:        "warning:template-not-applied",
+			text:        "create-update",
+		},
+		"a preserved annotation": {
+			application: setOf(t, SafeApplication, keeps+", preservedFields: {annotations: [argocd.argoproj.io/compare-options]}"),
+			want:        "warning:template-not-applied",
+		},
+		"ignored sync options": {
+			application: ignoring("jsonPointers: [/spec/syncPolicy]"),
+			want:        "warning:template-not-applied",
+			text:        "spec.syncPolicy.syncOptions",
+		},
+		"ignored rules, by jq": {
+			application: ignoring(`jqPathExpressions: ['.spec | .["ignore" + "Differences"]']`),
+			want:        "warning:template-not-applied",
+		},
+		"ignored auto-sync":            {application: ignoring("jsonPointers: [/spec/syncPolicy/automated, /spec/source/targetRevision]")},
+		"another Application's":        {application: ignoring("name: other, jsonPointers: [/spec]")},
+		"a Secret":                     {cluster: withSecret, want: "warning:secrets-exposed", text: "Secret prod/ca (CVE-2026-42880)"},
+		"a Secret on a mended version": {cluster: withSecret, version: "3.3.9"},
+		"a respected rule in a list": {
+			application: respecting(`.spec.topology | .["vari" + "ables"][] | select(.name == "other")`),
+			want:        "error:respect-ignore-differences",
+		},
+		"a respected rule that names it": {
+			application: respecting(`.metadata.annotations["example.com/variables"]`),
+			want:        "warning:respect-ignore-differences",
+			text:        "it stays",
+		},
 	}, func(t *testing.T, test example) {
 		findings := audited(t, repokit.Layout(cmp.Or(test.cluster, Cluster), cmp.Or(test.application, SafeApplication)), test.version)
 		Equal(t, repokit.Rules(findings), test.want)
@@ -83,14 +121,24 @@ func TestAudit(t *testing.T) {
 // Whatever check sends to patch, patch cures or refuses.
 func TestPatchCuresWhatCheckSendsToIt(t *testing.T) {
 	t.Parallel()
-	rules := []string{`.spec.topology.variables[] | select(.name == "user")`, `.spec.topology.variables[0]`, `.spec.topology.variables`, `.metadata.labels`, cluster.PoolRule}
+	rules := []string{
+		`.spec.topology.variables[] | select(.name == "user")`,
+		`.spec.topology.variables[0]`,
+		`.spec.topology.variables`,
+		`.metadata.labels`,
+		cluster.PoolRule,
+	}
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		some := func(choices ...string) string {
 			return strings.Join(slices.DeleteFunc(choices, func(string) bool { return random.IntN(2) == 0 }), ",")
 		}
-		application := Annotated(Application, "argocd.argoproj.io/compare-options: '"+some("ServerSideDiff=true", "ServerSideDiff=false", "IncludeMutationWebhook=true")+"'") +
-			"  syncPolicy: {syncOptions: [" + some("ServerSideApply=true", "ServerSideApply=false", "RespectIgnoreDifferences=true", "ClientSideApplyMigration=false") + "]}\n" +
+		application := Annotated(
+			Application,
+			"argocd.argoproj.io/compare-options: '"+some("ServerSideDiff=true", "ServerSideDiff=false", "IncludeMutationWebhook=true")+"'",
+		) +
+			"  syncPolicy: {syncOptions: [" +
+			some("ServerSideApply=true", "ServerSideApply=false", "RespectIgnoreDifferences=true", "ClientSideApplyMigration=false") + "]}\n" +
 			JQRule(rules[random.IntN(len(rules))])
 		files := repokit.Layout(Replace(t, Cluster, Version, "v1.31")+[]string{"", Variable("user", "{}")}[random.IntN(2)], application)
 		patcher, err := patch.New(t.Context(), patch.Options{Repo: RepoAt(t, files)})

@@ -10,7 +10,10 @@ import (
 
 func TestSelectAndNamespaces(t *testing.T) {
 	t.Parallel()
-	d := delivery.Delivery{Namespace: "test", Objects: Objects(t, Replace(t, Cluster, "  namespace: prod\n", "")+"---\n"+TKC+"---\n"+Application)}
+	d := delivery.Delivery{
+		Namespace: "test",
+		Objects:   Objects(t, Replace(t, Cluster, "  namespace: prod\n", "")+"---\n"+TKC+"---\n"+Application),
+	}
 	Equal(t, d.Clusters()[0].QualifiedName(), "test/payments")
 	Equal(t, d.Objects[0].QualifiedName(), "payments")
 	emptied := delivery.Delivery{Namespace: "emptied", App: &argocd.Application{}}

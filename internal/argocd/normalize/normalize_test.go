@@ -19,18 +19,38 @@ func TestObjects(t *testing.T) {
 	}
 	pinned := Replace(t, Cluster, Ubuntu, Pin)
 	Table(t, map[string]example{
-		"the sync option":        {Annotated(Cluster, "argocd.argoproj.io/sync-options: Validate=false"), normalize.Options{}, "Validate=false,ServerSideApply=true"},
-		"own protection":         {Annotated(Cluster, "argocd.argoproj.io/sync-options: Prune=false"), normalize.Options{Protection: normalize.Protection{Confirms: true}}, "Prune=false,ServerSideApply=true,Delete=confirm"},
-		"the default":            {TKC, normalize.Options{}, "sync-options: Prune=false,Delete=false"},
-		"the user's own confirm": {Annotated(Cluster, "argocd.argoproj.io/sync-options: Prune=confirm"), normalize.Options{}, "Prune=confirm,ServerSideApply=true,Delete=false"},
-		"no protection":          {Cluster, normalize.Options{Protection: normalize.Protection{Off: true}}, "sync-options: ServerSideApply=true\n"},
-		"a protected TKC":        {TKC, normalize.Options{Protection: normalize.Protection{Confirms: true}}, "sync-options: Prune=confirm,Delete=confirm"},
-		"a widened pin":          {pinned, normalize.Options{Snapshot: repokit.State(t, false, nil)}, Ubuntu},
-		"a pin that stays":       {pinned, normalize.Options{}, "stays, and will block an upgrade"},
-		"under strict":           {pinned, normalize.Options{Strict: true}, "cannot be widened"},
-		"a hook":                 {Annotated(Cluster, "argocd.argoproj.io/hook: Sync"), normalize.Options{}, "test.yaml:4: Cluster prod/payments: the annotation argocd.argoproj.io/hook makes it a hook"},
-		"Helm's CRD marker":      {Annotated(Cluster, "helm.sh/hook: crd-install"), normalize.Options{}, "declared-digest"},
-		"twice":                  {Cluster + "---\n" + Cluster, normalize.Options{}, "is declared twice"},
+		"the sync option": {
+			text:    Annotated(Cluster, "argocd.argoproj.io/sync-options: Validate=false"),
+			options: normalize.Options{},
+			want:    "Validate=false,ServerSideApply=true",
+		},
+		"own protection": {
+			text:    Annotated(Cluster, "argocd.argoproj.io/sync-options: Prune=false"),
+			options: normalize.Options{Protection: normalize.Protection{Confirms: true}},
+			want:    "Prune=false,ServerSideApply=true,Delete=confirm",
+		},
+		"the default": {TKC, normalize.Options{}, "sync-options: Prune=false,Delete=false"},
+		"the user's own confirm": {
+			text:    Annotated(Cluster, "argocd.argoproj.io/sync-options: Prune=confirm"),
+			options: normalize.Options{},
+			want:    "Prune=confirm,ServerSideApply=true,Delete=false",
+		},
+		"no protection": {Cluster, normalize.Options{Protection: normalize.Protection{Off: true}}, "sync-options: ServerSideApply=true\n"},
+		"a protected TKC": {
+			text:    TKC,
+			options: normalize.Options{Protection: normalize.Protection{Confirms: true}},
+			want:    "sync-options: Prune=confirm,Delete=confirm",
+		},
+		"a widened pin":    {pinned, normalize.Options{Snapshot: repokit.State(t, false, nil)}, Ubuntu},
+		"a pin that stays": {pinned, normalize.Options{}, "stays, and will block an upgrade"},
+		"under strict":     {pinned, normalize.Options{Strict: true}, "cannot be widened"},
+		"a hook": {
+			text:    Annotated(Cluster, "argocd.argoproj.io/hook: Sync"),
+			options: normalize.Options{},
+			want:    "test.yaml:4: Cluster prod/payments: the annotation argocd.argoproj.io/hook makes it a hook",
+		},
+		"Helm's CRD marker": {Annotated(Cluster, "helm.sh/hook: crd-install"), normalize.Options{}, "declared-digest"},
+		"twice":             {Cluster + "---\n" + Cluster, normalize.Options{}, "is declared twice"},
 	}, func(t *testing.T, test example) {
 		result, err := normalize.Objects(Objects(t, test.text), test.options)
 		output, _ := manifest.Encode(result.Objects)

@@ -56,18 +56,37 @@ func TestHelmIsConfined(t *testing.T) {
 		return chart.With("src/Chart.yaml", chartFile+"dependencies: [{version: 1.0.0, "+fields+"}]")
 	}
 	checkAll(t, map[string]example{
-		"a values file outside":     {files: chart, source: "helm: {valueFiles: [../../outside/leak.yaml]}", wantError: outward},
-		"a glob through a link":     {files: chart.With("env/a.yaml", "-> ../../outside/leak.yaml"), source: "helm: {valueFiles: ['../env/*']}", wantError: outward},
-		"a values URL":              {files: chart, source: "helm: {valueFiles: ['file://$PARENT/outside/leak.yaml']}", wantError: "a values file is a URL"},
-		"a file parameter outside":  {files: chart, source: "helm: {fileParameters: [{name: name, path: ../../outside/leak.yaml}]}", wantError: outward},
-		"a file parameter's name":   {files: chart, source: "helm: {fileParameters: [{name: 'name=$PARENT/outside/leak.yaml,b', path: values.yaml}]}", wantError: "holds an ="},
-		"a linked template":         {files: chart.With("src/templates/b.yaml", "-> ../../../outside/leak.yaml"), wantError: outward},
-		"a linked directory":        {files: chart.With("src/files", "-> ../../outside"), wantError: outward},
-		"a release name from env":   {files: chart, source: `helm: {releaseName: '{{ env "HOME" }}'}`, wantError: "reads the environment or the network"},
+		"a values file outside": {files: chart, source: "helm: {valueFiles: [../../outside/leak.yaml]}", wantError: outward},
+		"a glob through a link": {
+			files:     chart.With("env/a.yaml", "-> ../../outside/leak.yaml"),
+			source:    "helm: {valueFiles: ['../env/*']}",
+			wantError: outward,
+		},
+		"a values URL": {files: chart, source: "helm: {valueFiles: ['file://$PARENT/outside/leak.yaml']}", wantError: "a values file is a URL"},
+		"a file parameter outside": {
+			files:     chart,
+			source:    "helm: {fileParameters: [{name: name, path: ../../outside/leak.yaml}]}",
+			wantError: outward,
+		},
+		"a file parameter's name": {
+			files:     chart,
+			source:    "helm: {fileParameters: [{name: 'name=$PARENT/outside/leak.yaml,b', path: values.yaml}]}",
+			wantError: "holds an =",
+		},
+		"a linked template":  {files: chart.With("src/templates/b.yaml", "-> ../../../outside/leak.yaml"), wantError: outward},
+		"a linked directory": {files: chart.With("src/files", "-> ../../outside"), wantError: outward},
+		"a release name from env": {
+			files:     chart,
+			source:    `helm: {releaseName: '{{ env "HOME" }}'}`,
+			wantError: "reads the environment or the network",
+		},
 		"a dependency outside":      {files: dependency("name: b, repository: 'file://../../outside'"), wantError: outward},
 		"a dependency's name":       {files: dependency("name: ../b"), wantError: "the name of a dependency is a path"},
 		"a schema that names files": {files: chart.With("src/values.schema.json", fileSchema), wantError: "a $ref names a file"},
-		"the same, packed":          {files: chart.With("src/charts/b.tgz", packed(t, Files{"b/values.schema.json": fileSchema})), wantError: "a $ref names a file"},
+		"the same, packed": {
+			files:     chart.With("src/charts/b.tgz", packed(t, Files{"b/values.schema.json": fileSchema})),
+			wantError: "a $ref names a file",
+		},
 	})
 }
 
@@ -75,15 +94,18 @@ func TestHelmIsWholeAndQuotesNothing(t *testing.T) {
 	examples := map[string]example{}
 	chart := chartIn("src", "a").With("src/values.yaml", "word: "+secret+"\n")
 	for name, e := range map[string]example{
-		"a missing separator": {files: chart.With("src/templates/b.yaml", named("b")+named("c")), wantError: "in the output of helm for vks/templates/b.yaml"},
-		"an LFS pointer":      {files: chart.With("src/values.yaml", lfsPointer), wantError: "Git LFS pointer"},
-		"broken output":       {files: chart.With("src/templates/b.yaml", "a: {{ .Values.word }}: b\n"), wantError: "vks/templates/b.yaml"},
-		"output of text":      {files: chart.With("src/templates/b.yaml", "{{ .Values.word }}\n"), wantError: "vks/templates/b.yaml"},
-		"a nil value":         {files: chart.With("src/templates/b.yaml", "{{ .Values.a.b }}"), wantError: "templates/b.yaml:1"},
-		"a required value":    {files: chart.With("src/templates/b.yaml", `{{ required "give a size" .Values.size }}`), wantError: "give a size"},
-		"a failure's object":  {files: chart.With("src/templates/b.yaml", `{{ fail (toJson .Values) }}`), wantError: "templates/b.yaml:1"},
-		"a schema's pattern":  {files: chart.With("src/values.schema.json", `{"properties": {"word": {"pattern": "^x$"}}}`), wantError: "word"},
-		"broken values":       {files: chart, source: "helm: {values: 'a: " + secret + ": b'}", wantError: "mapping values are not allowed"},
+		"a missing separator": {
+			files:     chart.With("src/templates/b.yaml", named("b")+named("c")),
+			wantError: "in the output of helm for vks/templates/b.yaml",
+		},
+		"an LFS pointer":     {files: chart.With("src/values.yaml", lfsPointer), wantError: "Git LFS pointer"},
+		"broken output":      {files: chart.With("src/templates/b.yaml", "a: {{ .Values.word }}: b\n"), wantError: "vks/templates/b.yaml"},
+		"output of text":     {files: chart.With("src/templates/b.yaml", "{{ .Values.word }}\n"), wantError: "vks/templates/b.yaml"},
+		"a nil value":        {files: chart.With("src/templates/b.yaml", "{{ .Values.a.b }}"), wantError: "templates/b.yaml:1"},
+		"a required value":   {files: chart.With("src/templates/b.yaml", `{{ required "give a size" .Values.size }}`), wantError: "give a size"},
+		"a failure's object": {files: chart.With("src/templates/b.yaml", `{{ fail (toJson .Values) }}`), wantError: "templates/b.yaml:1"},
+		"a schema's pattern": {files: chart.With("src/values.schema.json", `{"properties": {"word": {"pattern": "^x$"}}}`), wantError: "word"},
+		"broken values":      {files: chart, source: "helm: {values: 'a: " + secret + ": b'}", wantError: "mapping values are not allowed"},
 	} {
 		for _, e.version = range []string{"3.4", "3.5"} {
 			examples[name+" on "+e.version] = e

@@ -43,7 +43,11 @@ func TestABaseThatNeedsCredentialsIsNotPublic(t *testing.T) {
 		}
 	}))
 	t.Cleanup(server.Close)
-	for address, want := range map[string]bool{server.URL + "/public.git": true, server.URL + "/private.git": false, "git@localhost:a/b.git": false} {
+	for address, want := range map[string]bool{
+		server.URL + "/public.git":  true,
+		server.URL + "/private.git": false,
+		"git@localhost:a/b.git":     false,
+	} {
 		if got := IsPublic(t.Context(), address); got != want {
 			t.Errorf("%s: public is %t", address, got)
 		}

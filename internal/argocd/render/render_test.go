@@ -29,7 +29,9 @@ func named(name string) string { return strings.Replace(Cluster, "payments", nam
 
 func (e example) render(t *testing.T) (*render.Rendering, error) {
 	t.Helper()
-	root := RepoAt(t, e.files.With("../outside/leak.yaml", named(secret), "../outside/kustomization.yaml", "resources: [leak.yaml]", ".git/config", secret))
+	root := RepoAt(t,
+		e.files.With("../outside/leak.yaml", named(secret), "../outside/kustomization.yaml", "resources: [leak.yaml]", ".git/config", secret),
+	)
 	version, err := argoversion.Parse(e.version)
 	Must(t, err)
 	options := strings.ReplaceAll(cmp.Or(e.source, "{}"), "$PARENT", filepath.Dir(root))
@@ -67,7 +69,8 @@ func checkAll(t *testing.T, examples map[string]example) {
 
 const (
 	outward    = "leads out of the repository"
-	lfsPointer = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a214614ab2935c943f9e0ff69d22eadbb8f32b1258daaa5e2ca24d17e2393\nsize 12\n"
+	lfsPointer = "version https://git-lfs.github.com/spec/v1\n" +
+		"oid sha256:4d7a214614ab2935c943f9e0ff69d22eadbb8f32b1258daaa5e2ca24d17e2393\nsize 12\n"
 )
 
 func TestDirectories(t *testing.T) {
@@ -75,17 +78,25 @@ func TestDirectories(t *testing.T) {
 	marked := one.With("src/b.yaml", "# +argocd:skip-file-rendering\n"+named("b"))
 	const recurse = "directory: {recurse: true}"
 	checkAll(t, map[string]example{
-		"the top only":                 {files: one.With("src/sub/b.yaml", named("b"), "src/c.txt", named("c")), want: "a"},
-		"recurse and exclude":          {files: one.With("src/sub/b.yaml", named("b"), "src/old/c.yaml", named("c")), source: "directory: {recurse: true, exclude: 'old/*'}", want: "a b"},
-		"a marked file on 3.0":         {files: marked, version: "3.0", want: "a b"},
-		"a marked file on 3.1":         {files: marked, version: "3.1", want: "a"},
-		"an override file":             {files: one.With("src/sub/b.yaml", named("b"), "src/.argocd-source-fleet.yaml", recurse), want: "a b"},
-		"a link inside":                {files: Files{"src/a.yaml": "-> ../a.yaml", "a.yaml": named("a")}, want: "a"},
-		"a link outside":               {files: one.With("src/b.yaml", "-> ../../outside/leak.yaml"), wantError: outward},
-		"a link into .git":             {files: one.With("src/b.yaml", "-> ../.git/config"), wantError: ".git"},
-		"an override file outside":     {files: one.With("src/.argocd-source.yaml", "-> ../../outside/leak.yaml"), wantError: outward},
-		"a link to nothing":            {files: one.With("src/b.yaml", "-> absent"), wantError: "a symlink to nothing"},
-		"a linked directory":           {files: one.With("src/more", "-> ../more", "more/b.yaml", named("b")), source: recurse, wantError: "a symlinked directory that holds Cluster prod/b"},
+		"the top only": {files: one.With("src/sub/b.yaml", named("b"), "src/c.txt", named("c")), want: "a"},
+		"recurse and exclude": {
+			files:  one.With("src/sub/b.yaml", named("b"), "src/old/c.yaml", named("c")),
+			source: "directory: {recurse: true, exclude: 'old/*'}",
+			want:   "a b",
+		},
+		"a marked file on 3.0":     {files: marked, version: "3.0", want: "a b"},
+		"a marked file on 3.1":     {files: marked, version: "3.1", want: "a"},
+		"an override file":         {files: one.With("src/sub/b.yaml", named("b"), "src/.argocd-source-fleet.yaml", recurse), want: "a b"},
+		"a link inside":            {files: Files{"src/a.yaml": "-> ../a.yaml", "a.yaml": named("a")}, want: "a"},
+		"a link outside":           {files: one.With("src/b.yaml", "-> ../../outside/leak.yaml"), wantError: outward},
+		"a link into .git":         {files: one.With("src/b.yaml", "-> ../.git/config"), wantError: ".git"},
+		"an override file outside": {files: one.With("src/.argocd-source.yaml", "-> ../../outside/leak.yaml"), wantError: outward},
+		"a link to nothing":        {files: one.With("src/b.yaml", "-> absent"), wantError: "a symlink to nothing"},
+		"a linked directory": {
+			files:     one.With("src/more", "-> ../more", "more/b.yaml", named("b")),
+			source:    recurse,
+			wantError: "a symlinked directory that holds Cluster prod/b",
+		},
 		"a linked directory, rendered": {files: one.With("src/again", "-> sub", "src/sub/b.yaml", named("b")), source: recurse, want: "a b"},
 		"a loop of links":              {files: one.With("src/loop", "-> ."), source: recurse, want: "a"},
 		"a linked source":              {files: Files{"src": "-> real", "real/a.yaml": named("a")}, wantError: "the source's path is a symlink"},
@@ -93,7 +104,11 @@ func TestDirectories(t *testing.T) {
 		"an invalid glob":              {files: one, source: "directory: {include: '{a'}", wantError: "is not a valid glob"},
 		"JSON that is no object":       {files: one.With("src/b.json", `{"a": 1}`), wantError: "b.json:1: Argo CD takes a .json file only"},
 		"two types":                    {files: one, source: "{directory: {recurse: true}, helm: {skipCrds: true}}", wantError: "several types"},
-		"a mistyped option":            {files: one, source: "directory: {recurse: " + secret + "}", wantError: "directory.recurse has the wrong type"},
+		"a mistyped option": {
+			files:     one,
+			source:    "directory: {recurse: " + secret + "}",
+			wantError: "directory.recurse has the wrong type",
+		},
 	})
 }
 
@@ -103,13 +118,21 @@ func TestJsonnet(t *testing.T) {
 	}
 	const project = "directory: {jsonnet: {extVars: [{name: p, value: in-$ARGOCD_APP_PROJECT_NAME}]}}"
 	checkAll(t, map[string]example{
-		"the last library wins":    {files: program("import 'n'").With("a/n", "'a'", "b/n", "'b'"), source: "directory: {jsonnet: {libs: [a, b]}}", want: "b"},
+		"the last library wins": {
+			files:  program("import 'n'").With("a/n", "'a'", "b/n", "'b'"),
+			source: "directory: {jsonnet: {libs: [a, b]}}",
+			want:   "b",
+		},
 		"the project on 2.14":      {files: program("std.extVar('p')"), source: project, version: "2.14", want: "in-"},
 		"the project on 3.0":       {files: program("std.extVar('p')"), source: project, version: "3.0", want: "in-team"},
 		"an import from above":     {files: program("importstr '../../outside/leak.yaml'"), wantError: outward},
 		"an import through a link": {files: program("importstr 'n'").With("src/n", "-> ../../outside/leak.yaml"), wantError: outward},
 		"an import from .git":      {files: program("importstr '../.git/config'"), wantError: ".git"},
-		"an import in a variable":  {files: program("std.extVar('p')"), source: `directory: {jsonnet: {extVars: [{name: p, code: true, value: "importstr '$PARENT/outside/leak.yaml'"}]}}`, wantError: outward},
+		"an import in a variable": {
+			files:     program("std.extVar('p')"),
+			source:    `directory: {jsonnet: {extVars: [{name: p, code: true, value: "importstr '$PARENT/outside/leak.yaml'"}]}}`,
+			wantError: outward,
+		},
 		"a library outside":        {files: program("'a'"), source: "directory: {jsonnet: {libs: [../outside]}}", wantError: outward},
 		"an error names its line":  {files: program("\nerror 'no name'"), wantError: "main.jsonnet:2:"},
 		"an error shows no source": {files: program("'" + secret + "' +* 1"), wantError: "main.jsonnet:1:"},
@@ -120,12 +143,17 @@ func TestJsonnet(t *testing.T) {
 
 func TestJsonnetThatNeverEnds(t *testing.T) {
 	t.Setenv("ARGOCD_EXEC_TIMEOUT", "1ms")
-	example{files: Files{"src/main.jsonnet": "local f(n) = if n == 0 then 1 else f(n - 1) + f(n - 1); f(17)"}, wantError: "did not end within the limit of 1ms"}.check(t)
+	example{
+		files:     Files{"src/main.jsonnet": "local f(n) = if n == 0 then 1 else f(n - 1) + f(n - 1); f(17)"},
+		wantError: "did not end within the limit of 1ms",
+	}.check(t)
 }
 
 func TestSplitBuildOptions(t *testing.T) {
 	t.Parallel()
-	allowed, restricted := render.SplitBuildOptions("--enable-helm --load-restrictor LoadRestrictionsNone --reorder none --helm-command=x --enable-exec -o out")
+	allowed, restricted := render.SplitBuildOptions(
+		"--enable-helm --load-restrictor LoadRestrictionsNone --reorder none --helm-command=x --enable-exec -o out",
+	)
 	Equal(t, allowed, "--enable-helm --reorder=none")
 	Equal(t, restricted, "--load-restrictor=LoadRestrictionsNone --helm-command=x --enable-exec -o=out")
 }

@@ -44,7 +44,11 @@ func TestValuesAreArgoCDs(t *testing.T) {
 
 func TestPositionsAndSpelling(t *testing.T) {
 	o := Objects(t, "# comment\n---\n"+Cluster+Variable("os", "24.10"))[0]
-	for path, want := range map[string]int{"spec topology version": 14, "spec topology workers machineDeployments [batch] replicas": 24, "spec topology variables [absent]": 28} {
+	for path, want := range map[string]int{
+		"spec topology version": 14,
+		"spec topology workers machineDeployments [batch] replicas": 24,
+		"spec topology variables [absent]":                          28,
+	} {
 		_, line := o.Place(Path(path))
 		Equal(t, line, want)
 	}
@@ -90,7 +94,10 @@ func TestInputPastTheLimitIsRefused(t *testing.T) {
 
 func TestDiffGoesByName(t *testing.T) {
 	var got []string
-	for _, change := range manifest.Diff(Value(t, "l: [{name: a, v: 1}, {name: b}, {name: c}]"), Value(t, "l: [{name: c}, {name: a, v: 2}]\nm: {a.b: 1}")) {
+	for _, change := range manifest.Diff(
+		Value(t, "l: [{name: a, v: 1}, {name: b}, {name: c}]"),
+		Value(t, "l: [{name: c}, {name: a, v: 2}]\nm: {a.b: 1}"),
+	) {
 		got = append(got, fmt.Sprint(change.Path, " ", change.Reordered))
 	}
 	Equal(t, got, []string{"l[a].v false", "l[b] false", "l true", `m["a.b"] false`})
@@ -99,7 +106,10 @@ func TestDiffGoesByName(t *testing.T) {
 // Argo CD reads YAML 1.1 and the emitter writes 1.2, so they could disagree on which text needs quotes.
 func TestEncodedTextReadsBackInArgoCD(t *testing.T) {
 	t.Parallel()
-	pieces := []string{"", " ", "\n", "\t", "\r", "y", "No", "on", "~", "null", "0", "1", "7", "0x", "0o", "0b", "e3", "_", ".", "-", "+", ":", "#", "<<", "=", "---", "2026-01-02", ".inf", "é", "\u2028", "'", `"`, "long words "}
+	pieces := []string{
+		"", " ", "\n", "\t", "\r", "y", "No", "on", "~", "null", "0", "1", "7", "0x", "0o", "0b", "e3", "_", ".", "-",
+		"+", ":", "#", "<<", "=", "---", "2026-01-02", ".inf", "é", "\u2028", "'", `"`, "long words ",
+	}
 	random := rand.New(rand.NewPCG(1, 0))
 	text := func() (text string) {
 		for range random.IntN(5) {
@@ -108,7 +118,10 @@ func TestEncodedTextReadsBackInArgoCD(t *testing.T) {
 		return text
 	}
 	for range 5000 {
-		o := manifest.New(map[string]any{"apiVersion": "v1", "kind": "Odd", "a": map[string]any{text(): []any{text(), []any{text()}}}, "z": text()}, "")
+		o := manifest.New(
+			map[string]any{"apiVersion": "v1", "kind": "Odd", "a": map[string]any{text(): []any{text(), []any{text()}}}, "z": text()},
+			"",
+		)
 		data, err := manifest.Encode([]*manifest.Object{o})
 		Must(t, err)
 		theirs, err := kube.SplitYAML(data)
@@ -153,7 +166,10 @@ func TestALargeListFromKubectlIsReadItemByItem(t *testing.T) {
 		objects, err := file.Objects()
 		Must(t, err)
 		last := objects[len(objects)-1]
-		Equal(t, []any{len(objects), last.Text(Path("data text")), last.List(Path("numbers"))[150]}, []any{count, "- no item\n", int64(count - 1)})
+		Equal(t,
+			[]any{len(objects), last.Text(Path("data text")), last.List(Path("numbers"))[150]},
+			[]any{count, "- no item\n", int64(count - 1)},
+		)
 	}
 	_, err := manifest.ParseShared("f", []byte(text+"- a: b\n  c: d: e\nkind: List\n"))
 	Fails(t, err, fmt.Sprintf("f:%d: ", 2+8*count+2))

@@ -9,7 +9,10 @@ import (
 
 func TestSharingChangesNeitherObject(t *testing.T) {
 	t.Parallel()
-	texts := []string{"{}", "{a: null}", "{b: null}", "{a: {}}", "{a: []}", "{a: 1}", "{a: '1'}", "{a: [1]}", "{a: [1, {b: 2}]}", "{a: [2, {b: 2}]}"}
+	texts := []string{
+		"{}", "{a: null}", "{b: null}", "{a: {}}", "{a: []}", "{a: 1}", "{a: '1'}", "{a: [1]}", "{a: [1, {b: 2}]}",
+		"{a: [2, {b: 2}]}",
+	}
 	for _, one := range texts {
 		for _, other := range texts {
 			o, with := manifest.New(Value(t, one), ""), manifest.New(Value(t, other), "")

@@ -15,12 +15,28 @@ import (
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
-var hostile = report.Findings{{Rule: report.NotChecked, Severity: report.Unknown, Object: "Cluster a", File: "my dir/a,b.yaml", Line: 3, Message: "50%\n::error::<img> [x](y) \x1b[2J", Fix: "fix"}}
+var hostile = report.Findings{
+	{
+		Rule:     report.NotChecked,
+		Severity: report.Unknown,
+		Object:   "Cluster a",
+		File:     "my dir/a,b.yaml",
+		Line:     3,
+		Message:  "50%\n::error::<img> [x](y) \x1b[2J",
+		Fix:      "fix",
+	},
+}
 
 func TestUsersTextStaysText(t *testing.T) {
-	Equal(t, hostile.Text(report.Style{}), "Cluster a\n  my dir/a,b.yaml:3: unknown: 50%\\n::error::<img> [x](y) \\x1b[2J [not-checked]\n    fix: fix\n")
+	Equal(t,
+		hostile.Text(report.Style{}),
+		"Cluster a\n  my dir/a,b.yaml:3: unknown: 50%\\n::error::<img> [x](y) \\x1b[2J [not-checked]\n    fix: fix\n",
+	)
 	Equal(t, report.Cell("a`b|c"), "`` a`b\\|c ``")
-	Equal(t, report.Fault(errors.Join(errors.New("a\n::error::b"), &manifest.Error{File: "f", Message: "set:", Block: "x: |\n  ::error::\n"})), "a\\n::error::b\nf: set:\n\n  x: |\n    \\::error::\n")
+	Equal(t,
+		report.Fault(errors.Join(errors.New("a\n::error::b"), &manifest.Error{File: "f", Message: "set:", Block: "x: |\n  ::error::\n"})),
+		"a\\n::error::b\nf: set:\n\n  x: |\n    \\::error::\n",
+	)
 	Contains(t, hostile.Markdown()[0], `&lt;img&gt; \[x\](y)`)
 	Contains(t, inFile(t).GitHub(), "/my dir/a%2Cb.yaml,line=3,title=not-checked::unknown: Cluster a: 50%25%0A::error::")
 	Equal(t, strings.Count(hostile.GitHub(), "\n"), 1)
@@ -34,7 +50,10 @@ func TestUsersTextStaysText(t *testing.T) {
 func TestSARIF(t *testing.T) {
 	log := manifest.New(Value(t, inFile(t).SARIF("v1")), "")
 	result := manifest.New(manifest.New(log.List(Path("runs"))[0], "").List(Path("results"))[0], "")
-	Equal(t, []any{log.Text(Path("version")), result.Text(Path("ruleId")), result.Text(Path("level"))}, []any{"2.1.0", "not-checked", "warning"})
+	Equal(t,
+		[]any{log.Text(Path("version")), result.Text(Path("ruleId")), result.Text(Path("level"))},
+		[]any{"2.1.0", "not-checked", "warning"},
+	)
 	Contains(t, manifest.Compact(result.Get(Path("locations"))), `/my%20dir/a,b.yaml"},"region":{"startLine":3}`)
 	Contains(t, hostile.SARIF("v1"), "A check lacked what it needs")
 }
@@ -58,10 +77,29 @@ func TestACauseStandsOnce(t *testing.T) {
 	var findings report.Findings
 	for _, name := range []string{"a", "b"} {
 		findings = append(findings,
-			report.Finding{Rule: report.SyncDeletes, Severity: report.Error, Object: "Cluster " + name, Message: "it deletes", Fix: "other", Because: report.ClientSideApply},
-			report.Finding{Rule: report.ClientSideApply, Severity: report.Error, Object: "Application " + name, Subject: "Cluster " + name, Message: "client-side", Fix: "run `x` on it", Command: "x", CommandPath: name + " y"})
+			report.Finding{
+				Rule:     report.SyncDeletes,
+				Severity: report.Error,
+				Object:   "Cluster " + name,
+				Message:  "it deletes",
+				Fix:      "other",
+				Because:  report.ClientSideApply,
+			},
+			report.Finding{
+				Rule:        report.ClientSideApply,
+				Severity:    report.Error,
+				Object:      "Application " + name,
+				Subject:     "Cluster " + name,
+				Message:     "client-side",
+				Fix:         "run `x` on it",
+				Command:     "x",
+				CommandPath: name + " y",
+			})
 	}
-	Contains(t, findings.Text(report.Style{}), "Cluster b\n  error: Application b: client-side [client-side-apply]\n    so: it deletes [sync-deletes-entry]\n    fix: run `x` on it\n")
+	Contains(t,
+		findings.Text(report.Style{}),
+		"Cluster b\n  error: Application b: client-side [client-side-apply]\n    so: it deletes [sync-deletes-entry]\n    fix: run `x` on it\n",
+	)
 	Equal(t, findings.CuresText(), "These commands cure the most. Run them in this order:\n  x 'a y' 'b y'  # 4 findings\n")
 	Contains(t, findings.Markdown()[0], "#### Cluster a", "  - So: it deletes", "Fix: run `x` on it")
 	// Without its cause, a consequence keeps its own cure.
@@ -100,7 +138,11 @@ func inFile(t *testing.T) report.Findings {
 
 func TestAnAnnotationPointsAtAFile(t *testing.T) {
 	root := RepoAt(t, Files{"overlay/kustomization.yaml": "x", "plain/c.yaml": "x"})
-	for place, want := range map[string]string{"overlay": "overlay/kustomization.yaml,line=1", "plain": "::error title", "HEAD:gone.yaml": "::error title"} {
+	for place, want := range map[string]string{
+		"overlay":        "overlay/kustomization.yaml,line=1",
+		"plain":          "::error title",
+		"HEAD:gone.yaml": "::error title",
+	} {
 		Contains(t, report.Findings{{Severity: report.Error, File: filepath.Join(root, place)}}.GitHub(), want)
 	}
 }

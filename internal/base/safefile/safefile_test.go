@@ -32,7 +32,12 @@ func TestAFileKeepsItsModeAndItsSymlink(t *testing.T) {
 func TestFilesAreCreatedAndRemoved(t *testing.T) {
 	t.Parallel()
 	Repo(t, Files{"gone": "old"})
-	Must(t, safefile.Write(t.Context(), safefile.Change{Path: In(t, "a/b"), New: []byte("new")}, safefile.Change{Path: In(t, "gone"), Old: []byte("old")}))
+	Must(t,
+		safefile.Write(t.Context(), safefile.Change{Path: In(t, "a/b"), New: []byte("new")}, safefile.Change{
+			Path: In(t, "gone"),
+			Old:  []byte("old"),
+		}),
+	)
 	Equal(t, Tree(t), Files{"a/b": "new"})
 }
 

@@ -15,14 +15,18 @@ import (
 
 func TestEditsKeepTheForm(t *testing.T) {
 	for name, test := range map[string]struct{ before, value, after string }{
-		"comments and blank lines": {"a: 1   # one\n\n# two\nb:\n    c: x\n", "{a: 2, b: {c: x, d: {e: f}}}", "a: 2   # one\n\n# two\nb:\n    c: x\n    d:\n        e: f\n"},
-		"quoting":                  {"a: \"x\"\nb: 'x'\nc: x\n", "{a: z, b: z, c: 'on'}", "a: \"z\"\nb: 'z'\nc: 'on'\n"},
-		"a compact sequence":       {"a:\n- x\nb: 1\n", "{a: [x, z], b: 1}", "a:\n- x\n- z\nb: 1\n"},
-		"a flow sequence":          {"a: [x]  # list\n", "{a: [x, 'p,q']}", "a: [x, 'p,q']  # list\n"},
-		"a removal":                {"a: 1\nb:\n  - x\n  - z\nc: 3\n", "{b: [z], c: 3}", "b:\n  - z\nc: 3\n"},
-		"CRLF without a last one":  {"a: 1\r\nb: 2", "{a: 1, b: 2, c: 3}", "a: 1\r\nb: 2\r\nc: 3"},
-		"wide characters":          {"é: {ü: 1, b: 2}\n", "{é: {ü: 1, b: 3}}", "é: {ü: 1, b: 3}\n"},
-		"JSON":                     {"{\n  \"a\": 1\n}\n", "{a: 1, b: [x]}", "{\n  \"a\": 1,\n  \"b\": [\n    \"x\"\n  ]\n}\n"},
+		"comments and blank lines": {
+			before: "a: 1   # one\n\n# two\nb:\n    c: x\n",
+			value:  "{a: 2, b: {c: x, d: {e: f}}}",
+			after:  "a: 2   # one\n\n# two\nb:\n    c: x\n    d:\n        e: f\n",
+		},
+		"quoting":                 {"a: \"x\"\nb: 'x'\nc: x\n", "{a: z, b: z, c: 'on'}", "a: \"z\"\nb: 'z'\nc: 'on'\n"},
+		"a compact sequence":      {"a:\n- x\nb: 1\n", "{a: [x, z], b: 1}", "a:\n- x\n- z\nb: 1\n"},
+		"a flow sequence":         {"a: [x]  # list\n", "{a: [x, 'p,q']}", "a: [x, 'p,q']  # list\n"},
+		"a removal":               {"a: 1\nb:\n  - x\n  - z\nc: 3\n", "{b: [z], c: 3}", "b:\n  - z\nc: 3\n"},
+		"CRLF without a last one": {"a: 1\r\nb: 2", "{a: 1, b: 2, c: 3}", "a: 1\r\nb: 2\r\nc: 3"},
+		"wide characters":         {"é: {ü: 1, b: 2}\n", "{é: {ü: 1, b: 3}}", "é: {ü: 1, b: 3}\n"},
+		"JSON":                    {"{\n  \"a\": 1\n}\n", "{a: 1, b: [x]}", "{\n  \"a\": 1,\n  \"b\": [\n    \"x\"\n  ]\n}\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			file, err := manifest.Parse("f", []byte(test.before))
@@ -41,7 +45,10 @@ func TestASharedValueIsRefused(t *testing.T) {
 	Fails(t, err, "f:1", "anchor")
 }
 
-var words = []string{"x", "on", "1.30", "", "a: b", "# c", "it's", `"q"`, "p,q", "é", "- z", "two\nlines", "{{ .x }}", "*a", " pad ", "null"}
+var words = []string{
+	"x", "on", "1.30", "", "a: b", "# c", "it's", `"q"`, "p,q", "é", "- z", "two\nlines", "{{ .x }}", "*a", " pad ",
+	"null",
+}
 
 func randomValue(random *rand.Rand, depth int) manifest.Value {
 	switch kind := random.IntN(5); {
@@ -166,7 +173,12 @@ func TestAnyLayoutGivesTheIntendedValue(t *testing.T) {
 }
 
 func FuzzEdit(f *testing.F) {
-	for _, text := range []string{Cluster, "a: &x [1, 2]\nb: *x\nc:\n  <<: {d: 1}\n", "a: >-\n  folded\n  text\n? b\n: !!str 1\n", "a:\n- - 1\n-\n- b: |+\n    x\n\n"} {
+	for _, text := range []string{
+		Cluster,
+		"a: &x [1, 2]\nb: *x\nc:\n  <<: {d: 1}\n",
+		"a: >-\n  folded\n  text\n? b\n: !!str 1\n",
+		"a:\n- - 1\n-\n- b: |+\n    x\n\n",
+	} {
 		f.Add(text, uint64(1))
 	}
 	f.Add("0:\n? 1", uint64(34))
@@ -181,9 +193,12 @@ func FuzzEdit(f *testing.F) {
 func TestCommentsStayWithTheirItems(t *testing.T) {
 	t.Parallel()
 	const flow = "l: [\n  A=1, # a\n  # above b\n  B=1, # b\n  C=1 # c\n]\n"
-	const helm = "s:\n  # the chart\n  helm: # prod\n    releaseName: mine # short\n    valueFiles:\n      # first\n      - a.yaml\n      - b.yaml # wins\n    skipCrds: true # managed\n  path: p\n"
-	const plugin = "s:\n  path: p\n  # the chart\n  plugin: # prod\n    parameters:\n      - name: helm-release-name\n        string: mine # short\n" +
-		"      - name: helm-value-files\n        array:\n          # first\n          - a.yaml\n          - b.yaml # wins\n      - name: helm-skip-crds # managed\n        string: 'true'\n"
+	const helm = "s:\n  # the chart\n  helm: # prod\n    releaseName: mine # short\n    valueFiles:\n      # first\n      - a.yaml\n" +
+		"      - b.yaml # wins\n    skipCrds: true # managed\n  path: p\n"
+	const plugin = "s:\n  path: p\n  # the chart\n  plugin: # prod\n    parameters:\n      - name: helm-release-name\n" +
+		"        string: mine # short\n" +
+		"      - name: helm-value-files\n        array:\n          # first\n          - a.yaml\n          - b.yaml # wins\n" +
+		"      - name: helm-skip-crds # managed\n        string: 'true'\n"
 	for name, test := range map[string]struct{ before, after string }{
 		"flow, one goes":              {flow, "l: [\n  A=1, # a\n  C=1 # c\n]\n"},
 		"flow, the last goes":         {flow, "l: [\n  A=1, # a\n  # above b\n  B=1, # b\n]\n"},
@@ -194,7 +209,11 @@ func TestCommentsStayWithTheirItems(t *testing.T) {
 		"block, another in its place": {"l:\n  - A=1 # a\n  # above b\n  - B=1 # b\n", "l:\n  - A=1 # a\n  - C=1\n"},
 		"block, one goes":             {"l:\r\n  # above a\r\n  - A=1\r\n  - B=1 # b\r\n", "l:\r\n  - B=1 # b\r\n"},
 		"a block that moves":          {helm, plugin},
-		"and moves back":              {plugin, "s:\n  path: p\n  # the chart\n  helm: # prod\n    releaseName: mine # short\n    skipCrds: true # managed\n    valueFiles:\n      # first\n      - a.yaml\n      - b.yaml # wins\n"},
+		"and moves back": {
+			before: plugin,
+			after: "s:\n  path: p\n  # the chart\n  helm: # prod\n    releaseName: mine # short\n    skipCrds: true # managed\n" +
+				"    valueFiles:\n      # first\n      - a.yaml\n      - b.yaml # wins\n",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			file, err := manifest.Parse("f", []byte(test.before))

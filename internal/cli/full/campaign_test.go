@@ -30,7 +30,8 @@ func campaignSet(t *testing.T, elements, source string) string {
 	template := Replace(t, SafeApplication, "name: payments", "name: '{{ .name }}'", "path: clusters", source)
 	_, template, _ = strings.Cut(template, "kind: Application\n")
 	return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: fleet}\nspec:\n  goTemplate: true\n" +
-		"  generators:\n  - list:\n      elements:\n" + elements + "  template:\n    " + strings.ReplaceAll(strings.TrimSpace(template), "\n", "\n    ") + "\n"
+		"  generators:\n  - list:\n      elements:\n" + elements + "  template:\n    " +
+		strings.ReplaceAll(strings.TrimSpace(template), "\n", "\n    ") + "\n"
 }
 
 // campaignLayouts each write three Clusters for each stage.
@@ -82,14 +83,16 @@ func supervise(t *testing.T, down string) {
 		if c.Name == down {
 			ready = 0
 		}
-		live := Objects(t, Replace(t, campaignCluster, "payments", c.Name, "ENV", c.Name[:len(c.Name)-1], "v1.31.4+vmware.1-fips-vkr.3", string(version)))[0]
+		text := Replace(t, campaignCluster, "payments", c.Name, "ENV", c.Name[:len(c.Name)-1], "v1.31.4+vmware.1-fips-vkr.3", string(version))
+		live := Objects(t, text)[0]
 		live.Set(manifest.At("metadata", "labels", release.LabelRelease), c.Resolved.Release)
 		live.Set(Path("metadata managedFields"), Value(t, `[{manager: argocd-controller, operation: Apply, apiVersion: cluster.x-k8s.io/v1beta1,
 			fieldsType: FieldsV1, fieldsV1: {"f:spec": {"f:topology": {"f:version": {}}}}}]`))
 		s.Objects = append(s.Objects, live)
 		for _, pool := range []string{"general", "batch"} {
 			const deployment = "{apiVersion: cluster.x-k8s.io/v1beta1, kind: MachineDeployment, metadata: {name: %[1]s-%[2]s, namespace: prod, " +
-				"labels: {topology.cluster.x-k8s.io/deployment-name: %[2]s}}, spec: {clusterName: %[1]s, replicas: 2, template: {spec: {version: %[3]s}}}, " +
+				"labels: {topology.cluster.x-k8s.io/deployment-name: %[2]s}}, " +
+				"spec: {clusterName: %[1]s, replicas: 2, template: {spec: {version: %[3]s}}}, " +
 				"status: {replicas: 2, updatedReplicas: 2, readyReplicas: %[4]d}}"
 			s.Add(fmt.Sprintf(deployment, c.Name, pool, version, ready))
 		}

@@ -14,7 +14,11 @@ func TestCheckJSONKeys(t *testing.T) {
 	fleet(t, Replace(t, Cluster, Ubuntu, Pin), "", synced)
 	got := decode[map[string][]map[string]any](t, vks(t, 0, "check clusters --snapshot s.snapshot -o json"))
 	Equal(t, manifest.Keys(got["findings"][0]), []string{"file", "fix", "line", "message", "object", "rule", "severity"})
-	Equal(t, manifest.Compact(got["clusters"]), `[{"name":"payments","namespace":"prod","resolved":{"images":{"batch":"vmi-31b0","control-plane":"vmi-31a0","general":"vmi-31a0"},"release":"v1.31.4---vmware.1-fips-vkr.3","version":"v1.31.4+vmware.1-fips"}}]`)
+	Equal(t,
+		manifest.Compact(got["clusters"]),
+		`[{"name":"payments","namespace":"prod","resolved":{"images":{"batch":"vmi-31b0","control-plane":"vmi-31a0","general":"vmi-31a0"},`+
+			`"release":"v1.31.4---vmware.1-fips-vkr.3","version":"v1.31.4+vmware.1-fips"}}]`,
+	)
 }
 
 func TestUnknownIsNoPassAndExitCodesAgree(t *testing.T) {
@@ -36,9 +40,19 @@ func TestABrokenFileIsInTheReport(t *testing.T) {
 
 func TestDayOne(t *testing.T) {
 	t.Parallel()
-	west := Replace(t, SafeApplication, "payments", "west", "https://supervisor.example.com", "https://west.example.com", "path: clusters", "path: west")
+	west := Replace(t, SafeApplication,
+		"payments", "west",
+		"https://supervisor.example.com", "https://west.example.com",
+		"path: clusters", "path: west",
+	)
 	fleet(t, Cluster, SafeApplication, synced)
-	Write(t, Files{"west.yaml": west, "west/c.yaml": Cluster, ".gitignore": "build/\n", "build/c.yaml": "kind Cluster\n" + Cluster, "old/c.yaml": Replace(t, Cluster, "payments", "old")})
+	Write(t, Files{
+		"west.yaml":    west,
+		"west/c.yaml":  Cluster,
+		".gitignore":   "build/\n",
+		"build/c.yaml": "kind Cluster\n" + Cluster,
+		"old/c.yaml":   Replace(t, Cluster, "payments", "old"),
+	})
 	Commit(t)
 	Contains(t, vks(t, 0, "check").stdout, "there is no snapshot", "unless you add --fail-on unknown")
 	Contains(t, vks(t, 0, "init").stdout, "It lists 2 Supervisors", "vks-cmp snapshot")

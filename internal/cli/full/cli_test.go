@@ -151,12 +151,20 @@ func TestSecretsReachNoReport(t *testing.T) {
 	fleet(t, Replace(t, Cluster, Ubuntu, "name=vmi-31b0")+secrets, Application, func(s *Supervisor) {
 		s.Live("spec topology variables [clusterEncryptionConfigYaml] value", "live-"+SecretValue)
 		s.Live("spec topology variables [registry] value", "{adminPassword: hunter2live}")
-		s.Live("metadata annotations kubectl.kubernetes.io/last-applied-configuration", `'{"spec": {"topology": {"variables": [{"name": "clusterEncryptionConfigYaml", "value": "old-`+SecretValue+`"}]}}}'`)
+		s.Live(
+			"metadata annotations kubectl.kubernetes.io/last-applied-configuration",
+			`'{"spec": {"topology": {"variables": [{"name": "clusterEncryptionConfigYaml", "value": "old-`+SecretValue+`"}]}}}'`,
+		)
 	})
-	Write(t, Files{"one-line.json": `{"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "Cluster", "metadata": {"name": "x"}, "spec": {"topology": {"class": "builtin-generic", "variables": [{"name": "clusterEncryptionConfigYaml", "value": "` + SecretValue + `"}]}}}`})
+	Write(t, Files{
+		"one-line.json": `{"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "Cluster", "metadata": {"name": "x"}, ` +
+			`"spec": {"topology": {"class": "builtin-generic", "variables": [{"name": "clusterEncryptionConfigYaml", ` +
+			`"value": "` + SecretValue + `"}]}}}`,
+	})
 	for _, line := range []string{
-		"check .", "check . -o json", "check . -o markdown", "check . -o sarif", "check . -o github", "plan .", "plan . -o json", "plan . -o markdown",
-		"drift app.yaml", "drift app.yaml -o json", "adopt payments", "fix . --check", "patch app.yaml --check", "repair payments", "repair orders",
+		"check .", "check . -o json", "check . -o markdown", "check . -o sarif", "check . -o github", "plan .",
+		"plan . -o json", "plan . -o markdown", "drift app.yaml", "drift app.yaml -o json", "adopt payments",
+		"fix . --check", "patch app.yaml --check", "repair payments", "repair orders",
 	} {
 		result := runWith(t, "", nil, strings.Fields(line+" --snapshot s.snapshot")...)
 		Lacks(t, result.stdout+result.stderr, SecretValue, "hunter2")

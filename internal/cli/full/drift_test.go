@@ -42,8 +42,10 @@ func TestDriftDerivesNoRuleThatHidesADeclaredField(t *testing.T) {
 
 func TestDriftWritesAProvenRuleThatPatchKeeps(t *testing.T) {
 	t.Parallel()
-	const deployment = "---\napiVersion: cluster.x-k8s.io/v1beta1\nkind: MachineDeployment\nmetadata: {name: payments-batch}\nspec: {taints: [{key: mine}]}\n"
-	fleet(t, Cluster+deployment, Annotated(Application, "argocd.argoproj.io/compare-options: ServerSideDiff=false")+SafeOptions, func(s *Supervisor) {
+	const deployment = "---\napiVersion: cluster.x-k8s.io/v1beta1\nkind: MachineDeployment\nmetadata: {name: payments-batch}\n" +
+		"spec: {taints: [{key: mine}]}\n"
+	diffsLocally := Annotated(Application, "argocd.argoproj.io/compare-options: ServerSideDiff=false") + SafeOptions
+	fleet(t, Cluster+deployment, diffsLocally, func(s *Supervisor) {
 		s.Synced(false).Set("MachineDeployment", "payments-batch", "spec taints", `[{key: mine}, {key: 'odd" name) | .'}]`)
 	})
 	const rule = `.spec.taints[]? | select(.key == "odd\" name) | .")`

@@ -20,7 +20,13 @@ func refusing(t *testing.T, refuse func(body string) (code int, reason, message 
 		switch code, reason, message := refuse(string(body)); {
 		case r.Method == http.MethodPatch && code != 0:
 			w.WriteHeader(code)
-			_, _ = fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "reason": %q, "message": %q}`, code, reason, message)
+			_, _ = fmt.Fprintf(
+				w,
+				`{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "reason": %q, "message": %q}`,
+				code,
+				reason,
+				message,
+			)
 		case strings.HasSuffix(r.URL.Path, "/clusters/payments"):
 			_, _ = fmt.Fprint(w, manifest.Compact(live.Object))
 		case strings.HasSuffix(r.URL.Path, "/apis/cluster.x-k8s.io/v1beta1"):

@@ -75,7 +75,9 @@ func TestFilesAsTypedGiveTheCleanResult(t *testing.T) {
 
 func TestAPastedLiveExport(t *testing.T) {
 	t.Parallel()
-	exported := Replace(t, Cluster, "  namespace: prod\n", "  namespace: prod\n  uid: abc\n  resourceVersion: '7'\n  managedFields: [{manager: kubectl}]\n") + "status: {phase: Provisioned}\n"
+	exported := Replace(t, Cluster,
+		"  namespace: prod\n", "  namespace: prod\n  uid: abc\n  resourceVersion: '7'\n  managedFields: [{manager: kubectl}]\n",
+	) + "status: {phase: Provisioned}\n"
 	Repo(t, Files{"clean.yaml": Cluster, "export.yaml": exported})
 	Equal(t, vks(t, 0, "generate export.yaml").stdout, vks(t, 0, "generate clean.yaml").stdout)
 	fixed := vks(t, 0, "fix export.yaml")

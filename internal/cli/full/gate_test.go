@@ -133,7 +133,9 @@ func TestAStandingErrorBlocksOnlyAChangeToItsCluster(t *testing.T) {
 func TestStaleAcceptancesAreReported(t *testing.T) {
 	t.Parallel()
 	gatedFleet(t, Cluster, nil)
-	Write(t, Files{".vks-cmp.yaml": projectFile + "accept:\n- {rule: pool-name, reason: old, until: 2020-01-31}\n- {rule: etcd-volume, reason: gone}\n"})
+	Write(t, Files{
+		".vks-cmp.yaml": projectFile + "accept:\n- {rule: pool-name, reason: old, until: 2020-01-31}\n- {rule: etcd-volume, reason: gone}\n",
+	})
 	Contains(t, vks(t, 0, "check").stdout, "expired after 2020-01-31", "matches no finding")
 	Write(t, Files{".vks-cmp.yaml": "accept: [{rule: pool-nam, reason: x}]\n"})
 	refused(t, "check", ".vks-cmp.yaml:1", "did you mean pool-name?")
@@ -171,8 +173,10 @@ func TestEachPrintedCommandRuns(t *testing.T) {
 	t.Parallel()
 	Examples(t)
 	const second = "- {destination: west, context: west, snapshot: examples/fleet/supervisor.snapshot}\n"
-	Write(t, Files{".vks-cmp.yaml": "exclude: [examples/applicationset, examples/helm, examples/kustomize, examples/multi-source]\nsupervisors:\n" +
-		"- {destination: 'https://supervisor.example.com:6443', context: east, snapshot: examples/fleet/supervisor.snapshot}\n" + second})
+	Write(t,
+		Files{".vks-cmp.yaml": "exclude: [examples/applicationset, examples/helm, examples/kustomize, examples/multi-source]\nsupervisors:\n" +
+			"- {destination: 'https://supervisor.example.com:6443', context: east, snapshot: examples/fleet/supervisor.snapshot}\n" + second},
+	)
 	Commit(t)
 	var printed string
 	for _, line := range []string{"check", "status --to v1.33", "status --vks 3.8", "plan", "drift"} {

@@ -28,7 +28,8 @@ func batchSelector(o *manifest.Object) string {
 
 func TestGenerateChangesOnlyAnnotations(t *testing.T) {
 	t.Parallel()
-	other := "apiVersion: example.com/v1\nkind: Cluster\nmetadata: {name: db}\nspec: {id: 9007199254740993, topology: {class: builtin-generic}}\n"
+	other := "apiVersion: example.com/v1\nkind: Cluster\nmetadata: {name: db}\n" +
+		"spec: {id: 9007199254740993, topology: {class: builtin-generic}}\n"
 	Repo(t, Files{"a.yaml": Cluster + Variable("ntp", "time") + "---\n" + other})
 	output := vks(t, 0, "generate").stdout
 	got := Objects(t, output)
@@ -48,10 +49,18 @@ func TestTheDigestFollowsEditsAndNotForm(t *testing.T) {
 		return annotation(Objects(t, runWith(t, text, nil, "generate", "-").stdout)[0], cluster.AnnotationDigest)
 	}
 	plain := digest(Cluster)
-	for _, same := range []string{"# note\n" + Cluster, manifest.Compact(Objects(t, Cluster)[0].Object), Annotated(Cluster, "argocd.argoproj.io/sync-wave: '1'")} {
+	for _, same := range []string{
+		"# note\n" + Cluster,
+		manifest.Compact(Objects(t, Cluster)[0].Object),
+		Annotated(Cluster, "argocd.argoproj.io/sync-wave: '1'"),
+	} {
 		Equal(t, digest(same), plain)
 	}
-	for _, edited := range []string{Replace(t, Cluster, "gold", "silver"), Annotated(Cluster, "team: a"), Replace(t, Cluster, Version, Version+"-vkr.3")} {
+	for _, edited := range []string{
+		Replace(t, Cluster, "gold", "silver"),
+		Annotated(Cluster, "team: a"),
+		Replace(t, Cluster, Version, Version+"-vkr.3"),
+	} {
 		if digest(edited) == plain {
 			t.Errorf("the digest misses an edit:\n%s", edited)
 		}
@@ -71,7 +80,8 @@ func TestSyncOptionsAreMerged(t *testing.T) {
 
 func TestWhatIsAVKSCluster(t *testing.T) {
 	t.Parallel()
-	custom := "apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata:\n  name: c\nspec:\n  topology:\n    classRef: {name: mine}\n    version: v1.31.4\n    variables:\n"
+	custom := "apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata:\n  name: c\nspec:\n  topology:\n" +
+		"    classRef: {name: mine}\n    version: v1.31.4\n    variables:\n"
 	for name, test := range map[string]struct {
 		text string
 		want bool
@@ -152,13 +162,16 @@ func TestGenerateRefusesWhatWouldLoseOrConfuseACluster(t *testing.T) {
 		flags string
 		want  string
 	}{
-		"Replace":                {option("Replace=true"), "", "c.yaml:4: Cluster prod/payments: the sync option Replace=true replaces"},
-		"Force":                  {option("Force=true"), "", "Force=true deletes"},
-		"client-side":            {option("ServerSideApply=false"), "", "applies client-side"},
-		"a file Argo CD skips":   {Files{"c.yaml": Cluster, "d.yaml": "a: [1\nb"}, "", "d.yaml:"},
-		"a tab":                  {edited("      replicas: 3", "\treplicas: 3"), "", "c.yaml:14: a tab"},
-		"a duplicate key":        {edited("    controlPlane:", "    version: v1\n    controlPlane:"), "", `c.yaml:13: duplicate key "version"`},
-		"a variable in version":  {edited(Version, "${VERSION}"), "", "c.yaml:12: Cluster prod/payments: the version holds the unexpanded variable ${VERSION}"},
+		"Replace":              {option("Replace=true"), "", "c.yaml:4: Cluster prod/payments: the sync option Replace=true replaces"},
+		"Force":                {option("Force=true"), "", "Force=true deletes"},
+		"client-side":          {option("ServerSideApply=false"), "", "applies client-side"},
+		"a file Argo CD skips": {Files{"c.yaml": Cluster, "d.yaml": "a: [1\nb"}, "", "d.yaml:"},
+		"a tab":                {edited("      replicas: 3", "\treplicas: 3"), "", "c.yaml:14: a tab"},
+		"a duplicate key":      {edited("    controlPlane:", "    version: v1\n    controlPlane:"), "", `c.yaml:13: duplicate key "version"`},
+		"a variable in version": {
+			files: edited(Version, "${VERSION}"),
+			want:  "c.yaml:12: Cluster prod/payments: the version holds the unexpanded variable ${VERSION}",
+		},
 		"a variable in selector": {edited(Ubuntu, "os-name=${OS}"), "", "c.yaml:25: Cluster prod/payments: the selector holds the unexpanded"},
 		"a numeric version":      {edited(Version, "1.30"), "", "such as v1.30"},
 		"a merge conflict":       {edited("kind:", "<<<<<<< HEAD\nkind:"), "", "c.yaml:2: an unresolved Git merge conflict"},

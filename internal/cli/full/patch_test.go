@@ -70,8 +70,14 @@ func TestRulesFollowTheClusters(t *testing.T) {
 		clusters, flags string
 		want            map[string]string
 	}{
-		"a declared variable has none":     {Cluster + Variable("user", "{}"), "", map[string]string{"": "TKR_DATA clusterEncryptionConfigYaml ntp extensionCert"}},
-		"scoped where Clusters differ":     {Cluster + Variable("ntp", "x") + "---\n" + other, "", map[string]string{"": "TKR_DATA user clusterEncryptionConfigYaml extensionCert", "other": "ntp"}},
+		"a declared variable has none": {
+			clusters: Cluster + Variable("user", "{}"),
+			want:     map[string]string{"": "TKR_DATA clusterEncryptionConfigYaml ntp extensionCert"},
+		},
+		"scoped where Clusters differ": {
+			clusters: Cluster + Variable("ntp", "x") + "---\n" + other,
+			want:     map[string]string{"": "TKR_DATA user clusterEncryptionConfigYaml extensionCert", "other": "ntp"},
+		},
 		"a current class has none":         {Replace(t, Cluster, "v3.1.0", "v3.4.0"), "", map[string]string{}},
 		"a custom class counts as legacy":  {custom, "", map[string]string{"": legacyVariables}},
 		"unless a snapshot says otherwise": {custom, "--snapshot s.snapshot", map[string]string{}},
@@ -168,7 +174,10 @@ func TestPatchReadsStdin(t *testing.T) {
 
 func TestOneBadFileAmongMany(t *testing.T) {
 	t.Parallel()
-	files := Files{"apps/bad.yaml": Replace(t, Application, "  project", "\tproject"), "clusters/bad/c.yaml": Replace(t, Cluster, "    class:", "\tclass:")}
+	files := Files{
+		"apps/bad.yaml":       Replace(t, Application, "  project", "\tproject"),
+		"clusters/bad/c.yaml": Replace(t, Cluster, "    class:", "\tclass:"),
+	}
 	for i := range 500 {
 		files[fmt.Sprintf("apps/%d.yaml", i)] = Replace(t, Application, "path: clusters", fmt.Sprintf("path: clusters/%d", i))
 		files[fmt.Sprintf("clusters/%d/c.yaml", i)] = Cluster
@@ -204,7 +213,8 @@ func applicationSet(header, generators, path string) string {
 	case header != "":
 		name = "'{{ .name }}'"
 	}
-	return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: fleet}\nspec:\n" + header + "  generators:\n" + generators +
+	return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: fleet}\nspec:\n" + header + "  generators:\n" +
+		generators +
 		"  template:\n    metadata:\n      name: " + name + "\n    spec:\n      source:\n        repoURL: x\n        path: " + path + "\n"
 }
 
@@ -217,16 +227,30 @@ func TestApplicationSets(t *testing.T) {
 		text, flags string
 		want        map[string]string
 	}{
-		"list":                  {applicationSet("", "  - list: {elements: [{name: east}]}\n", "clusters/{{name}}"), "", east},
-		"Git directories":       {applicationSet(goTemplate, "  - git: {directories: [{path: clusters/*}]}\n", "'{{ .path.path }}'"), "", both},
-		"an excluded directory": {applicationSet("", "  - git: {directories: [{path: clusters/*}, {path: clusters/west, exclude: true}]}\n", "{{path}}"), "", east},
-		"Git files in a matrix": {applicationSet(goTemplate, "  - matrix: {generators: [{clusters: {}}, {git: {files: [{path: sites/*.json}]}}]}\n", "clusters/{{ .site | lower }}"), "", east},
-		"a wildcard":            {applicationSet("", "  - clusters: {}\n", "clusters/{{name}}"), "", both},
-		"--clusters":            {applicationSet("", "  - clusters: {}\n", "'{{metadata.annotations.path}}'"), "--clusters clusters/east", east},
+		"list":            {applicationSet("", "  - list: {elements: [{name: east}]}\n", "clusters/{{name}}"), "", east},
+		"Git directories": {applicationSet(goTemplate, "  - git: {directories: [{path: clusters/*}]}\n", "'{{ .path.path }}'"), "", both},
+		"an excluded directory": {
+			text: applicationSet("", "  - git: {directories: [{path: clusters/*}, {path: clusters/west, exclude: true}]}\n", "{{path}}"),
+			want: east,
+		},
+		"Git files in a matrix": {
+			text: applicationSet(
+				goTemplate,
+				"  - matrix: {generators: [{clusters: {}}, {git: {files: [{path: sites/*.json}]}}]}\n",
+				"clusters/{{ .site | lower }}",
+			),
+			want: east,
+		},
+		"a wildcard": {applicationSet("", "  - clusters: {}\n", "clusters/{{name}}"), "", both},
+		"--clusters": {applicationSet("", "  - clusters: {}\n", "'{{metadata.annotations.path}}'"), "--clusters clusters/east", east},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Repo(t, Files{"app.yaml": test.text, "sites/a.json": `{"site": "EAST"}`,
-				"clusters/east/c.yaml": Replace(t, Cluster, "payments", "east"), "clusters/west/c.yaml": Replace(t, Cluster, "payments", "west") + Variable("ntp", "x")})
+			Repo(t, Files{
+				"app.yaml":             test.text,
+				"sites/a.json":         `{"site": "EAST"}`,
+				"clusters/east/c.yaml": Replace(t, Cluster, "payments", "east"),
+				"clusters/west/c.yaml": Replace(t, Cluster, "payments", "west") + Variable("ntp", "x"),
+			})
 			template, _ := patched(t, test.flags)
 			Equal(t, ruled(template), test.want)
 			for line := range strings.Lines(test.text) {
@@ -238,8 +262,10 @@ func TestApplicationSets(t *testing.T) {
 
 func TestLaterLayersOfAnApplicationSetGetTheSettingsToo(t *testing.T) {
 	t.Parallel()
-	generator := "  - list:\n      elements: [{name: payments}]\n      template: {metadata: {}, spec: {syncPolicy: {syncOptions: [Validate=false]}}}\n"
-	patch := "  templatePatch: |\n    spec:\n      {{- if .name }}\n      syncPolicy:\n        syncOptions:\n          - PruneLast=true\n      {{- end }}\n"
+	generator := "  - list:\n      elements: [{name: payments}]\n" +
+		"      template: {metadata: {}, spec: {syncPolicy: {syncOptions: [Validate=false]}}}\n"
+	patch := "  templatePatch: |\n    spec:\n      {{- if .name }}\n      syncPolicy:\n        syncOptions:\n          - PruneLast=true\n" +
+		"      {{- end }}\n"
 	fleet(t, Cluster, applicationSet("  goTemplate: true\n", generator, "clusters")+patch, nil)
 	patched(t, "")
 	Equal(t, strings.Count(Read(t, "app.yaml"), "ServerSideApply=true"), 3)

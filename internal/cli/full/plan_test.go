@@ -65,7 +65,8 @@ func TestAClusterThatLeavesGit(t *testing.T) {
 
 func TestAnEditToAClassOrATKCIsUnknown(t *testing.T) {
 	t.Parallel()
-	const template = "---\napiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfigTemplate\nmetadata: {name: nodes}\nspec: {size: 1}\n"
+	const template = "---\napiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfigTemplate\nmetadata: {name: nodes}\n" +
+		"spec: {size: 1}\n"
 	own := Replace(t, Cluster, "builtin-generic-v3.1.0", "mine") + "---\n" + OwnClass + template
 	other := Replace(t, TKC, "payments", "other") + "spec: {size: 1}\n"
 	fleet(t, own, other, func(s *Supervisor) { s.Synced(false).Live("spec topology class", "mine").Add(OwnClass).Add(other) })
@@ -78,7 +79,11 @@ func TestAnEditToAClassOrATKCIsUnknown(t *testing.T) {
 		{Files{}, "none none none", "none none none"},
 		{Files{"clusters/payments.yaml": Replace(t, own, "{name: nodes}}", "{name: new}}")}, unknown, unknown},
 		{Files{"clusters/payments.yaml": Replace(t, own, "size: 1", "size: 2")}, "none none none", unknown},
-		{Files{"clusters/payments.yaml": own, "app.yaml": Replace(t, other, "size: 1", "size: 2")}, "unknown none none none", "unknown none none none"},
+		{
+			files: Files{"clusters/payments.yaml": own, "app.yaml": Replace(t, other, "size: 1", "size: 2")},
+			live:  "unknown none none none",
+			base:  "unknown none none none",
+		},
 	} {
 		Write(t, test.files)
 		Equal(t, []string{effects(t, ". --snapshot s.snapshot"), effects(t, ". --base HEAD")}, []string{test.live, test.base})

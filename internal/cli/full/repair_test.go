@@ -52,7 +52,11 @@ func TestRepairNeverGuesses(t *testing.T) {
 	twin.Set(Path("spec version"), running+"-vkr.2")
 	state.Objects = append(state.Objects, twin)
 	Repo(t, Files{"s.snapshot": state.String()})
-	refused(t, "repair orders --snapshot s.snapshot", "--release v1.30.8---vmware.1-fips-vkr.1 --image batch=vmi-30b0", "--release v1.30.8---vmware.1-fips-vkr.2")
+	refused(t,
+		"repair orders --snapshot s.snapshot",
+		"--release v1.30.8---vmware.1-fips-vkr.1 --image batch=vmi-30b0",
+		"--release v1.30.8---vmware.1-fips-vkr.2",
+	)
 	refused(t, "repair orders --snapshot s.snapshot --image nobody=x", `no node group "nobody"`)
 	Contains(t, vks(t, 0, "repair prod/orders --snapshot s.snapshot --release "+running+"-vkr.2").stdout, "fips-vkr.2")
 }
@@ -70,7 +74,12 @@ func TestReleasingOwnershipChangesNoValue(t *testing.T) {
 	Equal(t, live.Get(Path("spec")), spec)
 	owners, err := merge.OwnersOf(live.Object)
 	Must(t, err)
-	for path, want := range map[string]string{"workers machineDeployments [batch]": argocd.Manager, "variables [vmClass]": argocd.Manager, "variables [ntp]": "manager", "variables [TKR_DATA]": ""} {
+	for path, want := range map[string]string{
+		"workers machineDeployments [batch]": argocd.Manager,
+		"variables [vmClass]":                argocd.Manager,
+		"variables [ntp]":                    "manager",
+		"variables [TKR_DATA]":               "",
+	} {
 		var managers []string
 		for _, claim := range owners.On(Path("spec topology " + path)) {
 			managers = append(managers, claim.Manager)

@@ -30,11 +30,21 @@ func TestStatusAcrossSupervisors(t *testing.T) {
 	fleet(t, Cluster, SafeApplication, synced)
 	Equal(t, len(decode[status.Result](t, vks(t, 0, "status --snapshot s.snapshot -o json")).Clusters), 3)
 	Contains(t, vks(t, 0, "status").stdout, "there is no snapshot")
-	Write(t, Files{".vks-cmp.yaml": "supervisors:\n- {destination: 'https://supervisor.example.com', snapshot: s.snapshot}\n- {destination: west, snapshot: s.snapshot}\n"})
+	Write(t, Files{
+		".vks-cmp.yaml": "supervisors:\n- {destination: 'https://supervisor.example.com', snapshot: s.snapshot}\n" +
+			"- {destination: west, snapshot: s.snapshot}\n",
+	})
 	var rows []string
 	for _, c := range decode[status.Result](t, vks(t, 0, "status -o json")).Clusters {
 		rows = append(rows, strings.TrimSpace(c.Supervisor[:4]+" "+c.Name+" "+c.File))
 	}
-	Equal(t, rows, []string{"http orders", "http payments clusters/payments.yaml", "http search", "west orders", "west payments", "west search"})
+	Equal(t, rows, []string{
+		"http orders",
+		"http payments clusters/payments.yaml",
+		"http search",
+		"west orders",
+		"west payments",
+		"west search",
+	})
 	Contains(t, vks(t, 0, "status -o markdown").stdout, "| west | prod/search |")
 }

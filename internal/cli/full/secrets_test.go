@@ -30,7 +30,15 @@ var recognised = []string{
 }
 
 // unnamed are the forms that nothing tells from a harmless value.
-var unnamed = []string{"%", "{note: %}", "[%]", "[{key: %, size: 1}]", "'some words, then % and more'", `"two\n% lines"`, "{a: {b: [{c: %}]}}"}
+var unnamed = []string{
+	"%",
+	"{note: %}",
+	"[%]",
+	"[{key: %, size: 1}]",
+	"'some words, then % and more'",
+	`"two\n% lines"`,
+	"{a: {b: [{c: %}]}}",
+}
 
 const mark = "PLANTED"
 
@@ -47,31 +55,50 @@ func (p planter) inAny() string {
 
 // repository has a secret in each place beside a line that a command edits.
 func (p planter) repository(t *testing.T) Files {
-	pinned := Replace(t, Cluster, "  topology:\n", "  topology:\n    # was "+p.secret()+"\n", "    variables:\n", "    variables:\n"+Variable("own", p.inAny()), Ubuntu, Pin)
-	live := NewSupervisor(t).Synced(false).Live("spec topology variables [own] value", p.inAny()).Live("spec topology variables [other] value", p.inAny())
-	live.Set("ClusterClass", "builtin-generic-v3.1.0", "status variables [own] definitions", "[{schema: {openAPIV3Schema: {x-kubernetes-preserve-unknown-fields: true}}}]")
+	pinned := Replace(t, Cluster,
+		"  topology:\n", "  topology:\n    # was "+p.secret()+"\n",
+		"    variables:\n", "    variables:\n"+Variable("own", p.inAny()),
+		Ubuntu, Pin,
+	)
+	live := NewSupervisor(t).Synced(false).Live("spec topology variables [own] value", p.inAny()).
+		Live("spec topology variables [other] value", p.inAny())
+	live.Set(
+		"ClusterClass",
+		"builtin-generic-v3.1.0",
+		"status variables [own] definitions",
+		"[{schema: {openAPIV3Schema: {x-kubernetes-preserve-unknown-fields: true}}}]",
+	)
 	charted := func(name, helm string) string {
-		return Replace(t, Application, "payments", name, "path: clusters", "path: chart\n    helm:\n      parameters: [{name: extra, value: "+p.secret()+"}]\n"+helm)
+		return Replace(t, Application,
+			"payments", name,
+			"path: clusters", "path: chart\n    helm:\n      parameters: [{name: extra, value: "+p.secret()+"}]\n"+helm,
+		)
 	}
 	return Files{
-		"clusters/payments.yaml":       Annotated(pinned, "note: "+p.secret()),
-		"app.yaml":                     Application,
-		"s.snapshot":                   live.String(),
-		"chart/Chart.yaml":             "{apiVersion: v2, name: c, version: 1.0.0}\n",
-		"chart/values.yaml":            "a: " + p.inAny() + "\nimage: " + Pin + "\nb: " + p.inAny() + "\nversion: " + Version + "\nc: " + p.inAny() + "\n",
-		"chart/templates/cluster.yaml": Replace(t, Cluster, "payments", "search", Ubuntu, "{{ .Values.image }}", Version, "{{ .Values.version }}") + `{{ if .Values.broken }}{{ fail (print .Values.extra " " .Values.inline " " .Values.a) }}{{ end }}` + "\n",
-		"search.yaml":                  charted("search", "      values: |\n        inline: "+p.inAny()+"\n      valuesObject: {object: "+p.inAny()+"}"),
-		"broken/app.yaml":              charted("broken", "      valuesObject: {broken: true, inline: "+p.secret()+"}"),
+		"clusters/payments.yaml": Annotated(pinned, "note: "+p.secret()),
+		"app.yaml":               Application,
+		"s.snapshot":             live.String(),
+		"chart/Chart.yaml":       "{apiVersion: v2, name: c, version: 1.0.0}\n",
+		"chart/values.yaml": "a: " + p.inAny() + "\nimage: " + Pin + "\nb: " + p.inAny() + "\nversion: " + Version + "\nc: " +
+			p.inAny() + "\n",
+		"chart/templates/cluster.yaml": Replace(t, Cluster,
+			"payments", "search",
+			Ubuntu, "{{ .Values.image }}",
+			Version, "{{ .Values.version }}",
+		) + `{{ if .Values.broken }}{{ fail (print .Values.extra " " .Values.inline " " .Values.a) }}{{ end }}` + "\n",
+		"search.yaml":     charted("search", "      values: |\n        inline: "+p.inAny()+"\n      valuesObject: {object: "+p.inAny()+"}"),
+		"broken/app.yaml": charted("broken", "      valuesObject: {broken: true, inline: "+p.secret()+"}"),
 	}
 }
 
 func TestNoCommandPrintsAPlantedSecret(t *testing.T) {
 	t.Parallel()
 	lines := []string{
-		"check . -o json", "check . -o sarif", "check . -o github", "check . -o markdown", "check . --verbose",
-		"plan .", "plan . -o json", "plan . -o markdown", "plan . --base HEAD", "drift app.yaml", "drift app.yaml -o json",
-		"status .", "status . -o json", "status . -o html", "patch . --check", "patch search.yaml --check --plugin --argocd-version 3.4", "fix . --check",
-		"upgrade clusters chart --check", "migrate clusters chart --api v1beta2", "migrate clusters --class builtin-generic-v3.4.0", "repair payments",
+		"check . -o json", "check . -o sarif", "check . -o github", "check . -o markdown", "check . --verbose", "plan .",
+		"plan . -o json", "plan . -o markdown", "plan . --base HEAD", "drift app.yaml", "drift app.yaml -o json",
+		"status .", "status . -o json", "status . -o html", "patch . --check",
+		"patch search.yaml --check --plugin --argocd-version 3.4", "fix . --check", "upgrade clusters chart --check",
+		"migrate clusters chart --api v1beta2", "migrate clusters --class builtin-generic-v3.4.0", "repair payments",
 	}
 	for seed := range uint64(4) {
 		p := planter{rand.New(rand.NewPCG(seed, 15))}
@@ -174,9 +201,19 @@ func TestAServersReplyShowsNoValue(t *testing.T) {
 			}
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(code)
-			_, _ = fmt.Fprintf(w, `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": %d, "message": "cannot use %s here"}`, code, secret)
+			_, _ = fmt.Fprintf(
+				w,
+				`{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": %d, "message": "cannot use %s here"}`,
+				code,
+				secret,
+			)
 		})
-		Write(t, Files{"cluster.yaml": Replace(t, Cluster, "v1beta1", "v1beta2", "class: builtin-generic-v3.1.0", "classRef: {name: builtin-generic-v3.1.0}") + Variable("own", secret)})
+		Write(t, Files{
+			"cluster.yaml": Replace(t, Cluster,
+				"v1beta1", "v1beta2",
+				"class: builtin-generic-v3.1.0", "classRef: {name: builtin-generic-v3.1.0}",
+			) + Variable("own", secret),
+		})
 		Contains(t, vks(t, 1, "check cluster.yaml --live --kubeconfig kubeconfig").stdout, "cannot use <hidden> here")
 		Contains(t, vks(t, 1, "check cluster.yaml --live --kubeconfig kubeconfig --show-values").stdout, "cannot use "+secret+" here")
 	}

@@ -21,7 +21,10 @@ func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	Repo(t, Files{"kubeconfig": "current-context: c\ncontexts: [{name: c, context: {cluster: c, namespace: prod}}]\nclusters: [{name: c, cluster: {server: '" + server.URL + "'}}]\n"})
+	Repo(t, Files{
+		"kubeconfig": "current-context: c\ncontexts: [{name: c, context: {cluster: c, namespace: prod}}]\n" +
+			"clusters: [{name: c, cluster: {server: '" + server.URL + "'}}]\n",
+	})
 	return server
 }
 
@@ -33,15 +36,19 @@ func onePerPage(t *testing.T) http.HandlerFunc {
 		const group = "/apis/cluster.x-k8s.io/"
 		version := func(v string) string { return `{"groupVersion": "cluster.x-k8s.io/` + v + `", "version": "` + v + `"}` }
 		answer := map[string]string{
-			"/apis":                           `{"groups": [{"name": "cluster.x-k8s.io", "preferredVersion": ` + version("v1beta2") + `, "versions": [` + version("v1beta2") + "," + version("v1beta1") + `]}]}`,
-			group + "v1beta2":                 `{"resources": [{"name": "clusters/status", "kind": "Cluster"}, {"name": "clusters", "kind": "Cluster", "namespaced": true}]}`,
-			group + "v1beta1":                 `{"resources": [{"name": "clusterclasses", "kind": "ClusterClass", "namespaced": true}]}`,
-			"/openapi/v3" + group + "v1beta2": `{"components": {"schemas": {"io.x-k8s.cluster.v1beta2.Cluster": {"properties": {"spec": {"properties": {"topology": {"properties": {"variables": {"type": "array"}}}}}}}}}}`,
+			"/apis": `{"groups": [{"name": "cluster.x-k8s.io", "preferredVersion": ` + version("v1beta2") + `, "versions": [` +
+				version("v1beta2") + "," + version("v1beta1") + `]}]}`,
+			group + "v1beta2": `{"resources": [{"name": "clusters/status", "kind": "Cluster"}, ` +
+				`{"name": "clusters", "kind": "Cluster", "namespaced": true}]}`,
+			group + "v1beta1": `{"resources": [{"name": "clusterclasses", "kind": "ClusterClass", "namespaced": true}]}`,
+			"/openapi/v3" + group + "v1beta2": `{"components": {"schemas": {"io.x-k8s.cluster.v1beta2.Cluster": {"properties": {"spec": ` +
+				`{"properties": {"topology": {"properties": {"variables": {"type": "array"}}}}}}}}}}`,
 		}[r.URL.Path]
 		if answer == "" {
 			var items []any
 			for _, o := range objects {
-				if strings.HasSuffix(r.URL.Path, "/namespaces/"+o.GetNamespace()+"/"+map[string]string{"Cluster": "clusters", "ClusterClass": "clusterclasses"}[o.GetKind()]) {
+				plural := map[string]string{"Cluster": "clusters", "ClusterClass": "clusterclasses"}[o.GetKind()]
+				if strings.HasSuffix(r.URL.Path, "/namespaces/"+o.GetNamespace()+"/"+plural) {
 					items = append(items, o.Object)
 				}
 			}
@@ -50,7 +57,12 @@ func onePerPage(t *testing.T) http.HandlerFunc {
 			if items = items[page:]; len(items) > 1 {
 				items, next = items[:1], strconv.Itoa(page+1)
 			}
-			answer = manifest.Compact(map[string]any{"apiVersion": "v1", "kind": "List", "metadata": map[string]any{"continue": next}, "items": append([]any{}, items...)})
+			answer = manifest.Compact(map[string]any{
+				"apiVersion": "v1",
+				"kind":       "List",
+				"metadata":   map[string]any{"continue": next},
+				"items":      append([]any{}, items...),
+			})
 		}
 		_, _ = fmt.Fprint(w, answer)
 	}
@@ -100,7 +112,11 @@ func TestAFailingSupervisorGivesOneLine(t *testing.T) {
 func TestSnapshotWritesEachSupervisorOfTheProject(t *testing.T) {
 	t.Parallel()
 	serve(t, onePerPage(t))
-	Write(t, Files{"app.yaml": Application, "clusters/c.yaml": Cluster, ".vks-cmp.yaml": "supervisors: [{destination: 'https://supervisor.example.com', snapshot: state/a.snapshot, context: c}]"})
+	Write(t, Files{
+		"app.yaml":        Application,
+		"clusters/c.yaml": Cluster,
+		".vks-cmp.yaml":   "supervisors: [{destination: 'https://supervisor.example.com', snapshot: state/a.snapshot, context: c}]",
+	})
 	vks(t, 0, "snapshot --kubeconfig kubeconfig")
 	Contains(t, Read(t, "state/a.snapshot"), "name: payments")
 }
@@ -183,9 +199,13 @@ func TestAKubeconfigWithOIDC(t *testing.T) {
 		lists(w, r)
 	}))
 	t.Cleanup(server.Close)
-	Repo(t, Files{"kubeconfig": fmt.Sprintf(`current-context: c
+	Repo(t, Files{"kubeconfig": fmt.Sprintf(
+		`current-context: c
 contexts: [{name: c, context: {cluster: c, user: u, namespace: prod}}]
 clusters: [{name: c, cluster: {server: %[1]q, insecure-skip-tls-verify: true}}]
-users: [{name: u, user: {auth-provider: {name: oidc, config: {idp-issuer-url: %[1]q, client-id: c, id-token: %[2]s}}}}]`, server.URL, token)})
+users: [{name: u, user: {auth-provider: {name: oidc, config: {idp-issuer-url: %[1]q, client-id: c, id-token: %[2]s}}}}]`,
+		server.URL,
+		token,
+	)})
 	Contains(t, vks(t, 0, "snapshot --kubeconfig kubeconfig").stdout, "name: payments")
 }

@@ -29,15 +29,20 @@ func chart(t *testing.T) Files {
 		"clusters/values.yaml": "size: small\nstorage: gold\nimage: os-name=photon\n",
 		"clusters/templates/cluster.yaml": Replace(t, Cluster, "payments", "{{ .Release.Name }}", "prod", "{{ .Release.Namespace }}",
 			"best-effort-large", "{{ .Values.size }}", "gold", "{{ .Values.storage | quote }}", Ubuntu, "{{ .Values.image }}"),
-		"clusters/templates/info.yaml": Replace(t, configMap, "'yes'", "'{{ .Capabilities.KubeVersion }} {{ .Capabilities.APIVersions.Has \"vks/v1\" }}'"),
-		"clusters/crds/crd.yaml":       "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: things.example.com}\n",
-		"values/prod.yaml":             "size: large\n",
+		"clusters/templates/info.yaml": Replace(t, configMap,
+			"'yes'", "'{{ .Capabilities.KubeVersion }} {{ .Capabilities.APIVersions.Has \"vks/v1\" }}'",
+		),
+		"clusters/crds/crd.yaml": "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: things.example.com}\n",
+		"values/prod.yaml":       "size: large\n",
 	}
 }
 
 var overlay = Files{
-	"base/kustomization.yaml": "resources: [cluster.yaml]\n", "base/cluster.yaml": Cluster, "clusters/kustomization.yaml": "resources: [../base]\n",
-	"extra/kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [map.yaml]\n", "extra/map.yaml": configMap,
+	"base/kustomization.yaml":     "resources: [cluster.yaml]\n",
+	"base/cluster.yaml":           Cluster,
+	"clusters/kustomization.yaml": "resources: [../base]\n",
+	"extra/kustomization.yaml":    "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [map.yaml]\n",
+	"extra/map.yaml":              configMap,
 }
 
 func with(files, more Files) Files {
@@ -60,8 +65,25 @@ func renderedByArgoCD(t *testing.T) (objects []manifest.Value) {
 	Must(t, err)
 	Must(t, os.CopyFS(root, os.DirFS(In(t, "."))))
 
-	request := &apiclient.ManifestRequest{Repo: &v1alpha1.Repository{}, ApplicationSource: sourceOf(t), AppName: "payments", Namespace: "prod", KubeVersion: "1.29", ApiVersions: []string{"vks/v1"}}
-	response, err := repository.GenerateManifests(t.Context(), filepath.Join(root, "clusters"), root, "abc", request, false, git.NoopCredsStore{}, resource.Quantity{}, nil)
+	request := &apiclient.ManifestRequest{
+		Repo:              &v1alpha1.Repository{},
+		ApplicationSource: sourceOf(t),
+		AppName:           "payments",
+		Namespace:         "prod",
+		KubeVersion:       "1.29",
+		ApiVersions:       []string{"vks/v1"},
+	}
+	response, err := repository.GenerateManifests(
+		t.Context(),
+		filepath.Join(root, "clusters"),
+		root,
+		"abc",
+		request,
+		false,
+		git.NoopCredsStore{},
+		resource.Quantity{},
+		nil,
+	)
 	Must(t, err)
 	for _, text := range response.Manifests {
 		objects = append(objects, Value(t, text))
@@ -73,8 +95,15 @@ func renderedByThePlugin(t *testing.T) (objects []manifest.Value) {
 	t.Helper()
 	parameters, err := json.Marshal(sourceOf(t).Plugin.Parameters)
 	Must(t, err)
-	result := runWith(t, "", []string{"ARGOCD_APP_NAME=payments", "ARGOCD_APP_NAMESPACE=prod", "ARGOCD_APP_SOURCE_PATH=clusters", "ARGOCD_APP_REVISION=abc",
-		"KUBE_VERSION=1.29", "KUBE_API_VERSIONS=vks/v1", "ARGOCD_APP_PARAMETERS=" + string(parameters)}, "generate", "clusters")
+	result := runWith(t, "", []string{
+		"ARGOCD_APP_NAME=payments",
+		"ARGOCD_APP_NAMESPACE=prod",
+		"ARGOCD_APP_SOURCE_PATH=clusters",
+		"ARGOCD_APP_REVISION=abc",
+		"KUBE_VERSION=1.29",
+		"KUBE_API_VERSIONS=vks/v1",
+		"ARGOCD_APP_PARAMETERS=" + string(parameters),
+	}, "generate", "clusters")
 	Equal(t, result.stderr, "")
 	for _, o := range Objects(t, result.stdout) {
 		for _, key := range []string{cluster.AnnotationSyncOptions, cluster.AnnotationDigest, cluster.AnnotationIgnore} {
@@ -87,25 +116,49 @@ func renderedByThePlugin(t *testing.T) (objects []manifest.Value) {
 
 func TestThePluginRendersWhatTheSourceDid(t *testing.T) {
 	t.Parallel()
-	directory := Files{"clusters/c.yaml": Cluster, "clusters/sub/map.yml": configMap, "clusters/skip.yaml": Replace(t, configMap, "settings", "skipped"), "clusters/values.yaml": "a: 1\n"}
+	directory := Files{
+		"clusters/c.yaml":      Cluster,
+		"clusters/sub/map.yml": configMap,
+		"clusters/skip.yaml":   Replace(t, configMap, "settings", "skipped"),
+		"clusters/values.yaml": "a: 1\n",
+	}
 	jsonnet := Files{"clusters/c.yaml": Cluster, "lib/name.libsonnet": "'from-lib'",
-		"clusters/map.jsonnet": "function(n) {apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: import 'name.libsonnet'}, data: {env: std.extVar('env'), n: std.toString(n + 1)}}"}
-	dependent := with(chart(t), Files{"clusters/Chart.yaml": chartFile + "dependencies: [{name: lib, version: 1.0.0, repository: 'file://../lib'}]\n",
-		"lib/Chart.yaml": Replace(t, chartFile, "vks", "lib"), "lib/templates/map.yaml": Replace(t, configMap, "settings", "lib")})
+		"clusters/map.jsonnet": "function(n) {apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: import 'name.libsonnet'}, " +
+			"data: {env: std.extVar('env'), n: std.toString(n + 1)}}"}
+	dependent := with(chart(t), Files{
+		"clusters/Chart.yaml":    chartFile + "dependencies: [{name: lib, version: 1.0.0, repository: 'file://../lib'}]\n",
+		"lib/Chart.yaml":         Replace(t, chartFile, "vks", "lib"),
+		"lib/templates/map.yaml": Replace(t, configMap, "settings", "lib"),
+	})
 	for name, test := range map[string]struct {
 		files   Files
 		options string
 	}{
-		"a plain directory":   {directory, ""},
-		"recurse, exclude":    {directory, "directory: {recurse: true, exclude: skip.yaml}"},
-		"include":             {directory, "directory: {recurse: true, include: '{c.yaml,*.yml}'}"},
-		"Jsonnet":             {jsonnet, "directory: {jsonnet: {libs: [lib], extVars: [{name: env, value: 'a,b=c'}], tlas: [{name: 'n', value: '1', code: true}]}}"},
-		"Kustomize":           {overlay, ""},
-		"Kustomize overrides": {overlay, `kustomize: {namePrefix: p-, nameSuffix: -s, namespace: other, commonLabels: {a: b}, commonAnnotations: {app: '$ARGOCD_APP_NAME'}, commonAnnotationsEnvsubst: true, components: [../extra], patches: [{target: {kind: Cluster}, patch: '[{"op": "replace", "path": "/spec/topology/controlPlane/replicas", "value": 5}]'}]}`},
-		"Helm":                {chart(t), ""},
-		"Helm options":        {chart(t), "helm: {releaseName: mine, skipCrds: true, valueFiles: [../values/prod.yaml, gone.yaml], ignoreMissingValueFiles: true, parameters: [{name: storage, value: '007', forceString: true}]}"},
-		"Helm inline values":  {chart(t), "helm: {valuesObject: {size: huge, storage: 'on'}, kubeVersion: '1.31', valueFiles: [/values/prod.yaml]}"},
-		"a chart dependency":  {dependent, "helm: {values: 'size: tiny'}"},
+		"a plain directory": {directory, ""},
+		"recurse, exclude":  {directory, "directory: {recurse: true, exclude: skip.yaml}"},
+		"include":           {directory, "directory: {recurse: true, include: '{c.yaml,*.yml}'}"},
+		"Jsonnet": {
+			files:   jsonnet,
+			options: "directory: {jsonnet: {libs: [lib], extVars: [{name: env, value: 'a,b=c'}], tlas: [{name: 'n', value: '1', code: true}]}}",
+		},
+		"Kustomize": {overlay, ""},
+		"Kustomize overrides": {
+			files: overlay,
+			options: `kustomize: {namePrefix: p-, nameSuffix: -s, namespace: other, commonLabels: {a: b}, ` +
+				`commonAnnotations: {app: '$ARGOCD_APP_NAME'}, commonAnnotationsEnvsubst: true, components: [../extra], ` +
+				`patches: [{target: {kind: Cluster}, patch: '[{"op": "replace", "path": "/spec/topology/controlPlane/replicas", "value": 5}]'}]}`,
+		},
+		"Helm": {chart(t), ""},
+		"Helm options": {
+			files: chart(t),
+			options: "helm: {releaseName: mine, skipCrds: true, valueFiles: [../values/prod.yaml, gone.yaml], " +
+				"ignoreMissingValueFiles: true, parameters: [{name: storage, value: '007', forceString: true}]}",
+		},
+		"Helm inline values": {
+			files:   chart(t),
+			options: "helm: {valuesObject: {size: huge, storage: 'on'}, kubeVersion: '1.31', valueFiles: [/values/prod.yaml]}",
+		},
+		"a chart dependency": {dependent, "helm: {values: 'size: tiny'}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			Repo(t, with(test.files, Files{"app.yaml": Application + "    " + test.options + "\n"}))
@@ -148,7 +201,12 @@ func TestWhatThePluginCannotKeepStaysOnItsType(t *testing.T) {
 
 func TestAChartThatRendersDifferentlyEachTimeIsNotSwitched(t *testing.T) {
 	t.Parallel()
-	Repo(t, with(chart(t), Files{"app.yaml": Application, "clusters/templates/random.yaml": Replace(t, configMap, "settings", "x{{ randAlpha 8 | lower }}")}))
+	Repo(t,
+		with(chart(t), Files{
+			"app.yaml":                       Application,
+			"clusters/templates/random.yaml": Replace(t, configMap, "settings", "x{{ randAlpha 8 | lower }}"),
+		}),
+	)
 	refused(t, "patch app.yaml --plugin", "would change what it renders")
 }
 

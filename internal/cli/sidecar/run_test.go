@@ -24,7 +24,8 @@ func TestOutputIsWholeOrAbsent(t *testing.T) {
 		"a panic":   {func(*sidecar.Session) error { panic(SecretValue) }, 2, "", "internal error (string)"},
 	}, func(t *testing.T, test example) {
 		var stdout, stderr strings.Builder
-		exit := sidecar.Run(t.Context(), sidecar.Invocation{Args: []string{"try"}, Stdout: &stdout, Stderr: &stderr}, func(s *sidecar.Session, root *cobra.Command) {
+		invocation := sidecar.Invocation{Args: []string{"try"}, Stdout: &stdout, Stderr: &stderr}
+		exit := sidecar.Run(t.Context(), invocation, func(s *sidecar.Session, root *cobra.Command) {
 			root.AddCommand(&cobra.Command{Use: "try", RunE: func(*cobra.Command, []string) error {
 				s.Print("start")
 				return test.run(s)

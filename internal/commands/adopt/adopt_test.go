@@ -19,15 +19,34 @@ func TestRun(t *testing.T) {
 	}
 	live := func(path, value string) func(*Supervisor) { return func(s *Supervisor) { s.Live(path, value) } }
 	Table(t, map[string]example{
-		"injected variables":          {func(*Supervisor) {}, "vmClass", "TKR_DATA", "no node is replaced"},
-		"a passing pause":             {live("metadata annotations tkg.tanzu.vmware.com/paused", "''"), "vmClass", "paused", "no node is replaced"},
-		"a secret":                    {live("spec topology variables [registry] value", "{password: hunter2}"), "vmClass", "hunter2", "holds a secret and is left out"},
-		"the rest of its variable":    {live("spec topology variables [registry] value", "{host: registry.example.com, password: hunter2}"), "vmClass", "registry.example.com", "left out"},
-		"a policy that sounds secret": {live("spec topology variables [kubernetes] value", "{kubeletConfiguration: {imagePullCredentialsVerificationPolicy: AlwaysVerify}}"), "AlwaysVerify", "TKR_DATA", "no node"},
+		"injected variables": {func(*Supervisor) {}, "vmClass", "TKR_DATA", "no node is replaced"},
+		"a passing pause":    {live("metadata annotations tkg.tanzu.vmware.com/paused", "''"), "vmClass", "paused", "no node is replaced"},
+		"a secret": {
+			change: live("spec topology variables [registry] value", "{password: hunter2}"),
+			has:    "vmClass",
+			lacks:  "hunter2",
+			says:   "holds a secret and is left out",
+		},
+		"the rest of its variable": {
+			change: live("spec topology variables [registry] value", "{host: registry.example.com, password: hunter2}"),
+			has:    "vmClass",
+			lacks:  "registry.example.com",
+			says:   "left out",
+		},
+		"a policy that sounds secret": {
+			change: live(
+				"spec topology variables [kubernetes] value",
+				"{kubeletConfiguration: {imagePullCredentialsVerificationPolicy: AlwaysVerify}}",
+			),
+			has:   "AlwaysVerify",
+			lacks: "TKR_DATA",
+			says:  "no node",
+		},
 		"an annotation that a controller owns": {func(s *Supervisor) {
 			owners := s.Live("metadata annotations example.com/seen", "x").Get("Cluster", "payments")
 			owners.Set(Path("metadata managedFields"), append(owners.List(Path("metadata managedFields")), Value(t,
-				`{manager: addon-controller, operation: Update, fieldsType: FieldsV1, fieldsV1: {"f:metadata": {"f:annotations": {"f:example.com/seen": {}}}}}`)))
+				`{manager: addon-controller, operation: Update, fieldsType: FieldsV1, `+
+					`fieldsV1: {"f:metadata": {"f:annotations": {"f:example.com/seen": {}}}}}`)))
 		}, "vmClass", "example.com/seen", "no node"},
 		"a TKC":        {func(s *Supervisor) { s.Add(TKC) }, "", "", "still exists, so its Cluster is not adopted yet"},
 		"atomic lists": {func(s *Supervisor) { s.Set("ConfigMap", "vks-cmp-snapshot", "data lists", "atomic") }, "", "", "has atomic lists"},
@@ -57,7 +76,11 @@ func TestDistinctClustersGetDistinctApplications(t *testing.T) {
 		one.SetName(name)
 		supervisor.Objects = append(supervisor.Objects, one)
 	}
-	result, err := adopt.Run(t.Context(), predict.Predictor{Snapshot: repokit.Index(t, supervisor)}, adopt.Request{Target: adopt.Target{RepoURL: "https://git.example.com/fleet.git"}})
+	result, err := adopt.Run(
+		t.Context(),
+		predict.Predictor{Snapshot: repokit.Index(t, supervisor)},
+		adopt.Request{Target: adopt.Target{RepoURL: "https://git.example.com/fleet.git"}},
+	)
 	Must(t, err)
 	names := map[string]bool{}
 	for _, file := range result.Files {

@@ -17,7 +17,7 @@ import (
 func resize(t *testing.T, files Files, room int) (changed Files, told string, waiting int) {
 	t.Helper()
 	write := func(c *cluster.Cluster) { c.Set(c.Groups()[1].ReplicasPath(), int64(3)) }
-	changed, told = batchkit.Rewrite(t, files, nil, func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (result batch.Result, _ error) {
+	command := func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (result batch.Result, _ error) {
 		var changes []batch.Change
 		for _, o := range fleets[0].Outcomes {
 			wanted := o.Declared().Copy()
@@ -28,7 +28,8 @@ func resize(t *testing.T, files Files, room int) (changed Files, told string, wa
 		}
 		waiting = result.Write(t.Context(), changes, room, neighbours)
 		return result, nil
-	})
+	}
+	changed, told = batchkit.Rewrite(t, files, nil, command)
 	return changed, told, waiting
 }
 

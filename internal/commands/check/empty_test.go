@@ -11,8 +11,11 @@ import (
 
 func TestEmptyKeysInV1Beta2(t *testing.T) {
 	inPool := func(line string) Files {
-		return Files{"cluster.yaml": Replace(t, Cluster, "v1beta1", "v1beta2", "class: builtin-generic-v3.1.0", "classRef: {name: builtin-generic-v3.1.0}",
-			"        replicas: 4\n", "        replicas: 4\n        "+line+"\n")}
+		return Files{"cluster.yaml": Replace(t, Cluster,
+			"v1beta1", "v1beta2",
+			"class: builtin-generic-v3.1.0", "classRef: {name: builtin-generic-v3.1.0}",
+			"        replicas: 4\n", "        replicas: 4\n        "+line+"\n",
+		)}
 	}
 	fresh := func(line string) Files {
 		return Files{"cluster.yaml": Replace(t, inPool(line)["cluster.yaml"], "payments", "fresh", "v3.1.0", "v3.4.0")}
@@ -24,9 +27,12 @@ func TestEmptyKeysInV1Beta2(t *testing.T) {
 		want    report.Severity
 	}
 	Table(t, map[string]example{
-		"in a live Cluster":           {files: inPool("rollout:"), want: report.Error},
-		"in a new one":                {files: fresh("rollout:"), want: report.Error},
-		"in a list without names":     {files: fresh("taints: [{key: a, value: null, effect: NoSchedule, propagation: Always}]"), want: report.Error},
+		"in a live Cluster": {files: inPool("rollout:"), want: report.Error},
+		"in a new one":      {files: fresh("rollout:"), want: report.Error},
+		"in a list without names": {
+			files: fresh("taints: [{key: a, value: null, effect: NoSchedule, propagation: Always}]"),
+			want:  report.Error,
+		},
 		"without a snapshot":          {files: inPool("rollout:"), offline: true, want: report.Warning},
 		"in a client-side apply":      {files: repokit.Layout(inPool("rollout:")["cluster.yaml"], Application)},
 		"a label of a live Cluster":   {files: inPool(emptyLabel), want: report.Error},

@@ -20,7 +20,8 @@ func TestDriftCauses(t *testing.T) {
 		entries := live.List(Path("metadata managedFields"))
 		manifest.New(entries[0], "").Remove(Path("fieldsV1 f:spec f:topology f:controlPlane"))
 		live.Set(Path("metadata managedFields"), append(entries, Value(t,
-			`{manager: kubectl-edit, operation: Update, fieldsType: FieldsV1, fieldsV1: {"f:spec": {"f:topology": {"f:controlPlane": {"f:replicas": {}}}}}}`)))
+			`{manager: kubectl-edit, operation: Update, fieldsType: FieldsV1, `+
+				`fieldsV1: {"f:spec": {"f:topology": {"f:controlPlane": {"f:replicas": {}}}}}}`)))
 	}
 	type example struct {
 		cluster, application string
@@ -30,22 +31,52 @@ func TestDriftCauses(t *testing.T) {
 		want, text           string
 	}
 	Table(t, map[string]example{
-		"patched":                       {want: "Synced", text: "approximated"},
-		"default settings":              {application: Application, want: "OutOfSync supervisor:variables[ntp] supervisor:variables[TKR_DATA] supervisor:variables[clusterEncryptionConfigYaml] supervisor:variables[user]", text: "vks-cmp patch"},
-		"a respelled version":           {cluster: Replace(t, Cluster, Version, "v1.31"), application: local, want: "OutOfSync supervisor:version", text: "server-side diff"},
+		"patched": {want: "Synced", text: "approximated"},
+		"default settings": {
+			application: Application,
+			want: "OutOfSync supervisor:variables[ntp] supervisor:variables[TKR_DATA] supervisor:variables[clusterEncryptionConfigYaml] " +
+				"supervisor:variables[user]",
+			text: "vks-cmp patch",
+		},
+		"a respelled version": {
+			cluster:     Replace(t, Cluster, Version, "v1.31"),
+			application: local,
+			want:        "OutOfSync supervisor:version",
+			text:        "server-side diff",
+		},
 		"which server-side diff quiets": {cluster: Replace(t, Cluster, Version, "v1.31"), want: "Synced"},
 		"an edit in Git":                {cluster: resized, want: "OutOfSync git:variables[vmClass].value"},
 		"a removal in Git":              {cluster: Replace(t, Cluster, BatchPool, ""), want: "OutOfSync git:workers.machineDeployments[batch]"},
 		"a live edit":                   {change: editedLive, want: "OutOfSync live:controlPlane.replicas", text: "edited live by kubectl-edit"},
-		"behind a rule":                 {cluster: resized, application: local + PointerRule, want: "Synced hidden:variables[vmClass].value", text: "ignore rule /spec/topology/variables"},
-		"behind a rule of argocd-cm": {cluster: resized, application: local, want: "Synced hidden:variables[vmClass].value", text: "/spec/topology/variables in argocd-cm",
-			config: `resource.customizations: '{cluster.x-k8s.io/Cluster: {ignoreDifferences: "jsonPointers: [/spec/topology/variables]"}}'`},
+		"behind a rule": {
+			cluster:     resized,
+			application: local + PointerRule,
+			want:        "Synced hidden:variables[vmClass].value",
+			text:        "ignore rule /spec/topology/variables",
+		},
+		"behind a rule of argocd-cm": {
+			cluster:     resized,
+			application: local,
+			want:        "Synced hidden:variables[vmClass].value",
+			text:        "/spec/topology/variables in argocd-cm",
+			config:      `resource.customizations: '{cluster.x-k8s.io/Cluster: {ignoreDifferences: "jsonPointers: [/spec/topology/variables]"}}'`,
+		},
 		"a Cluster that left Git": {cluster: "# nothing", want: "OutOfSync", text: "a sync that prunes deletes it"},
-		"behind an old owner":     {cluster: Replace(t, Cluster, BatchPool, ""), oldManager: true, want: "Synced hidden:workers.machineDeployments[batch]", text: "--release-ownership"},
-		"a rebased class": {application: local, want: "OutOfSync supervisor:class", text: "        class: builtin-generic-v3.4.0\n        variables:\n          - name: osConfiguration\n",
+		"behind an old owner": {
+			cluster:    Replace(t, Cluster, BatchPool, ""),
+			oldManager: true,
+			want:       "Synced hidden:workers.machineDeployments[batch]",
+			text:       "--release-ownership",
+		},
+		"a rebased class": {
+			application: local,
+			want:        "OutOfSync supervisor:class",
+			text:        "        class: builtin-generic-v3.4.0\n        variables:\n          - name: osConfiguration\n",
 			change: func(s *Supervisor) {
-				s.Live("spec topology class", "builtin-generic-v3.4.0").Live("spec topology variables [osConfiguration] value", "{ntp: {servers: [time]}}")
-			}},
+				s.Live("spec topology class", "builtin-generic-v3.4.0").
+					Live("spec topology variables [osConfiguration] value", "{ntp: {servers: [time]}}")
+			},
+		},
 	}, func(t *testing.T, test example) {
 		files := repokit.Layout(cmp.Or(test.cluster, Cluster), cmp.Or(test.application, SafeApplication))
 		deliveries := repokit.Collect(t, files.With("cm.yaml", ArgoConfig(test.config)), "").Deliveries
@@ -67,6 +98,8 @@ func TestASyncedClusterThatHasStalledSaysSo(t *testing.T) {
 		s.Set("MachineDeployment", "payments-batch", "spec template spec version", "v1.30.8+vmware.1-fips")
 	})
 	var result drift.Result
-	Must(t, result.Add(t.Context(), predict.Predictor{Snapshot: state}, repokit.Collect(t, repokit.Layout(Cluster, SafeApplication), "").Deliveries))
+	Must(t,
+		result.Add(t.Context(), predict.Predictor{Snapshot: state}, repokit.Collect(t, repokit.Layout(Cluster, SafeApplication), "").Deliveries),
+	)
 	Contains(t, result.Text(report.Style{}), "Synced, but stalled", "TKR_DATA lacks v1.30.8")
 }

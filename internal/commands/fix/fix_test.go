@@ -22,16 +22,26 @@ func TestFix(t *testing.T) {
 		"generators: [{list: {elements: [{a: b}]}}], template: {metadata: {name: a}, spec: {source: {path: clusters}}}}}"
 	approving := Annotated(Application, "argocd.argoproj.io/deletion-approved: '2999-01-01T00:00:00Z'")
 	Table(t, map[string]example{
-		"the sync option":                   {files: repokit.Layout(Cluster, ""), has: "sync-options: ServerSideApply=true\n"},
-		"a pasted export":                   {files: repokit.Layout(Cluster+"status: {phase: Provisioned}\n", ""), has: "value: gold\n", says: "removed status"},
+		"the sync option": {files: repokit.Layout(Cluster, ""), has: "sync-options: ServerSideApply=true\n"},
+		"a pasted export": {
+			files: repokit.Layout(Cluster+"status: {phase: Provisioned}\n", ""),
+			has:   "value: gold\n",
+			says:  "removed status",
+		},
 		"protection":                        {files: repokit.Layout(Cluster, Application), protect: true, has: "Prune=confirm,Delete=confirm"},
 		"never weaker than the Application": {files: repokit.Layout(Cluster, never), protect: true, has: "Prune=false,Delete=confirm"},
 		"under RollingSync":                 {files: repokit.Layout(Cluster, rolling), protect: true, has: "Prune=false,Delete=confirm"},
 		"with an approval in advance":       {files: repokit.Layout(Cluster, approving), protect: true, has: "Prune=false,Delete=false"},
 		"a TKC":                             {files: repokit.Layout(TKC, never), protect: true, has: "'Prune=false,Delete=confirm'"},
-		"a hook":                            {files: repokit.Layout(Annotated(Cluster, "helm.sh/hook: post-install"), ""), says: "makes it a hook"},
+		"a hook": {
+			files: repokit.Layout(Annotated(Cluster, "helm.sh/hook: post-install"), ""),
+			says:  "makes it a hook",
+		},
 	}, func(t *testing.T, test example) {
-		request := fix.Request{Paths: []string{filepath.Join(RepoAt(t, test.files), "clusters")}, Values: pluginspec.Values{pluginspec.Protect: {fmt.Sprint(test.protect)}}}
+		request := fix.Request{
+			Paths:  []string{filepath.Join(RepoAt(t, test.files), "clusters")},
+			Values: pluginspec.Values{pluginspec.Protect: {fmt.Sprint(test.protect)}},
+		}
 		result, err := fix.Run(t.Context(), request)
 		Must(t, err)
 		Contains(t, fmt.Sprint(result.Notes, result.Faults), test.says)

@@ -16,7 +16,13 @@ approved:
   digest: 719c93265b15947111e295aa84c7d5eb725f320a0f8db61787c63e10446e5671
 `
 
-var roll = Blocker{Object: "Cluster prod/payments", Why: whyRoll, Supervisor: "east", subject: "Cluster prod/payments", binding: "east 1234"}
+var roll = Blocker{
+	Object:     "Cluster prod/payments",
+	Why:        whyRoll,
+	Supervisor: "east",
+	subject:    "Cluster prod/payments",
+	binding:    "east 1234",
+}
 
 func load(t *testing.T, text string) (approvalFile, error) {
 	Repo(t, Files{"a.approval": text})

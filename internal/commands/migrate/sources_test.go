@@ -25,7 +25,8 @@ func TestABaseAndItsPatchChangeTheirAPIVersionTogether(t *testing.T) {
 	changed, told := run(t, Files{
 		"base/cluster.yaml": Replace(t, Cluster, "replicas: 3", "replicas: 1"), "base/kustomization.yaml": "resources: [cluster.yaml]\n",
 		"prod/kustomization.yaml": "resources: [../base]\npatches: [{path: size.yaml}]\n",
-		"prod/size.yaml":          "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster\nmetadata: {name: payments, namespace: prod}\nspec: {topology: {controlPlane: {replicas: 3}}}\n",
+		"prod/size.yaml": "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster\nmetadata: {name: payments, namespace: prod}\n" +
+			"spec: {topology: {controlPlane: {replicas: 3}}}\n",
 	}, migrate.Request{ToV1Beta2: true}, nil)
 	Contains(t, told, "no node is replaced")
 	Contains(t, changed["base/cluster.yaml"], "/v1beta2", "classRef")

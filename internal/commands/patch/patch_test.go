@@ -20,21 +20,65 @@ func TestPatch(t *testing.T) {
 		fails            bool
 	}
 	withSecret := Cluster + "---\n{apiVersion: v1, kind: Secret, metadata: {name: ca}}"
-	set := "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: s}\nspec:\n  syncPolicy: {applicationsSync: create-only}\n  template: {spec: {source: {path: clusters}}}\n"
+	set := "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: s}\nspec:\n" +
+		"  syncPolicy: {applicationsSync: create-only}\n  template: {spec: {source: {path: clusters}}}\n"
 	Table(t, map[string]example{
-		"local diff":              {application: SafeApplication, options: patch.Options{LocalDiff: true}, has: "ServerSideDiff=false", lacks: "Webhook", says: "removed ServerSideDiff=true and"},
-		"Prune=false stays":       {application: Application + "  syncPolicy: {syncOptions: [Prune=false]}\n", has: "[Prune=false, ServerSideApply=true"},
-		"a Secret":                {cluster: withSecret, has: "IncludeMutationWebhook=true", says: "warning: on Argo CD 3.2.0"},
-		"on an affected version":  {cluster: withSecret, options: patch.Options{Settings: repokit.Settings(t, "3.2.10")}, fails: true, says: "`vks-cmp patch --plugin`, or `--diff local`"},
-		"by way of the plugin":    {cluster: withSecret, application: SafeApplication, options: patch.Options{Settings: repokit.Settings(t, "3.2.10"), Plugin: true}, lacks: "Webhook"},
-		"a hook":                  {cluster: Annotated(Cluster, "argocd.argoproj.io/hook: PreSync"), fails: true, says: "not patched: the annotation argocd.argoproj.io/hook"},
-		"a template held back":    {application: set, has: "ServerSideApply=true", says: "app.yaml:5: ApplicationSet s: warning: with applicationsSync: create-only"},
-		"a rule for many kinds":   {application: Application + "  ignoreDifferences: [{group: '*', kind: '*', jsonPointers: [/spec/topology]}]\n", fails: true, says: "covers other kinds too"},
-		"a marked file, on 3.1":   {options: patch.Options{Plugin: true, Settings: repokit.Settings(t, "3.1")}, has: "skip-file-rendering"},
-		"a marked file, on any":   {cluster: "# +argocd:skip-file-rendering\n" + Replace(t, Cluster, "payments", "old"), options: patch.Options{Plugin: true}, fails: true, says: "--argocd-version"},
-		"comments move to plugin": {application: Application + "    directory:\n      exclude: old.yaml # retired\n", options: patch.Options{Plugin: true}, has: "string: old.yaml # retired"},
+		"local diff": {
+			application: SafeApplication,
+			options:     patch.Options{LocalDiff: true},
+			has:         "ServerSideDiff=false",
+			lacks:       "Webhook",
+			says:        "removed ServerSideDiff=true and",
+		},
+		"Prune=false stays": {
+			application: Application + "  syncPolicy: {syncOptions: [Prune=false]}\n",
+			has:         "[Prune=false, ServerSideApply=true",
+		},
+		"a Secret": {cluster: withSecret, has: "IncludeMutationWebhook=true", says: "warning: on Argo CD 3.2.0"},
+		"on an affected version": {
+			cluster: withSecret,
+			options: patch.Options{Settings: repokit.Settings(t, "3.2.10")},
+			fails:   true,
+			says:    "`vks-cmp patch --plugin`, or `--diff local`",
+		},
+		"by way of the plugin": {
+			cluster:     withSecret,
+			application: SafeApplication,
+			options:     patch.Options{Settings: repokit.Settings(t, "3.2.10"), Plugin: true},
+			lacks:       "Webhook",
+		},
+		"a hook": {
+			cluster: Annotated(Cluster, "argocd.argoproj.io/hook: PreSync"),
+			fails:   true,
+			says:    "not patched: the annotation argocd.argoproj.io/hook",
+		},
+		"a template held back": {
+			application: set,
+			has:         "ServerSideApply=true",
+			says:        "app.yaml:5: ApplicationSet s: warning: with applicationsSync: create-only",
+		},
+		"a rule for many kinds": {
+			application: Application + "  ignoreDifferences: [{group: '*', kind: '*', jsonPointers: [/spec/topology]}]\n",
+			fails:       true,
+			says:        "covers other kinds too",
+		},
+		"a marked file, on 3.1": {options: patch.Options{Plugin: true, Settings: repokit.Settings(t, "3.1")}, has: "skip-file-rendering"},
+		"a marked file, on any": {
+			cluster: "# +argocd:skip-file-rendering\n" + Replace(t, Cluster, "payments", "old"),
+			options: patch.Options{Plugin: true},
+			fails:   true,
+			says:    "--argocd-version",
+		},
+		"comments move to plugin": {
+			application: Application + "    directory:\n      exclude: old.yaml # retired\n",
+			options:     patch.Options{Plugin: true},
+			has:         "string: old.yaml # retired",
+		},
 	}, func(t *testing.T, test example) {
-		test.options.Repo = RepoAt(t, Files{"clusters/a.yaml": cmp.Or(test.cluster, Cluster), "clusters/b.yaml": Replace(t, Cluster, "payments", "b")})
+		test.options.Repo = RepoAt(t, Files{
+			"clusters/a.yaml": cmp.Or(test.cluster, Cluster),
+			"clusters/b.yaml": Replace(t, Cluster, "payments", "b"),
+		})
 		patcher, err := patch.New(t.Context(), test.options)
 		Must(t, err)
 		result, err := patcher.File(t.Context(), manifest.NewContent("app.yaml", []byte(cmp.Or(test.application, Application))))

@@ -16,8 +16,10 @@ import (
 )
 
 func applicationSet(generators, more string) string {
-	return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: fleet}\nspec:\n  goTemplate: true\n  generators: [" + generators + "]\n" + more +
-		"  template:\n    metadata: {name: '{{ .name }}'}\n    spec:\n      syncPolicy: {syncOptions: [ServerSideApply=true]}\n      source: {path: '{{ .dir | default \"clusters\" }}'}\n"
+	return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: fleet}\nspec:\n  goTemplate: true\n" +
+		"  generators: [" + generators + "]\n" + more +
+		"  template:\n    metadata: {name: '{{ .name }}'}\n    spec:\n      syncPolicy: {syncOptions: [ServerSideApply=true]}\n" +
+		"      source: {path: '{{ .dir | default \"clusters\" }}'}\n"
 }
 
 func TestAgainstBase(t *testing.T) {
@@ -42,47 +44,158 @@ func TestAgainstBase(t *testing.T) {
 	optedOut := Replace(t, Cluster, "  namespace: prod\n", "  namespace: prod\n  annotations: {vks-cmp/managed: 'false'}\n")
 	const usedSecret = "{apiVersion: v1, kind: Secret, metadata: {name: payments-ssh}}"
 	Table(t, map[string]example{
-		"a Namespace is recreated":            {Files{"clusters/ns.yaml": namespace}, Files{"clusters/ns.yaml": forcedNamespace}, deleted, "creates it again"},
-		"a second copy changes":               {second, Files{"copy/c.yaml": resized}, unknown, "a copy changes"},
-		"an opt-out beside a Secret":          {nil, Files{"clusters/payments.yaml": optedOut, "clusters/x.yaml": usedSecret}, unknown, "which the Cluster uses"},
-		"an Application and an edit at once":  {Files{"app.yaml": ""}, app().With("clusters/payments.yaml", resized), unknown, "another spec at once"},
-		"a file moves to an archive":          {nil, Files{"clusters/payments.yaml": "", "clusters/keep.txt": "x", "archive/c.yaml": Cluster}, deleted, "leaves Application payments"},
-		"under Prune=false":                   {app("=false]", "=false, Prune=false]").With(".vks-cmp.yaml", "argocd: {version: '3.4'}"), Files{"clusters/payments.yaml": "# gone"}, none, "[cluster-orphaned]"},
-		"which an unknown Argo CD may ignore": {app("=false]", "=false, Prune=false]"), Files{"clusters/payments.yaml": "# gone"}, deleted, "no guard holds that"},
-		"that option goes":                    {app("=false]", "=false, Prune=false]"), app(), none, "prune whatever has left"},
-		"a README":                            {nil, Files{"README.md": Cluster}, none, "no node is replaced"},
-		"a program that no source runs":       {nil, Files{"c.jsonnet": "{vmClass: 'a'}"}, none, "no Application that was read renders it"},
-		"a label":                             {nil, Files{"clusters/payments.yaml": Replace(t, Cluster, "  namespace: prod\n", "  namespace: prod\n  labels: {team: a}\n")}, none, "also: label team"},
-		"an object of an unknown kind":        {nil, Files{"clusters/x.yaml": "{apiVersion: example.com/v1, kind: Widget, metadata: {name: x}}"}, unknown, "Widget prod/x comes"},
-		"a Secret that the Cluster uses":      {nil, Files{"clusters/x.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: payments-ssh}}"}, unknown, "which the Cluster uses"},
-		"another Secret":                      {nil, Files{"clusters/x.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: x}}"}, none, "no node is replaced"},
-		"a second Application":                {nil, Files{"copy.yaml": Replace(t, SafeApplication, "name: payments", "name: copy")}, unknown, "[cluster-shared]"},
-		"a policy is lifted":                  {Files{"app.yaml": applicationSet(list, "  syncPolicy: {applicationsSync: create-update}\n")}, set(list), none, "its policy now deletes"},
-		"a set that Argo CD refuses":          {set(list), set("{matrix: {generators: [" + list + "]}}"), unknown, "exactly two generators"},
-		"another repository's values":         {nil, app("  source:\n", "  sources:\n  - {repoURL: 'https://git.example.com/web.git', ref: v}\n  - helm: {valueFiles: [$v/a.yaml]}\n"), unknown, "values from another repository"},
-		"a cascade":                           {cascading, Files{"app.yaml": ""}, deleted, "takes its objects with it"},
-		"no cascade":                          {nil, Files{"app.yaml": ""}, none, "goes without a cascade"},
-		"a renamed Application":               {cascading, app("  namespace: argocd\n", cascade, "name: payments", "name: money"), unknown, "moves from Application payments to money"},
-		"another Supervisor":                  {nil, app("supervisor.example", "west.example"), unknown + " create create create", "leaves Cluster prod/payments behind"},
-		"another namespace":                   {Files{"clusters/payments.yaml": Replace(t, Cluster, "  namespace: prod\n", "")}, app("namespace: prod", "namespace: test"), deleted + " create create create", "DELETED"},
-		"server-side apply goes":              {nil, app("ServerSideApply=true, ", ""), unknown, "applies client-side"},
-		"a mask goes":                         {Files{"app.yaml": SafeApplication + PointerRule}, app(), unknown, "an ignore rule goes"},
-		"an unknown field":                    {nil, Files{"app.yaml": SafeApplication + "  novel: 1\n"}, unknown, "spec.novel changes"},
-		"a revision that is not here":         {nil, app("    path:", "    targetRevision: v9\n    path:"), unknown, "the clone lacks v9"},
-		"a broken Application":                {nil, app("  project", "\tproject"), none, "1 unknown"},
-		"an element goes":                     {set(list), set("{list: {elements: []}}"), deleted, "DELETED"},
-		"a selector narrows":                  {set(list), set(list[:len(list)-1] + ", selector: {matchLabels: {env: test}}}"), deleted, "DELETED"},
-		"a merge overrides":                   {set(list), set("{merge: {mergeKeys: [name], generators: [" + list + ", {list: {elements: [{name: a, dir: other}]}}]}}"), rolled, "vmClass"},
-		"a live generator changes":            {set("{clusters: {}}"), set("{clusters: {selector: {matchLabels: {a: b}}}}"), unknown, "depends on a live generator"},
-		"an unchanged foreign source":         {Files{"web.yaml": foreign}, nil, none, "no node is replaced"},
-		"a changed one":                       {Files{"web.yaml": foreign}, Files{"web.yaml": foreign + "    targetRevision: v2\n"}, none, "in another repository"},
-		"an exclusion that is new":            {nil, Files{".vks-cmp.yaml": "exclude: ['**']", "clusters/payments.yaml": resized}, rolled, "vmClass"},
-		"a Namespace goes":                    {Files{"clusters/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: prod}}"}, Files{"clusters/ns.yaml": ""}, deleted, "a namespace takes all that is in it"},
-		"a skipped minor":                     {nil, Files{"clusters/payments.yaml": Replace(t, Cluster, Version, Release33)}, rolled, "[version-skips-minor]"},
-		"a pool shrinks":                      {nil, Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 0")}, "none scale none", "shrinks, replicas: 4 → 0"},
-		"a pause of a pool ends":              {Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 4\n        metadata: {annotations: {cluster.x-k8s.io/paused: ''}}")}, Files{"clusters/payments.yaml": Cluster}, "none unknown none", "pause ends"},
-		"rollout.after goes":                  {Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 4\n        rollout: {after: '2026-01-01T00:00:00Z'}")}, Files{"clusters/payments.yaml": Cluster}, none, "no node is replaced"},
-		"an empty mapping comes":              {nil, Files{"clusters/payments.yaml": Cluster + Variable("kubernetes", "{}")}, unknown, "can switch defaults on"},
+		"a Namespace is recreated": {
+			base: Files{"clusters/ns.yaml": namespace},
+			head: Files{"clusters/ns.yaml": forcedNamespace},
+			want: deleted,
+			text: "creates it again",
+		},
+		"a second copy changes": {second, Files{"copy/c.yaml": resized}, unknown, "a copy changes"},
+		"an opt-out beside a Secret": {
+			head: Files{"clusters/payments.yaml": optedOut, "clusters/x.yaml": usedSecret},
+			want: unknown,
+			text: "which the Cluster uses",
+		},
+		"an Application and an edit at once": {
+			base: Files{"app.yaml": ""},
+			head: app().With("clusters/payments.yaml", resized),
+			want: unknown,
+			text: "another spec at once",
+		},
+		"a file moves to an archive": {
+			head: Files{"clusters/payments.yaml": "", "clusters/keep.txt": "x", "archive/c.yaml": Cluster},
+			want: deleted,
+			text: "leaves Application payments",
+		},
+		"under Prune=false": {
+			base: app("=false]", "=false, Prune=false]").With(".vks-cmp.yaml", "argocd: {version: '3.4'}"),
+			head: Files{"clusters/payments.yaml": "# gone"},
+			want: none,
+			text: "[cluster-orphaned]",
+		},
+		"which an unknown Argo CD may ignore": {
+			base: app("=false]", "=false, Prune=false]"),
+			head: Files{"clusters/payments.yaml": "# gone"},
+			want: deleted,
+			text: "no guard holds that",
+		},
+		"that option goes":              {app("=false]", "=false, Prune=false]"), app(), none, "prune whatever has left"},
+		"a README":                      {nil, Files{"README.md": Cluster}, none, "no node is replaced"},
+		"a program that no source runs": {nil, Files{"c.jsonnet": "{vmClass: 'a'}"}, none, "no Application that was read renders it"},
+		"a label": {
+			head: Files{"clusters/payments.yaml": Replace(t, Cluster, "  namespace: prod\n", "  namespace: prod\n  labels: {team: a}\n")},
+			want: none,
+			text: "also: label team",
+		},
+		"an object of an unknown kind": {
+			head: Files{"clusters/x.yaml": "{apiVersion: example.com/v1, kind: Widget, metadata: {name: x}}"},
+			want: unknown,
+			text: "Widget prod/x comes",
+		},
+		"a Secret that the Cluster uses": {
+			head: Files{"clusters/x.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: payments-ssh}}"},
+			want: unknown,
+			text: "which the Cluster uses",
+		},
+		"another Secret": {nil, Files{"clusters/x.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: x}}"}, none, "no node is replaced"},
+		"a second Application": {
+			head: Files{"copy.yaml": Replace(t, SafeApplication, "name: payments", "name: copy")},
+			want: unknown,
+			text: "[cluster-shared]",
+		},
+		"a policy is lifted": {
+			base: Files{"app.yaml": applicationSet(list, "  syncPolicy: {applicationsSync: create-update}\n")},
+			head: set(list),
+			want: none,
+			text: "its policy now deletes",
+		},
+		"a set that Argo CD refuses": {set(list), set("{matrix: {generators: [" + list + "]}}"), unknown, "exactly two generators"},
+		"another repository's values": {
+			head: app("  source:\n", "  sources:\n  - {repoURL: 'https://git.example.com/web.git', ref: v}\n  - helm: {valueFiles: [$v/a.yaml]}\n"),
+			want: unknown,
+			text: "values from another repository",
+		},
+		"a cascade":  {cascading, Files{"app.yaml": ""}, deleted, "takes its objects with it"},
+		"no cascade": {nil, Files{"app.yaml": ""}, none, "goes without a cascade"},
+		"a renamed Application": {
+			base: cascading,
+			head: app("  namespace: argocd\n", cascade, "name: payments", "name: money"),
+			want: unknown,
+			text: "moves from Application payments to money",
+		},
+		"another Supervisor": {
+			head: app("supervisor.example", "west.example"),
+			want: unknown + " create create create",
+			text: "leaves Cluster prod/payments behind",
+		},
+		"another namespace": {
+			base: Files{"clusters/payments.yaml": Replace(t, Cluster, "  namespace: prod\n", "")},
+			head: app("namespace: prod", "namespace: test"),
+			want: deleted + " create create create",
+			text: "DELETED",
+		},
+		"server-side apply goes":      {nil, app("ServerSideApply=true, ", ""), unknown, "applies client-side"},
+		"a mask goes":                 {Files{"app.yaml": SafeApplication + PointerRule}, app(), unknown, "an ignore rule goes"},
+		"an unknown field":            {nil, Files{"app.yaml": SafeApplication + "  novel: 1\n"}, unknown, "spec.novel changes"},
+		"a revision that is not here": {nil, app("    path:", "    targetRevision: v9\n    path:"), unknown, "the clone lacks v9"},
+		"a broken Application":        {nil, app("  project", "\tproject"), none, "1 unknown"},
+		"an element goes":             {set(list), set("{list: {elements: []}}"), deleted, "DELETED"},
+		"a selector narrows":          {set(list), set(list[:len(list)-1] + ", selector: {matchLabels: {env: test}}}"), deleted, "DELETED"},
+		"a merge overrides": {
+			base: set(list),
+			head: set("{merge: {mergeKeys: [name], generators: [" + list + ", {list: {elements: [{name: a, dir: other}]}}]}}"),
+			want: rolled,
+			text: "vmClass",
+		},
+		"a live generator changes": {
+			base: set("{clusters: {}}"),
+			head: set("{clusters: {selector: {matchLabels: {a: b}}}}"),
+			want: unknown,
+			text: "depends on a live generator",
+		},
+		"an unchanged foreign source": {Files{"web.yaml": foreign}, nil, none, "no node is replaced"},
+		"a changed one": {
+			base: Files{"web.yaml": foreign},
+			head: Files{"web.yaml": foreign + "    targetRevision: v2\n"},
+			want: none,
+			text: "in another repository",
+		},
+		"an exclusion that is new": {nil, Files{".vks-cmp.yaml": "exclude: ['**']", "clusters/payments.yaml": resized}, rolled, "vmClass"},
+		"a Namespace goes": {
+			base: Files{"clusters/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: prod}}"},
+			head: Files{"clusters/ns.yaml": ""},
+			want: deleted,
+			text: "a namespace takes all that is in it",
+		},
+		"a skipped minor": {nil, Files{"clusters/payments.yaml": Replace(t, Cluster, Version, Release33)}, rolled, "[version-skips-minor]"},
+		"a pool shrinks": {
+			head: Files{"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 0")},
+			want: "none scale none",
+			text: "shrinks, replicas: 4 → 0",
+		},
+		"a pause of a pool ends": {
+			base: Files{
+				"clusters/payments.yaml": Replace(t, Cluster,
+					"replicas: 4", "replicas: 4\n        metadata: {annotations: {cluster.x-k8s.io/paused: ''}}",
+				),
+			},
+			head: Files{"clusters/payments.yaml": Cluster},
+			want: "none unknown none",
+			text: "pause ends",
+		},
+		"rollout.after goes": {
+			base: Files{
+				"clusters/payments.yaml": Replace(t, Cluster, "replicas: 4", "replicas: 4\n        rollout: {after: '2026-01-01T00:00:00Z'}"),
+			},
+			head: Files{"clusters/payments.yaml": Cluster},
+			want: none,
+			text: "no node is replaced",
+		},
+		"an empty mapping comes": {
+			head: Files{"clusters/payments.yaml": Cluster + Variable("kubernetes", "{}")},
+			want: unknown,
+			text: "can switch defaults on",
+		},
 	}, func(t *testing.T, test example) {
 		files := repokit.Layout(Cluster, SafeApplication)
 		maps.Copy(files, test.base)

@@ -54,34 +54,80 @@ func TestPlanEffects(t *testing.T) {
 		live, base, reason string
 	}
 	Table(t, map[string]example{
-		"nothing":                 {Cluster, nil, "none none none", "", "no node is replaced"},
-		"vmClass":                 {edit("large", "small"), nil, "roll roll roll", "", "variable vmClass: \"best-effort-large\" → \"best-effort-small\""},
-		"an override shields":     {Replace(t, general("variables: {overrides: [{name: vmClass, value: KEPT}]}"), "large", "small", "KEPT", "best-effort-large"), nil, "roll none roll", "", "variable vmClass"},
-		"a pools' variable":       {Cluster + Variable("nodePoolLabels", "[{key: a, value: b}]"), nil, "none roll roll", "", "variable nodePoolLabels"},
-		"an unknown variable":     {Cluster + Variable("novel", "1"), nil, "unknown unknown unknown", "", "its effect is not documented"},
-		"replicas":                {edit("replicas: 4", "replicas: 10"), nil, "none scale none", "", "replicas: 4 → 10"},
-		"a label":                 {general("metadata: {labels: {a: b}}"), nil, "none in-place none", "", "metadata.labels.a"},
-		"failureDomain":           {general("failureDomain: b"), nil, "none roll none", "", "failureDomain: (unset)"},
-		"an upgrade":              {edit(Version, Release32), nil, "roll roll roll", "", "version: v1.31.4"},
-		"a shorter spelling":      {edit(Version, "v1.31"), nil, "none none none", "", "no node is replaced"},
-		"a longer spelling":       {edit(Version, "v1.31.4---vmware.1-fips-vkr.3"), nil, "none none none", "unknown unknown unknown", "no node is replaced"},
+		"nothing": {Cluster, nil, "none none none", "", "no node is replaced"},
+		"vmClass": {edit("large", "small"), nil, "roll roll roll", "", "variable vmClass: \"best-effort-large\" → \"best-effort-small\""},
+		"an override shields": {
+			cluster: Replace(t, general("variables: {overrides: [{name: vmClass, value: KEPT}]}"), "large", "small", "KEPT", "best-effort-large"),
+			live:    "roll none roll",
+			reason:  "variable vmClass",
+		},
+		"a pools' variable": {
+			cluster: Cluster + Variable("nodePoolLabels", "[{key: a, value: b}]"),
+			live:    "none roll roll",
+			reason:  "variable nodePoolLabels",
+		},
+		"an unknown variable": {Cluster + Variable("novel", "1"), nil, "unknown unknown unknown", "", "its effect is not documented"},
+		"replicas":            {edit("replicas: 4", "replicas: 10"), nil, "none scale none", "", "replicas: 4 → 10"},
+		"a label":             {general("metadata: {labels: {a: b}}"), nil, "none in-place none", "", "metadata.labels.a"},
+		"failureDomain":       {general("failureDomain: b"), nil, "none roll none", "", "failureDomain: (unset)"},
+		"an upgrade":          {edit(Version, Release32), nil, "roll roll roll", "", "version: v1.31.4"},
+		"a shorter spelling":  {edit(Version, "v1.31"), nil, "none none none", "", "no node is replaced"},
+		"a longer spelling": {
+			cluster: edit(Version, "v1.31.4---vmware.1-fips-vkr.3"),
+			live:    "none none none",
+			base:    "unknown unknown unknown",
+			reason:  "no node is replaced",
+		},
 		"a pin of the same image": {edit(Ubuntu, Pin), nil, "none none none", "none none unknown", "no node is replaced"},
-		"another OS":              {general("metadata: {annotations: {run.tanzu.vmware.com/resolve-os-image: os-name=ubuntu}}"), nil, "none roll none", "", "image: vmi-31a0"},
-		"the control plane's OS":  {edit(Ubuntu, "os-name=photon"), nil, "none none roll", "", "OS selector"},
-		"a renamed pool":          {edit("name: general", "name: main"), nil, "none create none delete", "", "removed or renamed"},
-		"a deferred pool":         {Replace(t, general("metadata: {annotations: {topology.cluster.x-k8s.io/defer-upgrade: ''}}"), Version, Release32), nil, "roll deferred roll", "", "deferred by"},
-		"a held sequence":         {Replace(t, general("metadata: {annotations: {topology.cluster.x-k8s.io/hold-upgrade-sequence: ''}}"), Version, Release32), nil, "roll deferred deferred", "", "held by"},
-		"a newer class":           {edit("v3.1.0", "v3.4.0"), nil, "roll roll roll", "", "class: "},
-		"the other API version":   {edit("v1beta1", "v1beta2", "class: builtin-generic-v3.1.0", "classRef: {name: builtin-generic-v3.1.0}"), nil, "none none none", "", "no node is replaced"},
-		"inline patches decide":   {edit("large", "small"), inline, "none roll roll", "roll roll roll", "variable vmClass"},
-		"a disabled patch":        {edit("gold", "silver"), inline, "none none none", "roll roll roll", "could not be checked"},
-		"an enabled patch":        {edit("gold", "nvme"), inline, "roll none none", "roll roll roll", "variable storageClass"},
-		"a patch reads replicas":  {edit("replicas: 4", "replicas: 10"), inline, "none roll none", "none scale none", "put its replicas"},
-		"a custom class":          {edit("builtin-generic-v3.1.0", "mine", "large", "small"), custom, "unknown unknown unknown", "", "not in sight"},
-		"a hidden secret":         {Cluster + Variable("clusterEncryptionConfigYaml", SecretValue), nil, "unknown unknown unknown", "roll none none", "hides its live value"},
-		"no catalog":              {edit(Ubuntu, "os-name=ubuntu"), func(s *Supervisor) { s.Drop("OSImage", "KubernetesRelease") }, "none none none", "none none unknown", "could not be checked"},
+		"another OS": {
+			cluster: general("metadata: {annotations: {run.tanzu.vmware.com/resolve-os-image: os-name=ubuntu}}"),
+			live:    "none roll none",
+			reason:  "image: vmi-31a0",
+		},
+		"the control plane's OS": {edit(Ubuntu, "os-name=photon"), nil, "none none roll", "", "OS selector"},
+		"a renamed pool":         {edit("name: general", "name: main"), nil, "none create none delete", "", "removed or renamed"},
+		"a deferred pool": {
+			cluster: Replace(t, general("metadata: {annotations: {topology.cluster.x-k8s.io/defer-upgrade: ''}}"), Version, Release32),
+			live:    "roll deferred roll",
+			reason:  "deferred by",
+		},
+		"a held sequence": {
+			cluster: Replace(t, general("metadata: {annotations: {topology.cluster.x-k8s.io/hold-upgrade-sequence: ''}}"), Version, Release32),
+			live:    "roll deferred deferred",
+			reason:  "held by",
+		},
+		"a newer class": {edit("v3.1.0", "v3.4.0"), nil, "roll roll roll", "", "class: "},
+		"the other API version": {
+			cluster: edit("v1beta1", "v1beta2", "class: builtin-generic-v3.1.0", "classRef: {name: builtin-generic-v3.1.0}"),
+			live:    "none none none",
+			reason:  "no node is replaced",
+		},
+		"inline patches decide":  {edit("large", "small"), inline, "none roll roll", "roll roll roll", "variable vmClass"},
+		"a disabled patch":       {edit("gold", "silver"), inline, "none none none", "roll roll roll", "could not be checked"},
+		"an enabled patch":       {edit("gold", "nvme"), inline, "roll none none", "roll roll roll", "variable storageClass"},
+		"a patch reads replicas": {edit("replicas: 4", "replicas: 10"), inline, "none roll none", "none scale none", "put its replicas"},
+		"a custom class": {
+			cluster: edit("builtin-generic-v3.1.0", "mine", "large", "small"),
+			change:  custom,
+			live:    "unknown unknown unknown",
+			reason:  "not in sight",
+		},
+		"a hidden secret": {
+			cluster: Cluster + Variable("clusterEncryptionConfigYaml", SecretValue),
+			live:    "unknown unknown unknown",
+			base:    "roll none none",
+			reason:  "hides its live value",
+		},
+		"no catalog": {
+			cluster: edit(Ubuntu, "os-name=ubuntu"),
+			change:  func(s *Supervisor) { s.Drop("OSImage", "KubernetesRelease") },
+			live:    "none none none",
+			base:    "none none unknown",
+			reason:  "could not be checked",
+		},
 	}, func(t *testing.T, test example) {
-		base, head := repokit.Collect(t, repokit.Layout(Cluster, SafeApplication), ""), repokit.Collect(t, repokit.Layout(test.cluster, SafeApplication), "")
+		base := repokit.Collect(t, repokit.Layout(Cluster, SafeApplication), "")
+		head := repokit.Collect(t, repokit.Layout(test.cluster, SafeApplication), "")
 		live := plan.AgainstLive(nil, repokit.Sync(t, head, repokit.State(t, false, test.change)))
 		Equal(t, effects(live), test.live)
 		Contains(t, live.Text(report.Style{}), test.reason)
@@ -99,14 +145,32 @@ func TestArgoCDsSettingsShowInThePlan(t *testing.T) {
 	resized := repokit.Layout(Replace(t, Cluster, "large", "small"), SafeApplication)
 	gone := repokit.Layout("", SafeApplication)
 	Table(t, map[string]example{
-		"Replace on the live Cluster": {repokit.Layout(Cluster, SafeApplication), func(s *Supervisor) { s.Live("metadata annotations argocd.argoproj.io/sync-options", "Replace=true") },
-			"", "unknown unknown unknown", "the live Cluster has the sync option Replace=true"},
-		"a hook": {repokit.Layout(Annotated(Cluster, "argocd.argoproj.io/hook: Sync"), SafeApplication), nil, "", "delete delete delete", "makes it a hook"},
-		"an edit that argocd-cm hides": {resized.With("cm.yaml", ArgoConfig("resource.customizations.ignoreDifferences.cluster.x-k8s.io_Cluster: 'jsonPointers: [/spec/topology]'")),
-			nil, "", "roll roll roll", "/spec/topology in argocd-cm hides the edit"},
+		"Replace on the live Cluster": {
+			files:  repokit.Layout(Cluster, SafeApplication),
+			change: func(s *Supervisor) { s.Live("metadata annotations argocd.argoproj.io/sync-options", "Replace=true") },
+			want:   "unknown unknown unknown",
+			text:   "the live Cluster has the sync option Replace=true",
+		},
+		"a hook": {
+			files: repokit.Layout(Annotated(Cluster, "argocd.argoproj.io/hook: Sync"), SafeApplication),
+			want:  "delete delete delete",
+			text:  "makes it a hook",
+		},
+		"an edit that argocd-cm hides": {
+			files: resized.With(
+				"cm.yaml", ArgoConfig("resource.customizations.ignoreDifferences.cluster.x-k8s.io_Cluster: 'jsonPointers: [/spec/topology]'"),
+			),
+			want: "roll roll roll",
+			text: "/spec/topology in argocd-cm hides the edit",
+		},
 		"a label, on any version":          {gone, nil, "", "delete delete delete", "Git no longer holds it"},
 		"a label, where annotations track": {gone, nil, "3.4", "", "0 Clusters"},
-		"a label, where argocd-cm says so": {gone.With("cm.yaml", ArgoConfig("application.resourceTrackingMethod: label")), nil, "3.4", "delete delete delete", "Git no longer holds it"},
+		"a label, where argocd-cm says so": {
+			files:   gone.With("cm.yaml", ArgoConfig("application.resourceTrackingMethod: label")),
+			version: "3.4",
+			want:    "delete delete delete",
+			text:    "Git no longer holds it",
+		},
 	}, func(t *testing.T, test example) {
 		result := plan.AgainstLive(nil, repokit.Sync(t, repokit.Collect(t, test.files, test.version), repokit.State(t, false, test.change)))
 		Equal(t, effects(result), test.want)
@@ -123,10 +187,17 @@ func TestWhatClusterAPIWouldDo(t *testing.T) {
 	resized := Replace(t, Cluster, "large", "small")
 	patch := func(enabledIf, selector, path string) func(*Supervisor) {
 		return func(s *Supervisor) {
-			s.Set("ClusterClass", "builtin-generic-v3.1.0", "spec patches", `[{name: p, enabledIf: '{{ `+enabledIf+` }}', definitions: [{selector: `+selector+`, jsonPatches: [{op: add, path: `+path+`, valueFrom: {variable: vmClass}}]}]}]`)
+			s.Set(
+				"ClusterClass",
+				"builtin-generic-v3.1.0",
+				"spec patches",
+				`[{name: p, enabledIf: '{{ `+enabledIf+` }}', definitions: [{selector: `+selector+`, jsonPatches: [{op: add, path: `+path+
+					`, valueFrom: {variable: vmClass}}]}]}]`,
+			)
 		}
 	}
-	trusting := Replace(t, Cluster, "builtin-generic-v3.1.0", "mine") + Variable("osConfiguration", "{trust: {additionalTrustedCAs: [{caCert: {content: x}}]}}")
+	trusting := Replace(t, Cluster, "builtin-generic-v3.1.0", "mine") +
+		Variable("osConfiguration", "{trust: {additionalTrustedCAs: [{caCert: {content: x}}]}}")
 	onStockPatch := func(version string) func(*Supervisor) {
 		return func(s *Supervisor) {
 			s.Live("spec topology class", "mine").Add(OwnClass).Set("ClusterClass", "mine", "spec patches",
@@ -135,14 +206,38 @@ func TestWhatClusterAPIWouldDo(t *testing.T) {
 	}
 	const pools = "{kind: T, matchResources: {machineDeploymentClass: {names: [node-pool]}}}"
 	Table(t, map[string]example{
-		"the IP family":                     {resized, patch(`eq .builtin.cluster.network.ipFamily "IPv4"`, pools, "/a"), "none roll roll", "vmClass"},
-		"the class's metadata":              {resized, patch(`not (empty .builtin.machineDeployment.metadata.annotations)`, pools, "/a"), "none roll roll", "vmClass"},
-		"a builtin that we lack":            {resized, patch(`empty .builtin.cluster.uid`, pools, "/a"), "none unknown unknown", "reads builtin.cluster.uid"},
-		"a field in place":                  {resized, patch("true", "{kind: KubeadmControlPlaneTemplate, matchResources: {controlPlane: true}}", "/spec/template/spec/rolloutStrategy/x"), "none none none", "Unchanged: 1 Cluster"},
-		"a custom class on the stock patch": {Replace(t, resized, "builtin-generic-v3.1.0", "mine"), onStockPatch("v3.5.0"), "roll roll roll", "vmClass"},
-		"trust before v3.6.0":               {trusting, onStockPatch("v3.5.0"), "roll roll roll", "trust"},
-		"and from then on":                  {trusting, onStockPatch("v3.6.0"), "in-place in-place in-place", "in place on Linux"},
-		"a passing pause":                   {resized, func(s *Supervisor) { s.Live("spec paused", "true") }, "roll roll roll", "vmClass"},
+		"the IP family": {resized, patch(`eq .builtin.cluster.network.ipFamily "IPv4"`, pools, "/a"), "none roll roll", "vmClass"},
+		"the class's metadata": {
+			cluster: resized,
+			change:  patch(`not (empty .builtin.machineDeployment.metadata.annotations)`, pools, "/a"),
+			want:    "none roll roll",
+			text:    "vmClass",
+		},
+		"a builtin that we lack": {
+			cluster: resized,
+			change:  patch(`empty .builtin.cluster.uid`, pools, "/a"),
+			want:    "none unknown unknown",
+			text:    "reads builtin.cluster.uid",
+		},
+		"a field in place": {
+			cluster: resized,
+			change: patch(
+				"true",
+				"{kind: KubeadmControlPlaneTemplate, matchResources: {controlPlane: true}}",
+				"/spec/template/spec/rolloutStrategy/x",
+			),
+			want: "none none none",
+			text: "Unchanged: 1 Cluster",
+		},
+		"a custom class on the stock patch": {
+			cluster: Replace(t, resized, "builtin-generic-v3.1.0", "mine"),
+			change:  onStockPatch("v3.5.0"),
+			want:    "roll roll roll",
+			text:    "vmClass",
+		},
+		"trust before v3.6.0": {trusting, onStockPatch("v3.5.0"), "roll roll roll", "trust"},
+		"and from then on":    {trusting, onStockPatch("v3.6.0"), "in-place in-place in-place", "in place on Linux"},
+		"a passing pause":     {resized, func(s *Supervisor) { s.Live("spec paused", "true") }, "roll roll roll", "vmClass"},
 		"a stalled topology": {Replace(t, Cluster, "replicas: 4", "replicas: 5"), func(s *Supervisor) {
 			s.Live("status conditions", "[{type: TopologyReconciled, status: 'False', reason: ReconcileFailed}]")
 		}, "unknown unknown unknown", "has stalled"},
@@ -150,7 +245,10 @@ func TestWhatClusterAPIWouldDo(t *testing.T) {
 			s.Live("spec topology class", "mine").Add(Replace(t, OwnClass, "class: node-pool,", "class: node-pool, failureDomain: a,"))
 		}, "unknown unknown unknown", "its class mine changes too"},
 	}, func(t *testing.T, test example) {
-		result := plan.AgainstLive(nil, repokit.Sync(t, repokit.Collect(t, repokit.Layout(test.cluster, SafeApplication), ""), repokit.State(t, false, test.change)))
+		result := plan.AgainstLive(
+			nil,
+			repokit.Sync(t, repokit.Collect(t, repokit.Layout(test.cluster, SafeApplication), ""), repokit.State(t, false, test.change)),
+		)
 		Equal(t, effects(result), test.want)
 		Contains(t, result.Text(report.Style{}), test.text)
 	})

@@ -72,7 +72,8 @@ func replay(t *testing.T, trial editTrial) bool {
 	Must(t, err)
 	defer both.Close()
 	Equal(t, generatedIn(both.Base), trial.Generated[0])
-	if len(trial.Harm) == 0 && !trial.IsBroken && len(generatedIn(both.Head)) > 0 && !strings.Contains(fmt.Sprint(trial.Head), "applicationsSync") {
+	if len(trial.Harm) == 0 && !trial.IsBroken && len(generatedIn(both.Head)) > 0 &&
+		!strings.Contains(fmt.Sprint(trial.Head), "applicationsSync") {
 		// The controller may have more: those of a set that lives on outside Git.
 		for _, app := range generatedIn(both.Head) {
 			Contains(t, fmt.Sprint(trial.Generated[1]), app)

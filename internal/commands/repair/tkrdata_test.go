@@ -31,8 +31,16 @@ func TestRepairRestoresEachGroupsImage(t *testing.T) {
 			s.Set("KubernetesRelease", "v1.30.8---vmware.1-fips-vkr.1", "metadata labels deactivated", "''")
 		}, "", "vmi-30a0 vmi-30a0 vmi-30b0"},
 		"by machine template": {func(s *Supervisor) {
-			s.Set("MachineDeployment", "orders-batch", "spec template spec infrastructureRef", "{apiVersion: vmware.example.com/v1, kind: VSphereMachineTemplate, name: t}")
-			s.Add("apiVersion: vmware.example.com/v1\nkind: VSphereMachineTemplate\nmetadata: {name: t, namespace: prod}\nspec: {template: {spec: {imageName: vmi-30a0}}}")
+			s.Set(
+				"MachineDeployment",
+				"orders-batch",
+				"spec template spec infrastructureRef",
+				"{apiVersion: vmware.example.com/v1, kind: VSphereMachineTemplate, name: t}",
+			)
+			s.Add(
+				"apiVersion: vmware.example.com/v1\nkind: VSphereMachineTemplate\nmetadata: {name: t, namespace: prod}\n" +
+					"spec: {template: {spec: {imageName: vmi-30a0}}}",
+			)
 		}, "", "vmi-30a0 vmi-30a0 vmi-30a0"},
 	}, func(t *testing.T, test example) {
 		supervisor := NewSupervisor(t)

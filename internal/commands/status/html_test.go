@@ -47,7 +47,12 @@ type measures struct {
 
 func chromium(t *testing.T, args ...string) string {
 	t.Helper()
-	args = append(args, strings.Fields("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync")...)
+	args = append(
+		args,
+		strings.Fields(
+			"--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync",
+		)...,
+	)
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
@@ -81,10 +86,18 @@ func TestThePageOfThreeClusters(t *testing.T) {
 		files[name+".yaml"] = Replace(t, Cluster, "payments", name)
 	}
 	state := repokit.State(t, false, func(s *Supervisor) {
-		s.Live("metadata annotations "+cluster.AnnotationSkipRebase, "").Set("Cluster", "search", "metadata managedFields", "[{manager: manager, operation: Update, fieldsType: FieldsV1, fieldsV1: {}}]")
+		s.Live("metadata annotations "+cluster.AnnotationSkipRebase, "").
+			Set("Cluster", "search", "metadata managedFields", "[{manager: manager, operation: Update, fieldsType: FieldsV1, fieldsV1: {}}]")
 	})
 	address, seen := open(t, run(t, files, status.Request{ToNewest: true}, state).HTML())
-	Contains(t, seen.Text, "● runs v1.31.4", "→ ready for v1.32.3", "✕ blocked v1.33.1", "moves to builtin-generic-v3.4.0", "vks-cmp repair orders")
+	Contains(t,
+		seen.Text,
+		"● runs v1.31.4",
+		"→ ready for v1.32.3",
+		"✕ blocked v1.33.1",
+		"moves to builtin-generic-v3.4.0",
+		"vks-cmp repair orders",
+	)
 	Equal(t, []any{seen.Rows, seen.DeadLinks, seen.Foreign, seen.Overflows}, []any{3, 0, 0, false})
 	if *picture != "" {
 		chromium(t, "--screenshot="+*picture, "--window-size=1100,760", "--hide-scrollbars", address)

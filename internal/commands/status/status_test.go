@@ -39,23 +39,93 @@ func TestRows(t *testing.T) {
 	Table(t, map[string]example{
 		"idle":                {files: inGit, state: upgradepath.Idle, path: to132},
 		"a pin is no blocker": {files: Files{"c.yaml": Replace(t, Cluster, Ubuntu, Pin)}, state: upgradepath.Idle, path: to132},
-		"its Application is":  {files: repokit.Layout(Cluster, Application), state: upgradepath.Idle, path: to132, blockers: "error:client-side-apply error:sync-deletes-entry error:tkr-data-missing"},
-		"not in Git":          {state: upgradepath.Idle, path: to132, text: "idle, not in Git"},
-		"stalled":             {name: "orders", state: upgradepath.Stalled, path: to132, blockers: "error:tkr-data-missing error:upgrade-in-progress", text: "vks-cmp repair orders"},
-		"not synced":          {files: Files{"c.yaml": Replace(t, Cluster, Version, Release32)}, state: upgradepath.Upgrading, path: to132, text: "which is not synced"},
-		"new":                 {files: Files{"c.yaml": Replace(t, Cluster, "payments", "fresh")}, name: "fresh", state: upgradepath.New, path: to132},
-		"a TKC":               {files: Files{"c.yaml": TKC}, change: func(s *Supervisor) { s.Add(TKC) }, state: upgradepath.TKC, path: to132, blockers: "error:not-retired"},
-		"a TKC alone":         {files: Files{"c.yaml": Replace(t, TKC, "payments", "old")}, name: "old", state: upgradepath.TKC, blockers: "error:not-retired"},
-		"a path":              {files: inGit, request: status.Request{To: "v1.33"}, state: upgradepath.Idle, path: to132 + " " + to133, blockers: "error:class-window", text: "v1.32.3 → v1.33.1 (blocked)"},
-		"with a rebase":       {files: inGit, request: status.Request{To: "v1.33"}, change: rebases, state: upgradepath.Idle, path: to132 + " " + to133, text: "v1.32.3 on builtin-generic-v3.4.0 → v1.33.1\n"},
-		"to no release":       {files: inGit, request: status.Request{To: "v1.35"}, change: rebases, state: upgradepath.Idle, path: to132 + " " + to133, blockers: "error:release-not-found"},
-		"a service that fits": {files: inGit, request: status.Request{VKS: "3.5"}, change: func(s *Supervisor) { s.Drop("MachineDeployment", "KubeadmControlPlane") }, state: upgradepath.Unknown, path: to132},
-		"one that does not":   {files: inGit, request: status.Request{VKS: "3.8"}, state: upgradepath.Idle, path: to132, vks: "unknown:not-checked warning:service-upgrade", text: "removes the stock classes"},
-		"one that is unknown": {files: inGit, request: status.Request{VKS: "9.9"}, state: upgradepath.Idle, path: to132, vks: "unknown:not-checked"},
+		"its Application is": {
+			files:    repokit.Layout(Cluster, Application),
+			state:    upgradepath.Idle,
+			path:     to132,
+			blockers: "error:client-side-apply error:sync-deletes-entry error:tkr-data-missing",
+		},
+		"not in Git": {state: upgradepath.Idle, path: to132, text: "idle, not in Git"},
+		"stalled": {
+			name:     "orders",
+			state:    upgradepath.Stalled,
+			path:     to132,
+			blockers: "error:tkr-data-missing error:upgrade-in-progress",
+			text:     "vks-cmp repair orders",
+		},
+		"not synced": {
+			files: Files{"c.yaml": Replace(t, Cluster, Version, Release32)},
+			state: upgradepath.Upgrading,
+			path:  to132,
+			text:  "which is not synced",
+		},
+		"new": {files: Files{"c.yaml": Replace(t, Cluster, "payments", "fresh")}, name: "fresh", state: upgradepath.New, path: to132},
+		"a TKC": {
+			files:    Files{"c.yaml": TKC},
+			change:   func(s *Supervisor) { s.Add(TKC) },
+			state:    upgradepath.TKC,
+			path:     to132,
+			blockers: "error:not-retired",
+		},
+		"a TKC alone": {
+			files:    Files{"c.yaml": Replace(t, TKC, "payments", "old")},
+			name:     "old",
+			state:    upgradepath.TKC,
+			blockers: "error:not-retired",
+		},
+		"a path": {
+			files:    inGit,
+			request:  status.Request{To: "v1.33"},
+			state:    upgradepath.Idle,
+			path:     to132 + " " + to133,
+			blockers: "error:class-window",
+			text:     "v1.32.3 → v1.33.1 (blocked)",
+		},
+		"with a rebase": {
+			files:   inGit,
+			request: status.Request{To: "v1.33"},
+			change:  rebases,
+			state:   upgradepath.Idle,
+			path:    to132 + " " + to133,
+			text:    "v1.32.3 on builtin-generic-v3.4.0 → v1.33.1\n",
+		},
+		"to no release": {
+			files:    inGit,
+			request:  status.Request{To: "v1.35"},
+			change:   rebases,
+			state:    upgradepath.Idle,
+			path:     to132 + " " + to133,
+			blockers: "error:release-not-found",
+		},
+		"a service that fits": {
+			files:   inGit,
+			request: status.Request{VKS: "3.5"},
+			change:  func(s *Supervisor) { s.Drop("MachineDeployment", "KubeadmControlPlane") },
+			state:   upgradepath.Unknown,
+			path:    to132,
+		},
+		"one that does not": {
+			files:   inGit,
+			request: status.Request{VKS: "3.8"},
+			state:   upgradepath.Idle,
+			path:    to132,
+			vks:     "unknown:not-checked warning:service-upgrade",
+			text:    "removes the stock classes",
+		},
+		"one that is unknown": {
+			files:   inGit,
+			request: status.Request{VKS: "9.9"},
+			state:   upgradepath.Idle,
+			path:    to132,
+			vks:     "unknown:not-checked",
+		},
 	}, func(t *testing.T, test example) {
 		result := run(t, test.files, test.request, repokit.State(t, false, test.change))
 		row := result.Clusters[slices.IndexFunc(result.Clusters, func(c status.Cluster) bool { return c.Name == cmp.Or(test.name, "payments") })]
-		Equal(t, []any{row.State, strings.Join(row.Path, " "), repokit.Rules(row.Blockers), repokit.Rules(result.Findings)}, []any{test.state, test.path, test.blockers, test.vks})
+		Equal(t,
+			[]any{row.State, strings.Join(row.Path, " "), repokit.Rules(row.Blockers), repokit.Rules(result.Findings)},
+			[]any{test.state, test.path, test.blockers, test.vks},
+		)
 		Contains(t, result.Text(report.Style{}), test.text)
 	})
 }

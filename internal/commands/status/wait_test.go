@@ -18,7 +18,12 @@ func TestWait(t *testing.T) {
 		told   string
 	}
 	Table(t, map[string]example{
-		"until idle":          {[]upgradepath.State{upgradepath.Upgrading, upgradepath.Idle}, time.Hour, true, "waiting for 1 of 1: a is upgrading"},
+		"until idle": {
+			states: []upgradepath.State{upgradepath.Upgrading, upgradepath.Idle},
+			limit:  time.Hour,
+			isIdle: true,
+			told:   "waiting for 1 of 1: a is upgrading",
+		},
 		"until it stalls":     {[]upgradepath.State{upgradepath.Upgrading, upgradepath.Stalled}, time.Hour, false, "has stalled"},
 		"until the time's up": {[]upgradepath.State{upgradepath.Unhealthy}, time.Millisecond, false, "the time is up"},
 	}, func(t *testing.T, test example) {

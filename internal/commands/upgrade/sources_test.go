@@ -26,26 +26,58 @@ func TestWhereTheVersionIsWritten(t *testing.T) {
 	}
 	overlays := Files{
 		"base/cluster.yaml": Cluster, "base/kustomization.yaml": "resources: [cluster.yaml]\n",
-		"a/kustomization.yaml": "resources: [../base]\npatches:\n- target: {kind: Cluster}\n  patch: '- {op: replace, path: /spec/topology/version, value: " + Version + "}'\n",
+		"a/kustomization.yaml": "resources: [../base]\npatches:\n- target: {kind: Cluster}\n" +
+			"  patch: '- {op: replace, path: /spec/topology/version, value: " + Version + "}'\n",
 		"b/kustomization.yaml": "resources: [../base]\nnameSuffix: -b\n",
 	}
-	both := Replace(t, Cluster, Version, "{{ .Values.version }}") + "---\n" + Replace(t, Cluster, "payments", "search", Version, "{{ .Values.version }}")
+	both := Replace(t, Cluster, Version, "{{ .Values.version }}") + "---\n" +
+		Replace(t, Cluster, "payments", "search", Version, "{{ .Values.version }}")
 	type example struct {
 		files      Files
 		names      []string
 		want, told string
 	}
 	Table(t, map[string]example{
-		"an Application's own values":        {chart.With("payments.yaml", app("payments", "path: chart\n    helm: {valuesObject: {version: "+Version+"}}")), []string{"payments"}, "payments.yaml", "roll 3 groups"},
-		"defaults that serve both":           {chart, nil, "chart/values.yaml", "roll 6 groups"},
-		"but one is not selected":            {chart, []string{"payments"}, "payments.yaml", "roll 3 groups"},
-		"or is blocked":                      {chart.With("orders.yaml", app("orders", "path: chart")), nil, "payments.yaml search.yaml", "prod/orders is left"},
-		"its own values file":                {chart.With("payments.yaml", app("payments", "path: chart\n    helm: {valueFiles: [../own.yaml]}"), "own.yaml", "team: a\n"), []string{"payments"}, "own.yaml", "roll 3 groups"},
-		"a base that another overlay shares": {overlays.With("a/kustomization.yaml", "resources: [../base]\n"), []string{"payments"}, "a/kustomization.yaml", "roll 3 groups"},
+		"an Application's own values": {
+			files: chart.With("payments.yaml", app("payments", "path: chart\n    helm: {valuesObject: {version: "+Version+"}}")),
+			names: []string{"payments"},
+			want:  "payments.yaml",
+			told:  "roll 3 groups",
+		},
+		"defaults that serve both": {chart, nil, "chart/values.yaml", "roll 6 groups"},
+		"but one is not selected":  {chart, []string{"payments"}, "payments.yaml", "roll 3 groups"},
+		"or is blocked": {
+			files: chart.With("orders.yaml", app("orders", "path: chart")),
+			want:  "payments.yaml search.yaml",
+			told:  "prod/orders is left",
+		},
+		"its own values file": {
+			files: chart.With("payments.yaml", app("payments", "path: chart\n    helm: {valueFiles: [../own.yaml]}"), "own.yaml", "team: a\n"),
+			names: []string{"payments"},
+			want:  "own.yaml",
+			told:  "roll 3 groups",
+		},
+		"a base that another overlay shares": {
+			files: overlays.With("a/kustomization.yaml", "resources: [../base]\n"),
+			names: []string{"payments"},
+			want:  "a/kustomization.yaml",
+			told:  "roll 3 groups",
+		},
 
-		"in the same source": {chart.With("chart/templates/cluster.yaml", both, "search.yaml", ""), []string{"payments"}, "", "Cluster prod/search ("},
-		"without its v": {chart.With("chart/values.yaml", "version: "+Version[1:]+"\n", "chart/templates/cluster.yaml", Replace(t, Cluster, Version, "v{{ .Values.version }}"), "search.yaml", ""),
-			nil, "chart/values.yaml", "roll 3 groups"},
+		"in the same source": {
+			files: chart.With("chart/templates/cluster.yaml", both, "search.yaml", ""),
+			names: []string{"payments"},
+			told:  "Cluster prod/search (",
+		},
+		"without its v": {
+			files: chart.With(
+				"chart/values.yaml", "version: "+Version[1:]+"\n",
+				"chart/templates/cluster.yaml", Replace(t, Cluster, Version, "v{{ .Values.version }}"),
+				"search.yaml", "",
+			),
+			want: "chart/values.yaml",
+			told: "roll 3 groups",
+		},
 		"an overlay before its base": {overlays, []string{"payments"}, "a/kustomization.yaml", "roll 3 groups"},
 	}, func(t *testing.T, test example) {
 		changed, told := run(t, test.files, upgrade.Request{Selection: predict.Selection{Names: test.names}}, nil)
@@ -114,7 +146,10 @@ func TestAnOverrideThatSaysNothingNewIsDroppedFromItsOwnApplicationOnly(t *testi
 	const unrelated = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: autoscaler}, spec: {project: default, " +
 		"destination: {name: workload}, source: {repoURL: https://charts.example.com, chart: autoscaler, targetRevision: '1.0.0', " +
 		"helm: {valuesObject: {tag: " + Release32 + "}}}}}\n"
-	overriding := Replace(t, SafeApplication, "payments", "orders", "path: clusters", "path: chart\n    helm:\n      valuesObject:\n        version: "+Release32)
+	overriding := Replace(t, SafeApplication,
+		"payments", "orders",
+		"path: clusters", "path: chart\n    helm:\n      valuesObject:\n        version: "+Release32,
+	)
 	files := Files{
 		"chart/Chart.yaml":             "{apiVersion: v2, name: c, version: 1.0.0}\n",
 		"chart/values.yaml":            "version: " + Version + "\n",

@@ -23,15 +23,18 @@ import (
 func run(t *testing.T, files Files, request upgrade.Request, change func(*Supervisor)) (changed Files, told string) {
 	t.Helper()
 	request.To = cmp.Or(request.To, upgradepath.Minor)
-	return batchkit.Rewrite(t, files, repokit.State(t, false, change), func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
+	command := func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
 		return upgrade.Run(t.Context(), request, fleets, neighbours)
-	})
+	}
+	return batchkit.Rewrite(t, files, repokit.State(t, false, change), command)
 }
 
 // on132 moves the live payments, and its nodes, to the legacy class's last version.
 func on132(s *Supervisor) {
-	s.Objects = Objects(s.T(), strings.NewReplacer("v1.31.4---vmware.1-fips-vkr.3", "v1.32.3---vmware.1-fips-vkr.2", Version, Release32, "vmi-31", "vmi-32").Replace(s.Drop("KubernetesRelease", "OSImage").String()))
-	s.Objects = append(s.Objects, NewSupervisor(s.T()).Drop("Cluster", "ConfigMap", "ClusterClass", "MachineDeployment", "KubeadmControlPlane").Objects...)
+	moved := strings.NewReplacer("v1.31.4---vmware.1-fips-vkr.3", "v1.32.3---vmware.1-fips-vkr.2", Version, Release32, "vmi-31", "vmi-32")
+	catalog := NewSupervisor(s.T()).Drop("Cluster", "ConfigMap", "ClusterClass", "MachineDeployment", "KubeadmControlPlane")
+	s.Objects = Objects(s.T(), moved.Replace(s.Drop("KubernetesRelease", "OSImage").String()))
+	s.Objects = append(s.Objects, catalog.Objects...)
 }
 
 func withPatch(s *Supervisor) {
@@ -55,14 +58,19 @@ func TestOneCluster(t *testing.T) {
 		"by release":       {cluster: edit(Version, "'"+Version+"-vkr.3' # ours"), want: edit(Version, "'"+Release32+"-vkr.2' # ours")},
 		"by prefix":        {cluster: edit(Version, "v1.31"), want: edit(Version, "v1.32")},
 		"one step of many": {cluster: Cluster, request: upgrade.Request{To: "v1.33"}, want: edit(Version, Release32)},
-		"a newer build":    {cluster: edit(Version, "v1.31"), request: upgrade.Request{To: upgradepath.Patch}, change: withPatch, want: edit(Version, Version+"-vkr.10")},
-		"no patch":         {cluster: Cluster, request: upgrade.Request{To: upgradepath.Patch}, told: "nothing newer"},
-		"past the target":  {cluster: Cluster, request: upgrade.Request{To: "v1.30"}, told: "nothing newer"},
-		"no such release":  {cluster: Cluster, request: upgrade.Request{To: "v1.32.9"}, told: "[release-not-found]"},
-		"a pin":            {cluster: edit(Ubuntu, Pin), want: edit(Version, Release32)},
-		"a kept pin":       {cluster: Annotated(edit(Ubuntu, Pin), cluster.AnnotationKeepImage+": 'true'"), told: "[image-pinned]"},
-		"not synced yet":   {cluster: edit(Version, Release32), told: "waits: Git has v1.32.3"},
-		"a TKC":            {cluster: Cluster, change: func(s *Supervisor) { s.Add(TKC) }, told: "[not-retired]"},
+		"a newer build": {
+			cluster: edit(Version, "v1.31"),
+			request: upgrade.Request{To: upgradepath.Patch},
+			change:  withPatch,
+			want:    edit(Version, Version+"-vkr.10"),
+		},
+		"no patch":        {cluster: Cluster, request: upgrade.Request{To: upgradepath.Patch}, told: "nothing newer"},
+		"past the target": {cluster: Cluster, request: upgrade.Request{To: "v1.30"}, told: "nothing newer"},
+		"no such release": {cluster: Cluster, request: upgrade.Request{To: "v1.32.9"}, told: "[release-not-found]"},
+		"a pin":           {cluster: edit(Ubuntu, Pin), want: edit(Version, Release32)},
+		"a kept pin":      {cluster: Annotated(edit(Ubuntu, Pin), cluster.AnnotationKeepImage+": 'true'"), told: "[image-pinned]"},
+		"not synced yet":  {cluster: edit(Version, Release32), told: "waits: Git has v1.32.3"},
+		"a TKC":           {cluster: Cluster, change: func(s *Supervisor) { s.Add(TKC) }, told: "[not-retired]"},
 		"an unhealthy one": {cluster: Cluster, want: edit(Version, Release32), told: "is unhealthy already", change: func(s *Supervisor) {
 			s.Set("MachineDeployment", "payments-general", "status", "{replicas: 4, updatedReplicas: 4, readyReplicas: 1}")
 		}},
@@ -70,10 +78,20 @@ func TestOneCluster(t *testing.T) {
 			s.Set("OSImage", "vmi-32b0", "spec os version", "'24.04'")
 		}},
 		"the end of the class": {cluster: skipping(edit(Version, Release32)), change: on132, told: "[class-window]"},
-		"a rebase, and a second Ubuntu": {cluster: skipping(edit(Version, Release32, Ubuntu, "os-name=ubuntu")), request: upgrade.Request{Rebase: true}, want: edit(Version, Release33), told: "moves the Cluster from",
-			change: on132},
-		"which the live Cluster holds up": {cluster: edit(Version, Release32), request: upgrade.Request{Rebase: true}, change: on132, want: edit(Version, Release33),
-			told: "`kubectl annotate -n prod cluster/payments kubernetes.vmware.com/skip-auto-cc-rebase-`"},
+		"a rebase, and a second Ubuntu": {
+			cluster: skipping(edit(Version, Release32, Ubuntu, "os-name=ubuntu")),
+			request: upgrade.Request{Rebase: true},
+			want:    edit(Version, Release33),
+			told:    "moves the Cluster from",
+			change:  on132,
+		},
+		"which the live Cluster holds up": {
+			cluster: edit(Version, Release32),
+			request: upgrade.Request{Rebase: true},
+			change:  on132,
+			want:    edit(Version, Release33),
+			told:    "`kubectl annotate -n prod cluster/payments kubernetes.vmware.com/skip-auto-cc-rebase-`",
+		},
 	}, func(t *testing.T, test example) {
 		changed, told := run(t, repokit.Layout(test.cluster, SafeApplication), test.request, test.change)
 		Equal(t, changed["clusters/payments.yaml"], test.want)
@@ -83,7 +101,11 @@ func TestOneCluster(t *testing.T) {
 
 func TestWaves(t *testing.T) {
 	// orders is still upgrading.
-	files := Files{"orders.yaml": Replace(t, Cluster, "payments", "orders"), "payments.yaml": Cluster, "search.yaml": Replace(t, Cluster, "name: payments", "name: search\n  labels: {env: test}")}
+	files := Files{
+		"orders.yaml":   Replace(t, Cluster, "payments", "orders"),
+		"payments.yaml": Cluster,
+		"search.yaml":   Replace(t, Cluster, "name: payments", "name: search\n  labels: {env: test}"),
+	}
 	pending := files.With("payments.yaml", Replace(t, Cluster, Version, Release32))
 	type example struct {
 		files   Files
@@ -97,7 +119,11 @@ func TestWaves(t *testing.T) {
 		"a rerun before the sync": {pending, upgrade.Request{Max: 2}, ""},
 		"with more room":          {pending, upgrade.Request{Max: 3}, "search.yaml"},
 		"by name":                 {files, upgrade.Request{Selection: predict.Selection{Names: []string{"prod/search"}}}, "search.yaml"},
-		"by label":                {files, upgrade.Request{Selection: predict.Selection{Labels: labels.SelectorFromSet(labels.Set{"env": "test"})}}, "search.yaml"},
+		"by label": {
+			files:   files,
+			request: upgrade.Request{Selection: predict.Selection{Labels: labels.SelectorFromSet(labels.Set{"env": "test"})}},
+			want:    "search.yaml",
+		},
 	}, func(t *testing.T, test example) {
 		changed, _ := run(t, test.files, test.request, nil)
 		Equal(t, strings.Join(slices.Sorted(maps.Keys(changed)), " "), test.want)

@@ -32,12 +32,20 @@ func TestADryRunTellsADenialFromAFailure(t *testing.T) {
 				"resources": [{"name": "clusters", "kind": "Cluster", "namespaced": true}]}`
 			if r.Method == http.MethodPatch {
 				w.WriteHeader(test.code)
-				answer = fmt.Sprintf(`{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "reason": %q, "message": %q}`, test.code, test.reason, test.message)
+				answer = fmt.Sprintf(
+					`{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "reason": %q, "message": %q}`,
+					test.code,
+					test.reason,
+					test.message,
+				)
 			}
 			_, _ = fmt.Fprint(w, answer)
 		}))
 		defer server.Close()
-		root := RepoAt(t, Files{"kubeconfig": "{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: '" + server.URL + "'}}]}"})
+		root := RepoAt(t, Files{
+			"kubeconfig": "{current-context: c, contexts: [{name: c, context: {cluster: c}}], " +
+				"clusters: [{name: c, cluster: {server: '" + server.URL + "'}}]}",
+		})
 		client, err := kubeclient.Connect(t.Context(), kubeclient.Options{Kubeconfig: filepath.Join(root, "kubeconfig")})
 		Must(t, err)
 		_, err = client.DryRun(t.Context(), Objects(t, Cluster+Variable("clusterEncryptionConfigYaml", SecretValue))[0])

@@ -26,7 +26,8 @@ func install(labels ...string) string {
 
 func TestTheAddonsOfACluster(t *testing.T) {
 	const nameLabel = "cluster.x-k8s.io/cluster-name"
-	const antrea = "{apiVersion: cni.tanzu.vmware.com/v1alpha1, kind: AntreaConfig, metadata: {name: payments-antrea-package, namespace: prod}}"
+	const antrea = "{apiVersion: cni.tanzu.vmware.com/v1alpha1, kind: AntreaConfig, metadata: {name: payments-antrea-package, " +
+		"namespace: prod}}"
 	type example struct{ objects, want string }
 	Table(t, map[string]example{
 		"no selector takes all":           {install(), "contour"},
@@ -61,7 +62,10 @@ func TestAMalformedInstallIsAFaultAndTheOthersStay(t *testing.T) {
 	Table(t, map[string]example{
 		"no add-on":           {"clusters: []", "names no add-on"},
 		"a number as a label": {"addonRef: {name: a}, clusters: [{selector: {matchLabels: {tier: 1}}}]", "whose values are text"},
-		"an unknown operator": {"addonRef: {name: a}, clusters: [{selector: {matchExpressions: [{key: a, operator: Like}]}}]", "a selector is not valid"},
+		"an unknown operator": {
+			spec:  "addonRef: {name: a}, clusters: [{selector: {matchExpressions: [{key: a, operator: Like}]}}]",
+			fault: "a selector is not valid",
+		},
 	}, func(t *testing.T, test example) {
 		set := addon.NewSet(Objects(t, install()+object(addon.KindInstall, "broken", test.spec)))
 		Fails(t, errors.Join(set.Faults...), test.fault)

@@ -49,7 +49,10 @@ func TestInVersionOf(t *testing.T) {
 
 func TestShowHidesSecrets(t *testing.T) {
 	t.Parallel()
-	shown := redact.Policy{}.Show(Path("spec topology variables [registry] value"), Value(t, "{host: 'https://bob:hunter2@r', password: hunter2, port: 443}"))
+	shown := redact.Policy{}.Show(
+		Path("spec topology variables [registry] value"),
+		Value(t, "{host: 'https://bob:hunter2@r', password: hunter2, port: 443}"),
+	)
 	Lacks(t, shown, "hunter2")
 	Contains(t, shown, `"port":443`)
 }

@@ -66,7 +66,12 @@ func TestTheManualHasTheTables(t *testing.T) {
 }
 
 func TestAFieldWithoutARowIsUnknown(t *testing.T) {
-	for _, path := range []manifest.Path{Spec.Field("novel"), Topology.Field("novel"), Pools.Named("a").Field("novel"), Variables.Named("novel")} {
+	for _, path := range []manifest.Path{
+		Spec.Field("novel"),
+		Topology.Field("novel"),
+		Pools.Named("a").Field("novel"),
+		Variables.Named("novel"),
+	} {
 		if effect := Describe(path).Effect; effect != Unknown {
 			t.Errorf("%s is %s", path, effect)
 		}

@@ -13,7 +13,11 @@ import (
 
 func exported(t *testing.T, s *Supervisor) string {
 	t.Helper()
-	objects, _, err := snapshot.Export(snapshot.Record{Namespace: "prod", Lists: snapshot.ListsKeyed}, s.Drop("ConfigMap").Objects, redact.Keep{})
+	objects, _, err := snapshot.Export(
+		snapshot.Record{Namespace: "prod", Lists: snapshot.ListsKeyed},
+		s.Drop("ConfigMap").Objects,
+		redact.Keep{},
+	)
 	Must(t, err)
 	data, err := manifest.Encode(objects)
 	Must(t, err)
@@ -35,12 +39,14 @@ func TestExportHoldsNoSecret(t *testing.T) {
 	s := NewSupervisor(t)
 	for name, value := range map[string]string{
 		"clusterEncryptionConfigYaml": "SECRET",
-		"proxy":                       "{httpProxy: 'http://bob:SECRET@proxy:3128', httpsProxy: 'bob:SECRET@proxy:3128', noProxy: [kept.example.com]}",
-		"user":                        "{password: SECRET, sshAuthorizedKey: kept-public-key, passwordSecret: {name: kept-name}}",
-		"defaultRegistrySecret":       "{data: SECRET}",
-		"oidc":                        "{clientSecret: SECRET, files: ['-----BEGIN RSA PRIVATE KEY----- SECRET']}",
+		"proxy": "{httpProxy: 'http://bob:SECRET@proxy:3128', httpsProxy: 'bob:SECRET@proxy:3128', " +
+			"noProxy: [kept.example.com]}",
+		"user":                  "{password: SECRET, sshAuthorizedKey: kept-public-key, passwordSecret: {name: kept-name}}",
+		"defaultRegistrySecret": "{data: SECRET}",
+		"oidc":                  "{clientSecret: SECRET, files: ['-----BEGIN RSA PRIVATE KEY----- SECRET']}",
 	} {
-		s.Live("spec topology variables ["+name+"] value", "# flow\n"+value).Live("spec topology controlPlane variables overrides ["+name+"] value", "# flow\n"+value)
+		s.Live("spec topology variables ["+name+"] value", "# flow\n"+value).
+			Live("spec topology controlPlane variables overrides ["+name+"] value", "# flow\n"+value)
 	}
 	live := s.Get("Cluster", "payments")
 	whole := manifest.Compact(live.Object)
@@ -60,7 +66,8 @@ func TestANewerFormatIsRefused(t *testing.T) {
 
 func TestKubectlsOutputTellsTheListsByTheirOwners(t *testing.T) {
 	for owned, want := range map[string]snapshot.Lists{"{}": snapshot.ListsAtomic, `{'k:{"name":"a"}': {}}`: snapshot.ListsKeyed} {
-		s := NewSupervisor(t).Drop("ConfigMap").Live("metadata managedFields", `[{fieldsV1: {"f:spec": {"f:topology": {"f:variables": `+owned+`}}}}]`)
+		s := NewSupervisor(t).Drop("ConfigMap").
+			Live("metadata managedFields", `[{fieldsV1: {"f:spec": {"f:topology": {"f:variables": `+owned+`}}}}]`)
 		state, err := snapshot.New("s", s.Objects)
 		Must(t, err)
 		live, err := state.Cluster("prod", "payments")

@@ -19,11 +19,13 @@ func TestProgressOutlivesASnapshot(t *testing.T) {
 		"rolling, v1beta2": {"{replicas: 5, upToDateReplicas: 1, readyReplicas: 4}", rolling},
 		"not ready":        {"{replicas: 4, updatedReplicas: 4}", `pool "general" has 0 of 4 nodes ready`},
 		"a blocked drain": {
-			`{replicas: 5, upToDateReplicas: 1, conditions: [{type: ScalingDown, message: "Pod a/hunter2: cannot evict pod as it would violate the pod's disruption budget"}]}`,
+			`{replicas: 5, upToDateReplicas: 1, conditions: [{type: ScalingDown, ` +
+				`message: "Pod a/hunter2: cannot evict pod as it would violate the pod's disruption budget"}]}`,
 			rolling + "; a disruption budget blocks the drain of a node",
 		},
 		"a denied VM": {
-			"{replicas: 5, updatedReplicas: 1, v1beta2: {conditions: [{type: MachinesReady, message: insufficient storage quota for storage policy}]}}",
+			"{replicas: 5, updatedReplicas: 1, v1beta2: {conditions: [{type: MachinesReady, " +
+				"message: insufficient storage quota for storage policy}]}}",
 			rolling + "; the namespace's quota denies a VM",
 		},
 	}, func(t *testing.T, test example) {
