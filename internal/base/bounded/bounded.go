@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,14 +23,17 @@ type Limits struct {
 	MemoryMiB uint64
 }
 
-// UnfinishedError says why a run gave no answer: it passed a limit, or had no process. The users' code may be sound.
-type UnfinishedError struct{ cause string }
+// UnfinishedError says why a run gave no answer: it exceeded a limit, or its worker did not start. The users' code may be sound.
+type UnfinishedError struct {
+	cause       string
+	IsPastLimit bool
+}
 
 func (e *UnfinishedError) Error() string { return e.cause }
 
 // PastLimit is the error of a run that has passed a limit, such as "2s".
 func PastLimit(limit string) *UnfinishedError {
-	return &UnfinishedError{"did not end within the limit of " + limit}
+	return &UnfinishedError{cause: "did not end within the limit of " + limit, IsPastLimit: true}
 }
 
 // ExecTimeout is Argo CD's limit on one run of a renderer, with its own variable and default.
@@ -71,8 +73,8 @@ type request[Input any] struct {
 
 type response[Output any] struct {
 	Output Output
-	// Passed is the limit that ended the run, or "".
-	Passed string
+	// Exceeded is the limit that ended the run, or "".
+	Exceeded string
 }
 
 // Run returns the work's output, or an *UnfinishedError, or the context's error.
@@ -80,7 +82,7 @@ func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limit
 	var answer response[Output]
 	p, err := t.process(ctx)
 	if err != nil {
-		unstarted := &UnfinishedError{"could not run, because its process did not start: " + err.Error()}
+		unstarted := &UnfinishedError{cause: "could not run, because its process did not start: " + err.Error()}
 		return answer.Output, cmp.Or(ctx.Err(), error(unstarted))
 	}
 	guarded, end := context.WithCancelCause(ctx)
@@ -90,7 +92,7 @@ func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limit
 	if err = p.requests.Encode(request[Input]{input, limits}); err == nil {
 		err = p.responses.Decode(&answer)
 	}
-	if stopWatching() && err == nil && answer.Passed == "" {
+	if stopWatching() && err == nil && answer.Exceeded == "" {
 		t.keep(p)
 		return answer.Output, nil
 	}
@@ -102,7 +104,7 @@ func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limit
 		return answer.Output, passed
 	}
 	// A process that dies without a word has asked for more memory or stack at once than it could get.
-	return answer.Output, PastLimit(cmp.Or(answer.Passed, limits.memory()))
+	return answer.Output, PastLimit(cmp.Or(answer.Exceeded, limits.memory()))
 }
 
 func (l Limits) memory() string { return fmt.Sprintf("%d MiB of memory", l.MemoryMiB) }
@@ -159,11 +161,17 @@ func start(ctx context.Context, task string) (*process, error) {
 		_ = command.Wait()
 	})
 	p := &process{requests: json.NewEncoder(stdin), responses: json.NewDecoder(stdout), kill: kill}
-	stopWatching := context.AfterFunc(ctx, kill)
-	defer stopWatching()
-	if err := p.responses.Decode(&p.greeting); err != nil {
+	const timeToStart = time.Minute
+	starting, end := context.WithTimeout(ctx, timeToStart)
+	defer end()
+	stopWatching := context.AfterFunc(starting, kill)
+	err = p.responses.Decode(&p.greeting)
+	if !stopWatching() {
+		return nil, starting.Err()
+	}
+	if err != nil {
 		kill()
-		return nil, errors.New(command.ProcessState.String())
+		return nil, fmt.Errorf("%s (%w)", command.ProcessState, err)
 	}
 	return p, nil
 }

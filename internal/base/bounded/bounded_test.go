@@ -59,5 +59,7 @@ func TestAWorkerThatFailsToStartIsNotSaidToHavePassedALimit(t *testing.T) {
 	t.Parallel()
 	_, err := unstartable.Run(t.Context(), 0, bounded.Limits{Time: time.Minute, MemoryMiB: 64})
 	Fails(t, err, "could not run, because its process did not start: exit status 3")
-	Equal(t, errors.As(err, new(*bounded.UnfinishedError)), true)
+	unfinished := new(bounded.UnfinishedError)
+	Equal(t, errors.As(err, &unfinished), true)
+	Equal(t, unfinished.IsPastLimit, false)
 }

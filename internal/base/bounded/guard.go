@@ -8,7 +8,7 @@ import (
 )
 
 // guard watches a worker from outside, until the context ends or the worker is well past a limit.
-// The worker's own watch is exact, but Go halts it for each collection, and a collection waits for a long copy to end.
+// The worker also watches itself, but Go halts all its goroutines for a collection, which waits for a long copy to end.
 func guard(ctx context.Context, memoryFile string, limits Limits) error {
 	// The margins are for what the limits do not count: sending the input and output, and the worker's code and garbage.
 	const timeToSend, memoryFactor = 5 * time.Second, 2

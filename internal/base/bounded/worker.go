@@ -27,14 +27,14 @@ func serve[Input, Output any](work func(Input) Output) {
 	}
 	for next := range requests {
 		answer := watch(next.Limits, func() Output { return work(next.Input) })
-		if responses.Encode(answer) != nil || answer.Passed != "" {
+		if responses.Encode(answer) != nil || answer.Exceeded != "" {
 			os.Exit(0)
 		}
 	}
 }
 
-// ownMemoryFile asks /proc for this process's name there. The parent cannot tell it from the process ID,
-// because in a sandbox /proc may count processes as the host does.
+// ownMemoryFile is the path of this process's statm file. The parent cannot build that path from the process ID,
+// because a sandbox may number its processes anew and keep the host's /proc.
 func ownMemoryFile() string {
 	path, err := filepath.EvalSymlinks("/proc/self/statm")
 	if err != nil {
@@ -45,8 +45,8 @@ func ownMemoryFile() string {
 
 // watch runs work, and leaves it behind once it passes a limit.
 func watch[Output any](limits Limits, work func() Output) response[Output] {
-	// Go collects early enough that garbage alone never passes the limit.
-	debug.SetMemoryLimit(int64(limits.MemoryMiB) << 19)
+	// Go collects at half the limit, so that garbage alone does not exceed it.
+	debug.SetMemoryLimit(int64(limits.MemoryMiB) << 20 / 2)
 	done := make(chan Output, 1)
 	go func() { done <- work() }()
 	timeout, poll := time.NewTimer(limits.Time), time.NewTicker(5*time.Millisecond)
@@ -57,10 +57,10 @@ func watch[Output any](limits Limits, work func() Output) response[Output] {
 		case output := <-done:
 			return response[Output]{Output: output}
 		case <-timeout.C:
-			return response[Output]{Passed: limits.Time.String()}
+			return response[Output]{Exceeded: limits.Time.String()}
 		case <-poll.C:
 			if memoryInUse()>>20 > limits.MemoryMiB {
-				return response[Output]{Passed: limits.memory()}
+				return response[Output]{Exceeded: limits.memory()}
 			}
 		}
 	}

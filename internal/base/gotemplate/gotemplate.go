@@ -63,11 +63,11 @@ type parsed struct {
 	err      error
 	// isTame is set where the template's cost is bound by its size and its data's, so that it needs no process of its own.
 	isTame bool
-	// unfinishedErr keeps a template that has passed a limit from costing that again for each of its users.
-	unfinishedErr atomic.Pointer[bounded.UnfinishedError]
+	// limitErr keeps a template that has passed a limit from costing that again for each of its users.
+	limitErr atomic.Pointer[bounded.UnfinishedError]
 }
 
-// Execute fills a template. Past a limit the error is a *bounded.UnfinishedError. No error repeats a value.
+// Execute fills a template. The error of a run that did not end is a *bounded.UnfinishedError. No error repeats a value.
 func (e *Engine) Execute(ctx context.Context, text, missingKey string, data map[string]any) (_ string, err error) {
 	work := job{source: source{text, missingKey}}
 	if work.Data, err = json.Marshal(data); err != nil {
@@ -76,8 +76,8 @@ func (e *Engine) Execute(ctx context.Context, text, missingKey string, data map[
 	p := e.parse(work.source)
 	var done result
 	switch {
-	case p.unfinishedErr.Load() != nil:
-		return "", p.unfinishedErr.Load()
+	case p.limitErr.Load() != nil:
+		return "", p.limitErr.Load()
 	case p.err != nil || p.isTame:
 		done = e.run(work)
 	default:
@@ -86,8 +86,8 @@ func (e *Engine) Execute(ctx context.Context, text, missingKey string, data map[
 	if done.IsTooLong {
 		err = bounded.PastLimit(fmt.Sprintf("%d MiB of output", outputLimitMiB))
 	}
-	if unfinished := new(bounded.UnfinishedError); errors.As(err, &unfinished) {
-		p.unfinishedErr.Store(unfinished)
+	if unfinished := new(bounded.UnfinishedError); errors.As(err, &unfinished) && unfinished.IsPastLimit {
+		p.limitErr.Store(unfinished)
 	}
 	if err == nil && done.Fault != "" {
 		err = errors.New(done.Fault)
