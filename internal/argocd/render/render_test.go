@@ -157,3 +157,9 @@ func TestSplitBuildOptions(t *testing.T) {
 	Equal(t, allowed, "--enable-helm --reorder=none")
 	Equal(t, restricted, "--load-restrictor=LoadRestrictionsNone --helm-command=x --enable-exec -o=out")
 }
+
+func TestATimeoutOfZeroIsNoLimit(t *testing.T) {
+	t.Setenv("ARGOCD_EXEC_TIMEOUT", "0")
+	const slow = "local f(n) = if n == 0 then 1 else f(n - 1) + f(n - 1); if f(10) > 0 then std.parseYaml(importstr 'a.txt')"
+	example{files: Files{"src/main.jsonnet": slow, "src/a.txt": named("a")}, want: "a"}.check(t)
+}

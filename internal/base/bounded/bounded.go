@@ -36,12 +36,14 @@ func PastLimit(limit string) *UnfinishedError {
 	return &UnfinishedError{cause: "did not end within the limit of " + limit, IsPastLimit: true}
 }
 
-// ExecTimeout is Argo CD's limit on one run of a renderer, with its own variable and default.
+// ExecTimeout is Argo CD's limit on one run of a renderer, with its own variable and default. As there, 0 means no limit.
 func ExecTimeout() time.Duration {
-	if limit, err := time.ParseDuration(os.Getenv("ARGOCD_EXEC_TIMEOUT")); err == nil {
-		return limit
+	const practicallyNone = 365 * 24 * time.Hour
+	limit, err := time.ParseDuration(os.Getenv("ARGOCD_EXEC_TIMEOUT"))
+	if err != nil {
+		return 90 * time.Second
 	}
-	return 90 * time.Second
+	return cmp.Or(limit, practicallyNone)
 }
 
 // Task is work whose input and output travel as JSON.
