@@ -55,8 +55,8 @@ func (o *Outcome) MayDefaultVariables() bool {
 	})
 }
 
-// StoredValue is what the sync is known to meet at a path of the live Cluster, or nil.
-func (o *Outcome) StoredValue(path manifest.Path) manifest.Value {
+// LiveValueBefore is what the live Cluster is known to hold at a path when the sync starts, or nil.
+func (o *Outcome) LiveValueBefore(path manifest.Path) manifest.Value {
 	if !o.mergesOntoLive() {
 		return nil
 	}
@@ -90,10 +90,10 @@ func (o *Outcome) RemovesLiveField(path manifest.Path) bool {
 
 // DroppedEntries are the entries of TKR_DATA that nodes still need, and that the sync is known to take away.
 func (o *Outcome) DroppedEntries() []snapshot.MissingEntry {
-	// Where the live Cluster is not merged in, all the entries that the Supervisor wrote would seem dropped.
-	// Only a client-side apply really drops them.
-	isKnown := o.mergesOntoLive() || o.delivery.ClientSide(o.declared.Object)
-	if o.live == nil || !isKnown {
+	// A result that was not merged onto the live Cluster lacks all of the Supervisor's entries.
+	// That is a real loss only under client-side apply.
+	showsLosses := o.mergesOntoLive() || o.delivery.ClientSide(o.declared.Object)
+	if o.live == nil || !showsLosses {
 		return nil
 	}
 	missingNow, _ := o.state.MissingEntries(o.live, o.live)

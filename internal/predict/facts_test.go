@@ -30,7 +30,7 @@ func TestWhatASyncKnowsOfTheLiveCluster(t *testing.T) {
 		}
 		Equal(t, o.IsNew(), test.isNew)
 		Equal(t, o.MayKeepUnseenFields(), test.mayKeepUnseenFields)
-		Equal(t, o.StoredValue(cluster.VersionPath) != nil, test.knowsStoredValues)
+		Equal(t, o.LiveValueBefore(cluster.VersionPath) != nil, test.knowsStoredValues)
 		// A manifest that has not been through the webhooks may lack any default.
 		Equal(t, o.MayDefaultVariables(), !test.knowsStoredValues)
 		// From Git, the Supervisor's entries must not seem dropped.

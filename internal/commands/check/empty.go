@@ -119,7 +119,7 @@ func (s clusterCheck) leavesNull(path manifest.Path, sent manifest.Value) bool {
 		return sent == nil && len(s.Owners()) > 0 && !s.Owners().On(path).HasArgo()
 	}
 	_, isMapping := sent.(map[string]any)
-	emptiesLiveMapping := isMapping && !manifest.IsEmpty(s.StoredValue(path))
+	emptiesLiveMapping := isMapping && !manifest.IsEmpty(s.LiveValueBefore(path))
 	return sent == nil || emptiesLiveMapping
 }
 

@@ -32,7 +32,7 @@ func (s clusterCheck) checkTKRData() {
 	}
 	isClientSide := s.Delivery().ClientSide(s.Declared().Object)
 	for _, entry := range s.DroppedEntries() {
-		release := s.State().ReleaseCommand(s.Live().Object)
+		command := s.State().ReleaseCommand(s.Live().Object)
 		s.causedBy(report.ClientSideApply, isClientSide).add(
 			report.Error,
 			report.TKRDataMissing,
@@ -42,7 +42,7 @@ func (s clusterCheck) checkTKRData() {
 				entry.Version,
 				entry.Group.Title(),
 			),
-			"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+release+"`",
+			"apply server-side (`vks-cmp patch`); if Argo CD has applied TKR_DATA, first run `"+command+"`",
 		)
 	}
 }
