@@ -96,7 +96,8 @@ func (a *app) readStatus(
 		return status.Run(ctx, request, tree.Gaps.Findings(), fleets)
 	}
 	if wait > 0 {
-		return status.Wait(ctx, wait, read, func(progress string) { a.Note("%s", progress) })
+		tell := func(progress string) { a.Note("%s", progress) }
+		return status.Waiter{Limit: wait, FirstPause: time.Second, Read: read, Tell: tell}.Wait(ctx)
 	}
 	result, err = read()
 	return result, false, err

@@ -10,36 +10,46 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 )
 
-// Wait reads the status again and again, until every Cluster is idle, one has stalled, or the time is up.
-// It tells each change in the progress. isIdle is true only in the first case.
-func Wait(
-	ctx context.Context,
-	limit time.Duration,
-	read func() (Result, error),
-	tell func(string),
-) (last Result, isIdle bool, err error) {
-	const longestPause = 10 * time.Second
-	deadline, told := time.Now().Add(limit), ""
-	for pause := time.Second; ; pause = min(2*pause, longestPause) {
-		if last, err = read(); err != nil {
+// stalledReadings is in how many readings on end a Cluster must be stalled for a wait to give up.
+// Cluster API reports any error as a failed topology, also one that its next try cures.
+const stalledReadings = 4
+
+// Waiter waits for Clusters to become idle.
+type Waiter struct {
+	Limit time.Duration
+	// FirstPause is the time between the first two readings. It doubles, up to ten times that.
+	FirstPause time.Duration
+	Read       func() (Result, error)
+	// Tell gets each change in the progress.
+	Tell func(string)
+}
+
+// Wait reads the status again and again, until every Cluster is idle, one stays stalled, or the time is up.
+// isIdle is true only in the first case.
+func (w Waiter) Wait(ctx context.Context) (last Result, isIdle bool, err error) {
+	deadline, told := time.Now().Add(w.Limit), ""
+	var stalls stallCounts
+	for pause := w.FirstPause; ; pause = min(2*pause, 10*w.FirstPause) {
+		if last, err = w.Read(); err != nil {
 			return last, false, err
 		}
 		busy := last.busy()
+		stalls = stalls.after(last)
 		switch {
 		case len(last.Clusters) == 0:
 			return last, false, errors.New("--wait: there is no Cluster to wait for")
 		case len(busy) == 0:
 			return last, true, nil
-		case last.Has(string(upgradepath.Stalled)):
-			tell("a Cluster has stalled, and will not get on by itself")
+		case stalls.longest() >= stalledReadings:
+			w.Tell("a Cluster has stalled, and will not get on by itself")
 			return last, false, nil
 		case !time.Now().Before(deadline):
-			tell(fmt.Sprintf("the time is up after %s", limit))
+			w.Tell(fmt.Sprintf("the time is up after %s", w.Limit))
 			return last, false, nil
 		}
 		if progress := waitingFor(busy, len(last.Clusters)); progress != told {
 			told = progress
-			tell(progress)
+			w.Tell(progress)
 		}
 		select {
 		case <-ctx.Done():
@@ -47,6 +57,27 @@ func Wait(
 		case <-time.After(min(pause, time.Until(deadline))):
 		}
 	}
+}
+
+// stallCounts tells, for each stalled Cluster, in how many readings on end it has been so.
+type stallCounts map[string]int
+
+func (s stallCounts) after(reading Result) stallCounts {
+	next := stallCounts{}
+	for _, c := range reading.Clusters {
+		if c.State == upgradepath.Stalled {
+			key := c.Supervisor + " " + c.title()
+			next[key] = s[key] + 1
+		}
+	}
+	return next
+}
+
+func (s stallCounts) longest() (readings int) {
+	for _, count := range s {
+		readings = max(readings, count)
+	}
+	return readings
 }
 
 func (r Result) busy() (clusters []Cluster) {

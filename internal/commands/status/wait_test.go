@@ -1,6 +1,7 @@
 package status_test
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
@@ -11,29 +12,49 @@ import (
 )
 
 func TestWait(t *testing.T) {
+	const idle, upgrading, stalled = upgradepath.Idle, upgradepath.Upgrading, upgradepath.Stalled
+	type states = []upgradepath.State
 	type example struct {
-		states []upgradepath.State
-		limit  time.Duration
-		isIdle bool
-		told   string
+		// first and second are two Clusters' states in each reading. The last one stays.
+		first, second states
+		limit         time.Duration
+		isIdle        bool
+		told          string
 	}
 	Table(t, map[string]example{
-		"until idle": {
-			states: []upgradepath.State{upgradepath.Upgrading, upgradepath.Idle},
-			limit:  time.Hour,
+		"until idle":          {first: states{upgrading, idle}, isIdle: true, told: "waiting for 1 of 2: first is upgrading"},
+		"until it stalls":     {first: states{upgrading, stalled}, told: "has stalled"},
+		"until the time's up": {first: states{upgradepath.Unhealthy}, limit: time.Millisecond, told: "the time is up"},
+		"through errors that pass": {
+			first:  states{stalled, stalled, stalled, upgrading, stalled, stalled, stalled, idle},
 			isIdle: true,
-			told:   "waiting for 1 of 1: a is upgrading",
+			told:   "first is stalled",
 		},
-		"until it stalls":     {[]upgradepath.State{upgradepath.Upgrading, upgradepath.Stalled}, time.Hour, false, "has stalled"},
-		"until the time's up": {[]upgradepath.State{upgradepath.Unhealthy}, time.Millisecond, false, "the time is up"},
+		"through one Cluster's error after another's": {
+			first:  states{stalled, stalled, idle},
+			second: states{upgrading, upgrading, stalled, stalled, idle},
+			isIdle: true,
+			told:   "second is stalled",
+		},
 	}, func(t *testing.T, test example) {
 		var told []string
-		reads := 0
-		read := func() (status.Result, error) {
-			reads++
-			return status.Result{Clusters: []status.Cluster{{Name: "a", State: test.states[min(reads, len(test.states))-1]}}}, nil
+		readings := 0
+		now := func(name string, history states) status.Cluster {
+			if len(history) == 0 {
+				return status.Cluster{Name: name, State: idle}
+			}
+			return status.Cluster{Name: name, State: history[min(readings, len(history))-1]}
 		}
-		_, isIdle, err := status.Wait(t.Context(), test.limit, read, func(line string) { told = append(told, line) })
+		waiter := status.Waiter{
+			Limit:      cmp.Or(test.limit, time.Hour),
+			FirstPause: time.Millisecond,
+			Read: func() (status.Result, error) {
+				readings++
+				return status.Result{Clusters: []status.Cluster{now("first", test.first), now("second", test.second)}}, nil
+			},
+			Tell: func(line string) { told = append(told, line) },
+		}
+		_, isIdle, err := waiter.Wait(t.Context())
 		Must(t, err)
 		Equal(t, isIdle, test.isIdle)
 		Contains(t, fmt.Sprint(told), test.told)
