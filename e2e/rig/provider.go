@@ -37,6 +37,8 @@ const (
 type Provider struct {
 	rig   *Rig
 	mutex sync.Mutex
+	// booting keeps a denial that was decided before SetBoot from being written after it.
+	booting sync.Mutex
 	// namespaces are those whose machines start. Most scenarios need none, and are quicker without.
 	namespaces map[string]bool
 	// boots and peaks are by NAMESPACE/CLUSTER.
@@ -195,6 +197,8 @@ func nodeConditions(isReady bool) string {
 }
 
 func (p *Provider) provideMachine(ctx context.Context, o *unstructured.Unstructured) {
+	p.booting.Lock()
+	defer p.booting.Unlock()
 	boot := p.bootOf(o)
 	if boot == DeniedByQuota && !isInitialized(o) {
 		const denial = "admission webhook denied the request: Operation denied due to insufficient storage quota for storage policy"
