@@ -23,7 +23,7 @@ import (
 // beyondClusterAPI are the errors for what the rig's server admits: the Supervisor's own rules, and harm that is no denial.
 var beyondClusterAPI = []string{
 	"service-range-missing", "network-immutable", "control-plane-size", "not-in-namespace", "class-not-found",
-	"sync-deletes-entry", "removal-blocked", "duration-negative",
+	"sync-deletes-entry", "removal-blocked", "duration-negative", "breaks-nodes",
 }
 
 // sendAsArgo sends the object as it is, whatever its shape.

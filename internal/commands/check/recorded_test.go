@@ -27,7 +27,7 @@ type dryRuns struct {
 // beyondClusterAPI are the errors for what that server admits: the Supervisor's own rules, and harm that is no denial.
 var beyondClusterAPI = []report.Rule{
 	report.ServiceRangeMissing, report.NetworkImmutable, report.ControlPlaneSize, report.NotInNamespace,
-	report.ClassNotFound, report.SyncDeletes, report.RemovalBlocked, report.DurationNegative,
+	report.ClassNotFound, report.SyncDeletes, report.RemovalBlocked, report.DurationNegative, report.BreaksNodes,
 }
 
 func TestCheckGivesTheAPIServersRecordedAnswers(t *testing.T) {
