@@ -214,16 +214,35 @@ var refreshKeys = map[string]string{
 	"ApplicationSet": "argocd.argoproj.io/application-set-refresh",
 }
 
+// requestRefresh gives each request another value, so that a repeated one is a write too.
+func (w world) requestRefresh(o *unstructured.Unstructured) {
+	w.patch(o, fmt.Sprintf(`{"metadata": {"annotations": {%q: "%d"}}}`, refreshKeys[o.GetKind()], time.Now().UnixNano()))
+}
+
+// repeatRequests asks again for each refresh that has had no answer. untilController says how a request gets lost.
+func (w world) repeatRequests() {
+	for _, o := range w.owners() {
+		if _, isWaiting := o.GetAnnotations()[refreshKeys[o.GetKind()]]; isWaiting {
+			w.requestRefresh(&o)
+		}
+	}
+}
+
 // settle refreshes everything, until that changes nothing.
 func (w world) settle() (last observation) {
 	for range 12 {
 		for _, o := range w.owners() {
-			w.patch(&o, fmt.Sprintf(`{"metadata": {"annotations": {%q: "true"}}}`, refreshKeys[o.GetKind()]))
+			w.requestRefresh(&o)
 		}
 		var current observation
+		requested := time.Now()
 		w.until(func() (err error) {
 			time.Sleep(500 * time.Millisecond)
 			current, err = w.observe()
+			if err != nil && time.Since(requested) > 15*time.Second {
+				requested = time.Now()
+				w.repeatRequests()
+			}
 			return err
 		})
 		if current.summary == last.summary {
