@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -53,6 +54,36 @@ func (s *scenario) unsettledMachine(cluster string, wanted int) error {
 	}
 	if len(machines) != wanted {
 		return fmt.Errorf("Cluster %s has %d Machines, and is to have %d", cluster, len(machines), wanted)
+	}
+	return s.unfinishedPool(cluster, machines)
+}
+
+// unfinishedPool names a pool that lacks its number of Machines of the present template.
+// A Machine's condition UpToDate does not tell that, since it stays True for a moment after an edit.
+func (s *scenario) unfinishedPool(cluster string, machines []unstructured.Unstructured) error {
+	s.Helper()
+	deployments, err := stack.List(s.Context(), "cluster.x-k8s.io/v1beta2", "MachineDeployment", s.name)
+	s.must(err)
+	machineSets, err := stack.List(s.Context(), "cluster.x-k8s.io/v1beta2", "MachineSet", s.name)
+	s.must(err)
+	templateOf := map[string]any{}
+	for _, set := range machineSets {
+		templateOf[set.GetName()] = dig(&set, "spec", "template", "spec")
+	}
+	for _, deployment := range deployments {
+		if deployment.GetLabels()[rig.ClusterLabel] != cluster {
+			continue
+		}
+		var current int64
+		for _, machine := range machines {
+			template := templateOf[machine.GetLabels()["cluster.x-k8s.io/set-name"]]
+			if reflect.DeepEqual(template, dig(&deployment, "spec", "template", "spec")) {
+				current++
+			}
+		}
+		if wanted := dig(&deployment, "spec", "replicas"); wanted != current {
+			return fmt.Errorf("%s has %d Machines of its template, and is to have %v", deployment.GetName(), current, wanted)
+		}
 	}
 	return nil
 }
