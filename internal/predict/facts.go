@@ -96,8 +96,11 @@ func (o *Outcome) DroppedEntries() []snapshot.MissingEntry {
 	if o.live == nil || !showsLosses {
 		return nil
 	}
-	missingNow, _ := o.state.MissingEntries(o.live, o.live)
 	missingAfter, _ := o.state.MissingEntries(o.live, o.after)
+	if len(missingAfter) == 0 {
+		return nil
+	}
+	missingNow, _ := o.state.MissingEntries(o.live, o.live)
 	return slices.DeleteFunc(missingAfter, func(entry snapshot.MissingEntry) bool {
 		isSameEntry := func(old snapshot.MissingEntry) bool {
 			return old.Group.Name == entry.Group.Name && old.Version == entry.Version
