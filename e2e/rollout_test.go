@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -36,9 +35,7 @@ func (s *scenario) send(d *declaration) {
 
 func (s *scenario) machines(cluster string) []unstructured.Unstructured {
 	s.Helper()
-	machines, err := stack.List(s.Context(), "cluster.x-k8s.io/v1beta2", "Machine", s.name)
-	s.must(err)
-	return slices.DeleteFunc(machines, func(o unstructured.Unstructured) bool { return o.GetLabels()[rig.ClusterLabel] != cluster })
+	return s.objectsOf(cluster, "cluster.x-k8s.io/v1beta2", "Machine")
 }
 
 // unsettledMachine looks at the Machines themselves, not at their owners' counts. It returns nil if each is ready and up to date.
@@ -62,18 +59,11 @@ func (s *scenario) unsettledMachine(cluster string, wanted int) error {
 // A Machine's condition UpToDate does not tell that, since it stays True for a moment after an edit.
 func (s *scenario) unfinishedPool(cluster string, machines []unstructured.Unstructured) error {
 	s.Helper()
-	deployments, err := stack.List(s.Context(), "cluster.x-k8s.io/v1beta2", "MachineDeployment", s.name)
-	s.must(err)
-	machineSets, err := stack.List(s.Context(), "cluster.x-k8s.io/v1beta2", "MachineSet", s.name)
-	s.must(err)
 	templateOf := map[string]any{}
-	for _, set := range machineSets {
+	for _, set := range s.objectsOf(cluster, "cluster.x-k8s.io/v1beta2", "MachineSet") {
 		templateOf[set.GetName()] = dig(&set, "spec", "template", "spec")
 	}
-	for _, deployment := range deployments {
-		if deployment.GetLabels()[rig.ClusterLabel] != cluster {
-			continue
-		}
+	for _, deployment := range s.objectsOf(cluster, "cluster.x-k8s.io/v1beta2", "MachineDeployment") {
 		var current int64
 		for _, machine := range machines {
 			template := templateOf[machine.GetLabels()["cluster.x-k8s.io/set-name"]]

@@ -230,15 +230,20 @@ func (s *scenario) topologyCondition(d *declaration) (reason, message string, cu
 	return condition.Reason, condition.Message, condition.ObservedGeneration == live.GetGeneration()
 }
 
+// objectsOf lists a Cluster's objects of one kind, also those that are being deleted.
+func (s *scenario) objectsOf(cluster, apiVersion, kind string) []unstructured.Unstructured {
+	s.Helper()
+	items, err := stack.List(s.Context(), apiVersion, kind, s.name)
+	s.must(err)
+	return slices.DeleteFunc(items, func(o unstructured.Unstructured) bool { return o.GetLabels()[rig.ClusterLabel] != cluster })
+}
+
 // nodes waits until Cluster API has acted on the Cluster's present spec.
 func (s *scenario) nodes(d *declaration) (state nodes) {
 	s.Helper()
 	list := func(apiVersion, kind string) []unstructured.Unstructured {
-		items, err := stack.List(s.Context(), apiVersion, kind, s.name)
-		s.must(err)
-		return slices.DeleteFunc(items, func(o unstructured.Unstructured) bool {
-			return o.GetLabels()[rig.ClusterLabel] != d.name || o.GetDeletionTimestamp() != nil
-		})
+		isGoing := func(o unstructured.Unstructured) bool { return o.GetDeletionTimestamp() != nil }
+		return slices.DeleteFunc(s.objectsOf(d.name, apiVersion, kind), isGoing)
 	}
 	s.until(func() error {
 		reason, message, current := s.topologyCondition(d)
