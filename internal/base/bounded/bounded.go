@@ -19,6 +19,7 @@ const workerVariable = "VKS_CMP_WORKER"
 
 // Limits bound one run of a task.
 type Limits struct {
+	// Time is processor time, so that a busy machine gives the same answer as an idle one.
 	Time      time.Duration
 	MemoryMiB uint64
 }
@@ -31,7 +32,7 @@ type UnfinishedError struct {
 
 func (e *UnfinishedError) Error() string { return e.cause }
 
-// PastLimit is the error of a run that has passed a limit, such as "2s".
+// PastLimit is the error of a run that has passed a limit, such as "2s of processor time".
 func PastLimit(limit string) *UnfinishedError {
 	return &UnfinishedError{cause: "did not end within the limit of " + limit, IsPastLimit: true}
 }
@@ -110,6 +111,8 @@ func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limit
 }
 
 func (l Limits) memory() string { return fmt.Sprintf("%d MiB of memory", l.MemoryMiB) }
+
+func (l Limits) time() string { return l.Time.String() + " of processor time" }
 
 // process is a worker. It ends when its input does, so it cannot outlive this program.
 type process struct {

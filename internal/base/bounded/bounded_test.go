@@ -19,6 +19,10 @@ var (
 
 func init() {
 	task = bounded.Define("test", func(kind string) int {
+		if kind == "waits" {
+			time.Sleep(time.Second)
+			return 1
+		}
 		var kept []string
 		for kind != "ends" {
 			if kind == "grows" {
@@ -36,7 +40,7 @@ func init() {
 func TestARunPastALimitIsStoppedAndTheNextOneWorks(t *testing.T) {
 	t.Parallel()
 	_, err := task.Run(t.Context(), "spins", bounded.Limits{Time: 50 * time.Millisecond, MemoryMiB: 64})
-	Fails(t, err, "the limit of 50ms")
+	Fails(t, err, "the limit of 50ms of processor time")
 	generous := bounded.Limits{Time: time.Minute, MemoryMiB: 64}
 	_, err = task.Run(t.Context(), "grows", generous)
 	Fails(t, err, "the limit of 64 MiB")
@@ -62,4 +66,12 @@ func TestAWorkerThatFailsToStartIsNotSaidToHavePassedALimit(t *testing.T) {
 	unfinished := new(bounded.UnfinishedError)
 	Equal(t, errors.As(err, &unfinished), true)
 	Equal(t, unfinished.IsPastLimit, false)
+}
+
+// A busy machine makes a worker wait in the same way.
+func TestTimeWithoutAProcessorDoesNotCount(t *testing.T) {
+	t.Parallel()
+	result, err := task.Run(t.Context(), "waits", bounded.Limits{Time: 500 * time.Millisecond, MemoryMiB: 64})
+	Must(t, err)
+	Equal(t, result, 1)
 }

@@ -12,7 +12,10 @@ import (
 func guard(ctx context.Context, memoryFile string, limits Limits) error {
 	// The margins are for what the limits do not count: sending the input and output, and the worker's code and garbage.
 	const timeToSend, memoryFactor = 5 * time.Second, 2
-	timeout, poll := time.NewTimer(limits.Time+timeToSend), time.NewTicker(10*time.Millisecond)
+	// The clock only ends a worker that is frozen. One that gets a sixtieth of a core still reaches its own limit first.
+	const slowestMachine = 60
+	patience := slowestMachine*limits.Time + timeToSend
+	timeout, poll := time.NewTimer(patience), time.NewTicker(10*time.Millisecond)
 	defer timeout.Stop()
 	defer poll.Stop()
 	for {
@@ -20,7 +23,7 @@ func guard(ctx context.Context, memoryFile string, limits Limits) error {
 		case <-ctx.Done():
 			return nil
 		case <-timeout.C:
-			return PastLimit(limits.Time.String())
+			return &UnfinishedError{cause: "gave no answer in " + patience.String() + ", so this machine may be overloaded"}
 		case <-poll.C:
 			if residentMiB(memoryFile) > memoryFactor*limits.MemoryMiB {
 				return PastLimit(limits.memory())

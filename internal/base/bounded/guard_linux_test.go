@@ -39,8 +39,8 @@ func TestOneHugeTextIsStoppedBeforeItFillsTheMemory(t *testing.T) {
 
 func TestAWorkerThatCannotWatchItselfIsStopped(t *testing.T) {
 	t.Parallel()
-	_, err := frozen.Run(t.Context(), 0, bounded.Limits{Time: 50 * time.Millisecond, MemoryMiB: 64})
-	Fails(t, err, "the limit of 50ms")
+	_, err := frozen.Run(t.Context(), 0, bounded.Limits{Time: time.Millisecond, MemoryMiB: 64})
+	Fails(t, err, "gave no answer in 5.06s")
 }
 
 func TestTheGuardMeasuresItsOwnWorker(t *testing.T) {

@@ -48,17 +48,18 @@ func watch[Output any](limits Limits, work func() Output) response[Output] {
 	// Go collects at half the limit, so that garbage alone does not exceed it.
 	debug.SetMemoryLimit(int64(limits.MemoryMiB) << 20 / 2)
 	done := make(chan Output, 1)
+	start := processorTime()
 	go func() { done <- work() }()
-	timeout, poll := time.NewTimer(limits.Time), time.NewTicker(5*time.Millisecond)
-	defer timeout.Stop()
+	poll := time.NewTicker(5 * time.Millisecond)
 	defer poll.Stop()
 	for {
 		select {
 		case output := <-done:
 			return response[Output]{Output: output}
-		case <-timeout.C:
-			return response[Output]{Exceeded: limits.Time.String()}
 		case <-poll.C:
+			if processorTime()-start > limits.Time {
+				return response[Output]{Exceeded: limits.time()}
+			}
 			if memoryInUse()>>20 > limits.MemoryMiB {
 				return response[Output]{Exceeded: limits.memory()}
 			}
