@@ -5,6 +5,7 @@ import (
 
 	"github.com/gobwas/glob"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/globs"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -113,7 +114,11 @@ func (i Ignore) Rules() []Rule {
 }
 
 // globMatches is Argo CD's match of a group or kind, in which an invalid glob matches nothing.
+// One that would take too long may match, so its rule counts.
 func globMatches(pattern, text string) bool {
+	if globs.Check(pattern) != nil {
+		return true
+	}
 	compiled, err := glob.Compile(pattern)
 	return err == nil && compiled.Match(text)
 }

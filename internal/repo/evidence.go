@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/globs"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -189,6 +190,9 @@ func (r *Rendered) valuesFiles() (files []string) {
 			continue
 		case strings.HasPrefix(reference, "/"):
 			from = root
+		}
+		if globs.Check(reference) != nil {
+			continue
 		}
 		matches, _ := doublestar.FilepathGlob(filepath.Join(from, filepath.FromSlash(reference)), doublestar.WithNoFollow())
 		for _, name := range matches {

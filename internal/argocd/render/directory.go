@@ -13,6 +13,7 @@ import (
 	"github.com/gobwas/glob"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/globs"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -28,6 +29,9 @@ func Selection(include, exclude string) (func(relative string) bool, error) {
 	compile := func(name, pattern string, unset bool) (func(string) bool, error) {
 		if pattern == "" {
 			return func(string) bool { return unset }, nil
+		}
+		if err := globs.Check(pattern); err != nil {
+			return nil, fmt.Errorf("%s %w", name, err)
 		}
 		compiled, err := glob.Compile(pattern)
 		if err == nil &&

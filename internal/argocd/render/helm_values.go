@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/globs"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -199,6 +200,9 @@ func (j *job) matchValuesFiles(path string) ([]string, error) {
 			)
 		}
 		return nil, nil
+	}
+	if err := globs.Check(pattern); err != nil {
+		return nil, manifest.FileError(j.repo.display(path), err)
 	}
 	j.Footprint = append(j.Footprint, j.repo.root)
 	matches, err := doublestar.Glob(j.repo.files(), filepath.ToSlash(pattern), doublestar.WithFailOnIOErrors())

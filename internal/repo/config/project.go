@@ -20,6 +20,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/globs"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -173,11 +174,14 @@ func (p Project) IsInside(name string) bool {
 // Path spells a file that the project names from the working directory.
 func (p Project) Path(name string) string { return filepath.Join(p.Root, filepath.FromSlash(name)) }
 
-// CheckGlobs reports an exclusion that could never match.
-func CheckGlobs(globs []string) error {
-	for _, glob := range globs {
+// CheckGlobs reports an exclusion that could never match, or would take too long to.
+func CheckGlobs(patterns []string) error {
+	for _, glob := range patterns {
 		if !doublestar.ValidatePattern(glob) {
 			return fmt.Errorf("%q is not a valid glob", glob)
+		}
+		if err := globs.Check(glob); err != nil {
+			return fmt.Errorf("%q %w", glob, err)
 		}
 	}
 	return nil

@@ -21,6 +21,7 @@ func TestFaults(t *testing.T) {
 		"a wrong type":        {"exclude: docs\n", "a value has the wrong type"},
 		"an old Argo CD":      {"argocd:\n  version: 2.9\n", ".vks-cmp.yaml:2: vks-cmp supports Argo CD 2.14"},
 		"a broken glob":       {"exclude: ['[a']\n", "is not a valid glob"},
+		"a costly glob":       {"exclude: ['" + strings.Repeat("{*,*}", 30) + "x']\n", "more than the limit of 256 patterns"},
 		"a snapshot outside":  {"supervisors: [{destination: a, snapshot: ../a.snapshot}]\n", "leads out of the repository"},
 		"one through a link":  {"supervisors: [{destination: a, snapshot: link/a.snapshot}]\n", "leads out of the repository"},
 		"another file":        {"supervisors: [{destination: a, snapshot: Makefile}]\n", "must be named *.snapshot"},
