@@ -31,6 +31,12 @@ func (p Path) Field(fields ...string) Path {
 // Named extends the path by the list item with this name.
 func (p Path) Named(name string) Path { return p.item("name", name) }
 
+// byPosition is the By of a Step that counts a list's items from 0.
+const byPosition = "#"
+
+// Index extends the path by the list item at a position. It is for lists that nobody else reorders.
+func (p Path) Index(position int) Path { return p.item(byPosition, strconv.Itoa(position)) }
+
 func (p Path) item(by, is string) Path {
 	return append(append(make(Path, 0, len(p)+1), p...), Step{By: by, Is: is})
 }
@@ -130,6 +136,9 @@ func (s Step) lookup(parent Value) (Value, bool) {
 }
 
 func (s Step) index(list []any) int {
+	if position, err := strconv.Atoi(s.Is); s.By == byPosition && err == nil && position < len(list) {
+		return position
+	}
 	return slices.IndexFunc(list, func(item any) bool {
 		fields, _ := item.(map[string]any)
 		if key, isText := fields[s.By].(string); isText {

@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
@@ -104,7 +105,10 @@ func (o *Object) locate(path Path) (int, *kyaml.Node) {
 // child returns the node that marks a step's place, and the step's value.
 func child(parent *kyaml.Node, step Step) (at, value *kyaml.Node) {
 	if step.By != "" {
-		for _, item := range parent.Content {
+		for i, item := range parent.Content {
+			if step.By == byPosition && step.Is == strconv.Itoa(i) {
+				return item, unalias(item)
+			}
 			if _, key := child(unalias(item), Step{Field: step.By}); key != nil && key.Value == step.Is {
 				return item, unalias(item)
 			}

@@ -21,8 +21,10 @@ func addExclude(cmd *cobra.Command, scope *repo.Scope) {
 
 // loadProject reads the project file of the repository around the first path. Flags win over it.
 func loadProject(scope *repo.Scope, settings *render.Settings, repo string, paths []string) (err error) {
-	if err := config.CheckGlobs(scope.Exclude); err != nil {
-		return fmt.Errorf("--exclude: %w", err)
+	for _, glob := range scope.Exclude {
+		if err := config.CheckGlob(glob); err != nil {
+			return fmt.Errorf("--exclude: %w", err)
+		}
 	}
 	if scope.Project, err = config.Load(cmp.Or(repo, render.GitRoot(append(slices.Clone(paths), ".")[0]))); err == nil {
 		settings.Version = settings.Version.Or(scope.Project.Version())

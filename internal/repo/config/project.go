@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	strictjson "sigs.k8s.io/json"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
@@ -93,25 +92,11 @@ func Load(root string) (Project, error) {
 		return p, &manifest.Error{File: path, Line: 1, Message: "must be one YAML mapping"}
 	}
 	// An unquoted 3.10 is the number 3.1.
-	if version := manifest.At("argocd", "version"); fields.Has(version) {
+	if version := manifest.At("argocd", "version"); fields.Spelling(version) != "" {
 		fields.Set(version, fields.Spelling(version))
 	}
-	unknown, err := strictjson.UnmarshalStrict([]byte(manifest.Compact(fields.Object)), &p)
-	if err != nil {
-		return p, &manifest.Error{
-			File:    path,
-			Line:    1,
-			Message: "a value has the wrong type: " + strings.TrimPrefix(err.Error(), "json: "),
-		}
-	}
-	for _, fault := range unknown {
-		key := strings.Trim(strings.TrimPrefix(fault.Error(), "unknown field "), `"`)
-		return p, faultAt(
-			fields,
-			key,
-			"there is no key "+key+"; the keys are argocd (version, settings, context, pluginGitCredentials), repositories, "+
-				"exclude, supervisors (destination, snapshot, context), accept (rule, cluster, reason, until) and stages (name, selector)",
-		)
+	if err := fields.DecodeInto(&p); err != nil {
+		return p, err
 	}
 	for i, entry := range p.Supervisors {
 		entry.Destination = cluster.WithoutLogin(entry.Destination)
@@ -123,39 +108,40 @@ func Load(root string) (Project, error) {
 	return p, p.validate(fields)
 }
 
-func faultAt(fields *manifest.Object, key, message string) error {
-	listed, _, _ := strings.Cut(key, "[")
-	file, line := fields.Place(manifest.At(strings.Split(listed, ".")...))
-	return &manifest.Error{File: file, Line: line, Message: message}
-}
-
 func (p Project) validate(fields *manifest.Object) error {
 	if _, err := argoversion.Parse(p.ArgoCD.Version); err != nil {
-		return faultAt(fields, "argocd.version", err.Error())
-	}
-	if err := CheckGlobs(p.Exclude); err != nil {
-		return faultAt(fields, "exclude", err.Error())
+		return fields.FaultAt(manifest.At("argocd", "version"), "%v", err)
 	}
 	if !p.IsInside(p.ArgoCD.Settings) {
-		return faultAt(fields, "argocd.settings", p.ArgoCD.Settings+" leads out of the repository")
+		return fields.FaultAt(manifest.At("argocd", "settings"), "%s leads out of the repository", p.ArgoCD.Settings)
 	}
-	for _, entry := range p.Accept {
-		if err := entry.Validate(); err != nil {
-			return faultAt(fields, "accept", "accept: "+err.Error())
+	return cmp.Or(
+		validateItems(fields, "exclude", p.Exclude, CheckGlob),
+		validateItems(fields, "accept", p.Accept, report.Acceptance.Validate),
+		validateItems(fields, "stages", p.Stages, p.Stages.validate),
+		validateItems(fields, "supervisors", p.Supervisors, p.validateSupervisor),
+	)
+}
+
+// validateItems places the first fault of a list at its item.
+func validateItems[Item any](fields *manifest.Object, key string, items []Item, validate func(Item) error) error {
+	for i, item := range items {
+		if err := validate(item); err != nil {
+			return fields.FaultAt(manifest.At(key).Index(i), "%s: %v", key, err)
 		}
 	}
-	if err := p.Stages.validate(); err != nil {
-		return faultAt(fields, "stages", "stages: "+err.Error())
-	}
-	for _, s := range p.Supervisors {
-		if first, _ := p.Supervisor(s.Destination); s.Destination == "" || first != s {
-			return faultAt(fields, "supervisors", "each Supervisor needs a destination of its own")
-		} else if s.Snapshot != "" && !strings.HasSuffix(s.Snapshot, ".snapshot") {
-			// `vks-cmp snapshot` overwrites it.
-			return faultAt(fields, "supervisors", s.Snapshot+" must be named *.snapshot")
-		} else if !p.IsInside(s.Snapshot) {
-			return faultAt(fields, "supervisors", s.Snapshot+" leads out of the repository")
-		}
+	return nil
+}
+
+func (p Project) validateSupervisor(s SupervisorConfig) error {
+	switch first, _ := p.Supervisor(s.Destination); {
+	case s.Destination == "" || first != s:
+		return errors.New("each Supervisor needs a destination of its own")
+	case s.Snapshot != "" && !strings.HasSuffix(s.Snapshot, ".snapshot"):
+		// `vks-cmp snapshot` overwrites it.
+		return errors.New(s.Snapshot + " must be named *.snapshot")
+	case !p.IsInside(s.Snapshot):
+		return errors.New(s.Snapshot + " leads out of the repository")
 	}
 	return nil
 }
@@ -174,15 +160,13 @@ func (p Project) IsInside(name string) bool {
 // Path spells a file that the project names from the working directory.
 func (p Project) Path(name string) string { return filepath.Join(p.Root, filepath.FromSlash(name)) }
 
-// CheckGlobs reports an exclusion that could never match, or would take too long to.
-func CheckGlobs(patterns []string) error {
-	for _, glob := range patterns {
-		if !doublestar.ValidatePattern(glob) {
-			return fmt.Errorf("%q is not a valid glob", glob)
-		}
-		if err := globs.Check(glob); err != nil {
-			return fmt.Errorf("%q %w", glob, err)
-		}
+// CheckGlob reports an exclusion that could never match, or would take too long to.
+func CheckGlob(glob string) error {
+	if !doublestar.ValidatePattern(glob) {
+		return fmt.Errorf("%q is not a valid glob", glob)
+	}
+	if err := globs.Check(glob); err != nil {
+		return fmt.Errorf("%q %w", glob, err)
 	}
 	return nil
 }

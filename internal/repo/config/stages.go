@@ -18,15 +18,13 @@ type Stage struct {
 // Stages are a project's, the earliest first.
 type Stages []Stage
 
-func (s Stages) validate() error {
-	for i, stage := range s {
-		isNamesake := func(other Stage) bool { return other.Name == stage.Name }
-		if stage.Name == "" || slices.ContainsFunc(s[:i], isNamesake) {
-			return errors.New("each stage needs a name of its own")
-		}
-		if _, err := labels.Parse(stage.Selector); err != nil {
-			return fmt.Errorf("%q is not a label selector such as env=prod", stage.Selector)
-		}
+func (s Stages) validate(stage Stage) error {
+	namesakes := slices.DeleteFunc(slices.Clone(s), func(other Stage) bool { return other.Name != stage.Name })
+	if stage.Name == "" || len(namesakes) > 1 {
+		return errors.New("each stage needs a name of its own")
+	}
+	if _, err := labels.Parse(stage.Selector); err != nil {
+		return fmt.Errorf("%q is not a label selector such as env=prod", stage.Selector)
 	}
 	return nil
 }
