@@ -186,7 +186,7 @@ func TestAStageWaitsWhereTheEarlierOnesAreInDoubt(t *testing.T) {
 		want     string
 	}
 	Table(t, map[string]example{
-		"a misspelled selector": {"env=stagin", nil, "no stage selects Cluster prod/stage0"},
+		"a misspelled selector": {"env=stagin", nil, `stage "stage" selects no Cluster`},
 		"an unreadable Cluster": {"env=stage", Files{"envs/stage/kustomization.yaml": "resources: [lost.yaml]\n"}, "cannot be read"},
 	}, func(t *testing.T, test example) {
 		stages := "stages: [{name: stage, selector: " + test.selector + "}, {name: prod, selector: 'env in (dev, prod)'}]\n"

@@ -1,12 +1,13 @@
 package upgrade
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
-	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
 // keepToStages leaves out the Clusters of each stage for which an earlier one is not on the target and idle.
@@ -52,23 +53,27 @@ func (w *wave) leaveOut(waits func(member) bool) int {
 	return before - len(w.ready) - len(w.blocked)
 }
 
+// hasFaultyStages refuses the whole wave where the stages cannot mean what they say.
+// An unreadable file may be why one is empty, so that is told too.
+func (w *wave) hasFaultyStages() bool {
+	var clusters []map[string]string
+	for _, one := range w.staged {
+		clusters = append(clusters, one.planner.Applied().AllLabels())
+	}
+	err := w.Project.Stages.CheckAgainst(clusters)
+	if err != nil {
+		cause := report.Block(report.Fault(errors.Join(err, w.doubtOfStages())))
+		w.result.Left = append(w.result.Left, batch.Refusal{Clusters: []string{}, Cause: cause})
+	}
+	return err != nil
+}
+
 // doubtOfStages says why an earlier stage may have a Cluster that is not in sight. It is nil if none may.
 func (w *wave) doubtOfStages() error {
-	if w.Unreadable != nil {
-		return fmt.Errorf("an earlier stage may not be done, since a part of the project cannot be read: %w", w.Unreadable)
+	if w.Unreadable == nil {
+		return nil
 	}
-	stray := slices.IndexFunc(w.staged, func(one member) bool { return !w.Project.Stages.Select(one.planner.Applied().AllLabels()) })
-	for i, stage := range w.Project.Stages {
-		switch {
-		case slices.ContainsFunc(w.staged, func(one member) bool { return one.stage == i }):
-		case stray >= 0:
-			return fmt.Errorf("stage %q has no Cluster, and no stage selects %s; correct the selector %s in %s, or remove that stage",
-				stage.Name, w.staged[stray].title(), stage.Selector, config.FileName)
-		default:
-			w.note("stage %q has no Cluster, so nothing waits for it; check its selector", stage.Name)
-		}
-	}
-	return nil
+	return fmt.Errorf("an earlier stage may not be done, since a part of the project cannot be read: %w", w.Unreadable)
 }
 
 // isDone reports whether a Cluster of an earlier stage lets a later one go.

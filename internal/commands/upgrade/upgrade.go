@@ -67,6 +67,9 @@ func Run(
 			return result, err
 		}
 	}
+	if w.hasFaultyStages() {
+		return result, nil
+	}
 	for _, one := range all {
 		if request.Selects(one.planner.Outcome) {
 			w.consider(one)

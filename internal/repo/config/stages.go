@@ -34,9 +34,22 @@ func (s Stage) selects(clusterLabels map[string]string) bool {
 	return err == nil && selector.Matches(labels.Set(clusterLabels))
 }
 
-// Select reports whether the selector of any stage matches the labels.
-func (s Stages) Select(clusterLabels map[string]string) bool {
-	return slices.ContainsFunc(s, func(stage Stage) bool { return stage.selects(clusterLabels) })
+// CheckAgainst refuses a stage that takes none of a project's Clusters, which are given by their labels.
+// The Clusters that it was meant for would otherwise go with another stage, and perhaps ahead of their turn.
+func (s Stages) CheckAgainst(clusters []map[string]string) error {
+	for i, stage := range s {
+		selected := slices.DeleteFunc(slices.Clone(clusters), func(labels map[string]string) bool { return !stage.selects(labels) })
+		isTaken := func(labels map[string]string) bool { return s.Index(labels) == i }
+		switch {
+		case len(selected) == 0:
+			return fmt.Errorf("stage %q selects no Cluster; correct its selector %s in %s, or remove the stage",
+				stage.Name, stage.Selector, FileName)
+		case !slices.ContainsFunc(selected, isTaken):
+			return fmt.Errorf("stage %q has no Cluster, since the earlier stage %q takes what it selects; "+
+				"give that stage a narrower selector in %s", stage.Name, s.NameOf(selected[0]), FileName)
+		}
+	}
+	return nil
 }
 
 // Index is that of the first stage that selects the labels, or else of the last. It is 0 where there are no stages.
