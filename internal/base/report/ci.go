@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"os"
@@ -66,14 +67,15 @@ func (f Findings) SARIF(toolVersion string) string {
 		})
 	}
 	for _, finding := range f {
-		result := node{"ruleId": finding.Rule, "level": finding.ciLevel(), "message": node{"text": finding.ciText()}}
-		if finding.File = annotatedFile(finding.File); finding.File != "" {
-			uri := url.URL{Path: filepath.ToSlash(finding.File)}
-			result["locations"] = []node{{"physicalLocation": node{
-				"artifactLocation": node{"uri": uri.String()}, "region": node{"startLine": max(finding.Line, 1)},
-			}}}
-		}
-		results = append(results, result)
+		// GitHub refuses the whole file for one result without a location. The file need not exist.
+		uri := url.URL{Path: filepath.ToSlash(cmp.Or(annotatedFile(finding.File), finding.File, "."))}
+		location := node{"artifactLocation": node{"uri": uri.String()}, "region": node{"startLine": max(finding.Line, 1)}}
+		results = append(results, node{
+			"ruleId":    finding.Rule,
+			"level":     finding.ciLevel(),
+			"message":   node{"text": finding.ciText()},
+			"locations": []node{{"physicalLocation": location}},
+		})
 	}
 	return JSON(node{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0",

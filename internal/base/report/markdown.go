@@ -40,14 +40,30 @@ func Code(text string) string {
 	if runes := []rune(text); len(runes) > longest {
 		text = string(runes[:longest]) + "…"
 	}
-	fence := "`"
-	for _, run := range backquotes.FindAllString(text, -1) {
-		fence = max(fence, run+"`")
-	}
+	fence := fenceAround(text, "`")
 	if fence != "`" || text == "" {
 		text = " " + text + " "
 	}
 	return fence + Line(text) + fence
+}
+
+// CodeBlock makes text of several lines a fenced block of code.
+func CodeBlock(text string) string {
+	fence := fenceAround(text, "```")
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		out.WriteString(Line(strings.TrimSuffix(line, "\n")) + "\n")
+	}
+	return fence + "\n" + out.String() + fence + "\n"
+}
+
+// fenceAround is longer than any run of backquotes in the text.
+func fenceAround(text, shortest string) string {
+	fence := shortest
+	for _, run := range backquotes.FindAllString(text, -1) {
+		fence = max(fence, run+"`")
+	}
+	return fence
 }
 
 // Cell is Code in a table.

@@ -146,3 +146,13 @@ func TestAnAnnotationPointsAtAFile(t *testing.T) {
 		Contains(t, report.Findings{{Severity: report.Error, File: filepath.Join(root, place)}}.GitHub(), want)
 	}
 }
+
+func TestEveryResultOfSARIFHasALocation(t *testing.T) {
+	for file, want := range map[string]string{"": `"uri": "."`, "gone/cluster.yaml": `"uri": "gone/cluster.yaml"`} {
+		Contains(t, report.Findings{{Rule: report.NotChecked, File: file}}.SARIF("v1"), want)
+	}
+}
+
+func TestABlockOfCodeCannotBeEndedFromInside(t *testing.T) {
+	Equal(t, report.CodeBlock("a __b__\n```\n# c"), "````\na __b__\n```\n# c\n````\n")
+}

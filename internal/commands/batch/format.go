@@ -66,7 +66,7 @@ func (r Result) Markdown() string {
 	}
 	var blocks []string
 	for _, refusal := range r.Left {
-		blocks = append(blocks, "\n"+report.Escape(refusal.heading())+"\n\n"+report.Block(refusal.unindented()))
+		blocks = append(blocks, "\n"+report.Escape(refusal.heading())+"\n\n"+report.CodeBlock(refusal.unindented()))
 	}
 	alarming, mild := r.Plan.MarkdownTables()
 	blocks = slices.Concat(blocks, alarming, r.Plan.Findings.Markdown(), mild)

@@ -139,7 +139,7 @@ func (r Result) Text(style report.Style) string {
 func (r Result) Markdown() string {
 	head := "## vks-cmp gate: " + report.Escape(r.verdict()) + "\n\n"
 	if !r.Pass {
-		head += r.whatToDo() + "\n\n" + report.Block(strings.Join(r.commands(r.Blocking), "\n")) + "\n"
+		head += r.whatToDo() + "\n\n" + report.CodeBlock(strings.Join(r.commands(r.Blocking), "\n")) + "\n"
 	}
 	shown := r.plan
 	shown.Findings = r.Findings
