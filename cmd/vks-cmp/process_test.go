@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -24,7 +25,15 @@ func fakeKustomize(t *testing.T, script string) {
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 }
 
-func TestSIGTERMStopsChildrenAndLeavesNothing(t *testing.T) {
+func TestASignalStopsChildrenAndLeavesNothing(t *testing.T) {
+	// A child inherits a signal that is ignored, as under nohup, and not one that is handled.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	for _, stop := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(stop.String(), func(t *testing.T) { interruptARendering(t, stop) })
+	}
+}
+
+func interruptARendering(t *testing.T, stop syscall.Signal) {
 	Repo(t, Files{"kustomization.yaml": "resources: [c.yaml]\n", "c.yaml": Cluster})
 	// The pipe ends once the script and its own child, which both hold it open, are gone.
 	pipe, scratch := filepath.Join(t.TempDir(), "pipe"), t.TempDir()
@@ -36,7 +45,7 @@ func TestSIGTERMStopsChildrenAndLeavesNothing(t *testing.T) {
 	held, err := os.Open(pipe)
 	Must(t, err)
 	_, err = io.ReadFull(held, make([]byte, len("started\n")))
-	Must(t, errors.Join(err, p.Process.Signal(syscall.SIGTERM)))
+	Must(t, errors.Join(err, p.Process.Signal(stop)))
 	_, err = io.ReadAll(held)
 	Must(t, errors.Join(err, held.Close()))
 	_ = p.Wait()

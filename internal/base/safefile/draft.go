@@ -17,7 +17,38 @@ type draft struct {
 	target, temporary string
 }
 
+// draftName is the pattern of a draft's. Argo CD would render a leftover whose name ended in .yaml.
+const draftName = ".vks-cmp-*.tmp"
+
+// clearOldDrafts removes what a killed run has left in the repositories of these files. The caller holds the lock.
+func clearOldDrafts(changes []Change) {
+	roots := map[string]bool{}
+	for _, change := range changes {
+		dir := filepath.Dir(change.Path)
+		root := workTreeOf(dir)
+		roots[cmp.Or(root, dir)] = root != ""
+	}
+	for root, isWorkTree := range roots {
+		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || path == root {
+				return nil //nolint:nilerr // A directory that cannot be read does not keep the edit from being written.
+			}
+			if isPassedOver := entry.Name() == ".git" || !isWorkTree; entry.IsDir() && isPassedOver {
+				return filepath.SkipDir
+			}
+			if isDraft, _ := filepath.Match(draftName, entry.Name()); isDraft && !entry.IsDir() {
+				_ = os.Remove(path)
+			}
+			return nil
+		})
+	}
+}
+
 func (d *draft) prepare() error {
+	d.Path = filepath.Clean(d.Path)
+	if err := refuseHeldLink(d.Path); err != nil {
+		return err
+	}
 	original, err := d.findOriginal()
 	if err == nil && d.New != nil {
 		err = d.writeTemporary(original)
@@ -48,8 +79,7 @@ func (d *draft) findOriginal() (_ fs.FileInfo, err error) {
 }
 
 func (d *draft) writeTemporary(original fs.FileInfo) error {
-	// Argo CD would render a leftover whose name ended in .yaml.
-	file, err := os.CreateTemp(filepath.Dir(d.target), ".vks-cmp-*.tmp")
+	file, err := os.CreateTemp(filepath.Dir(d.target), draftName)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,9 @@ var ErrChanged = errors.New("it changed while vks-cmp was working on it; run aga
 
 // Replacing is the change that gives a file this content, whatever it holds now.
 func Replacing(path string, content []byte) (Change, error) {
+	if err := refuseHeldLink(path); err != nil {
+		return Change{}, err
+	}
 	old, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Change{Path: path, New: content}, nil
@@ -38,12 +41,13 @@ func Replacing(path string, content []byte) (Change, error) {
 }
 
 // Write makes all of the changes, or none. Half of an edit can leave a source that renders no Cluster,
-// which Argo CD would prune. A file keeps its mode, its owner and any symlink to it.
+// which Argo CD would prune. A file keeps its mode and its owner. A path through a repository's symlink is refused.
 //
 // All that can fail for want of space or permission happens first, on drafts beside the files, and ctx
 // can stop that. The drafts are then renamed into place without a pause.
 func Write(ctx context.Context, changes ...Change) error {
 	defer lock()()
+	clearOldDrafts(changes)
 	var drafts []*draft
 	defer func() {
 		for _, d := range drafts {

@@ -18,15 +18,41 @@ func change(t *testing.T, name, old, content string) safefile.Change {
 	return safefile.Change{Path: In(t, name), Old: []byte(old), New: []byte(content)}
 }
 
-func TestAFileKeepsItsModeAndItsSymlink(t *testing.T) {
+func TestAFileKeepsItsModeAndTheUsersOwnSymlink(t *testing.T) {
 	t.Parallel()
-	Repo(t, Files{"a.yaml": "old", "link.yaml": "-> a.yaml"})
+	Enter(t, t.TempDir())
+	Write(t, Files{"a.yaml": "old", "link.yaml": "-> a.yaml"})
 	Must(t, os.Chmod(In(t, "a.yaml"), 0o640))
 	Must(t, safefile.Write(t.Context(), change(t, "link.yaml", "old", "new")))
 	Equal(t, Tree(t), Files{"a.yaml": "new"})
 	info, err := os.Stat(In(t, "link.yaml"))
 	Must(t, err)
 	Equal(t, info.Mode(), fs.FileMode(0o640))
+}
+
+func TestNoWriteFollowsALinkOfARepository(t *testing.T) {
+	paths := map[string]string{"a file": "file", "a directory": "dir/mine", "a new directory": "dir/new/mine", "nothing yet": "dangling"}
+	Table(t, paths, func(t *testing.T, path string) {
+		Repo(t, Files{"../out/mine": "mine", "file": "-> ../out/mine", "dir": "-> ../out", "dangling": "-> ../out/new"})
+		for _, one := range []safefile.Change{
+			change(t, path, "mine", "new"),
+			{Path: In(t, path), New: []byte("new")},
+			{Path: In(t, path), Old: []byte("mine")},
+		} {
+			Fails(t, safefile.Write(t.Context(), one), "no write follows one")
+		}
+		Must(t, safefile.WriteReport(In(t, path), "report"))
+		Equal(t, Read(t, path), "report")
+		Enter(t, "../out")
+		Equal(t, Tree(t), Files{"mine": "mine"})
+	})
+}
+
+func TestTheDraftsOfAKilledRunAreCleared(t *testing.T) {
+	t.Parallel()
+	Repo(t, Files{"a/file": "old", "a/.vks-cmp-1.tmp": "draft", "b/c/.vks-cmp-2.tmp": "draft", "b/other.tmp": "kept"})
+	Must(t, safefile.Write(t.Context(), change(t, "a/file", "old", "new")))
+	Equal(t, Tree(t), Files{"a/file": "new", "b/other.tmp": "kept"})
 }
 
 func TestFilesAreCreatedAndRemoved(t *testing.T) {

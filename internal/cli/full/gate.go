@@ -2,12 +2,12 @@ package full
 
 import (
 	"errors"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/gate"
 )
@@ -45,6 +45,12 @@ func (a *app) gate() *cobra.Command {
 	format := addFormat(cmd, "text", "json", "markdown", "github", "sarif")
 	run := a.addGate(cmd)
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
+		// This stays if the run fails or is killed. The pull request may have brought a file of that name.
+		if comment != "" && !safefile.IsStream(comment) {
+			if err := safefile.WriteReport(comment, gate.UnfinishedComment); err != nil {
+				return err
+			}
+		}
 		result, err := run(paths)
 		if err != nil {
 			return err
@@ -67,8 +73,7 @@ func (a *app) gate() *cobra.Command {
 		if comment == "" {
 			return nil
 		}
-		// This is no edit of a user's file, and may be a pipe such as /dev/stdout, which safefile could not rename over.
-		return os.WriteFile(comment, []byte(result.Markdown()), 0o644)
+		return safefile.WriteReport(comment, result.Markdown())
 	}
 	return cmd
 }

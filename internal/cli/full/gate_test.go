@@ -296,3 +296,27 @@ func TestFollowingARebaseNeedsNoApproval(t *testing.T) {
 	editCluster(t, "large", "small")
 	Equal(t, blocking(t), "roll")
 }
+
+func TestTheCommentNeverKeepsThePullRequestsText(t *testing.T) {
+	comments := map[string]Files{
+		"a file":                {"out/comment.md": "Passes"},
+		"a link":                {"out/comment.md": "-> ../../outside/comment.md"},
+		"a link to a directory": {"out": "-> ../outside"},
+	}
+	Table(t, comments, func(t *testing.T, files Files) {
+		gatedFleet(t, Cluster, nil)
+		Write(t, files.With("../outside/comment.md", "Passes", ".vks-cmp.yaml", "bad: 1"))
+		vks(t, 2, "gate --base HEAD --comment out/comment.md")
+		Equal(t, []string{Read(t, "out/comment.md"), Read(t, "../outside/comment.md")}, []string{gate.UnfinishedComment, "Passes"})
+	})
+}
+
+func TestApproveFollowsNoLink(t *testing.T) {
+	t.Parallel()
+	gatedFleet(t, Cluster, nil)
+	editCluster(t, "large", "small")
+	Write(t, Files{"../outside/mine": "x", ".vks-cmp": "-> ../outside"})
+	refused(t, "approve --base HEAD --reason cheaper", ".vks-cmp")
+	Enter(t, "../outside")
+	Equal(t, Tree(t), Files{"mine": "x"})
+}

@@ -14,7 +14,12 @@ const grace = 2 * time.Second
 // Main runs the process's own command line.
 func Main(program Program) int {
 	tuneCollector()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	// Under nohup, a closed terminal is not meant to end the run.
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
 	done := make(chan int)
 	go func() {

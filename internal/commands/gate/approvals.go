@@ -126,7 +126,7 @@ func (f approvalFile) write(ctx context.Context, path string) error {
 	var text bytes.Buffer
 	text.WriteString("# Written by vks-cmp approve. It holds only for this very change.\n")
 	encoder := kyaml.NewEncoder(&text)
-	if err := errors.Join(encoder.Encode(f), encoder.Close(), os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
+	if err := errors.Join(encoder.Encode(f), encoder.Close()); err != nil {
 		return err
 	}
 	return safefile.Write(ctx, safefile.Change{Path: path, New: text.Bytes()})

@@ -4,13 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
 )
 
@@ -52,8 +51,12 @@ func (r Result) Approve(ctx context.Context, reason string, names []string) (don
 		}
 	}
 	for _, path := range r.spent {
-		if err := os.Remove(path); err != nil {
-			return done, manifest.FileError(path, err)
+		removal, err := safefile.Replacing(path, nil)
+		if err == nil {
+			err = safefile.Write(ctx, removal)
+		}
+		if err != nil {
+			return done, err
 		}
 		done.Cleared = append(done.Cleared, path)
 	}

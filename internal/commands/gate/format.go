@@ -9,6 +9,9 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 )
 
+// UnfinishedComment stands in the comment's file until the gate has a report. It quotes no error, which could hold the author's text.
+const UnfinishedComment = "## vks-cmp gate: Could not run\n\nThe change was not judged. The job's log has the cause.\n"
+
 // verdict is the report's first sentence.
 func (r Result) verdict() string {
 	switch {

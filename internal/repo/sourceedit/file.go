@@ -8,6 +8,7 @@ import (
 
 	"github.com/pmezard/go-difflib/difflib"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
@@ -56,7 +57,7 @@ func Write(ctx context.Context, files []File) (written []string, err error) {
 	var changes []safefile.Change
 	for _, file := range files {
 		if file.Changed() {
-			changes = append(changes, safefile.Change{Path: file.Name, Old: file.Old.Data, New: file.New.Data})
+			changes = append(changes, safefile.Change{Path: file.place(), Old: file.Old.Data, New: file.New.Data})
 			written = append(written, file.Name)
 		}
 	}
@@ -78,4 +79,14 @@ func ByHand(place *manifest.Error, snippets ...string) error {
 		Message: place.Message + "; nothing is edited. Set these fields by hand:",
 		Block:   block,
 	}
+}
+
+// place is where the file is written. One that was read through a link inside its repository is edited under its own name.
+func (f File) place() string {
+	if root := render.GitRoot(filepath.Dir(f.Name)); root != "" && f.Old.Data != nil {
+		if target, err := render.Confine(root, f.Name); err == nil {
+			return target
+		}
+	}
+	return f.Name
 }
