@@ -60,5 +60,5 @@ func (a *app) addOneSource(cmd *cobra.Command) *supervisors.Router {
 
 func addKeep(cmd *cobra.Command, keep *redact.Keep) {
 	cmd.Flags().StringSliceVar(&keep.Names, "keep", nil,
-		"`name` of a variable or annotation whose text is no secret, and may go into Git")
+		"`name` of a variable, annotation or class whose text is no secret, and may go into Git")
 }

@@ -127,7 +127,7 @@ func dropSecrets(
 	class *cluster.Class,
 ) (dropped []manifest.Path, notes []string, err error) {
 	for {
-		masked, _ := keep.Cluster(c.Object, class)
+		masked, _ := keep.Object(c.Object, class)
 		path := cluster.MarkerPath(masked.Object)
 		if path == nil {
 			return dropped, notes, nil

@@ -98,6 +98,10 @@ func (p *patches) run(
 		if name := cluster.UnsuppliedBuiltin(one.EnabledIf + templatesOf(operations)); name != "" && len(operations) > 0 {
 			return nil, fmt.Errorf("patch %q reads %s, which only Cluster API knows", one.Name, name)
 		}
+		if one.isHidden(operations) {
+			const text = "the snapshot hides patch %q; keep the class in Git, or run `vks-cmp snapshot --keep %s`"
+			return nil, fmt.Errorf(text, one.Name, p.class.GetName())
+		}
 		values, err := p.evaluate(one.EnabledIf, operations, data)
 		if lost := lostVariable(operations, variables, data); lost != "" && len(values) > 0 {
 			return nil, fmt.Errorf("patch %q reads the variable %s, which goes; that stops the topology", one.Name, lost)
@@ -108,9 +112,20 @@ func (p *patches) run(
 			// The cause may repeat a value.
 			return nil, fmt.Errorf("patch %q needs a value that only the Supervisor has, or fails", one.Name)
 		}
+		if cluster.HasMarker(values) {
+			// The hidden texts of two patches look alike.
+			results = append(results, one.Name)
+		}
 		results = append(results, values...)
 	}
 	return results, nil
+}
+
+// isHidden reports whether a snapshot lacks the logic of a patch that has these operations for a group.
+func (p patch) isHidden(operations []operation) bool {
+	return slices.ContainsFunc(operations, func(op operation) bool {
+		return op.ValueFrom.Template == cluster.Marker || cluster.HasMarker(p.EnabledIf)
+	})
 }
 
 // lostVariable names a variable that an operation reads, and that only the earlier values have. It is "" if there is none.
@@ -173,6 +188,10 @@ func (p *patches) render(text string, data map[string]any) (value manifest.Value
 	output, err := patchTemplates.Execute(context.Background(), text, "", data)
 	if err != nil {
 		return nil, err
+	}
+	if cluster.HasMarker(text) {
+		// Without its own texts the output is no YAML. It still differs wherever the real one does.
+		return output, nil
 	}
 	err = yaml.Unmarshal([]byte(output), &value)
 	return value, err

@@ -19,22 +19,34 @@ func Export(record Record, objects []*manifest.Object, keep redact.Keep) (export
 	if err != nil {
 		return nil, nil, err
 	}
+	for _, cause := range causes {
+		keep.AddText(cause.text)
+	}
 	for _, live := range objects {
-		o := export(live)
-		if c, isCluster := cluster.From(live); isCluster {
-			var names []string
-			o, names = redactCluster(o, keep, state.Class(c))
-			hidden = append(hidden, names...)
-		} else if !o.Is(crdGroup, crdKind) {
-			o = redactObject(o)
+		if isPublished(live) {
+			keep.AddPublished(live)
 		}
-		exported = append(exported, o)
+	}
+	for _, live := range objects {
+		var class *cluster.Class
+		if c, isCluster := cluster.From(live); isCluster {
+			class = state.Class(c)
+		}
+		masked, names := keep.Object(export(live), class)
+		exported = append(exported, masked)
+		hidden = append(hidden, names...)
 	}
 	slices.Sort(hidden)
 	slices.SortFunc(exported, func(a, b *manifest.Object) int {
 		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.QualifiedName(), b.QualifiedName()))
 	})
 	return append([]*manifest.Object{record.Object()}, exported...), slices.Compact(hidden), nil
+}
+
+// isPublished reports whether the vendor has written an object, so that its texts are no user's.
+func isPublished(o *manifest.Object) bool {
+	isStockClass := cluster.IsClass(o) && (&cluster.Class{Object: o}).Ref().IsStock()
+	return isStockClass || o.Is(crdGroup, crdKind)
 }
 
 // keptOfNodes is all that is kept of control planes, MachineDeployments and machine
@@ -141,65 +153,12 @@ func dropChurn(o *manifest.Object) {
 		o.Set(managers, entries)
 	}
 	o.Prune(cluster.Annotations.Field(cluster.APIGroup + "/conversion-data"))
+	if cluster.IsClass(o) {
+		o.Prune(cluster.Annotations.Field(cluster.AnnotationLastApplied))
+	}
 }
 
 func managerKey(entry manifest.Value) string {
 	o := manifest.New(entry, "")
 	return o.Text(manifest.At("manager")) + "\x00" + o.Text(manifest.At("operation")) + o.Text(manifest.At("apiVersion"))
-}
-
-func redactCluster(o *manifest.Object, keep redact.Keep, class *cluster.Class) (*manifest.Object, []string) {
-	masked, hidden := keep.Cluster(o, class)
-	if applied := cluster.LastApplied(o); applied != nil {
-		applied, _ = keep.Cluster(applied, class)
-		masked.Set(cluster.Annotations.Field(cluster.AnnotationLastApplied), manifest.Compact(applied.Object))
-	}
-	return masked, hidden
-}
-
-func redactObject(o *manifest.Object) *manifest.Object {
-	lastApplied := cluster.Annotations.Field(cluster.AnnotationLastApplied)
-	applied := cluster.LastApplied(o)
-	if o.Is(cluster.APIGroup, "ClusterClass") {
-		o.Prune(lastApplied)
-		redactLiterals(nil, o.Object)
-		return o
-	}
-	out := manifest.New(cluster.Redact(nil, o.Object), o.File)
-	if applied != nil {
-		out.Set(lastApplied, manifest.Compact(cluster.Redact(nil, applied.Object)))
-	}
-	return out
-}
-
-// redactLiterals hides the secrets among a class's defaults and patch values. Its
-// schemas and templates only name secrets, and checks need them whole.
-func redactLiterals(path manifest.Path, value manifest.Value) {
-	switch typed := value.(type) {
-	case map[string]any:
-		if name, isText := typed["name"].(string); isText {
-			path = cluster.Variables.Named(name).Field("value")
-		}
-		if pointer, isText := typed["path"].(string); isText {
-			path = manifest.At(strings.Split(pointer, "/")...)
-		}
-		for key, inner := range typed {
-			switch key {
-			case "default", "example", "value":
-				if _, isProperty := manifest.At("type").Lookup(inner); !isProperty {
-					typed[key] = cluster.Redact(path, inner)
-					continue
-				}
-				redactLiterals(path.Field(key), inner)
-			case "schema", "openAPIV3Schema", "properties", "items", "definitions":
-				redactLiterals(path, inner)
-			default:
-				redactLiterals(path.Field(key), inner)
-			}
-		}
-	case []any:
-		for _, item := range typed {
-			redactLiterals(path, item)
-		}
-	}
 }
