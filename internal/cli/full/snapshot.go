@@ -24,6 +24,8 @@ func (a *app) snapshot() *cobra.Command {
 	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVar(&request.CatalogOnly, "catalog", false, "keep only releases, images and classes")
 	cmd.Flags().StringVar(&request.Out, "out", "", "write this `file`, only once the snapshot is complete (default: stdout)")
+	cmd.Flags().BoolVar(&request.AllowsLoss, "allow-loss", false,
+		"save it even if a request fails, it lacks what the old file has, or it is of another server")
 	addKeep(cmd, &request.Keep)
 	request.Router = a.addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

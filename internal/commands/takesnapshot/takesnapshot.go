@@ -25,6 +25,8 @@ type Request struct {
 	CatalogOnly bool
 	// Keep says which free text may be saved.
 	Keep redact.Keep
+	// AllowsLoss saves a snapshot that lacks what the old one has, or that is of another server.
+	AllowsLoss bool
 	// Out is the file to write, or "".
 	Out string
 }
@@ -138,6 +140,9 @@ func (r Request) take(ctx context.Context, contextName string, namespaces []stri
 			client.Host,
 		)
 	}
+	if err := r.checkForLoss(path, reading); err != nil && !r.AllowsLoss {
+		return nil, err
+	}
 	exported, hidden, err := snapshot.Export(reading.Record, reading.Objects, r.Keep)
 	if err != nil {
 		return nil, err
@@ -149,21 +154,32 @@ func (r Request) take(ctx context.Context, contextName string, namespaces []stri
 	if err != nil || path == "" {
 		return data, err
 	}
-	return data, save(ctx, path, data, reading.Record)
+	change, err := safefile.Replacing(path, data)
+	if err != nil {
+		return nil, err
+	}
+	return data, safefile.Write(ctx, change)
 }
 
-// save refuses to put a poorer snapshot in the place of a good one.
-func save(ctx context.Context, path string, data []byte, record snapshot.Record) error {
-	change, err := safefile.Replacing(path, data)
+// checkForLoss refuses a reading that has a hole, or that is poorer than the snapshot at path. path may be "".
+func (r Request) checkForLoss(path string, reading kubeclient.Reading) error {
+	state, err := snapshot.New("", reading.Objects)
 	if err != nil {
 		return err
 	}
-	// A file that is no snapshot has nothing to lose.
-	if earlier, err := snapshot.Parse(path, change.Old); err == nil {
-		if lost := record.LostSince(earlier.Record); len(lost) > 0 {
-			return fmt.Errorf("%s stays as it is: it holds what this account may not read (%s); "+
-				"use another account, or remove the file to accept the loss", path, strings.Join(lost, ", "))
-		}
+	state.Record = reading.Record
+	var losses []string
+	for _, failure := range reading.Failures {
+		losses = append(losses, failure.Error())
 	}
-	return safefile.Write(ctx, change)
+	outcome := "no snapshot is saved"
+	// A file that is no snapshot has nothing to lose.
+	if earlier, err := snapshot.Load(path); err == nil {
+		outcome = path + " stays as it is"
+		losses = append(losses, state.LossesSince(earlier)...)
+	}
+	if len(losses) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %s; check the context and the account, or give --allow-loss if that is meant", outcome, strings.Join(losses, "; "))
 }

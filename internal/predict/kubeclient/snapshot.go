@@ -46,6 +46,8 @@ type Scope struct {
 type Reading struct {
 	Record  snapshot.Record
 	Objects []*manifest.Object
+	// Failures tell why the Record has a kind as failed.
+	Failures []error
 }
 
 type reader struct {
@@ -60,7 +62,7 @@ type reader struct {
 // Read lists what the other commands need. A kind that is absent or forbidden is noted in the Record.
 func (c *Client) Read(ctx context.Context, scope Scope) (Reading, error) {
 	r := &reader{Client: c, Scope: scope, done: map[string]bool{}, allowed: map[string]bool{}}
-	r.Record = snapshot.Record{Namespace: strings.Join(scope.Namespaces, ","), Unread: map[string]string{}}
+	r.Record = snapshot.Record{Namespace: strings.Join(scope.Namespaces, ","), Server: c.Host, Unread: map[string]string{}}
 	r.Record.ForbiddenIn = map[string][]string{}
 	if scope.Namespaces == nil {
 		r.Record.Namespace, r.Namespaces = snapshot.AllNamespaces, []string{""}
@@ -76,6 +78,8 @@ func (c *Client) Read(ctx context.Context, scope Scope) (Reading, error) {
 	}
 	seemsWorkloadCluster := r.Record.Unread[classKind.Kind] == snapshot.Absent && len(r.allowed) == 0
 	switch {
+	case r.Record.Unread[clusterKind.Kind] == snapshot.Failed:
+		return Reading{}, errors.Join(r.Failures...)
 	case r.Record.Unread[clusterKind.Kind] == snapshot.Absent || seemsWorkloadCluster:
 		return Reading{}, fmt.Errorf("%s serves no Cluster API; choose the Supervisor's context, not a workload cluster's", c.Host)
 	case len(r.allowed) == 0:
@@ -167,8 +171,10 @@ func (r *reader) read(ctx context.Context, kind schema.GroupKind, namespaces ...
 			r.Progress(kind.Kind)
 		}
 		switch objects, err := r.list(ctx, kind, namespace); {
-		case errors.Is(err, errAbsent) || apierrors.IsNotFound(err):
+		case errors.Is(err, errAbsent):
 			r.Record.Unread[kind.Kind] = snapshot.Absent
+		case apierrors.IsNotFound(err):
+			r.fail(kind.Kind, fmt.Errorf("%s lists this kind, and answers 404 Not Found for it", r.Host))
 		case apierrors.IsForbidden(err):
 			r.Record.ForbiddenIn[kind.Kind] = append(r.Record.ForbiddenIn[kind.Kind], namespace)
 		case err != nil:
@@ -178,6 +184,13 @@ func (r *reader) read(ctx context.Context, kind schema.GroupKind, namespaces ...
 		}
 	}
 	return nil
+}
+
+func (r *reader) fail(kind string, cause error) {
+	if r.Record.Unread[kind] != snapshot.Failed {
+		r.Failures = append(r.Failures, fmt.Errorf("reading %s objects: %w", kind, cause))
+	}
+	r.Record.Unread[kind] = snapshot.Failed
 }
 
 func (r *reader) readInventory(ctx context.Context) error {
@@ -208,7 +221,10 @@ func (r *reader) readOptional(ctx context.Context) error {
 		if err := r.read(ctx, schema.GroupKind{Group: one.group, Kind: one.kind}, one.namespaces...); err != nil {
 			return err
 		}
-		delete(r.Record.Unread, one.kind)
+		if r.Record.Unread[one.kind] == snapshot.Absent {
+			delete(r.Record.Unread, one.kind)
+			r.Record.Unserved = append(r.Record.Unserved, one.kind)
+		}
 	}
 	return nil
 }
@@ -222,7 +238,8 @@ func (r *reader) readSchemas(ctx context.Context) {
 		}
 		for _, version := range group.Versions {
 			document := manifest.New(nil, "")
-			if r.get(ctx, "/openapi/v3/apis/"+version.GroupVersion, &document.Object) != nil {
+			if err := r.get(ctx, "/openapi/v3/apis/"+version.GroupVersion, &document.Object); err != nil {
+				r.noteMissingSchema(err)
 				return
 			}
 			if spec := document.Get(manifest.At("components", "schemas", "io.x-k8s.cluster."+version.Version+".Cluster",
@@ -232,10 +249,23 @@ func (r *reader) readSchemas(ctx context.Context) {
 		}
 	}
 	if len(specs) == 0 {
+		r.Record.Unserved = append(r.Record.Unserved, snapshot.KindSchema)
 		return
 	}
 	crd := snapshot.NewClusterCRD(specs)
 	r.Objects = append(r.Objects, crd)
 	// Releases that do not read the schemas need this.
 	r.Record.Lists = snapshot.ListsOfCRD(crd)
+}
+
+func (r *reader) noteMissingSchema(cause error) {
+	switch {
+	case apierrors.IsNotFound(cause):
+		// Kubernetes serves OpenAPI 3 from 1.24 on.
+		r.Record.Unread[snapshot.KindSchema] = snapshot.Absent
+	case apierrors.IsForbidden(cause):
+		r.Record.Unread[snapshot.KindSchema] = snapshot.Forbidden
+	default:
+		r.fail(snapshot.KindSchema, r.describe(cause))
+	}
 }

@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	crdGroup, crdKind = "apiextensions.k8s.io", "CustomResourceDefinition"
-	clusterCRD        = "clusters." + cluster.APIGroup
+	// KindSchema is the kind under which a snapshot holds the Cluster's schema.
+	KindSchema = "CustomResourceDefinition"
+	crdGroup   = "apiextensions.k8s.io"
+	clusterCRD = "clusters." + cluster.APIGroup
 )
 
 var (
@@ -20,7 +22,7 @@ var (
 
 // NewClusterCRD is how a snapshot holds the schema of a Cluster's spec in each served version.
 func NewClusterCRD(specs map[string]manifest.Value) *manifest.Object {
-	crd := manifest.New(map[string]any{"apiVersion": crdGroup + "/v1", "kind": crdKind}, "")
+	crd := manifest.New(map[string]any{"apiVersion": crdGroup + "/v1", "kind": KindSchema}, "")
 	crd.SetName(clusterCRD)
 	for _, version := range slices.Sorted(maps.Keys(specs)) {
 		dropDescriptions(specs[version])
@@ -41,7 +43,7 @@ func dropDescriptions(value manifest.Value) {
 
 // ClusterCRD is nil where the snapshot lacks the Cluster schema.
 func (s *Snapshot) ClusterCRD() *manifest.Object {
-	crd, _ := s.Find(crdGroup, crdKind, "", clusterCRD)
+	crd, _ := s.Find(crdGroup, KindSchema, "", clusterCRD)
 	return crd
 }
 

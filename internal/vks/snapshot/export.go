@@ -46,7 +46,7 @@ func Export(record Record, objects []*manifest.Object, keep redact.Keep) (export
 // isPublished reports whether the vendor has written an object, so that its texts are no user's.
 func isPublished(o *manifest.Object) bool {
 	isStockClass := cluster.IsClass(o) && (&cluster.Class{Object: o}).Ref().IsStock()
-	return isStockClass || o.Is(crdGroup, crdKind)
+	return isStockClass || o.Is(crdGroup, KindSchema)
 }
 
 // keptOfNodes is all that is kept of control planes, MachineDeployments and machine
@@ -102,7 +102,7 @@ func export(live *manifest.Object) *manifest.Object {
 		kept = append(kept, "metadata annotations", "spec", "status phase", "status conditions")
 	case release.IsRelease(live) || live.GetKind() == "OSImage":
 		kept = append(kept, "spec", "status conditions")
-	case live.Is(crdGroup, crdKind):
+	case live.Is(crdGroup, KindSchema):
 		return live
 	case keptOfNeighbours[live.GetKind()] != nil:
 		kept = append(kept, keptOfNeighbours[live.GetKind()]...)

@@ -33,6 +33,8 @@ const (
 	Absent    = "absent"
 	Forbidden = "forbidden"
 	Skipped   = "skipped"
+	// Failed is a request that the server should have answered, and did not.
+	Failed = "failed"
 )
 
 // Record is what `vks-cmp snapshot` saw that no object shows. It is stored as a
@@ -40,9 +42,13 @@ const (
 type Record struct {
 	// Namespace is AllNamespaces, or the namespaces that were read, with commas between.
 	Namespace string
-	Lists     Lists
-	// Unread maps a kind to Absent, Forbidden or Skipped.
+	// Server is the address that was read. An older snapshot lacks it.
+	Server string
+	Lists  Lists
+	// Unread maps a kind to Absent, Forbidden, Skipped or Failed.
 	Unread map[string]string
+	// Unserved are the kinds that older Supervisors lack, and that this one does. They are not stored.
+	Unserved []string
 	// ForbiddenIn maps a kind that was read in some namespaces to the others.
 	ForbiddenIn map[string][]string
 	// HasInventory is set where the namespaces' VM classes, quotas and zones were asked for.
@@ -67,24 +73,6 @@ func (r Record) IsForbidden(kind, namespace string) bool {
 	return r.Unread[kind] == Forbidden || slices.Contains(r.ForbiddenIn[kind], namespace)
 }
 
-// LostSince names what an earlier snapshot could read and this one was forbidden to.
-func (r Record) LostSince(earlier Record) (lost []string) {
-	for kind, cause := range r.Unread {
-		if cause == Forbidden && earlier.Namespace != "" && earlier.Unread[kind] == "" {
-			lost = append(lost, kind)
-		}
-	}
-	for kind, namespaces := range r.ForbiddenIn {
-		for _, namespace := range namespaces {
-			if earlier.Covers(kind, namespace) {
-				lost = append(lost, kind+" in "+namespace)
-			}
-		}
-	}
-	slices.Sort(lost)
-	return lost
-}
-
 // Object is the record as it is stored.
 func (r Record) Object() *manifest.Object {
 	o := manifest.New(map[string]any{"apiVersion": "v1", "kind": "ConfigMap"}, "")
@@ -94,6 +82,9 @@ func (r Record) Object() *manifest.Object {
 	o.Set(data.Field("namespace"), r.Namespace)
 	if r.Lists != ListsUnknown {
 		o.Set(data.Field("lists"), string(r.Lists))
+	}
+	if r.Server != "" {
+		o.Set(data.Field("server"), r.Server)
 	}
 	if r.HasInventory {
 		o.Set(data.Field("inventory"), "true")
@@ -114,6 +105,7 @@ func readRecord(o *manifest.Object) (Record, error) {
 	}
 	r := Record{Namespace: o.Text(data.Field("namespace")), Lists: Lists(o.Text(data.Field("lists"))), Unread: map[string]string{}}
 	r.ForbiddenIn = map[string][]string{}
+	r.Server = o.Text(data.Field("server"))
 	r.HasInventory = o.Has(data.Field("inventory"))
 	for _, key := range manifest.Keys(o.Get(data)) {
 		if kind, found := strings.CutPrefix(key, unreadPrefix); found {

@@ -213,6 +213,8 @@ func (s *Snapshot) Lacks(kind string) string {
 		return "there is no snapshot"
 	case s.Record.Unread[kind] == Forbidden, len(s.Record.ForbiddenIn[kind]) > 0:
 		return "reading " + kind + " objects was forbidden"
+	case s.Record.Unread[kind] == Failed:
+		return "reading " + kind + " objects failed"
 	case s.Record.Unread[kind] == Absent:
 		return "the Supervisor does not serve " + kind
 	}
