@@ -30,7 +30,7 @@ func (a *app) check() *cobra.Command {
 	query := addQuery(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
-		if err := a.resolveFlags(ctx, query, orHere(paths), router); err != nil {
+		if err := a.resolveFlags(query, orHere(paths), router); err != nil {
 			return err
 		}
 		tree, fleets, err := a.loadAndPredict(ctx, router, *query)

@@ -31,7 +31,7 @@ func addQuery(cmd *cobra.Command) *repo.Query {
 	return query
 }
 
-func (a *app) resolveFlags(ctx context.Context, query *repo.Query, paths []string, router *supervisors.Router) (err error) {
+func (a *app) resolveFlags(query *repo.Query, paths []string, router *supervisors.Router) (err error) {
 	query.Paths, query.Stdin, query.Progress = paths, a.Stdin, a.Stage
 	query.Redact, query.FindsApplications = a.redact, true
 	if query.Repo != "" && !repo.IsDir(query.Repo) {
@@ -44,15 +44,15 @@ func (a *app) resolveFlags(ctx context.Context, query *repo.Query, paths []strin
 		return err
 	}
 	query.ServedVersions = router.ServedVersions
-	query.Namespace, err = router.DefaultNamespace(ctx)
+	query.Namespace, err = router.DefaultNamespace()
 	return cmp.Or(query.Values.Validate(), err)
 }
 
 // resolveFlagsForComparison leaves Argo CD's version as its flag gave it. Without the flag, repo.Compare takes
 // the version from the base's project file, so that a change cannot choose by which version it is judged.
-func (a *app) resolveFlagsForComparison(ctx context.Context, query *repo.Query, paths []string, router *supervisors.Router) error {
+func (a *app) resolveFlagsForComparison(query *repo.Query, paths []string, router *supervisors.Router) error {
 	given := query.Version
-	err := a.resolveFlags(ctx, query, paths, router)
+	err := a.resolveFlags(query, paths, router)
 	query.Version = given
 	return err
 }

@@ -29,7 +29,7 @@ func (a *app) drift() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
 		paths = orHere(paths)
-		if err := errors.Join(editMode{write: write}.validate(paths), a.resolveFlags(ctx, query, paths, router)); err != nil {
+		if err := errors.Join(editMode{write: write}.validate(paths), a.resolveFlags(query, paths, router)); err != nil {
 			return err
 		}
 		if err := router.RequireState(); err != nil {

@@ -25,7 +25,7 @@ func (a *app) addGate(cmd *cobra.Command) func(paths []string) (gate.Result, err
 				"--base is missing; give the branch that the change is to be merged into, such as origin/main",
 			)
 		}
-		if err := a.resolveFlagsForComparison(cmd.Context(), query, orHere(paths), router); err != nil {
+		if err := a.resolveFlagsForComparison(query, orHere(paths), router); err != nil {
 			return gate.Result{}, err
 		}
 		return gate.Run(cmd.Context(), gate.Request{Base: base, Query: *query, Router: router, LocalDiff: diff.value == "local"})

@@ -39,7 +39,7 @@ func (a *app) plan() *cobra.Command {
 		if base != "" {
 			resolve = a.resolveFlagsForComparison
 		}
-		if err := resolve(cmd.Context(), query, orHere(paths), router); err != nil {
+		if err := resolve(query, orHere(paths), router); err != nil {
 			return err
 		}
 		if base == "" && router.RequireState() != nil {

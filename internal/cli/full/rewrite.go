@@ -55,7 +55,7 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 	ctx := cmd.Context()
 	paths = orHere(paths)
 	selection, err := f.selection.parse()
-	if err := errors.Join(err, f.mode.validate(paths), a.resolveFlags(ctx, f.query, paths, f.router)); err != nil {
+	if err := errors.Join(err, f.mode.validate(paths), a.resolveFlags(f.query, paths, f.router)); err != nil {
 		return err
 	}
 	if err := f.router.RequireState(); err != nil && needsState {

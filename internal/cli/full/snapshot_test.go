@@ -173,6 +173,66 @@ func TestAGoodSnapshotIsNeverReplacedByAPoorerOne(t *testing.T) {
 	refused(t, line, "a.snapshot stays as it is", "clusters/d.yaml")
 }
 
+func TestASnapshotIsKeptUnlessItsLossIsMeant(t *testing.T) {
+	type example struct {
+		// Each request whose path ends so gets the code. old and edited are replaced in the first snapshot.
+		path        string
+		code        int
+		old, edited string
+		want        string
+	}
+	Table(t, map[string]example{
+		"the schema fails":         {path: "v3/apis/cluster.x-k8s.io/v1beta2", code: http.StatusBadRequest, want: "CustomResourceDefinition (failed)"},
+		"the schema is gone":       {path: "v3/apis/cluster.x-k8s.io/v1beta2", code: http.StatusNotFound, want: "CustomResourceDefinition (absent)"},
+		"a listed kind is gone":    {path: "/clusterclasses", code: http.StatusNotFound, want: "answers 404"},
+		"another address":          {old: "server: http://127.0.0.1", edited: "server: http://west.example.com", want: "another Supervisor"},
+		"none of the old Clusters": {old: "\n  name: ", edited: "\n  name: old-", want: "none of its Clusters"},
+	}, func(t *testing.T, test example) {
+		lists := onePerPage(t)
+		var isFaulty atomic.Bool
+		serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if isFaulty.Load() && test.code != 0 && strings.HasSuffix(r.URL.Path, test.path) {
+				w.WriteHeader(test.code)
+				return
+			}
+			lists(w, r)
+		})
+		const line = "snapshot --kubeconfig kubeconfig --out s.snapshot"
+		vks(t, 0, line)
+		good := Replace(t, Read(t, "s.snapshot"), test.old, test.edited)
+		Write(t, Files{"s.snapshot": good})
+		isFaulty.Store(true)
+		refused(t, line, "s.snapshot stays as it is", test.want)
+		Equal(t, Read(t, "s.snapshot"), good)
+		vks(t, 0, line+" --allow-loss")
+		Equal(t, Read(t, "s.snapshot") == good, false)
+	})
+}
+
+func TestAWaitOutlastsAnExpiredLogin(t *testing.T) {
+	t.Parallel()
+	lists := onePerPage(t)
+	var hasExpired, isRenewed atomic.Bool
+	renewed := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		isRenewed.Store(true)
+		lists(w, r)
+	}))
+	t.Cleanup(renewed.Close)
+	var first *httptest.Server
+	first = serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if hasExpired.Load() {
+			Write(t, Files{"kubeconfig": strings.ReplaceAll(Read(t, "kubeconfig"), first.URL, renewed.URL)})
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		// The schemas are the last request of a reading.
+		hasExpired.Store(strings.HasSuffix(r.URL.Path, "/openapi/v3/apis/cluster.x-k8s.io/v1beta1"))
+		lists(w, r)
+	})
+	Contains(t, vks(t, 1, "status --live --kubeconfig kubeconfig --wait 6s").stderr, "log in again", "the time is up")
+	Equal(t, isRenewed.Load(), true)
+}
+
 func TestAReadThatMayWorkLaterIsRetried(t *testing.T) {
 	codes := map[string]int{"429": http.StatusTooManyRequests, "503": http.StatusServiceUnavailable, "an expired token": http.StatusGone}
 	Table(t, codes, func(t *testing.T, code int) {

@@ -13,6 +13,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
@@ -55,7 +56,7 @@ func (a *app) status() *cobra.Command {
 		}
 		request.ToNewest, request.ReadsGit = *to == "" && format.value == "html", len(paths) > 0
 		request.Selection, err = selection.parse()
-		if err := errors.Join(err, request.Validate(), a.resolveFlags(cmd.Context(), query, paths, router)); err != nil {
+		if err := errors.Join(err, request.Validate(), a.resolveFlags(query, paths, router)); err != nil {
 			return err
 		}
 		request.Project, request.OnlyInGit = query.Project, request.ReadsGit && !query.IsWholeRepository()
@@ -86,6 +87,7 @@ func (a *app) readStatus(
 		return result, false, err
 	}
 	read := func() (status.Result, error) {
+		router.Disconnect()
 		fleets, err := router.PredictFleets(ctx, tree.Deliveries)
 		if err == nil && !request.OnlyInGit {
 			fleets, err = router.WithIdleSupervisors(ctx, fleets)
@@ -97,7 +99,7 @@ func (a *app) readStatus(
 	}
 	if wait > 0 {
 		tell := func(progress string) { a.Note("%s", progress) }
-		return status.Waiter{Limit: wait, FirstPause: time.Second, Read: read, Tell: tell}.Wait(ctx)
+		return status.Waiter{Limit: wait, FirstPause: time.Second, Read: read, IsOutage: kubeclient.IsOutage, Tell: tell}.Wait(ctx)
 	}
 	result, err = read()
 	return result, false, err

@@ -20,6 +20,8 @@ type Waiter struct {
 	// FirstPause is the time between the first two readings. It doubles, up to ten times that.
 	FirstPause time.Duration
 	Read       func() (Result, error)
+	// IsOutage tells the errors that are waited through even before the first reading. After it, every error is.
+	IsOutage func(error) bool
 	// Tell gets each change in the progress.
 	Tell func(string)
 }
@@ -30,24 +32,35 @@ func (w Waiter) Wait(ctx context.Context) (last Result, isIdle bool, err error) 
 	deadline, told := time.Now().Add(w.Limit), ""
 	var stalls stallCounts
 	for pause := w.FirstPause; ; pause = min(2*pause, 10*w.FirstPause) {
-		if last, err = w.Read(); err != nil {
-			return last, false, err
+		reading, err := w.Read()
+		progress := fmt.Sprintf("waiting for the Supervisor: %v", err)
+		if err == nil {
+			last, stalls = reading, stalls.after(reading)
+			progress = waitingFor(last.busy(), len(last.Clusters))
 		}
-		busy := last.busy()
-		stalls = stalls.after(last)
+		isTimeUp := !time.Now().Before(deadline)
 		switch {
-		case len(last.Clusters) == 0:
+		case ctx.Err() != nil:
+			return last, false, ctx.Err()
+		case len(last.Clusters) == 0 && err == nil:
 			return last, false, errors.New("--wait: there is no Cluster to wait for")
-		case len(busy) == 0:
+		case len(last.Clusters) == 0:
+			if isTimeUp || !w.IsOutage(err) {
+				return last, false, err
+			}
+		case len(last.busy()) == 0:
 			return last, true, nil
 		case stalls.longest() >= stalledReadings:
 			w.Tell("a Cluster has stalled, and will not get on by itself")
 			return last, false, nil
-		case !time.Now().Before(deadline):
+		case isTimeUp && err != nil:
+			w.Tell(fmt.Sprintf("the time is up after %s, and the report is of the last reading that worked: %v", w.Limit, err))
+			return last, false, nil
+		case isTimeUp:
 			w.Tell(fmt.Sprintf("the time is up after %s", w.Limit))
 			return last, false, nil
 		}
-		if progress := waitingFor(busy, len(last.Clusters)); progress != told {
+		if progress != told {
 			told = progress
 			w.Tell(progress)
 		}

@@ -2,6 +2,7 @@ package status_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -58,5 +59,32 @@ func TestWait(t *testing.T) {
 		Must(t, err)
 		Equal(t, isIdle, test.isIdle)
 		Contains(t, fmt.Sprint(told), test.told)
+	})
+}
+
+func TestAWaitOutlastsFailedReadings(t *testing.T) {
+	outage, refusal := errors.New("503"), errors.New("401")
+	type example struct {
+		// A reading without an error finds the Cluster busy. It is idle once the list has ended.
+		readings []error
+		isIdle   bool
+	}
+	Table(t, map[string]example{
+		"an outage from the start":  {[]error{outage, outage, nil}, true},
+		"any error after a reading": {[]error{nil, outage, refusal, refusal}, true},
+		"a refusal from the start":  {[]error{refusal}, false},
+	}, func(t *testing.T, test example) {
+		waiter := status.Waiter{Limit: time.Hour, FirstPause: time.Millisecond, Tell: func(string) {}}
+		waiter.IsOutage = func(err error) bool { return errors.Is(err, outage) }
+		waiter.Read = func() (status.Result, error) {
+			if len(test.readings) == 0 {
+				return status.Result{Clusters: []status.Cluster{{State: upgradepath.Idle}}}, nil
+			}
+			err := test.readings[0]
+			test.readings = test.readings[1:]
+			return status.Result{Clusters: []status.Cluster{{State: upgradepath.Upgrading}}}, err
+		}
+		_, isIdle, err := waiter.Wait(t.Context())
+		Equal(t, []bool{isIdle, err == nil}, []bool{test.isIdle, test.isIdle})
 	})
 }

@@ -71,16 +71,15 @@ func (r *Router) RequireState() error {
 }
 
 // DefaultNamespace is that of objects which name none: the flag's, or else with --live the context's.
-func (r *Router) DefaultNamespace(ctx context.Context) (string, error) {
+func (r *Router) DefaultNamespace() (string, error) {
 	if !r.Live || r.UsesProject() {
 		return r.Namespace, nil
 	}
-	client, err := r.Connect(ctx, r.Context)
-	if err != nil {
-		return "", err
-	}
-	return client.Namespace, nil
+	return r.Options.DefaultNamespace()
 }
+
+// Disconnect makes the next reading start from the kubeconfig, in which the user may have renewed a login.
+func (r *Router) Disconnect() { r.clients = nil }
 
 // entryFor returns the project's entry for a destination. It is the zero value where the flags decide,
 // and for a destination that the project lacks.

@@ -58,6 +58,28 @@ type Client struct {
 
 // Connect reads the kubeconfig and asks which API groups the server has.
 func Connect(ctx context.Context, options Options) (*Client, error) {
+	c, err := configure(options)
+	if err != nil {
+		return nil, err
+	}
+	var list metav1.APIGroupList
+	if err := c.get(ctx, "/apis", &list); err != nil {
+		return nil, c.describe(err)
+	}
+	c.groups = list.Groups
+	return c, nil
+}
+
+// DefaultNamespace is the flag's or the context's. It reaches no server.
+func (o Options) DefaultNamespace() (string, error) {
+	c, err := configure(o)
+	if err != nil {
+		return "", err
+	}
+	return c.Namespace, nil
+}
+
+func configure(options Options) (*Client, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.WarnIfAllMissing, rules.MigrationRules = options.Kubeconfig, false, nil
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
@@ -85,11 +107,6 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 		return nil, fmt.Errorf("kubeconfig: %s", firstLine(err))
 	}
 	c.dynamic = dynamic.New(c.raw)
-	var list metav1.APIGroupList
-	if err := c.get(ctx, "/apis", &list); err != nil {
-		return nil, c.describe(err)
-	}
-	c.groups = list.Groups
 	return c, nil
 }
 
@@ -196,8 +213,22 @@ func isTransient(err error) bool {
 	return code == http.StatusTooManyRequests || code == http.StatusGone || code >= http.StatusInternalServerError
 }
 
+// outage is a failure that may pass by itself.
+type outage struct{ error }
+
+// IsOutage reports whether a server could not be reached, or said that it may work later.
+func IsOutage(err error) bool { return errors.As(err, &outage{}) }
+
 // describe words a failure in one line.
 func (c *Client) describe(err error) error {
+	isUnreachable := errors.As(err, new(*url.Error)) && !errors.Is(err, context.Canceled)
+	if isUnreachable || isTransient(err) {
+		return outage{c.word(err)}
+	}
+	return c.word(err)
+}
+
+func (c *Client) word(err error) error {
 	unreachable := new(url.Error)
 	switch {
 	case err == nil:
