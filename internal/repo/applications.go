@@ -202,6 +202,7 @@ func (c *collector) noteRendered(node *Node, source Rendered) {
 	}
 	if source.from.isPinned && c.shared.readsRevisions {
 		c.tree.pinned.add(c.shared.key(source.Dir))
+		c.tree.pinned.add(c.footprintOf(source.Rendering)...)
 	} else {
 		node.footprint = append(node.footprint, c.footprintOf(source.Rendering)...)
 	}

@@ -93,7 +93,6 @@ func Compare(ctx context.Context, ref string, query Query) (c Comparison, err er
 	if err != nil {
 		return c, err
 	}
-	// The work tree goes first, so that what both share has its file names.
 	head.gather()
 	base.gather()
 	c.Base = base.settle(nil)
@@ -161,16 +160,12 @@ func (c *Comparison) findChanges(query Query, base, head *Repo) (changed overlap
 		scope.add(RealPath(path))
 	}
 	realRoot := RealPath(c.root)
-	var differing, links []string
+	var differing []string
 	for _, name := range names {
 		path := filepath.Join(realRoot, name)
-		old, wasLink := contentOf(filepath.Join(base.Root, name))
-		current, isLink := contentOf(path)
+		old, current := contentOf(filepath.Join(base.Root, name)), contentOf(path)
 		if head.ignored().holds(path) {
 			current = nil
-		}
-		if wasLink || isLink {
-			links = append(links, path)
 		}
 		if bytes.Equal(old, current) && (old == nil) == (current == nil) {
 			continue
@@ -185,28 +180,27 @@ func (c *Comparison) findChanges(query Query, base, head *Repo) (changed overlap
 			Fingerprint: fmt.Sprintf("%x %x", sha256.Sum256(old), sha256.Sum256(current)),
 		})
 	}
-	c.shared.renderings = &renderings{differences: newOverlap(slices.Concat(differing, links))}
 	return newOverlap(differing), nil
 }
 
 // contentOf returns a file's bytes or a symlink's target, and nil for anything else.
-func contentOf(path string) (content []byte, isLink bool) {
+func contentOf(path string) []byte {
 	info, err := os.Lstat(path)
 	if err != nil {
-		return nil, false
+		return nil
 	}
 	if target, err := os.Readlink(path); info.Mode()&os.ModeSymlink != 0 && err == nil {
-		return []byte("-> " + target), true
+		return []byte("-> " + target)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, false
+		return nil
 	}
 	data, err := manifest.ReadFile(path, manifest.MaxSnapshotBytes)
 	if err != nil {
 		// What cannot be read differs from everything.
-		return []byte(path), false
+		return []byte(path)
 	}
-	return append([]byte{}, data...), false
+	return append([]byte{}, data...)
 }
 
 // renderInterim renders each Application of the base that syncs by itself, and that changes or goes together with its files.

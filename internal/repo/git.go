@@ -8,15 +8,23 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/bounded"
 )
 
 // git always runs in the user's own clone, never in a checkout of ours: only that is a safe.directory in CI.
 func git(ctx context.Context, dir string, environ []string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, bounded.ExecTimeout())
+	defer cancel()
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir, "-c", "core.fsmonitor=false"}, args...)...)
 	command.Env = append(os.Environ(), environ...)
+	command.WaitDelay = time.Second
 	out, err := command.Output()
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return "", fmt.Errorf("git did not end within the limit of %s", bounded.ExecTimeout())
+	}
 	if exit := new(exec.ExitError); errors.As(err, &exit) && len(exit.Stderr) > 0 {
 		cause, _, _ := strings.Cut(string(exit.Stderr), "\n")
 		err = fmt.Errorf("git: %s", cause)

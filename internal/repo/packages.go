@@ -46,7 +46,7 @@ func (c *collector) renderPackage(request render.Request) *candidate {
 	c.reportProgress("rendering " + request.Dir)
 	one := &candidate{Delivery: delivery.Delivery{Source: request.Dir}}
 	if request.Source, one.fault = c.Values.Source(render.NewSource()); one.fault == nil {
-		one.rendering, one.fault = c.shared.render(c.ctx, request)
+		one.rendering, one.fault = render.Path(c.ctx, request, nil)
 	}
 	if one.fault == nil {
 		one.Objects, one.Reads = one.rendering.Objects, readsOf(one.rendering)

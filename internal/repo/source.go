@@ -190,7 +190,7 @@ func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits d
 	if !IsDir(out.Dir) {
 		return &manifest.Error{File: out.Dir, Message: "a source's path must be a directory"}
 	}
-	if out.Rendering, err = r.all.shared.render(ctx, request); err != nil {
+	if out.Rendering, err = render.Path(ctx, request, nil); err != nil {
 		return err
 	}
 	out.Applied, out.Malformed = wellFormed(out.Objects, request.Namespace)
@@ -232,7 +232,7 @@ func (r *Repo) renderThroughPlugin(ctx context.Context, out *Rendered, request r
 	if request, err = values.Request(request); err != nil {
 		return err
 	}
-	if out.Rendering, err = r.all.shared.render(ctx, request); err != nil {
+	if out.Rendering, err = render.Path(ctx, request, nil); err != nil {
 		return err
 	}
 	if out.Unreached != nil {

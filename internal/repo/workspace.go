@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -21,8 +20,6 @@ type workspace struct {
 	readsRevisions bool
 	// baseRef is the revision that a Comparison was asked for, and base the root of its checkout. Both may be "".
 	baseRef, base string
-	// renderings is nil outside a Comparison.
-	renderings *renderings
 
 	// turn guards the rest, since sources are rendered side by side.
 	turn      sync.Mutex
@@ -159,40 +156,4 @@ func respellError(err error, rename func(string) string) error {
 		return &manifest.Error{File: rename(placed.File), Line: placed.Line, Message: rename(placed.Message), Block: placed.Block}
 	}
 	return errors.New(rename(err.Error()))
-}
-
-// renderings lets the base of a Comparison take what the work tree has rendered from the same inputs.
-type renderings struct {
-	// differences are the files that differ between the two, and each symlink, through which any other may be read.
-	differences overlap
-	byRequest   sync.Map
-}
-
-// render renders a source, unless the other tree of the Comparison has done so.
-func (w *workspace) render(ctx context.Context, request render.Request) (*render.Rendering, error) {
-	if w.renderings == nil || len(request.Edits)+len(request.Lenders) > 0 {
-		return render.Path(ctx, request, nil)
-	}
-	place := RealPath(request.Dir)
-	made := w.checkoutOf(place)
-	isPinned := made != nil && made.root != w.base
-	if !isPinned {
-		place = w.keyOfReal(place)
-	}
-	key := manifest.Compact(
-		[]any{place, request.Source.Content(), request.Environment, request.Plugin, w.inWorkTree(request.Snapshot)},
-	)
-	if known, isKnown := w.renderings.byRequest.Load(key); isKnown {
-		rendering := known.(render.Rendering)
-		return &rendering, nil
-	}
-	rendering, err := render.Path(ctx, request, nil)
-	if err != nil {
-		return nil, err
-	}
-	isSameInBoth := made == nil && !w.renderings.differences.touches(rendering.Footprint)
-	if isPinned || isSameInBoth {
-		w.renderings.byRequest.Store(key, *rendering)
-	}
-	return rendering, nil
 }

@@ -1,11 +1,13 @@
 package full
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
@@ -25,7 +27,10 @@ func (a *app) addGate(cmd *cobra.Command) func(paths []string) (gate.Result, err
 				"--base is missing; give the branch that the change is to be merged into, such as origin/main",
 			)
 		}
-		if err := a.resolveFlagsForComparison(query, orHere(paths), router); err != nil {
+		if len(paths) == 0 {
+			paths = []string{cmp.Or(render.GitRoot("."), ".")}
+		}
+		if err := a.resolveFlagsForComparison(query, paths, router); err != nil {
 			return gate.Result{}, err
 		}
 		return gate.Run(cmd.Context(), gate.Request{Base: base, Query: *query, Router: router, LocalDiff: diff.value == "local"})

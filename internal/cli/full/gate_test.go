@@ -320,3 +320,14 @@ func TestApproveFollowsNoLink(t *testing.T) {
 	Enter(t, "../outside")
 	Equal(t, Tree(t), Files{"mine": "x"})
 }
+
+func TestTheGateJudgesTheWholeRepository(t *testing.T) {
+	t.Parallel()
+	gatedFleet(t, Cluster, nil)
+	Write(t, Files{"docs/README.md": "text"})
+	editCluster(t, "large", "small")
+	result := decode[gate.Result](t, vks(t, 1, "gate docs --base HEAD -o json"))
+	Equal(t, []int{len(result.Blocking), len(result.Clusters)}, []int{1, 0})
+	Enter(t, "docs")
+	Equal(t, blocking(t), "roll")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
@@ -46,7 +47,11 @@ type Result struct {
 
 // Run judges the change from the base to the work tree.
 func Run(ctx context.Context, request Request) (Result, error) {
-	both, err := repo.Compare(ctx, request.Base, request.Query)
+	query := request.Query
+	if !query.IsWholeRepository() {
+		query.Paths = append(slices.Clone(query.Paths), query.Project.Root)
+	}
+	both, err := repo.Compare(ctx, request.Base, query)
 	if err != nil {
 		return Result{}, err
 	}
@@ -83,7 +88,16 @@ func Run(ctx context.Context, request Request) (Result, error) {
 	)
 	r.applyApprovals(blockers, approvals)
 	r.Pass = len(r.Blocking) == 0
+	r.narrow(request.Query.Paths)
 	return r, nil
+}
+
+// narrow leaves out of the tables the Clusters that are written outside the paths. What blocks is always shown.
+func (r *Result) narrow(paths []string) {
+	r.Clusters = slices.DeleteFunc(slices.Clone(r.Clusters), func(c plan.Cluster) bool {
+		return !slices.ContainsFunc(paths, func(path string) bool { return render.Within(repo.RealPath(path), repo.RealPath(c.File)) })
+	})
+	r.plan.Clusters = r.Clusters
 }
 
 // notesOfPins tell of edits that pass only because no Application reads them yet.
@@ -97,7 +111,7 @@ func notesOfPins(both repo.Comparison) []string {
 	if len(files) == 0 {
 		return nil
 	}
-	const note = "The change edits %s, such as %s, that an Application reads at another revision than the base. " +
+	const note = "Not judged: the change edits %s, such as %s, that an Application reads at another revision than the base. " +
 		"That edit is judged when the Application moves to a revision that has it."
 	return []string{fmt.Sprintf(note, report.Plural(len(files), "file"), files[0])}
 }
