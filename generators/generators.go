@@ -91,6 +91,7 @@ type Result struct {
 // nothing. If any of them cannot be patched there is no Result; where only the
 // file's layout is in the way, the error holds the snippet to add by hand.
 func (p *Patcher) File(ctx context.Context, name string, data []byte) (Result, error) {
+	p.inner.Forget()
 	result, err := p.inner.File(ctx, manifest.NewContent(name, data))
 	return Result{Data: result.Content.Data, Applications: result.Applications, Notes: result.Notes}, err
 }

@@ -2,25 +2,26 @@ package plugin
 
 import (
 	"cmp"
+	"io"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // readEnvironment joins the flags with what Argo CD says through the environment.
-func readEnvironment(request Request) (render.Request, pluginspec.Values, error) {
+func readEnvironment(request Request) (base render.Request, values pluginspec.Values, err error) {
 	variables := map[string]string{}
 	for _, entry := range request.Environ {
 		name, value, _ := strings.Cut(entry, "=")
 		variables[name] = value
 	}
-	base := render.Request{Dir: cmp.Or(request.Path, "."), Source: render.NewSource()}
+	base.Source = render.NewSource()
 	base.Environment = render.Environment{
 		AppName:     variables["ARGOCD_APP_NAME"],
 		Project:     variables["ARGOCD_APP_PROJECT_NAME"],
@@ -34,18 +35,14 @@ func readEnvironment(request Request) (render.Request, pluginspec.Values, error)
 	}
 	// A flag and this variable are the operator's. A parameter is the Application's.
 	base.BuildOptions = variables[render.BuildOptionsVariable] + " " + pluginspec.Values(request.Flags).Text(pluginspec.BuildOptions)
-	dir := base.Dir
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		dir = filepath.Dir(dir)
+	if base.Dir, base.RootPath, err = locate(cmp.Or(request.Path, "."), request.Stdin, base.Source.Path()); err != nil {
+		return base, nil, err
 	}
-	base.Root, base.RootPath = repositoryRoot(dir, base.Source.Path())
-
-	values, err := pluginspec.FromEnvironment(request.Environ)
-	if err != nil {
+	if values, err = pluginspec.FromEnvironment(request.Environ); err != nil {
 		return base, nil, err
 	}
 	if _, overridden := request.Flags[pluginspec.Snapshot]; !overridden {
-		if err := values.ConfineSnapshot(cmp.Or(base.Root, dir), dir); err != nil {
+		if err := confineSnapshot(values, base.Dir); err != nil {
 			return base, nil, err
 		}
 	}
@@ -53,24 +50,51 @@ func readEnvironment(request Request) (render.Request, pluginspec.Values, error)
 	if err := values.Validate(); err != nil {
 		return base, nil, err
 	}
+	base.SnapshotKey = filetree.KeyOf(values.Text(pluginspec.Snapshot))
 	source, err := values.Request(base)
 	return source, values, err
 }
 
-// repositoryRoot is "" outside Argo CD and Git. No variable names the root: it is the directory less
-// the source's path. With manifest-generate-paths, Argo CD sends only the part of the repository at rootPath.
-func repositoryRoot(dir, sourcePath string) (root, rootPath string) {
-	if sourcePath == "" {
-		return render.GitRoot(dir), ""
+// confineSnapshot makes the snapshot parameter a path from the working directory, as the flag is.
+func confineSnapshot(values pluginspec.Values, source filetree.Path) (err error) {
+	if !source.IsDir() {
+		source = source.Dir()
 	}
-	root, _ = filepath.Abs(dir)
+	if !source.IsInRepository() {
+		source = filetree.RootAt(source.String())
+	}
+	file, err := values.SnapshotFile(source)
+	if !file.IsZero() {
+		values[pluginspec.Snapshot] = []string{file.String()}
+	}
+	return err
+}
+
+// locate finds the source in its repository. No variable names the root: it is the directory less the
+// source's path. With manifest-generate-paths, Argo CD sends only the part of the repository at rootPath.
+func locate(typed string, stdin io.Reader, sourcePath string) (source filetree.Path, rootPath string, err error) {
+	if filetree.IsStream(typed) {
+		source, err = filetree.ReadStream(typed, stdin)
+		return source, "", err
+	}
+	source = filetree.Locate(typed)
+	if sourcePath == "" {
+		return source, "", nil
+	}
+	root, name := typed, "."
+	if !source.IsDir() {
+		root, name = filepath.Dir(typed), filepath.Base(typed)
+	}
+	absolute, _ := filepath.Abs(root)
 	rest := strings.TrimPrefix(path.Join("/", sourcePath), "/")
 	whole := rest
-	for rest != "" && filepath.Base(root) == path.Base(rest) && filepath.Dir(filepath.Dir(root)) != filepath.Dir(root) {
-		root, rest = filepath.Dir(root), strings.TrimSuffix(strings.TrimSuffix(rest, path.Base(rest)), "/")
+	// The top of the disk is no repository.
+	for rest != "" && filepath.Base(absolute) == path.Base(rest) && filepath.Dir(filepath.Dir(absolute)) != filepath.Dir(absolute) {
+		absolute, name = filepath.Dir(absolute), path.Join(path.Base(rest), name)
+		rest = strings.TrimSuffix(strings.TrimSuffix(rest, path.Base(rest)), "/")
 	}
-	if gitRoot := render.GitRoot(dir); rest == whole && rest != "" && gitRoot != "" {
-		return gitRoot, ""
+	if rest == whole && rest != "" && source.IsInRepository() {
+		return source, "", nil
 	}
-	return root, filepath.FromSlash(rest)
+	return filetree.OnDisk(filetree.HomeAt(absolute).SpelledAs(typed), nil).Root().Join(name), rest, nil
 }

@@ -47,7 +47,7 @@ func Generate(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 	options.Namespace = source.Namespace
-	rendering, err := render.Path(ctx, source, request.Stdin)
+	rendering, err := render.Path(ctx, source)
 	if err != nil {
 		return Result{}, err
 	}

@@ -2,13 +2,12 @@ package argocd
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
@@ -92,7 +91,7 @@ func (a Application) DestinationNamespace() string {
 }
 
 // Environment is what Argo CD would tell the renderer of the source in dir.
-func (a Application) Environment(dir string) render.Environment {
+func (a Application) Environment(dir filetree.Path) render.Environment {
 	environment := render.Environment{
 		AppName:   a.GetName(),
 		Project:   a.Text(manifest.At("spec", "project")),
@@ -100,7 +99,7 @@ func (a Application) Environment(dir string) render.Environment {
 	}
 	// Argo CD's own namespace is not known here. A file for the longer name shows that this is another.
 	qualified := a.GetNamespace() + "_" + a.GetName()
-	if _, err := os.Stat(filepath.Join(dir, render.OverrideFile(qualified))); err == nil && a.GetNamespace() != "argocd" {
+	if a.GetNamespace() != "argocd" && dir.Join(render.OverrideFile(qualified)).Exists() {
 		environment.AppName = qualified
 	}
 	return environment

@@ -12,6 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -21,14 +22,14 @@ type recipe[T any] = func(context.Context, delivery.Edits) (T, error)
 var errOtherApplications = errors.New("the edit changes an Application in more than its source's options")
 
 // expandAgain is the recipe of a node's Applications. holder is the delivery in which the node is written.
-func expandAgain(node *Node, holder delivery.Delivery, reads []string, instances []appset.Instance) recipe[[]appset.Instance] {
+func expandAgain(node *Node, holder delivery.Delivery, reads []filetree.Path, instances []appset.Instance) recipe[[]appset.Instance] {
 	return memoize(reads, instances, func(ctx context.Context, edits delivery.Edits) ([]appset.Instance, error) {
 		objects, err := holder.Render(ctx, edits)
 		at := slices.IndexFunc(objects, func(o *manifest.Object) bool { return o.Identity() == node.Written.Identity() })
 		if at < 0 {
 			return nil, cmp.Or(err, errOtherApplications)
 		}
-		edited, err := appset.Expand(ctx, objects[at], &generatorInput{ctx: ctx, repo: node.repo, edits: edits}, node.repo.Version)
+		edited, err := appset.Expand(ctx, objects[at], newGeneratorInput(node.repo, edits), node.repo.Version)
 		if len(edited.Instances) != len(instances) {
 			return nil, cmp.Or(err, errOtherApplications)
 		}
@@ -52,7 +53,7 @@ func instanceAgain(expand recipe[[]appset.Instance], before appset.Instance, ind
 }
 
 // renderAgain is the recipe of one source's objects. reads are the source's own files.
-func renderAgain(one waiting, index int, reads []string, unedited []*manifest.Object) recipe[[]*manifest.Object] {
+func renderAgain(one waiting, index int, reads []filetree.Path, unedited []*manifest.Object) recipe[[]*manifest.Object] {
 	known := map[string][]*manifest.Object{}
 	var turn sync.Mutex
 	return func(ctx context.Context, edits delivery.Edits) ([]*manifest.Object, error) {
@@ -79,7 +80,7 @@ func renderAgain(one waiting, index int, reads []string, unedited []*manifest.Ob
 }
 
 // memoize runs a recipe once for each state of the files that it reads.
-func memoize[T any](reads []string, unedited T, compute recipe[T]) recipe[T] {
+func memoize[T any](reads []filetree.Path, unedited T, compute recipe[T]) recipe[T] {
 	known := map[string]T{"": unedited}
 	var turn sync.Mutex
 	return func(ctx context.Context, edits delivery.Edits) (T, error) {
@@ -98,13 +99,13 @@ func memoize[T any](reads []string, unedited T, compute recipe[T]) recipe[T] {
 }
 
 // stateOf is "" where none of the files is edited.
-func stateOf(files []string, edits delivery.Edits) (key string) {
+func stateOf(files []filetree.Path, edits delivery.Edits) (key string) {
 	if len(edits) == 0 {
 		return ""
 	}
-	for _, name := range files {
-		if data, isEdited := edits[RealPath(name)]; isEdited {
-			key += fmt.Sprintf("%s %x ", name, sha256.Sum256(data))
+	for _, file := range files {
+		if data, isEdited := edits[file.Key()]; isEdited {
+			key += fmt.Sprintf("%s %x ", file.Name(), sha256.Sum256(data))
 		}
 	}
 	return key

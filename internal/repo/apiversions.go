@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -24,7 +25,7 @@ var clusterAPIKinds = []string{"Cluster", "ClusterClass", "MachineDeployment", "
 
 // apiVersionsFor is what Argo CD would tell a chart of its destination, beyond Kubernetes' own APIs.
 // It is nil for what is no package, and for a destination that is known to be no Supervisor.
-func (s Scope) apiVersionsFor(dir, destination string) (versions []string) {
+func (s Scope) apiVersionsFor(dir filetree.Path, destination string) (versions []string) {
 	isNoSupervisor := destination != "" && s.Project.RulesOut(destination)
 	if isNoSupervisor || !render.IsPackage(dir) {
 		return nil
@@ -46,8 +47,8 @@ func (s Scope) apiVersionsFor(dir, destination string) (versions []string) {
 }
 
 // clusterAPIVersions asks the snapshot only for a chart, since loading one takes time.
-func (s Scope) clusterAPIVersions(dir, destination string) []string {
-	if s.ServedVersions != nil && IsChart(dir) {
+func (s Scope) clusterAPIVersions(dir filetree.Path, destination string) []string {
+	if s.ServedVersions != nil && isChart(dir) {
 		if served := s.ServedVersions(destination); len(served) > 0 {
 			return served
 		}

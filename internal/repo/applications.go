@@ -9,6 +9,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 )
@@ -46,19 +48,19 @@ func keyOf(kind, namespace, name string) string {
 
 func (c *collector) newNode(written *manifest.Object, holder delivery.Delivery, parent *Node) *Node {
 	node := &Node{Object: written, Written: written, Key: keyOf(written.GetKind(), written.GetNamespace(), written.GetName())}
+	node.holder = holder
 	if parent == nil {
-		node.repo = c.repos.Of(written.File)
+		node.repo = c.repoOf(written, holder)
 	} else {
-		// The file may stand in the checkout of another revision, or in a submodule.
+		// The file may stand in another revision.
 		node.repo = parent.repo
 	}
 	c.nodes = append(c.nodes, node)
 
-	input := &generatorInput{ctx: c.ctx, repo: node.repo}
+	input := newGeneratorInput(node.repo, nil)
 	expansion, err := appset.Expand(c.ctx, written, input, c.Version)
-	for _, name := range input.loaded {
-		c.tree.read.add(c.shared.key(name))
-	}
+	c.tree.read.addNames(input.inputs.Files()...)
+	node.follows = input.follows
 	c.addExpansionGaps(node, expansion, input, err)
 	if err != nil && argocd.IsApplication(written) {
 		node.App = &argocd.Application{Object: written}
@@ -87,8 +89,16 @@ func (c *collector) newNode(written *manifest.Object, holder delivery.Delivery, 
 	return node
 }
 
+// repoOf is the Repo of a root, which the caller may hold without a file.
+func (c *collector) repoOf(written *manifest.Object, holder delivery.Delivery) *Repo {
+	if holder.Path.IsZero() {
+		return c.repos.Of(written.File)
+	}
+	return c.repos.holding(holder.Path)
+}
+
 func (c *collector) newGeneratedNode(set *Node, instance appset.Instance) *Node {
-	node := &Node{Object: instance.Object, Written: set.Written, Owners: []*Node{set}, repo: set.repo}
+	node := &Node{Object: instance.Object, Written: set.Written, Owners: []*Node{set}, repo: set.repo, holder: set.holder}
 	node.Key = keyOf("Application", set.GetNamespace(), instance.GetName())
 	node.MayNotExist = instance.NeedsLiveGenerator
 	if node.MayNotExist {
@@ -104,7 +114,7 @@ func (c *collector) newGeneratedNode(set *Node, instance appset.Instance) *Node 
 
 func (c *collector) addExpansionGaps(node *Node, expansion appset.Expansion, input *generatorInput, err error) {
 	add := func(kind GapKind, cause error, matters bool, more ...any) {
-		fingerprint := fingerprintOf(node.repo.Root, input.loaded, node.Get(manifest.At("spec")), more)
+		fingerprint := fingerprintOf(input.loaded, node.Get(manifest.At("spec")), more)
 		node.Gaps = append(
 			node.Gaps,
 			Gap{Kind: kind, Cause: cause, Node: node, Key: "generators", Fingerprint: fingerprint, Matters: matters},
@@ -161,6 +171,7 @@ func (c *collector) addSources(one waiting, sources []Rendered) {
 	node := one.node
 	node.Sources = sources
 	for i := range sources {
+		c.noteInputs(node, sources[i])
 		node.Gaps = append(node.Gaps, c.gapsOf(one, &sources[i], fmt.Sprint("source ", i))...)
 	}
 	one.common.AppPartlyRead = slices.ContainsFunc(
@@ -171,8 +182,8 @@ func (c *collector) addSources(one waiting, sources []Rendered) {
 		if source.Rendering == nil || source.err != nil {
 			continue
 		}
-		c.noteRendered(node, source)
-		own := slices.Concat(readsOf(source.Rendering), source.Overrides)
+		c.noteRendered(source)
+		own := slices.Concat(source.Texts, source.Overrides)
 		d := source.delivery(one.common)
 		d.Reads = slices.Concat(own, one.common.Reads)
 		d.Render = renderAgain(one, i, own, d.Written)
@@ -181,34 +192,37 @@ func (c *collector) addSources(one waiting, sources []Rendered) {
 }
 
 func (r *Rendered) delivery(common delivery.Delivery) delivery.Delivery {
-	common.Source, common.Objects, common.Written, common.Plugin = r.Dir, r.Applied, r.Objects, r.Source.UsesPlugin()
+	common.Source, common.Path = r.Dir.InWorkTree(), r.Dir
+	common.Objects, common.Written, common.Plugin = r.Applied, r.Objects, r.Source.UsesPlugin()
 	if r.from.isPinned {
 		common.Revision = r.Source.TargetRevision()
 	}
 	return common
 }
 
-// noteRendered records what an Application's source reads, which then is no source of its own.
-func (c *collector) noteRendered(node *Node, source Rendered) {
-	c.cover(source.Rendering, source.Dir)
-	rendered := []string{source.Dir}
-	if len(source.Inputs) == 0 {
-		rendered = append(rendered, readsOf(source.Rendering)...)
-	}
-	for _, path := range rendered {
-		key := c.shared.key(path)
-		c.tree.covered.add(key)
-		c.delivered.add(key)
+// noteInputs records the files on which a source depends, whether it renders or not.
+func (c *collector) noteInputs(node *Node, source Rendered) {
+	for _, file := range source.inputs.Files() {
+		if file.Root().Is(node.repo.root) {
+			c.tree.read.addNames(file)
+			node.follows = true
+		} else {
+			c.tree.pinned.addNames(file)
+		}
 	}
 	if source.from.isPinned && c.shared.readsRevisions {
-		c.tree.pinned.add(c.shared.key(source.Dir))
-		c.tree.pinned.add(c.footprintOf(source.Rendering)...)
-	} else {
-		node.footprint = append(node.footprint, c.footprintOf(source.Rendering)...)
+		c.tree.pinned.addNames(source.Dir)
+		c.behindPin.addKeys(source.Dir)
 	}
-	for _, name := range source.valuesFiles() {
-		key := c.shared.key(name)
-		node.footprint = append(node.footprint, key)
-		c.tree.read.add(key)
+}
+
+// noteRendered records what an Application's source reads, which then is no source of its own.
+func (c *collector) noteRendered(source Rendered) {
+	c.cover(source.Rendering, source.Dir)
+	rendered := []filetree.Path{source.Dir}
+	if source.Type == render.Directory {
+		rendered = append(rendered, source.Texts...)
 	}
+	c.tree.covered.addKeys(rendered...)
+	c.delivered.addKeys(rendered...)
 }

@@ -2,11 +2,12 @@ package repo
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/vks/addon"
@@ -27,10 +28,15 @@ var relevant = []string{
 type collector struct {
 	ctx context.Context
 	Query
-	reader
-	tree   Tree
-	shared *workspace
-	repos  *Repos
+	// seen has the keys of the files and packages that have been read by themselves.
+	seen pathSet
+	// walked has those of the directories that have been searched.
+	walked pathSet
+	// behindPin has those of the sources that do not follow the work tree.
+	behindPin pathSet
+	tree      Tree
+	shared    *workspace
+	repos     *Repos
 	// loose are files and packages that count only if no Application or overlay renders them.
 	loose []*candidate
 	// delivered is the part of tree.covered that an Application renders.
@@ -38,27 +44,30 @@ type collector struct {
 	// nodes are all that were met, also those that turn out not to be alive.
 	nodes          []*Node
 	nodesByContent map[string]*Node
-	waiting        []waiting
-	asksForV1Beta2 map[string]bool
+	// trunkRoots are those of the default branch that count in a change to another, and oldCopies those that give way to them.
+	trunkRoots, oldCopies []*Node
+	waiting               []waiting
+	asksForV1Beta2        map[filetree.Path]bool
 }
 
 func newCollector(ctx context.Context, query Query, shared *workspace) *collector {
 	return &collector{
-		ctx:    ctx,
-		Query:  query,
-		reader: reader{query.Stdin, relevant, map[string]bool{}},
-		tree:   Tree{read: pathSet{}, covered: pathSet{}, pinned: pathSet{}},
-		shared: shared,
+		ctx:       ctx,
+		Query:     query,
+		seen:      pathSet{},
+		behindPin: pathSet{},
+		tree:      Tree{read: pathSet{}, covered: pathSet{}, pinned: pathSet{}},
+		shared:    shared,
 		repos: &Repos{
 			Root:     query.Repo,
 			Settings: query.Settings,
-			Store:    &manifest.Store{},
 			Scope:    query.Scope,
 			shared:   shared,
 		},
 		delivered:      pathSet{},
+		walked:         pathSet{},
 		nodesByContent: map[string]*Node{},
-		asksForV1Beta2: map[string]bool{},
+		asksForV1Beta2: map[filetree.Path]bool{},
 	}
 }
 
@@ -68,79 +77,98 @@ type candidate struct {
 	fault error
 	// rendering is a package's.
 	rendering *render.Rendering
+	inputs    *filetree.Inputs
 }
 
+// gather takes the paths that the user has typed.
 func (c *collector) gather() {
-	for _, path := range c.Paths {
-		if IsDir(path) {
-			c.addDirectory(path)
+	for _, typed := range c.Paths {
+		found, err := c.shared.locate(typed, c.Stdin)
+		if err != nil {
+			c.addInput(Input{Named: true, Err: err, file: found})
 		} else {
-			c.addFiles([]string{path}, "")
+			c.addPath(found, c.Values)
 		}
 	}
-	c.renderWaiting()
 }
 
-func (c *collector) isCovered(path string) bool { return c.tree.covered[c.shared.key(path)] }
+// addPath gives values to the charts and kustomizations there that no Application renders.
+func (c *collector) addPath(found filetree.Path, values pluginspec.Values) {
+	if found.IsDir() {
+		c.addDirectory(found, values)
+	} else {
+		c.addFiles([]filetree.Path{found}, true)
+	}
+}
+
+func (c *collector) isFirst(found filetree.Path) bool {
+	key := found.Key()
+	wasSeen := c.seen[key]
+	c.seen[key] = true
+	return !wasSeen
+}
+
+func (c *collector) isCovered(found filetree.Path) bool { return c.tree.covered[found.Key()] }
 
 // addDirectory takes what may render others first, so that those are not rendered by themselves too.
-func (c *collector) addDirectory(dir string) {
-	listing, err := c.walk(dir)
+func (c *collector) addDirectory(dir filetree.Path, values pluginspec.Values) {
+	c.walked.addKeys(dir)
+	found, err := c.list(dir)
 	if err != nil {
-		c.tree.Gaps = append(c.tree.Gaps, Gap{Kind: Broken, Cause: err, Source: dir, Key: dir, Matters: true})
+		c.tree.Gaps = append(c.tree.Gaps, Gap{Kind: Broken, Cause: err, Path: dir, Key: dir.Key(), Matters: true})
 	}
-	boundary := boundaryOf(dir)
-	addFiles := func(paths []string) {
-		c.addFiles(slices.DeleteFunc(paths, func(path string) bool { return c.Skip != nil && c.Skip(dir, path) }), boundary)
-		c.renderWaiting()
-	}
-	addFiles(listing.Files)
+	c.addUnavailable(found.unavailable)
+	isSkipped := func(file filetree.Path) bool { return c.Skip != nil && c.Skip(file.From(dir)) }
+	c.addFiles(slices.DeleteFunc(found.files, isSkipped), false)
 	if render.IsPackage(dir) {
-		c.addPackages([]string{dir}, true)
+		c.addPackages([]filetree.Path{dir}, values, true)
 	}
-	isBase := map[string]bool{}
-	for _, path := range listing.Packages {
-		for _, base := range render.Bases(c.repos.Store, path) {
-			isBase[base] = true
-		}
+	isBase := pathSet{}
+	for _, one := range found.packages {
+		isBase.addNames(render.Bases(c.shared.cache.Store, one)...)
 	}
 	for _, takesBases := range []bool{false, true} {
-		isPassedOver := func(path string) bool { return isBase[path] != takesBases || c.isCovered(path) }
-		paths := slices.DeleteFunc(slices.Clone(listing.Packages), isPassedOver)
-		shown := parallel.Map(paths, contentKindOf)
+		isPassedOver := func(one filetree.Path) bool { return isBase[one.Name()] != takesBases || c.isCovered(one) }
+		packages := slices.DeleteFunc(slices.Clone(found.packages), isPassedOver)
+		shown := parallel.Map(packages, contentKindOf)
 		for _, wanted := range []contentKind{makesApplications, holdsClusters} {
-			var batch []string
-			for i, path := range paths {
-				if shown[i] == wanted && !c.isCovered(path) {
-					batch = append(batch, path)
+			var batch []filetree.Path
+			for i, one := range packages {
+				if shown[i] == wanted && !c.isCovered(one) {
+					batch = append(batch, one)
 				}
 			}
-			c.addPackages(batch, false)
+			c.addPackages(batch, values, false)
 		}
 	}
 	// A file below a kustomization that does not list it may still be an Application's.
-	addFiles(slices.DeleteFunc(listing.Packaged, func(path string) bool {
-		return c.isCovered(path) || ChartOf(path) != "" || render.IsPackage(filepath.Dir(path))
-	}))
+	c.addFiles(slices.DeleteFunc(found.packaged, func(file filetree.Path) bool {
+		return isSkipped(file) || c.isCovered(file) || !ChartOf(file).IsZero() || render.IsPackage(file.Dir())
+	}), false)
+}
+
+// addUnavailable tells of each submodule or directory that the tree cannot supply. It may hold anything.
+func (c *collector) addUnavailable(paths []filetree.Path) {
+	for _, missing := range paths {
+		watched, inputs := missing.Watched()
+		gap := Gap{Kind: Unfetched, Cause: watched.Err(), Path: missing, Key: missing.Key(), Matters: true}
+		gap.Fingerprint = inputs.Digest()
+		c.tree.read.addNames(missing)
+		c.tree.Gaps = append(c.tree.Gaps, gap)
+	}
 }
 
 // addFiles reads and parses side by side, and adds in order.
-func (c *collector) addFiles(paths []string, boundary string) {
-	realPaths := parallel.Map(paths, RealPath)
-	var unseen []string
-	for i, path := range paths {
-		if c.isFirst(realPaths[i]) {
-			unseen = append(unseen, path)
-		}
-	}
-	inputs := parallel.Map(unseen, func(path string) *Input {
-		input, wanted := c.load(path, boundary)
-		if !wanted || c.ctx.Err() != nil {
+func (c *collector) addFiles(files []filetree.Path, areNamed bool) {
+	unseen := slices.DeleteFunc(files, func(file filetree.Path) bool { return !c.isFirst(file) })
+	inputs := parallel.Map(unseen, func(file filetree.Path) *Input {
+		input := load(file, areNamed)
+		if !input.isWanted(relevant) || c.ctx.Err() != nil {
 			return nil
 		}
 		if input.Err == nil {
 			// The store keeps the result, and addInput meets any error again.
-			_, _ = c.repos.Store.Parse(input.Content)
+			_, _ = c.shared.cache.Store.Parse(file.Name(), input.Content)
 		}
 		return &input
 	})
@@ -149,20 +177,23 @@ func (c *collector) addFiles(paths []string, boundary string) {
 			c.addInput(*input)
 		}
 	}
+	c.renderWaiting()
 }
 
 func (c *collector) addInput(input Input) {
-	c.tree.read.add(c.shared.key(input.Name))
+	file := input.file
+	target, _ := file.Real()
+	c.tree.read.addNames(file, target)
 	one := &candidate{
-		Delivery: delivery.Delivery{Source: input.Name, Reads: []string{input.Name}},
+		Delivery: delivery.Delivery{Source: file.InWorkTree(), Path: file, Reads: []filetree.Path{file}},
 		named:    input.Named,
 		fault:    input.Err,
 	}
 	one.Render = func(_ context.Context, edits delivery.Edits) ([]*manifest.Object, error) {
-		if edited, isEdited := edits[RealPath(input.Name)]; isEdited {
-			return parseObjects(nil, manifest.NewContent(input.Name, edited))
+		if edited, isEdited := edits[file.Key()]; isEdited {
+			return parseObjects(nil, "", manifest.NewContent(input.Name, edited))
 		}
-		return parseObjects(c.repos.Store, input.Content)
+		return parseObjects(c.shared.cache.Store, file.Name(), input.Content)
 	}
 	if input.Err == nil {
 		one.Objects, one.fault = one.Render(c.ctx, nil)
@@ -173,8 +204,8 @@ func (c *collector) addInput(input Input) {
 	c.add(one)
 }
 
-func parseObjects(store *manifest.Store, content manifest.Content) ([]*manifest.Object, error) {
-	file, err := store.Parse(content)
+func parseObjects(store *manifest.Store, key string, content manifest.Content) ([]*manifest.Object, error) {
+	file, err := store.Parse(key, content)
 	if err != nil && content.Mentions("ApplicationSet") {
 		file, err = content.ParseTemplate()
 	}
@@ -184,41 +215,17 @@ func parseObjects(store *manifest.Store, content manifest.Content) ([]*manifest.
 	return file.Objects()
 }
 
-// readsOf lists the files of a rendering, the nearest to its objects last.
-func readsOf(rendering *render.Rendering) []string {
-	reads := slices.Clone(rendering.Inputs)
-	for _, o := range rendering.Objects {
-		if o.InFile() {
-			reads = append(reads, o.File)
+// cover notes what a chart or a kustomization has read, which then is no source of its own.
+func (c *collector) cover(rendering *render.Rendering, dir filetree.Path) {
+	if rendering.Type == render.Directory {
+		return
+	}
+	for _, file := range rendering.Texts {
+		c.tree.covered.addKeys(file)
+		if render.IsKustomization(file.Base()) && file.Dir().Key() != dir.Key() {
+			c.tree.covered.addKeys(file.Dir())
 		}
 	}
-	return slices.Compact(reads)
-}
-
-// cover notes what a rendering read, which then is no source of its own.
-func (c *collector) cover(rendering *render.Rendering, dir string) {
-	for _, input := range rendering.Inputs {
-		path := c.shared.key(input)
-		c.tree.covered.add(path)
-		c.tree.read.add(path)
-		if parent := c.shared.key(filepath.Dir(input)); render.IsKustomization(input) && parent != c.shared.key(dir) {
-			c.tree.covered.add(parent)
-		}
-	}
-	if rendering.Type != render.Directory {
-		c.tree.read.add(c.footprintOf(rendering)...)
-	}
-	for _, name := range slices.Concat(readsOf(rendering), rendering.Imports) {
-		c.tree.read.add(c.shared.key(name))
-	}
-}
-
-// footprintOf spells a rendering's as paths of the work tree.
-func (c *collector) footprintOf(rendering *render.Rendering) (paths []string) {
-	for _, path := range rendering.Footprint {
-		paths = append(paths, c.shared.keyOfReal(path))
-	}
-	return paths
 }
 
 func (c *collector) add(one *candidate) {

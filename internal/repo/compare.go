@@ -1,221 +1,143 @@
 package repo
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
-	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// Comparison is what a Query's paths stand for where the work tree was forked from a Git revision, and in the work tree.
-// Each delivery's Source is spelled as in the work tree.
+// Comparison is what Argo CD runs from the whole of a repository, on each side of a change.
 type Comparison struct {
+	Sides
 	Base, Head Tree
-	// Changes are the files that differ, in the whole repository.
+	// Changes are the files that differ.
 	Changes []Change
-	// BaseProject is the base's project file. Its Root is the base's checkout, which exists until Close.
-	BaseProject config.Project
-	// Project is the work tree's.
-	Project config.Project
-
-	root   string
-	shared *workspace
+	// shown has the Clusters and TKCs that the query's paths stand for, by destination and title. It is nil for all.
+	shown map[[2]string]bool
 }
 
 // Change is a file that comes, goes or changes.
 type Change struct {
-	// Path is spelled from the working directory, and Relative from the repository's root.
-	Path, Relative string
-	// IsInScope is false for a file outside the query's paths, and IsExcluded is set for one that both revisions exclude.
-	IsInScope, IsExcluded bool
-	// ShowsOurs is set where its text spells a Cluster or an Application, before or after.
-	ShowsOurs bool
-	// Fingerprint stands for its content, before and after.
-	Fingerprint string
+	filetree.Change
+	// IsExcluded is set for one that both revisions exclude.
+	IsExcluded bool
 }
 
-// Close removes the checkouts.
-func (c Comparison) Close() {
-	if c.shared != nil {
-		c.shared.remove()
-	}
-}
-
-// InBase spells a path of the work tree as its counterpart in the base's checkout. It is "" for one outside the repository.
-func (c Comparison) InBase(path string) string {
-	absoluteRoot, _ := filepath.Abs(c.root)
-	absolute, _ := filepath.Abs(path)
-	if path == "-" || !render.Within(absoluteRoot, absolute) {
-		return ""
-	}
-	return filepath.Join(c.shared.base, strings.TrimPrefix(absolute, absoluteRoot))
-}
-
-// Compare collects both trees, and leaves the work tree and the index alone.  The caller closes the Comparison.
-func Compare(ctx context.Context, ref string, query Query) (c Comparison, err error) {
-	c = Comparison{root: cmp.Or(render.GitRoot(query.Paths[0]), render.GitRoot(".")), Project: query.Project}
-	defer func() {
-		if err != nil {
-			c.Close()
-		}
-	}()
-	if c.root == "" {
-		return c, fmt.Errorf("--base: %s is in no Git repository", query.Paths[0])
-	}
-	c.shared = &workspace{readsRevisions: true, baseRef: ref}
-	if err := c.checkOutBase(ctx, ref); err != nil {
-		return c, fmt.Errorf("--base: %w", err)
-	}
-	// One that cannot be read excludes nothing.
-	c.BaseProject, _ = config.Load(c.shared.base)
-	query.Project, query.Version = query.Project.Since(c.BaseProject), query.Version.Or(c.BaseProject.Version())
+// Compare collects both sides whole. The query's paths only say what is to be shown, and which packages get its values.
+func (s Sides) Compare(ctx context.Context, query Query) (c Comparison, err error) {
+	c = Comparison{Sides: s}
+	query.Project, query.Version = s.Project.Since(s.BaseProject), query.Version.Or(s.BaseProject.Version())
 	query.rendersOptedOut = true
-	c.shared.scope = query.Scope
-
-	baseQuery, headQuery, err := c.split(query)
+	s.shared.scope = query.Scope
+	names, err := s.namesOf(query.Paths)
 	if err != nil {
 		return c, err
 	}
-	head, base := newCollector(ctx, headQuery, c.shared), newCollector(ctx, baseQuery, c.shared)
-	changed, err := c.findChanges(query, base.repos.at(c.shared.base), head.repos.at(c.root))
-	if err != nil {
+	base, baseErr := s.gather(ctx, query, s.Before, names)
+	head, headErr := s.gather(ctx, query, s.After, names)
+	if err := cmp.Or(baseErr, headErr); err != nil {
 		return c, err
 	}
-	head.gather()
-	base.gather()
 	c.Base = base.settle(nil)
 	wereOwned := map[string]bool{}
 	for _, node := range c.Base.Nodes {
 		wereOwned[node.Key] = wereOwned[node.Key] || len(node.Owners) > 0
 	}
 	c.Head = head.settle(wereOwned)
-	c.renderInterim(ctx, head, changed)
-	c.shared.respell(&c.Base)
-	c.shared.respell(&c.Head)
+	for _, change := range filetree.Diff(s.Before, s.After) {
+		c.Changes = append(c.Changes, Change{change, query.Excludes(change.Name)})
+	}
+	c.renderInterim(ctx, head.repos.side)
+	if !slices.Contains(names, ".") {
+		c.shown = shownBy(query.Paths, c.Base, c.Head)
+	}
 	return c, ctx.Err()
 }
 
-// checkOutBase takes the merge base, since merging the work tree does not undo what the revision has gained meanwhile.
-func (c *Comparison) checkOutBase(ctx context.Context, ref string) (err error) {
-	if _, err := git(ctx, c.root, nil, "rev-parse", "--git-dir"); err != nil {
-		return err
+func (s Sides) namesOf(paths []string) (names []string, err error) {
+	for _, typed := range paths {
+		name, isInside := s.NameOf(typed)
+		if !isInside {
+			return nil, fmt.Errorf("--base: %s is not a path in the repository at %s", typed, s.After)
+		}
+		if !s.Before.Join(name).Exists() && !s.After.Join(name).Exists() && !s.clone.disk.Join(name).Exists() {
+			return nil, s.After.Join(name).Err()
+		}
+		names = append(names, name)
 	}
-	commit := commitOf(ctx, c.root, ref)
-	if commit == "" {
-		return fmt.Errorf("the repository has no revision %q; a shallow clone needs `git fetch` first", ref)
-	}
-	commit = cmp.Or(mergeBase(ctx, c.root, commit, "HEAD"), commit)
-	c.shared.base, err = c.shared.checkOut(ctx, c.shared.cloneOf(c.root), commit, ref)
-	return err
+	return names, nil
 }
 
-// split gives each tree the paths that it has.
-func (c *Comparison) split(query Query) (base, head Query, err error) {
-	base, head = query, query
-	base.Paths, head.Paths, base.Project.Root = nil, nil, c.shared.base
-	for _, path := range query.Paths {
-		old := c.InBase(path)
-		if old == "" {
-			return base, head, fmt.Errorf("--base: %s is not a path in the repository at %s", path, c.root)
-		}
-		_, oldErr := os.Lstat(old)
-		if oldErr == nil {
-			base.Paths = append(base.Paths, old)
-		}
-		// A path that only the base has was deleted.
-		if _, err := os.Lstat(path); err == nil || oldErr != nil {
-			head.Paths = append(head.Paths, path)
-		}
-	}
+// gather reads one side. names are the user's paths.
+func (s Sides) gather(ctx context.Context, query Query, root filetree.Path, names []string) (*collector, error) {
+	query.Project = query.Project.In(root)
+	c := newCollector(ctx, query, s.shared)
+	c.repos.side = &Repo{root: root, Settings: query.Settings, all: c.repos, clone: s.clone}
 	if query.Repo != "" {
-		if base.Repo = c.InBase(query.Repo); base.Repo == "" {
-			return base, head, fmt.Errorf("--base: %s is not a path in the repository at %s", query.Repo, c.root)
+		name, isInside := s.NameOf(query.Repo)
+		if !isInside {
+			return nil, fmt.Errorf("--base: %s is not a path in the repository at %s", query.Repo, s.After)
 		}
+		// A side that lacks the directory has none of its sources.
+		c.repos.side.root, _ = root.Join(name).AsRoot()
 	}
-	return base, head, nil
-}
-
-// findChanges compares the files themselves. Git's diff would run the user's filters, and pass over what the index hides.
-func (c *Comparison) findChanges(query Query, base, head *Repo) (changed overlap, err error) {
-	before, baseErr := base.listing()
-	after, headErr := head.listing()
-	if err := cmp.Or(baseErr, headErr); err != nil {
-		return changed, err
-	}
-	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.All, after.All))))
-	scope := pathSet{}
-	for _, path := range query.Paths {
-		scope.add(RealPath(path))
-	}
-	realRoot := RealPath(c.root)
-	var differing []string
 	for _, name := range names {
-		path := filepath.Join(realRoot, name)
-		old, current := contentOf(filepath.Join(base.Root, name)), contentOf(path)
-		if head.ignored().holds(path) {
-			current = nil
+		if len(query.Values) > 0 && root.Join(name).Exists() {
+			c.addPath(root.Join(name), query.Values)
 		}
-		if bytes.Equal(old, current) && (old == nil) == (current == nil) {
-			continue
-		}
-		differing = append(differing, path)
-		c.Changes = append(c.Changes, Change{
-			Path:        filepath.Join(c.root, name),
-			Relative:    name,
-			IsInScope:   scope.holds(path),
-			IsExcluded:  query.Excludes(name),
-			ShowsOurs:   showsOurs(name, old) || showsOurs(name, current),
-			Fingerprint: fmt.Sprintf("%x %x", sha256.Sum256(old), sha256.Sum256(current)),
-		})
 	}
-	return newOverlap(differing), nil
+	c.addDirectory(root, nil)
+	if tip, fork := s.trunk(); !tip.IsZero() {
+		c.addTrunk(tip, fork)
+	}
+	return c, nil
 }
 
-// contentOf returns a file's bytes or a symlink's target, and nil for anything else.
-func contentOf(path string) []byte {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return nil
+func shownBy(paths []string, trees ...Tree) map[[2]string]bool {
+	shown := map[[2]string]bool{}
+	for _, tree := range trees {
+		for _, d := range tree.narrow(paths).Deliveries {
+			for _, o := range d.Select(cluster.HoldsNodes) {
+				key := [2]string{d.Server(), o.QualifiedName()}
+				shown[key] = shown[key] || d.IsAskedFor(o)
+			}
+		}
 	}
-	if target, err := os.Readlink(path); info.Mode()&os.ModeSymlink != 0 && err == nil {
-		return []byte("-> " + target)
-	}
-	if !info.Mode().IsRegular() {
-		return nil
-	}
-	data, err := manifest.ReadFile(path, manifest.MaxSnapshotBytes)
-	if err != nil {
-		// What cannot be read differs from everything.
-		return []byte(path)
-	}
-	return append([]byte{}, data...)
+	return shown
 }
 
-// renderInterim renders each Application of the base that syncs by itself, and that changes or goes together with its files.
-func (c *Comparison) renderInterim(ctx context.Context, head *collector, changed overlap) {
+// Shows reports whether the user's paths stand for a Cluster, which is given as NAMESPACE/NAME.
+func (c Comparison) Shows(destination, name string) bool {
+	return c.shown == nil || c.shown[[2]string{destination, name}]
+}
+
+// ShowsOurs reports whether a file's text spells a Cluster or an Application, before or after.
+func (c Comparison) ShowsOurs(name string) bool {
+	return showsOurs(name, readIfText(c.Before.Join(name))) || showsOurs(name, readIfText(c.After.Join(name)))
+}
+
+// renderInterim renders each Application of the base that syncs by itself, and that changes or goes, from the files of the other side.
+func (c *Comparison) renderInterim(ctx context.Context, after *Repo) {
 	unchanged := map[string]bool{}
 	for _, node := range c.Head.Nodes {
 		unchanged[node.Key+sourcesOf(node)] = true
 	}
 	racing := slices.DeleteFunc(slices.Clone(c.Base.Nodes), func(node *Node) bool {
-		return node.IsSet() || !node.App.AutoSyncs() || !changed.touches(node.footprint) || unchanged[node.Key+sourcesOf(node)]
+		return node.IsSet() || !node.App.AutoSyncs() || unchanged[node.Key+sourcesOf(node)]
 	})
 	interims := parallel.Map(racing, func(node *Node) *Interim {
 		var interim Interim
 		common := delivery.Delivery{App: node.App, Namespace: node.App.DestinationNamespace()}
-		for _, source := range head.repos.at(c.shared.inWorkTree(node.repo.Root)).renderEach(ctx, *node.App, nil) {
+		isAsBefore := true
+		for i, source := range after.renderEach(ctx, *node.App, nil) {
 			// Argo CD syncs nothing of an Application that does not render whole.
 			if cmp.Or(source.err, source.NotInRepoErr, source.Malformed) != nil {
 				return nil
@@ -223,6 +145,10 @@ func (c *Comparison) renderInterim(ctx context.Context, head *collector, changed
 			if source.Rendering != nil {
 				interim.Deliveries = append(interim.Deliveries, source.delivery(common))
 			}
+			isAsBefore = isAsBefore && source.inputs.Digest() == node.Sources[i].inputs.Digest()
+		}
+		if isAsBefore {
+			return nil
 		}
 		return &interim
 	})

@@ -4,16 +4,13 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io"
-	"os"
-	"path/filepath"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
-	"github.com/vks-cmp/vks-cmp/internal/base/globs"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -46,45 +43,53 @@ type evidence struct {
 	remote bool
 	// asksForV1Beta2 is set where a chart renders by whether that version of Cluster API is served.
 	asksForV1Beta2 bool
-	seen, files    map[string]bool
+	seen           pathSet
+	files          []filetree.Path
 }
 
 func (e *evidence) onlyDownloads() bool { return e.remote && !e.mayHoldClusters }
 
-func evidenceOf(path string) *evidence {
-	e := &evidence{seen: map[string]bool{}, files: map[string]bool{}}
+func evidenceOf(path filetree.Path) *evidence {
+	e := &evidence{seen: pathSet{}}
 	e.add(path)
 	return e
 }
 
-func (e *evidence) add(path string) {
-	if e.seen[RealPath(path)] {
+func (e *evidence) add(found filetree.Path) {
+	if e.seen[found.Key()] {
 		return
 	}
-	e.seen[RealPath(path)] = true
-	tree, _ := Walk(path)
-	if !IsDir(path) {
-		tree = Listing{All: []string{path}}
+	e.seen.addKeys(found)
+	below := listing{all: []filetree.Path{found}}
+	if found.IsDir() {
+		below, _ = list(found)
 	}
-	for _, name := range tree.All {
+	for _, file := range below.all {
 		// A link or an import may lead anywhere.
-		info, err := os.Lstat(name)
-		isLink := err == nil && !info.Mode().IsRegular()
-		e.mayHoldClusters = e.mayHoldClusters || isLink || strings.HasSuffix(name, ".jsonnet")
-		if err != nil || isLink || filepath.Base(name) == ".git" {
-			continue
+		isOpaque := file.IsLink() || file.Kind() == filetree.Unavailable
+		e.mayHoldClusters = e.mayHoldClusters || isOpaque || strings.HasSuffix(file.Base(), ".jsonnet")
+		if file.Exists() {
+			e.files = append(e.files, file)
+			e.read(file.Base(), readIfText(file))
 		}
-		data, _ := manifest.ReadFile(name, manifest.MaxManifestBytes)
-		e.files[name] = true
-		e.read(name, data)
 	}
-	for _, dir := range tree.Packages {
+	for _, dir := range below.packages {
 		for _, base := range render.Bases(nil, dir) {
-			if _, err := render.Confine(boundaryOf(path), base); err == nil {
+			if base.Err() == nil {
 				e.add(base)
 			}
 		}
 	}
+}
+
+// readIfText passes over a large file that is neither a manifest nor a packed chart.
+func readIfText(file filetree.Path) []byte {
+	limit := int64(1 << 20)
+	if manifestFile.MatchString(file.Base()) || strings.HasSuffix(file.Base(), ".tgz") {
+		limit = manifest.MaxManifestBytes
+	}
+	data, _ := file.Read(limit)
+	return data
 }
 
 func (e *evidence) read(name string, data []byte) {
@@ -121,7 +126,7 @@ func downloadsIn(name, text string) []string {
 	switch {
 	case render.IsKustomization(name):
 		return remoteReference.FindAllString(text, -1)
-	case strings.EqualFold(filepath.Base(name), "Chart.yaml"):
+	case strings.EqualFold(path.Base(name), "Chart.yaml"):
 		isNoDependency := func(line string) bool { return !strings.Contains(line, "repository") }
 		return slices.DeleteFunc(remoteReference.FindAllString(text, -1), isNoDependency)
 	}
@@ -129,21 +134,20 @@ func downloadsIn(name, text string) []string {
 }
 
 // mayDownload is a quick test of a package, which reads only the files that can name a download.
-func mayDownload(dir string) bool {
-	seen := map[string]bool{}
-	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
-		if seen[queue[0]] || !render.IsPackage(queue[0]) {
+func mayDownload(store *manifest.Store, dir filetree.Path) bool {
+	seen := pathSet{}
+	for queue := []filetree.Path{dir}; len(queue) > 0; queue = queue[1:] {
+		if seen[queue[0].Key()] || !render.IsPackage(queue[0]) {
 			continue
 		}
-		seen[queue[0]] = true
-		entries, _ := os.ReadDir(queue[0])
+		seen.addKeys(queue[0])
+		entries, _ := queue[0].List()
 		for _, entry := range entries {
-			name := filepath.Join(queue[0], entry.Name())
-			if canNameDownload.MatchString(entry.Name()) && len(downloadsIn(name, readInside(boundaryOf(dir), name).Text)) > 0 {
+			if canNameDownload.MatchString(entry.Base()) && len(downloadsIn(entry.Base(), manifest.Decode(readIfText(entry.Path)))) > 0 {
 				return true
 			}
 		}
-		queue = append(queue, render.Bases(nil, queue[0])...)
+		queue = append(queue, render.Bases(store, queue[0])...)
 	}
 	return false
 }
@@ -154,7 +158,7 @@ var canNameDownload = regexp.MustCompile(`(?i)^(kustomization|chart\.yaml$)`)
 func showsOurs(name string, data []byte) bool {
 	e := &evidence{}
 	e.read(name, data)
-	isProgram := slices.Contains([]string{".jsonnet", ".libsonnet", ".cue", ".k", ".nix", ".star", ".tf"}, filepath.Ext(name))
+	isProgram := slices.Contains([]string{".jsonnet", ".libsonnet", ".cue", ".k", ".nix", ".star", ".tf"}, path.Ext(name))
 	mayMakeClusters := isProgram && e.mayHoldClusters
 	return e.showsCluster || e.showsApplication || mayMakeClusters
 }
@@ -164,8 +168,8 @@ func (r *Rendered) evidence() *evidence {
 	if r.shown != nil {
 		return r.shown
 	}
-	r.shown = &evidence{seen: map[string]bool{}, files: map[string]bool{}}
-	if _, err := render.Confine(r.from.Root, r.Dir); r.Dir != "" && err == nil {
+	r.shown = &evidence{seen: pathSet{}}
+	if !r.Dir.IsZero() && r.Dir.Err() == nil {
 		r.shown.add(r.Dir)
 	} else {
 		r.shown.mayHoldClusters = true
@@ -180,26 +184,19 @@ func (r *Rendered) evidence() *evidence {
 }
 
 // valuesFiles are those that the source names, and that stand in this repository.
-func (r *Rendered) valuesFiles() (files []string) {
+func (r *Rendered) valuesFiles() (files []filetree.Path) {
 	for _, reference := range r.Source.ValuesReferences() {
-		root, from := r.from.Root, r.Dir
+		from := r.Dir
 		switch ref, rest := render.SplitBorrowed(reference); {
-		case ref != "" && r.lenders[ref].Repo != nil:
-			root, from, reference = r.lenders[ref].Root, r.lenders[ref].Root, rest
-		case ref != "" || r.Dir == "":
+		case !r.lenders[ref].root.IsZero():
+			from, reference = r.lenders[ref].root, rest
+		case ref != "" || r.Dir.IsZero():
 			continue
 		case strings.HasPrefix(reference, "/"):
-			from = root
+			from = from.Root()
 		}
-		if globs.Check(reference) != nil {
-			continue
-		}
-		matches, _ := doublestar.FilepathGlob(filepath.Join(from, filepath.FromSlash(reference)), doublestar.WithNoFollow())
-		for _, name := range matches {
-			if _, err := render.Confine(root, name); err == nil {
-				files = append(files, name)
-			}
-		}
+		matches, _ := from.Join(reference).Glob()
+		files = append(files, matches...)
 	}
 	return files
 }

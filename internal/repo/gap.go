@@ -1,14 +1,13 @@
 package repo
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
@@ -35,6 +34,8 @@ const (
 	Guessed
 	// LiveGenerator is a set of whose Applications Git does not tell all.
 	LiveGenerator
+	// Unfetched is a submodule or a directory that the clone cannot supply.
+	Unfetched
 )
 
 // Gap is a part of the tree that is not known.
@@ -43,8 +44,8 @@ type Gap struct {
 	Cause error
 	// Node is nil for a file or package that no Application renders.
 	Node *Node
-	// Source is its file or directory in the work tree, or "".
-	Source string
+	// Path is its file or directory, or the zero Path.
+	Path filetree.Path
 	// Key tells it from the other gaps of its Node, and is the same in two revisions.
 	Key string
 	// Fingerprint differs if anything differs that this repository says of it.
@@ -52,7 +53,7 @@ type Gap struct {
 	// Matters is set where it may hold a Cluster or an Application.
 	Matters bool
 	// Files are those that it may read.
-	Files []string
+	Files []filetree.Path
 }
 
 // Gaps is a list of them.
@@ -96,6 +97,7 @@ var gapCures = map[GapKind]string{
 	Unread:        "give the source's repository with --repo, or " + optOut,
 	Foreign:       "list the Supervisors in " + config.FileName + ", or " + optOut,
 	Doubtful:      "correct that, so that it is judged as Argo CD reads it",
+	Unfetched:     "run that command, or list it under exclude in " + config.FileName,
 	Guessed:       "check the generated Applications: `kubectl get applications -A -o yaml | vks-cmp check - --repo .`",
 	LiveGenerator: "compare the Applications that `argocd appset generate` prints with the live ones",
 }
@@ -113,7 +115,7 @@ func (g Gap) Findings() (findings report.Findings) {
 // Findings tell of the gaps that matter, since a report must not look complete without them.
 // The sources of other repositories are often many, and share one finding.
 func (g Gaps) Findings() (findings report.Findings) {
-	for _, gap := range g.Of(Broken, Template, Absent, Unread, Doubtful, Guessed) {
+	for _, gap := range g.Of(Broken, Template, Absent, Unread, Doubtful, Guessed, Unfetched) {
 		findings = append(findings, gap.Findings()...)
 	}
 	foreign := g.Of(Foreign)
@@ -131,28 +133,27 @@ func (g Gaps) Findings() (findings report.Findings) {
 	return findings
 }
 
-// fingerprintOf hashes files of one checkout, and values beside them. A comment or another spelling in YAML makes no difference.
-func fingerprintOf(root string, files []string, values ...any) string {
-	hash := sha256.New()
-	_, _ = fmt.Fprintln(hash, manifest.Compact(values))
-	for _, name := range files {
-		if _, err := render.Confine(cmp.Or(root, name), name); err != nil {
-			continue
-		}
-		data, _ := manifest.ReadFile(name, manifest.MaxManifestBytes)
-		_, _ = fmt.Fprintln(hash, strings.TrimPrefix(RealPath(name), RealPath(root)), meaningOf(name, data))
+// fingerprintOf hashes files, and values beside them. A comment or another spelling in YAML makes no difference.
+func fingerprintOf(files []filetree.Path, values ...any) string {
+	var lines []string
+	for _, file := range files {
+		lines = append(lines, file.Name()+" "+meaningOf(file))
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
+	slices.Sort(lines)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(manifest.Compact([]any{values, slices.Compact(lines)}))))
 }
 
-func meaningOf(name string, data []byte) string {
-	// In a template, even a comment is rendered.
-	if !manifestFile.MatchString(name) || templateSyntax.Match(data) {
-		return string(data)
+func meaningOf(found filetree.Path) string {
+	watched, inputs := found.Watched()
+	watched.Hash()
+	if !manifestFile.MatchString(found.Base()) {
+		return inputs.Digest()
 	}
-	file, err := manifest.ParseValues(name, data)
-	if err != nil {
-		return string(data)
+	data, readErr := found.Read(manifest.MaxManifestBytes)
+	file, err := manifest.ParseValues(found.Base(), data)
+	// In a template, even a comment is rendered.
+	if readErr != nil || err != nil || templateSyntax.Match(data) {
+		return inputs.Digest()
 	}
 	var documents []any
 	for _, document := range file.Documents {

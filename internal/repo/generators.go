@@ -1,80 +1,86 @@
 package repo
 
 import (
-	"context"
+	"maps"
 	"path"
-	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // generatorInput is a Repo as one ApplicationSet's generators read it.
 type generatorInput struct {
-	ctx   context.Context
 	repo  *Repo
 	edits delivery.Edits
-	// loaded are the files that were read, and doubts tell of revisions for which the work tree stood in.
-	loaded []string
+	// inputs note the files that were read, which are also in loaded.
+	inputs *filetree.Inputs
+	loaded []filetree.Path
+	// doubts tell of revisions for which the work tree stood in.
 	doubts []error
+	// follows is set once a generator has read the work tree.
+	follows bool
+}
+
+func newGeneratorInput(repo *Repo, edits delivery.Edits) *generatorInput {
+	return &generatorInput{repo: repo, edits: edits, inputs: &filetree.Inputs{}}
 }
 
 func (g *generatorInput) At(url, revision string) (appset.Files, bool) {
 	if !g.repo.holds(url, nil) {
 		return nil, false
 	}
-	from := g.repo.locateRevision(g.ctx, revision)
+	from := g.repo.locateRevision(revision, "")
 	if from.doubt != nil {
 		g.doubts = append(g.doubts, from.doubt)
 	}
-	return generatorFiles{g, from.Repo}, true
+	g.follows = g.follows || !from.isPinned
+	return generatorFiles{g, from.root}, true
 }
 
 type generatorFiles struct {
 	input *generatorInput
-	from  *Repo
+	root  filetree.Path
 }
 
-func (f generatorFiles) List() (dirs, files []string, err error) {
-	listing, err := f.from.listing()
-	return listing.Dirs, listing.All, err
+func (f generatorFiles) List() (appset.Listing, error) {
+	read := sync.OnceValues(func() (appset.Listing, error) { return listCommitted(f.root) })
+	once, _ := f.input.repo.clone.listings.LoadOrStore(f.root, read)
+	return once.(func() (appset.Listing, error))()
 }
 
 func (f generatorFiles) Load(name string) (*manifest.File, error) {
-	file := filepath.Join(f.from.Root, filepath.FromSlash(name))
-	target, err := render.Confine(f.from.Root, file)
-	if err != nil {
-		return nil, err
-	}
+	file := f.root.Join(name)
 	f.input.loaded = append(f.input.loaded, file)
-	if edited, isEdited := f.input.edits[target]; isEdited {
-		return manifest.Parse(file, edited)
-	}
-	return manifest.Load(file)
+	return file.WithEdits(f.input.edits).WatchedBy(f.input.inputs).Parse(f.input.repo.all.shared.cache.Store)
 }
 
-// list gives what a commit of the Repo would hold, from its root and with slashes. Git has no empty directories.
-func (r *Repo) list() (committed Listing, err error) {
-	if r.Root == "" {
+// listCommitted gives what a commit of a tree would hold. Git has no empty directories.
+func listCommitted(root filetree.Path) (committed appset.Listing, err error) {
+	if !root.IsInRepository() {
 		return committed, nil
 	}
-	found, err := Walk(r.Root)
-	realRoot, isListed := RealPath(r.Root), map[string]bool{".": true}
-	for _, name := range found.All {
-		relative, _ := filepath.Rel(r.Root, name)
-		if filepath.Base(name) == ".git" || r.ignored().holds(filepath.Join(realRoot, relative)) {
-			continue
+	committed.Unavailable = map[string]error{}
+	dirs, submodules := pathSet{}, pathSet{}
+	err = root.Walk(func(entry filetree.Entry) error {
+		name := entry.Name()
+		submodules[name] = entry.IsSubmodule
+		switch {
+		case entry.Kind == filetree.Unavailable && !manifestFile.MatchString(name):
+			committed.Unavailable[name], dirs[name] = entry.Err(), true
+		case entry.Kind == filetree.Dir:
+			return nil
+		case !submodules.holds(name):
+			committed.Files = append(committed.Files, name)
 		}
-		relative = filepath.ToSlash(relative)
-		committed.All = append(committed.All, relative)
-		for dir := path.Dir(relative); !isListed[dir]; dir = path.Dir(dir) {
-			isListed[dir] = true
-			committed.Dirs = append(committed.Dirs, dir)
+		for dir := path.Dir(name); dir != "." && !dirs[dir]; dir = path.Dir(dir) {
+			dirs[dir] = true
 		}
-	}
-	slices.Sort(committed.Dirs)
+		return nil
+	})
+	committed.Dirs = slices.Sorted(maps.Keys(dirs))
 	return committed, err
 }

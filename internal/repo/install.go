@@ -31,18 +31,17 @@ func (c *collector) addSettingsGap(kind GapKind, cause error) {
 
 func (c *collector) readInstall(repo *Repo, configMaps []*manifest.Object) argocd.Install {
 	if name := c.Project.ArgoCD.Settings; name != "" {
-		data, err := manifest.ReadFile(c.Project.Path(name), manifest.MaxManifestBytes)
-		objects, parseErr := parseObjects(nil, manifest.NewContent(c.Project.Path(name), data))
+		content, err := c.Project.File(name).ReadText()
+		objects, parseErr := parseObjects(nil, "", content)
 		configMaps = slices.DeleteFunc(objects, func(o *manifest.Object) bool { return !argocd.IsConfigMap(o) })
 		if len(configMaps) == 0 {
 			c.addSettingsGap(Broken, cmp.Or(err, parseErr, fmt.Errorf("%s: holds no ConfigMap argocd-cm", c.Project.Path(name))))
 		}
 	}
-	hasWalked := slices.ContainsFunc(c.Paths, func(path string) bool { return RealPath(path) == RealPath(repo.Root) })
-	if len(configMaps) == 0 && repo.Root != "" && !hasWalked {
-		for input := range c.Files([]string{repo.Root}, nil, "argocd-cm") {
+	if len(configMaps) == 0 && repo.root.IsInRepository() && !c.walked[repo.root.Key()] {
+		for input := range c.filesBelow(repo.root, "argocd-cm") {
 			// What does not parse is a template, or no manifest.
-			objects, _ := parseObjects(nil, input.Content)
+			objects, _ := parseObjects(nil, "", input.Content)
 			configMaps = append(
 				configMaps,
 				slices.DeleteFunc(objects, func(o *manifest.Object) bool { return !argocd.IsConfigMap(o) })...)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
@@ -15,7 +15,7 @@ import (
 func (t Tree) Neighbours(ctx context.Context, query Query) []delivery.Delivery {
 	var roots []string
 	for _, path := range query.Paths {
-		root := render.GitRoot(path)
+		root := filetree.RootOf(path)
 		if root != "" && path != "-" && !t.isAllOf(root, query) && !slices.Contains(roots, root) {
 			roots = append(roots, root)
 		}
@@ -31,7 +31,7 @@ func (t Tree) Neighbours(ctx context.Context, query Query) []delivery.Delivery {
 	for _, gap := range slices.Concat(t.Gaps, others.Gaps) {
 		// With the user's own values, a chart may render that does not by itself.
 		isRenderedHere := gap.Node == nil && slices.ContainsFunc(t.Deliveries, func(d delivery.Delivery) bool {
-			return RealPath(d.Source) == RealPath(gap.Source)
+			return !gap.Path.IsZero() && d.Path.Key() == gap.Path.Key()
 		})
 		if len(gap.Files) > 0 && !isRenderedHere {
 			neighbours = append(neighbours, gap.asDelivery())
@@ -42,13 +42,13 @@ func (t Tree) Neighbours(ctx context.Context, query Query) []delivery.Delivery {
 
 // isAllOf reports whether the query left out nothing of a repository.
 func (t Tree) isAllOf(root string, query Query) bool {
-	namesRoot := slices.ContainsFunc(query.Paths, func(path string) bool { return RealPath(path) == RealPath(root) })
+	namesRoot := slices.ContainsFunc(query.Paths, func(path string) bool { return filetree.KeyOf(path) == filetree.KeyOf(root) })
 	excludes := query.Skip != nil || len(query.Project.Exclude)+len(query.Exclude) > 0
 	return namesRoot && !excludes && !t.skipsOptedOut
 }
 
 func (g Gap) asDelivery() delivery.Delivery {
-	d := delivery.Delivery{Source: g.Source, Reads: g.Files}
+	d := delivery.Delivery{Source: g.Path.InWorkTree(), Path: g.Path, Reads: g.Files}
 	d.Render = func(context.Context, delivery.Edits) ([]*manifest.Object, error) { return nil, g.Cause }
 	if g.Node != nil {
 		d.App, d.Owner = g.Node.App, g.Node.Written

@@ -2,57 +2,44 @@ package repo
 
 import (
 	"context"
-	"path/filepath"
+	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 )
 
 // addPackages renders charts and kustomizations side by side.
-func (c *collector) addPackages(dirs []string, named bool) {
-	var requests []render.Request
-	for _, dir := range dirs {
-		if !c.isFirst(RealPath(dir)) {
-			continue
-		}
-		repo := c.repos.Of(dir)
-		request := render.Request{
-			Dir:      dir,
-			Root:     repo.Root,
-			Settings: c.Settings,
-			Snapshot: c.Values.Text(pluginspec.Snapshot),
-			Store:    c.repos.Store,
-		}
-		request.Namespace, request.APIVersions = c.Namespace, c.apiVersionsFor(dir, "")
-		if !named {
-			request.Ignored = repo.ignored()
-		}
-		requests = append(requests, request)
-	}
-	for _, one := range parallel.Map(requests, c.renderPackage) {
+func (c *collector) addPackages(dirs []filetree.Path, values pluginspec.Values, named bool) {
+	dirs = slices.DeleteFunc(dirs, func(dir filetree.Path) bool { return !c.isFirst(dir) })
+	for _, one := range parallel.Map(dirs, func(dir filetree.Path) *candidate { return c.renderPackage(dir, values) }) {
 		if one.fault == nil {
-			c.cover(one.rendering, one.Source)
+			c.cover(one.rendering, one.Path)
 		}
+		c.tree.read.addNames(one.inputs.Files()...)
 		one.named = named
 		c.add(one)
 	}
 	c.renderWaiting()
 }
 
-func (c *collector) renderPackage(request render.Request) *candidate {
-	c.reportProgress("rendering " + request.Dir)
-	one := &candidate{Delivery: delivery.Delivery{Source: request.Dir}}
-	if request.Source, one.fault = c.Values.Source(render.NewSource()); one.fault == nil {
-		one.rendering, one.fault = render.Path(c.ctx, request, nil)
+func (c *collector) renderPackage(dir filetree.Path, values pluginspec.Values) *candidate {
+	c.reportProgress("rendering " + dir.String())
+	one := &candidate{Delivery: delivery.Delivery{Source: dir.InWorkTree(), Path: dir}}
+	request := render.Request{Settings: c.Settings, SnapshotKey: filetree.KeyOf(values.Text(pluginspec.Snapshot)), Cache: c.shared.cache}
+	request.Dir, one.inputs = dir.Watched()
+	request.Namespace, request.APIVersions = c.Namespace, c.apiVersionsFor(dir, "")
+	if request.Source, one.fault = values.Source(render.NewSource()); one.fault == nil {
+		one.rendering, one.fault = render.Render(c.ctx, request)
 	}
 	if one.fault == nil {
-		one.Objects, one.Reads = one.rendering.Objects, readsOf(one.rendering)
+		one.Objects, one.Reads = one.rendering.Objects, one.rendering.Texts
 	}
 	one.Render = memoize(one.Reads, one.Objects, func(ctx context.Context, edits delivery.Edits) ([]*manifest.Object, error) {
-		request.Edits = edits
+		request.Dir = dir.WithEdits(edits)
 		edited, err := render.Render(ctx, request)
 		if err != nil {
 			return nil, err
@@ -72,8 +59,8 @@ const (
 )
 
 // contentKindOf passes over components, which do not build alone, and over what shows nothing of ours.
-func contentKindOf(dir string) contentKind {
-	kustomization := readInside(boundaryOf(dir), filepath.Join(dir, "kustomization.yaml"))
+func contentKindOf(dir filetree.Path) contentKind {
+	kustomization, _ := dir.Join("kustomization.yaml").ReadText()
 	if kustomization.Mentions("kind: Component") {
 		return nothing
 	}

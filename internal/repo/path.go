@@ -1,91 +1,98 @@
 package repo
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
+	"path"
 	"regexp"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 )
-
-// IsDir reports whether path is a directory.
-func IsDir(path string) bool {
-	info, err := os.Stat(path)
-	return path != "-" && err == nil && info.IsDir()
-}
 
 var manifestFile = regexp.MustCompile(`\.(yaml|yml|json)$`)
 
-// Listing is what stands below a directory.
-type Listing struct {
-	// Files are the YAML and JSON files outside Packages, and Packaged those inside.
-	Files, Packaged []string
-	// Packages are the charts and kustomizations, outer ones first.
-	Packages []string
-	// Dirs and All are every directory and every file.
-	Dirs, All []string
+// listing is what stands below a directory.
+type listing struct {
+	// files are the YAML and JSON files outside packages, and packaged those inside.
+	files, packaged []filetree.Path
+	// packages are the charts and kustomizations, outer ones first.
+	packages []filetree.Path
+	// all are every file and symlink, and unavailable what the tree cannot supply.
+	all, unavailable []filetree.Path
 }
 
-// Walk lists a directory. It follows no symlink to a directory, and enters no .git.
-func Walk(dir string) (Listing, error) {
-	var tree Listing
-	// nearest maps a directory to the package that it lies in.
-	nearest := map[string]string{}
-	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		path = filepath.Clean(path)
-		outer := nearest[filepath.Dir(path)]
-		switch {
-		case err != nil:
-			return manifest.FileError(path, err)
-		case entry.IsDir() && entry.Name() == ".git":
-			return filepath.SkipDir
-		case entry.IsDir():
-			tree.Dirs = append(tree.Dirs, path)
-			nearest[path] = outer
-			if render.IsPackage(path) && ChartOf(path) == "" {
-				tree.Packages = append(tree.Packages, path)
-				nearest[path] = path
-			}
-			return nil
-		case !manifestFile.MatchString(path):
-		case outer != "":
-			tree.Packaged = append(tree.Packaged, path)
-		default:
-			tree.Files = append(tree.Files, path)
+// list follows no symlink to a directory.
+func list(dir filetree.Path) (found listing, err error) {
+	isPackaged := map[string]bool{}
+	addDir := func(dir filetree.Path) {
+		isPackaged[dir.Name()] = isPackaged[dir.Dir().Name()]
+		if render.IsPackage(dir) && ChartOf(dir).IsZero() {
+			found.packages, isPackaged[dir.Name()] = append(found.packages, dir), true
 		}
-		tree.All = append(tree.All, path)
+	}
+	addDir(dir)
+	err = dir.Walk(func(entry filetree.Entry) error {
+		switch {
+		case entry.Kind == filetree.Dir:
+			addDir(entry.Path)
+			return nil
+		case !manifestFile.MatchString(entry.Base()):
+			if entry.Kind == filetree.Unavailable {
+				found.unavailable = append(found.unavailable, entry.Path)
+			}
+		case isPackaged[entry.Dir().Name()]:
+			found.packaged = append(found.packaged, entry.Path)
+		default:
+			found.files = append(found.files, entry.Path)
+		}
+		found.all = append(found.all, entry.Path)
 		return nil
 	})
-	return tree, err
+	return found, err
 }
 
-// ChartOf returns the chart in whose templates or subcharts path lies, or "".
-func ChartOf(path string) string {
-	absolute, _ := filepath.Abs(path)
-	for ; filepath.Dir(absolute) != absolute; absolute, path = filepath.Dir(absolute), filepath.Join(path, "..") {
-		if slices.Contains([]string{"templates", "charts"}, filepath.Base(absolute)) && IsChart(filepath.Dir(absolute)) {
-			return filepath.Join(path, "..")
+// ChartOf returns the chart in whose templates or subcharts a path lies, or the zero Path.
+func ChartOf(p filetree.Path) filetree.Path {
+	for ; p.Name() != "." && p.Base() != ".."; p = p.Dir() {
+		if slices.Contains([]string{"templates", "charts"}, p.Base()) && isChart(p.Dir()) {
+			return p.Dir()
 		}
 	}
-	return ""
+	return filetree.Path{}
 }
 
-// IsChart reports whether dir is a Helm chart.
-func IsChart(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "Chart.yaml"))
-	return err == nil
+func isChart(dir filetree.Path) bool { return dir.IsDir() && dir.Join("Chart.yaml").Exists() }
+
+// pathSet holds keys, or names, of files and directories.
+type pathSet map[string]bool
+
+// holds reports whether the set has the path, or a directory above it.
+func (s pathSet) holds(key string) bool {
+	for !s[key] {
+		if path.Dir(key) == key {
+			return false
+		}
+		key = path.Dir(key)
+	}
+	return true
 }
 
-// RealPath is the same for every spelling of a file, also of one that does not exist.
-func RealPath(path string) string {
-	if resolved, err := render.RealPath(path); err == nil {
-		return resolved
+func (s pathSet) addKeys(paths ...filetree.Path) {
+	for _, p := range paths {
+		s[p.Key()] = true
 	}
-	if parent := filepath.Dir(path); parent != path && path != "" && path != "-" {
-		return filepath.Join(RealPath(parent), filepath.Base(path))
+}
+
+func (s pathSet) addNames(paths ...filetree.Path) {
+	for _, p := range paths {
+		s[p.Name()] = true
 	}
-	return path
+}
+
+// spell gives the names by which messages and the editors know some files.
+func spell(paths []filetree.Path) (names []string) {
+	for _, p := range paths {
+		names = append(names, p.String())
+	}
+	return slices.Compact(names)
 }

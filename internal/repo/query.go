@@ -10,6 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
@@ -25,8 +26,8 @@ type Query struct {
 	render.Settings
 	// Namespace is that of objects which get none from an Application.
 	Namespace string
-	// Skip, if set, leaves out a file that was found below dir.
-	Skip func(dir, path string) bool
+	// Skip, if set, leaves out a file that was found below a directory, by its path from there.
+	Skip func(relative string) bool
 	Scope
 	// ForEditing reads every source from the work tree, whatever its revision, since only those files can be edited.
 	ForEditing bool
@@ -41,20 +42,16 @@ type Query struct {
 // Collect finds every object as it would be applied: through its Application where
 // the paths hold one, and otherwise as written.
 func Collect(ctx context.Context, query Query) (Tree, error) {
-	shared := &workspace{scope: query.Scope, readsRevisions: !query.ForEditing}
-	defer shared.remove()
+	shared := newWorkspace(ctx, query.Scope)
+	shared.readsRevisions = !query.ForEditing
+	defer shared.close()
 	c := newCollector(ctx, query, shared)
 	c.gather()
-	isNarrow := query.isPartOfProject()
-	if isNarrow {
-		c.addDirectory(query.Project.Root)
+	if !query.isPartOfProject() {
+		return c.settle(nil), ctx.Err()
 	}
-	tree := c.settle(nil)
-	if isNarrow {
-		c.narrow(&tree)
-	}
-	shared.respell(&tree)
-	return tree, ctx.Err()
+	c.addDirectory(c.repos.Of(query.Project.Root).root, nil)
+	return c.settle(nil).narrow(query.Paths), ctx.Err()
 }
 
 // CollectNode is Collect for one Application or ApplicationSet that the caller holds, and may have edited.
@@ -104,7 +101,9 @@ func CollectApplications(ctx context.Context, query Query) (Tree, error) {
 func (q Query) IsWholeRepository() bool {
 	return slices.ContainsFunc(
 		q.Paths,
-		func(path string) bool { return q.Project.Root != "" && RealPath(path) == RealPath(q.Project.Root) },
+		func(path string) bool {
+			return q.Project.Root != "" && filetree.KeyOf(path) == filetree.KeyOf(q.Project.Root)
+		},
 	)
 }
 
@@ -114,6 +113,8 @@ func (q Query) isPartOfProject() bool {
 	if !q.FindsApplications || q.Repo != "" || len(q.Values) > 0 || !config.Exists(q.Project.Root) || q.IsWholeRepository() {
 		return false
 	}
-	isOutside := func(path string) bool { return path == "-" || !render.Within(RealPath(q.Project.Root), RealPath(path)) }
+	isOutside := func(path string) bool {
+		return !filetree.IsWithin(filetree.KeyOf(q.Project.Root), filetree.KeyOf(path))
+	}
 	return !slices.ContainsFunc(q.Paths, isOutside)
 }

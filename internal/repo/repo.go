@@ -2,89 +2,94 @@ package repo
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // Repos finds the work tree of each file. Its zero value reads every source from there, whatever its revision.
 type Repos struct {
-	// Root, if set, is the work tree of every file.
+	// Root, if set, is the work tree of every file, as the user has typed it.
 	Root string
 	render.Settings
 	Scope
-	// Store may be nil.
-	Store *manifest.Store
 
 	shared *workspace
-	// byRoot maps a root to its *Repo.
-	byRoot sync.Map
+	// side, if set, takes the place of every work tree.
+	side *Repo
+	// byClone maps a *clone to its *Repo.
+	byClone sync.Map
 }
 
 // Of returns the work tree in which the sources of a file's Applications are looked for.
 func (r *Repos) Of(file string) *Repo {
-	if r.Root != "" {
-		return r.at(r.Root)
+	if r.side != nil {
+		return r.side
 	}
-	return r.at(render.GitRoot(file))
+	home, _ := filetree.Find(file)
+	if r.Root != "" {
+		home = filetree.HomeAt(r.Root)
+	}
+	return r.ofClone(r.workspace().cloneAt(home))
+}
+
+// Locate finds a file of a work tree, as the user or a message spells it.
+func (r *Repos) Locate(typed string) filetree.Path {
+	home, name := filetree.Find(typed)
+	return r.workspace().cloneAt(home).disk.Join(name)
+}
+
+// holding is Of for a file that has been found already.
+func (r *Repos) holding(file filetree.Path) *Repo {
+	if r.side != nil || r.Root != "" || !file.IsInRepository() {
+		return r.Of(file.InWorkTree())
+	}
+	return r.ofClone(r.workspace().cloneAt(file.Home()))
+}
+
+func (r *Repos) ofClone(of *clone) *Repo {
+	if known, isKnown := r.byClone.Load(of); isKnown {
+		return known.(*Repo)
+	}
+	first, _ := r.byClone.LoadOrStore(of, &Repo{root: of.workTree(), Settings: r.Settings, all: r, clone: of})
+	return first.(*Repo)
 }
 
 func (r *Repos) workspace() *workspace {
 	if r.shared == nil {
-		r.shared = &workspace{scope: r.Scope}
+		r.shared = newWorkspace(context.Background(), r.Scope)
+		// Nobody closes the zero value, so it may keep no scratch space.
+		r.shared.close()
 	}
 	return r.shared
 }
 
-func (r *Repos) at(root string) *Repo {
-	if known, isKnown := r.byRoot.Load(root); isKnown {
-		return known.(*Repo)
-	}
-	made := &Repo{
-		Root:       root,
-		Settings:   r.Settings,
-		all:        r,
-		clone:      r.workspace().cloneOf(root),
-		isCheckout: r.workspace().checkoutOf(root) != nil,
-	}
-	made.listing = sync.OnceValues(made.list)
-	first, _ := r.byRoot.LoadOrStore(root, made)
-	return first.(*Repo)
+// Forget lets later calls see what has changed on disk meanwhile.
+func (r *Repos) Forget() {
+	r.shared = nil
+	r.byClone.Clear()
 }
 
-// Repo is a work tree, or the checkout of one revision. Root is "" where there is neither.
+// Repo is what a source reads if it follows the work tree: the work tree itself, or one side of a Comparison.
 type Repo struct {
-	Root string
+	root filetree.Path
 	render.Settings
-	all        *Repos
-	clone      *clone
-	isCheckout bool
-	listing    func() (Listing, error)
-	// snapshots maps a path to the function that loads it once.
-	snapshots sync.Map
+	all   *Repos
+	clone *clone
 }
 
-// With returns the same work tree, rendered with other settings.
+// Root is the top directory. Outside any repository it is that of the disk.
+func (r *Repo) Root() filetree.Path { return r.root }
+
+// With returns the same files, rendered with other settings.
 func (r *Repo) With(settings render.Settings) *Repo {
-	return (&Repos{Root: r.Root, Settings: settings, Scope: r.all.Scope, shared: r.all.shared}).at(r.Root)
-}
-
-// ignored has the real paths that Git ignores. A checkout has none.
-func (r *Repo) ignored() pathSet {
-	if r.isCheckout {
-		return nil
-	}
-	return r.clone.ignored()
-}
-
-func (r *Repo) loadSnapshot(path string) (*snapshot.Snapshot, error) {
-	load, _ := r.snapshots.LoadOrStore(path, sync.OnceValues(func() (*snapshot.Snapshot, error) { return snapshot.Load(path) }))
-	return load.(func() (*snapshot.Snapshot, error))()
+	other := *r
+	other.Settings = settings
+	return &other
 }
 
 // holds reports whether an address may be that of the work tree. One whose remotes no Application
@@ -104,33 +109,4 @@ func (r *Repo) holds(url string, siblings []render.Source) bool {
 func (r *Repo) IsForeign(app argocd.Application) bool {
 	isOwn := func(source render.Source) bool { return r.clone.isOwn(source.RepoURL()) }
 	return len(r.clone.remotes()) > 0 && !slices.ContainsFunc(app.Sources(), isOwn)
-}
-
-// location is where the files of a targetRevision are read.
-type location struct {
-	*Repo
-	// isPinned is set where the revision does not follow the work tree.
-	isPinned bool
-	// doubt is set where the work tree has to stand in for the revision.
-	doubt error
-}
-
-func (r *Repo) locateRevision(ctx context.Context, name string) location {
-	found := r.clone.resolve(ctx, name)
-	switch {
-	case found.follows:
-		return location{Repo: r}
-	case !r.all.shared.readsRevisions:
-		return location{Repo: r, isPinned: true}
-	case found.commit == "":
-		return location{
-			Repo:  r,
-			doubt: fmt.Errorf("the clone lacks %s, so the work tree was read in its place; fetch that revision", name),
-		}
-	}
-	root, err := r.all.shared.checkOut(ctx, r.clone, found.commit, name)
-	if err != nil {
-		return location{Repo: r, doubt: fmt.Errorf("the revision %s cannot be checked out: %w", name, err)}
-	}
-	return location{Repo: r.all.at(root), isPinned: true}
 }

@@ -1,9 +1,9 @@
 package repo
 
 import (
-	"path/filepath"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
@@ -18,36 +18,24 @@ type Scope struct {
 	Progress func(string)
 }
 
-// skips returns the test of the files below dir that are not read: those excluded, and those that Git ignores.
-func (s Scope) skips(dir string) func(path string) bool {
-	root := boundaryOf(dir)
-	ignored := ignoredIn(root)
-	// A directory that the user names is read even if Git ignores it.
-	if ignored.holds(RealPath(dir)) {
-		ignored = nil
-	}
-	absoluteRoot, _ := filepath.Abs(root)
-	realRoot := RealPath(root)
-	return func(name string) bool {
-		absolute, _ := filepath.Abs(name)
-		relative, _ := filepath.Rel(absoluteRoot, absolute)
-		return ignored.holds(filepath.Join(realRoot, relative)) || s.Excludes(filepath.ToSlash(relative))
-	}
-}
-
 // Excludes reports whether the project or a flag leaves out a path, which starts at the repository's root.
 func (s Scope) Excludes(relative string) bool {
 	return config.Matches(s.Project.Exclude, relative) || config.Matches(s.Exclude, relative)
 }
 
-// walk is Walk without what the scope skips.
-func (s Scope) walk(dir string) (Listing, error) {
-	tree, err := Walk(dir)
-	skips := s.skips(dir)
-	for _, list := range []*[]string{&tree.Files, &tree.Packaged, &tree.Packages} {
-		*list = slices.DeleteFunc(*list, skips)
+// list leaves out what the scope excludes. Outside any repository, its globs start at dir.
+func (s Scope) list(dir filetree.Path) (listing, error) {
+	found, err := list(dir)
+	isExcluded := func(p filetree.Path) bool {
+		if !dir.IsInRepository() {
+			return s.Excludes(p.From(dir))
+		}
+		return s.Excludes(p.Name())
 	}
-	return tree, err
+	for _, paths := range []*[]filetree.Path{&found.files, &found.packaged, &found.packages, &found.unavailable} {
+		*paths = slices.DeleteFunc(*paths, isExcluded)
+	}
+	return found, err
 }
 
 func (s Scope) reportProgress(stage string) {

@@ -2,11 +2,9 @@ package repo
 
 import (
 	"errors"
-	"maps"
-	"path/filepath"
+	"path"
 	"slices"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -35,22 +33,21 @@ func (c *collector) settle(wereOwned map[string]bool) Tree {
 
 // standsByItself is false for a file or package that is a part of something else.
 func (c *collector) standsByItself(one *candidate) bool {
-	path := c.shared.key(one.Source)
-	if c.delivered[path] && one.fault == nil {
+	key := one.Path.Key()
+	if c.delivered[key] && one.fault == nil {
 		return false
 	}
-	waitsBehindPin := c.tree.pinned[path] || c.tree.pinned[filepath.Dir(path)]
-	isUnused := !c.tree.covered[path] && !waitsBehindPin
+	waitsBehindPin := c.behindPin[key] || c.behindPin[path.Dir(key)]
+	isUnused := !c.tree.covered[key] && !waitsBehindPin
 	return one.named || isUnused
 }
 
-// livingNodes returns the roots and all that they own, in the order in which they were met.
-func (c *collector) livingNodes(wereOwned map[string]bool) []*Node {
+// roots returns the nodes that Argo CD runs though nothing else delivers them.
+func (c *collector) roots(wereOwned map[string]bool) (roots []*Node) {
 	delivered := map[string]bool{}
 	for _, node := range c.nodes {
 		delivered[node.Key] = delivered[node.Key] || len(node.Owners) > 0
 	}
-	var roots []*Node
 	for _, node := range c.nodes {
 		isLoose := len(node.Owners) == 0 && slices.ContainsFunc(node.writtenIn, c.standsByItself)
 		managesItself := len(node.writtenIn) > 0 && len(node.Owners) > 0 && slices.Contains(reachable(node.Children), node)
@@ -62,12 +59,18 @@ func (c *collector) livingNodes(wereOwned map[string]bool) []*Node {
 			roots = append(roots, node)
 		}
 	}
+	return roots
+}
+
+// livingNodes returns the roots and all that they own, in the order in which they were met.
+func (c *collector) livingNodes(wereOwned map[string]bool) []*Node {
+	roots := slices.DeleteFunc(c.roots(wereOwned), func(node *Node) bool { return slices.Contains(c.oldCopies, node) })
 	isAlive := map[*Node]bool{}
-	for _, node := range reachable(roots) {
+	for _, node := range reachable(append(roots, c.trunkRoots...)) {
 		isAlive[node] = true
 	}
 	isDead := func(node *Node) bool { return !isAlive[node] }
-	living := slices.DeleteFunc(slices.Clone(c.nodes), isDead)
+	living := slices.DeleteFunc(slices.Concat(c.nodes, reachable(c.trunkRoots)), isDead)
 	for _, node := range living {
 		node.Owners = slices.DeleteFunc(node.Owners, isDead)
 	}
@@ -97,25 +100,23 @@ func (c *collector) addLoose(one *candidate) {
 	if len(one.Objects) > 0 {
 		c.tree.Deliveries = append(c.tree.Deliveries, one.Delivery)
 	}
-	gap := Gap{Source: c.shared.inWorkTree(one.Source), Key: c.shared.key(one.Source), Cause: one.fault}
+	gap := Gap{Path: one.Path, Key: one.Path.Key(), Cause: one.fault}
 	switch {
 	case one.fault != nil:
-		shown := evidenceOf(one.Source)
-		files := slices.Sorted(maps.Keys(shown.files))
+		shown := evidenceOf(one.Path)
+		files := shown.files
 		gap.Kind, gap.Matters = sortFault(one, shown)
 		if isMisspelled {
 			gap.Kind, gap.Matters = Broken, true
 		}
-		gap.Fingerprint = fingerprintOf(boundaryOf(one.Source), files)
-		if IsDir(one.Source) {
+		gap.Fingerprint = fingerprintOf(slices.Concat(files, one.inputs.Files()))
+		if one.Path.IsDir() {
 			gap.Files = files
 		}
-		for _, name := range files {
-			c.tree.read.add(c.shared.key(name))
-		}
+		c.tree.read.addNames(files...)
 	case one.rendering != nil && len(doubtsIn(one.rendering)) > 0:
 		gap.Kind, gap.Matters, gap.Cause = Doubtful, true, errors.Join(doubtsIn(one.rendering)...)
-		gap.Fingerprint = fingerprintOf("", nil, contentsOf(one.Objects))
+		gap.Fingerprint = fingerprintOf(nil, contentsOf(one.Objects))
 	default:
 		return
 	}
@@ -124,14 +125,17 @@ func (c *collector) addLoose(one *candidate) {
 
 // sortFault decides what it means that a file or package which no Application uses cannot be read.
 func sortFault(one *candidate, shown *evidence) (kind GapKind, matters bool) {
-	boundary := boundaryOf(one.Source)
-	if _, err := render.Confine(boundary, one.Source); one.named || err != nil {
+	data, err := one.Path.Read(manifest.MaxManifestBytes)
+	isUnreadableFile := err != nil && !one.Path.IsDir()
+	if one.named || isUnreadableFile {
 		return Broken, true
 	}
-	data, _ := manifest.ReadFile(one.Source, manifest.MaxManifestBytes)
-	relative, _ := filepath.Rel(boundary, one.Source)
-	isSample := templateSyntax.Match(data) || examplePath.MatchString(filepath.ToSlash(relative)) || IsChart(one.Source)
-	isOurPackage := IsDir(one.Source) && shown.mayHoldClusters
+	relative := one.Path.Name()
+	if !one.Path.IsInRepository() {
+		relative = one.Path.Base()
+	}
+	isSample := templateSyntax.Match(data) || examplePath.MatchString(relative) || isChart(one.Path)
+	isOurPackage := one.Path.IsDir() && shown.mayHoldClusters
 	switch {
 	case onlyQuotes(one.Source, data):
 		return Template, false

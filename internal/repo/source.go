@@ -5,17 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -27,8 +26,9 @@ type Rendered struct {
 	*render.Rendering
 	// Source has the .argocd-source files, which are Overrides, merged in.
 	Source    render.Source
-	Overrides []string
-	Dir       string
+	Overrides []filetree.Path
+	// Dir is the zero Path for a source of another repository.
+	Dir filetree.Path
 	// Applied are the objects that Argo CD applies: normalized only if the source uses the plugin.
 	Applied []*manifest.Object
 	// Malformed tells of objects that are left out, since they cannot be understood.
@@ -39,6 +39,8 @@ type Rendered struct {
 	// from is where its files were read, and lenders has by their refs where it borrows values.
 	from    location
 	lenders map[string]location
+	// inputs are all that it has read, also where it does not render.
+	inputs *filetree.Inputs
 	// err says why it does not render.
 	err error
 	// shown is its evidence, once that has been read.
@@ -83,47 +85,50 @@ func (r *Repo) Render(ctx context.Context, app argocd.Application, edits deliver
 func (r *Repo) renderEach(ctx context.Context, app argocd.Application, edits delivery.Edits) []Rendered {
 	sources := app.Sources()
 	if len(sources) == 0 {
-		return []Rendered{{Source: render.NewSource(), from: location{Repo: r}, NotInRepoErr: notRead(Absent, "it has no spec.source")}}
+		return []Rendered{{Source: render.NewSource(), NotInRepoErr: notRead(Absent, "it has no spec.source")}}
 	}
 	rendered := make([]Rendered, len(sources))
 	for i, source := range sources {
 		out := &rendered[i]
-		out.Source, out.from = source, location{Repo: r}
+		out.Source, out.inputs = source, &filetree.Inputs{}
 		onlyLends := source.Path() == "" && source.Ref() != "" && source.Chart() == ""
 		if onlyLends {
 			continue
 		}
-		out.NotInRepoErr = r.locate(ctx, app, out)
+		out.NotInRepoErr = r.locate(app, out)
 		if out.NotInRepoErr == nil {
-			out.err = out.from.renderSource(ctx, app, edits, out)
+			out.err = r.renderSource(ctx, app, edits, out)
 		}
 	}
 	return rendered
 }
 
 // locate sets where the source and its lenders are read, or says why that is not here.
-func (r *Repo) locate(ctx context.Context, app argocd.Application, out *Rendered) error {
-	lenderErr := r.locateLenders(ctx, app, out)
+func (r *Repo) locate(app argocd.Application, out *Rendered) error {
+	lenderErr := r.locateLenders(app, out)
 	url := out.Source.RepoURL()
 	switch {
 	case out.Source.Chart() != "":
 		return notRead(Foreign, "its chart %s comes from a Helm repository", out.Source.Chart())
 	case strings.HasPrefix(url, "oci://"):
 		return notRead(Foreign, "it is an OCI source, %s", cluster.RedactText(url))
-	case r.Root == "":
+	case !r.root.IsInRepository():
 		return notRead(Unread, "its file is in no Git repository; name the repository with --repo")
 	case !r.holds(url, app.Sources()):
 		return notRead(Foreign, "it is in another repository, %s", cluster.RedactText(url))
 	}
-	out.from = r.locateRevision(ctx, out.Source.TargetRevision())
-	out.Dir = filepath.Join(out.from.Root, filepath.FromSlash(out.Source.Path()))
-	entries, err := os.ReadDir(out.Dir)
+	out.from = r.locateRevision(out.Source.TargetRevision(), out.Source.TagPrefix())
+	out.Dir = out.from.root.Join(out.Source.Path())
+	dir := out.Dir.WatchedBy(out.inputs)
+	_, leadsOut := dir.Real()
 	switch {
 	case lenderErr != nil:
 		return lenderErr
-	case len(entries) == 0 && err == nil && r.submoduleAt(ctx, out.Source.Path()):
-		return notRead(Unread, "its path %s is a submodule that is not checked out", out.Source.Path())
-	case !render.IsPackage(out.Dir) || !mayDownload(out.Dir):
+	case !dir.Exists():
+		return notRead(Absent, "its path %s is not in the repository at %s", out.Source.Path(), dir.Root())
+	case leadsOut == nil && dir.Kind() == filetree.Unavailable:
+		return notRead(Unread, "%v", dir.Err())
+	case !render.IsPackage(out.Dir) || !mayDownload(r.all.shared.cache.Store, out.Dir):
 		return nil
 	case out.evidence().onlyDownloads():
 		return notRead(Foreign, "it only builds on what must be downloaded, and nothing in it speaks of Clusters")
@@ -131,7 +136,7 @@ func (r *Repo) locate(ctx context.Context, app argocd.Application, out *Rendered
 	return nil
 }
 
-func (r *Repo) locateLenders(ctx context.Context, app argocd.Application, out *Rendered) (err error) {
+func (r *Repo) locateLenders(app argocd.Application, out *Rendered) (err error) {
 	sources := app.Sources()
 	out.lenders = map[string]location{}
 	for _, ref := range out.Source.Lenders() {
@@ -142,42 +147,25 @@ func (r *Repo) locateLenders(ctx context.Context, app argocd.Application, out *R
 		case !r.holds(sources[at].RepoURL(), sources):
 			err = notRead(Foreign, "it takes values from another repository, %s", cluster.RedactText(sources[at].RepoURL()))
 		default:
-			out.lenders[ref] = r.locateRevision(ctx, sources[at].TargetRevision())
+			out.lenders[ref] = r.locateRevision(sources[at].TargetRevision(), sources[at].TagPrefix())
 		}
 	}
 	return err
 }
 
-func (r *Repo) submoduleAt(ctx context.Context, path string) bool {
-	listing, _ := git(ctx, r.clone.root, nil, "ls-files", "--stage", "--", path)
-	return strings.HasPrefix(listing, gitLink)
-}
-
 func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits delivery.Edits, out *Rendered) (err error) {
-	target, err := render.Confine(r.Root, out.Dir)
-	isIgnored := err == nil && r.ignored().holds(target)
-	if errors.Is(err, fs.ErrNotExist) || isIgnored {
-		out.NotInRepoErr = notRead(Absent, "its path %s is not in the repository at %s", out.Source.Path(), r.Root)
-		return nil
-	} else if err != nil {
+	dir := out.Dir.WithEdits(edits).WatchedBy(out.inputs)
+	if err := dir.Err(); err != nil {
 		return err
 	}
-	request := render.Request{
-		Dir:         out.Dir,
-		Root:        r.Root,
-		Environment: app.Environment(out.Dir),
-		Settings:    r.Settings,
-		Edits:       edits,
-		Ignored:     r.ignored(),
-		Store:       r.all.Store,
-	}
+	request := render.Request{Dir: dir, Environment: app.Environment(dir), Settings: r.Settings, Cache: r.all.shared.cache}
 	request.APIVersions = r.all.apiVersionsFor(out.Dir, app.Server())
-	if out.Source, out.Overrides, err = out.Source.WithOverrides(r.Root, out.Dir, request.AppName); err != nil {
+	if out.Source, out.Overrides, err = out.Source.WithOverrides(dir, request.AppName); err != nil {
 		return err
 	}
-	request.Source, request.Lenders = out.Source.WithLocalValues(), out.lenderRoots()
-	if len(request.Lenders) > 0 {
-		request.Source = out.Source
+	request.Source, request.Lenders = out.Source, map[string]filetree.Path{}
+	for ref, lender := range out.lenders {
+		request.Lenders[ref] = lender.root.WithEdits(edits).WatchedBy(out.inputs)
 	}
 	if out.Source.UsesPlugin() {
 		return r.renderThroughPlugin(ctx, out, request)
@@ -187,10 +175,10 @@ func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits d
 		out.NotInRepoErr = notRead(Unread, "another plugin (%s) renders it", name)
 		return nil
 	}
-	if !IsDir(out.Dir) {
-		return &manifest.Error{File: out.Dir, Message: "a source's path must be a directory"}
+	if !dir.IsDir() {
+		return &manifest.Error{File: dir.String(), Message: "a source's path must be a directory"}
 	}
-	if out.Rendering, err = render.Path(ctx, request, nil); err != nil {
+	if out.Rendering, err = render.Render(ctx, request); err != nil {
 		return err
 	}
 	out.Applied, out.Malformed = wellFormed(out.Objects, request.Namespace)
@@ -198,17 +186,11 @@ func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits d
 	return nil
 }
 
-// lenderRoots is nil where all values stand in the source's own checkout.
-func (r *Rendered) lenderRoots() map[string]string {
-	roots, isElsewhere := map[string]string{}, false
-	for ref, lender := range r.lenders {
-		roots[ref] = lender.Root
-		isElsewhere = isElsewhere || lender.Root != r.from.Root
-	}
-	if !isElsewhere {
-		return nil
-	}
-	return roots
+// loadSnapshot reads a file once for all the sources, of any revision, that name the same content.
+func (w *workspace) loadSnapshot(file filetree.Path) (*snapshot.Snapshot, error) {
+	read := sync.OnceValues(func() (*snapshot.Snapshot, error) { return snapshot.Read(file) })
+	once, _ := w.snapshots.LoadOrStore(file.Key()+" "+file.Hash(), read)
+	return once.(func() (*snapshot.Snapshot, error))()
 }
 
 func (r *Repo) renderThroughPlugin(ctx context.Context, out *Rendered, request render.Request) error {
@@ -219,20 +201,24 @@ func (r *Repo) renderThroughPlugin(ctx context.Context, out *Rendered, request r
 	}
 	substitute := func(text string) string { return request.Substitute(text, out.Source, r.Version) }
 	values, err := pluginspec.FromPluginBlock(out.Source, substitute)
-	if err == nil {
-		err = values.ConfineSnapshot(r.Root, out.Dir)
-	}
 	if err != nil {
 		return err
 	}
-	options, err := normalize.NewOptions(values, r.loadSnapshot)
+	file, err := values.SnapshotFile(request.Dir)
+	if err != nil {
+		return err
+	}
+	options, err := normalize.NewOptions(values, func(string) (*snapshot.Snapshot, error) {
+		request.SnapshotKey = file.Key()
+		return r.all.shared.loadSnapshot(file)
+	})
 	if err != nil {
 		return err
 	}
 	if request, err = values.Request(request); err != nil {
 		return err
 	}
-	if out.Rendering, err = render.Path(ctx, request, nil); err != nil {
+	if out.Rendering, err = render.Path(ctx, request); err != nil {
 		return err
 	}
 	if out.Unreached != nil {

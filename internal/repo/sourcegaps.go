@@ -8,6 +8,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -15,7 +16,7 @@ import (
 // gapsOf says what is not known of one source of an Application.
 func (c *collector) gapsOf(one waiting, source *Rendered, key string) Gaps {
 	node := one.node
-	gap := Gap{Node: node, Source: c.shared.inWorkTree(source.Dir), Key: key}
+	gap := Gap{Node: node, Path: source.Dir, Key: key}
 	switch {
 	case source.err != nil:
 		gap.Kind, gap.Cause = Broken, Unreadable(node.Written, source.err)
@@ -36,14 +37,12 @@ func (c *collector) gapsOf(one waiting, source *Rendered, key string) Gaps {
 		return c.doubtsOf(gap, source)
 	}
 
-	files := slices.Sorted(maps.Keys(source.evidence().files))
+	files := source.evidence().files
 	gap.Fingerprint = source.fingerprint(*node.App, files)
 	if source.Rendering == nil || source.err != nil {
 		gap.Files = files
 	}
-	for _, name := range files {
-		c.tree.read.add(c.shared.key(name))
-	}
+	c.tree.read.addNames(files...)
 	return Gaps{gap}
 }
 
@@ -68,14 +67,27 @@ func (c *collector) doubtsOf(gap Gap, source *Rendered) Gaps {
 	}
 	if source.Type == render.Helm && c.guessesAPIVersions(source, gap.Node.App.Server()) {
 		const cause = "the chart asks whether Cluster API's v1beta2 is served, and no snapshot of its Supervisor tells"
-		doubts = append(doubts, &manifest.Error{File: source.Dir, Message: cause})
+		doubts = append(doubts, &manifest.Error{File: source.Dir.String(), Message: cause})
 	}
 	if len(doubts) == 0 {
-		return nil
+		return filterGaps(gap, source.inputs.Filtered(), holdsOurs)
 	}
 	gap.Kind, gap.Cause, gap.Matters = Doubtful, errors.Join(doubts...), true
-	gap.Fingerprint = fingerprintOf("", nil, contentsOf(source.Applied), source.whereabouts(*gap.Node.App))
-	return Gaps{gap}
+	gap.Fingerprint = fingerprintOf(nil, contentsOf(source.Applied), source.whereabouts(*gap.Node.App))
+	return append(filterGaps(gap, source.inputs.Filtered(), holdsOurs), gap)
+}
+
+// filterGaps has one for each input that a filter has given. Git does not tell whether Argo CD has that filter.
+// So the gap stands as long as the file is stored in that way, and changes when the file moves into the filter or out of it.
+func filterGaps(gap Gap, filtered []filetree.Path, matters bool) (gaps Gaps) {
+	for _, file := range filtered {
+		const cause = "Git stores it through a filter such as LFS, and Argo CD gets its content only with the same filter (enableLfs)"
+		one := gap
+		one.Kind, one.Key, one.Matters = Doubtful, gap.Key+" "+file.Name(), matters
+		one.Cause, one.Fingerprint = &manifest.Error{File: file.String(), Message: cause}, "filtered"
+		gaps = append(gaps, one)
+	}
+	return gaps
 }
 
 func (c *collector) guessesAPIVersions(source *Rendered, destination string) bool {
@@ -108,12 +120,9 @@ func contentsOf(objects []*manifest.Object) (contents []any) {
 }
 
 // fingerprint covers all that this repository says of a source that is not rendered exactly.
-func (r *Rendered) fingerprint(app argocd.Application, files []string) string {
-	values := []any{r.Source.Content(), r.whereabouts(app), app.GetName(), app.Server(), app.DestinationNamespace()}
-	for _, lender := range slices.Sorted(maps.Keys(r.lenders)) {
-		values = append(values, fingerprintOf(r.lenders[lender].Root, files))
-	}
-	return fingerprintOf(r.from.Root, files, values...)
+func (r *Rendered) fingerprint(app argocd.Application, files []filetree.Path) string {
+	files = slices.Concat(files, r.inputs.Files())
+	return fingerprintOf(files, r.Source.Content(), r.whereabouts(app), app.GetName(), app.Server(), app.DestinationNamespace())
 }
 
 // whereabouts are the repositories and revisions of the source, and of those that lend it values.

@@ -6,6 +6,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -20,9 +21,10 @@ type Tree struct {
 	// Named are the files that the user named, and that could be read.
 	Named []Input
 
-	// read has what went into the tree, and covered what a source or an overlay renders. pinned has the
-	// directories of the sources that do not follow the work tree. All hold real paths of the work tree.
-	read, covered, pinned pathSet
+	// read has the names of the files that went into the tree, and pinned of those that were read at another revision.
+	read, pinned pathSet
+	// covered has the keys of what a source or an overlay renders.
+	covered pathSet
 	// skipsOptedOut is set where an Application was left out because it says that it holds no Cluster.
 	skipsOptedOut bool
 }
@@ -53,8 +55,10 @@ type Node struct {
 	repo *Repo
 	// writtenIn are the loose files and packages that hold it.
 	writtenIn []*candidate
-	// footprint has the paths of the work tree that its sources read.
-	footprint []string
+	// holder is the delivery in which Written stands.
+	holder delivery.Delivery
+	// follows is set where its sources or generators read the work tree, and not only other revisions.
+	follows bool
 }
 
 // Interim is what an Application of the base renders from the files of the work tree.
@@ -62,6 +66,9 @@ type Interim struct{ Deliveries []delivery.Delivery }
 
 // IsSet reports whether the node is an ApplicationSet.
 func (n *Node) IsSet() bool { return n.App == nil }
+
+// Origin is the file in which the node is written, or else the source that renders it.
+func (n *Node) Origin() filetree.Path { return n.holder.FileOf(n.Written) }
 
 // Label names the node in a sentence.
 func (n *Node) Label() string { return n.GetKind() + " " + n.GetName() }
@@ -94,11 +101,11 @@ func (t Tree) Objects() (objects []*manifest.Object) {
 	return objects
 }
 
-// Reads reports whether a file of the work tree, or its counterpart in the base, went into the tree.
-func (t Tree) Reads(path string) bool { return t.read.holds(RealPath(path)) }
+// Reads reports whether the file of this name went into the tree.
+func (t Tree) Reads(name string) bool { return t.read.holds(name) }
 
-// Covers reports whether a file or a package is rendered as a part of something else.
-func (t Tree) Covers(path string) bool { return t.covered[RealPath(path)] }
+// Covers reports whether a file or a package, of whatever revision, is rendered as a part of something else.
+func (t Tree) Covers(found filetree.Path) bool { return t.covered[found.Key()] }
 
-// IsBehindPin reports whether a file lies in a source that is read at another revision.
-func (t Tree) IsBehindPin(path string) bool { return t.pinned.holds(RealPath(path)) }
+// IsBehindPin reports whether a source reads the file of this name at another revision.
+func (t Tree) IsBehindPin(name string) bool { return t.pinned.holds(name) }

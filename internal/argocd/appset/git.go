@@ -1,6 +1,7 @@
 package appset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -63,8 +64,8 @@ type gitMatch struct {
 
 // matchDirectories takes each pattern as it is typed, so one with a final slash or a leading ./ matches nothing.
 func matchDirectories(files Files, entries []manifest.Value) (matches []gitMatch, err error) {
-	dirs, _, err := files.List()
-	if err != nil {
+	listing, err := files.List()
+	if err := cmp.Or(err, listing.checkKnown(entries, true)); err != nil {
 		return nil, err
 	}
 	selects, err := selection(entries, true, func(pattern string) (func(string) bool, error) {
@@ -73,7 +74,7 @@ func matchDirectories(files Files, entries []manifest.Value) (matches []gitMatch
 			return matched
 		}, nil
 	})
-	for _, dir := range dirs {
+	for _, dir := range listing.Dirs {
 		if !isHidden(dir) && selects(dir) {
 			matches = append(matches, gitMatch{dir: dir})
 		}
@@ -81,18 +82,35 @@ func matchDirectories(files Files, entries []manifest.Value) (matches []gitMatch
 	return matches, err
 }
 
+// checkKnown refuses patterns that may match below a directory whose content is not known.
+func (l Listing) checkKnown(entries []manifest.Value, areDirectories bool) error {
+	for _, dir := range slices.Sorted(maps.Keys(l.Unavailable)) {
+		for _, entry := range entries {
+			pattern := manifest.New(entry, "").Text(manifest.At("path"))
+			start := pattern[:strings.IndexAny(pattern+"*", "*?[{")]
+			mayEnter := strings.HasPrefix(dir+"/", start) || strings.HasPrefix(start, dir+"/")
+			// In a pattern of directories, no wildcard crosses a slash.
+			isDeepEnough := !areDirectories || strings.Count(pattern, "/") > strings.Count(dir, "/")
+			if mayEnter && isDeepEnough {
+				return l.Unavailable[dir]
+			}
+		}
+	}
+	return nil
+}
+
 func isHidden(name string) bool { return strings.Contains("/"+name, "/.") }
 
 func (e *expansion) matchFiles(files Files, entries []manifest.Value) (matches []gitMatch, err error) {
-	_, names, err := files.List()
-	if err != nil {
+	listing, err := files.List()
+	if err := cmp.Or(err, listing.checkKnown(entries, false)); err != nil {
 		return nil, err
 	}
 	selects, err := selection(entries, e.version.Has(argoversion.FileExclusions), compilePathspec)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range names {
+	for _, name := range listing.Files {
 		if !selects(name) {
 			continue
 		}

@@ -52,8 +52,16 @@ type Repository interface {
 
 // Files are those of one revision. Their paths have slashes, and start at the repository's root.
 type Files interface {
-	List() (dirs, files []string, err error)
+	List() (Listing, error)
 	Load(path string) (*manifest.File, error)
+}
+
+// Listing is all that a revision holds.
+type Listing struct {
+	// Dirs has those in submodules too, and Files does not, since Argo CD asks Git for the files and the disk for the directories.
+	Dirs, Files []string
+	// Unavailable has, by its path, why what stands below a directory is not known.
+	Unavailable map[string]error
 }
 
 // Expansion is what an Application or an ApplicationSet stands for.
@@ -227,8 +235,10 @@ func (e *expansion) applyTemplatePatch(app *manifest.Object, result parameters) 
 func (e *expansion) matchPlaceholders(instance Instance) ([]Instance, error) {
 	for _, source := range instance.Sources() {
 		patterns := []string{source.Path()}
-		for _, file := range source.WithLocalValues().ValueFiles() {
-			if !strings.HasPrefix(file, "/") {
+		for _, file := range source.ValueFiles() {
+			if ref, rest := render.SplitBorrowed(file); ref != "" {
+				file = path.Clean(rest)
+			} else if !strings.HasPrefix(file, "/") {
 				file = path.Join(source.Path(), file)
 			}
 			patterns = append(patterns, strings.TrimPrefix(file, "/"))
@@ -245,12 +255,13 @@ func (e *expansion) matchPlaceholders(instance Instance) ([]Instance, error) {
 				// The values of another repository's chart may be lent by this one.
 				files, _ = e.repository.At("", "")
 			}
-			dirs, candidates, err := files.List()
+			listing, err := files.List()
 			if err != nil {
 				return nil, err
 			}
+			candidates := listing.Files
 			if i == 0 {
-				candidates = dirs
+				candidates = listing.Dirs
 			}
 			if instances, err := e.bind(instance, pattern, placeholders, candidates); len(instances) > 0 || err != nil {
 				return instances, err

@@ -1,6 +1,7 @@
 package appset_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -18,8 +19,12 @@ var inventoryFiles = map[string]string{"sites/a/site.yaml": "name: a", "sites/_b
 
 func (i inventory) At(string, string) (appset.Files, bool) { return i, true }
 
-func (inventory) List() (dirs, files []string, err error) {
-	return []string{".hidden", "sites", "sites/_b", "sites/a"}, []string{"none.json", "sites/_b/site.yaml", "sites/a/site.yaml"}, nil
+func (inventory) List() (appset.Listing, error) {
+	return appset.Listing{
+		Dirs:        []string{".hidden", "sites", "sites/_b", "sites/a", "teams", "teams/blue"},
+		Files:       []string{"none.json", "sites/_b/site.yaml", "sites/a/site.yaml"},
+		Unavailable: map[string]error{"teams/blue": errors.New("not fetched")},
+	}, nil
 }
 
 func (inventory) Load(path string) (*manifest.File, error) {
@@ -28,32 +33,35 @@ func (inventory) Load(path string) (*manifest.File, error) {
 
 func TestExpand(t *testing.T) {
 	const byPath, byName = "{{ .path.basenameNormalized }}", "{{ .name }}"
+	const endless = "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}"
 	files := func(entries string) string { return "{git: {files: [" + entries + "]}}" }
-	type example struct{ generator, name, version, want string }
+	type example struct{ generator, name, version, want, fault string }
 	Table(t, map[string]example{
-		"directories":               {"{git: {directories: [{path: sites/*}]}}", byPath, "", "b a"},
-		"as they are typed":         {"{git: {directories: [{path: sites/*/}, {path: ./sites/*}]}}", byPath, "", ""},
-		"a directory as a pathspec": {files("{path: sites}"), byName, "", "b a"},
-		"a range in a pathspec":     {files("{path: 'sites/[!_]*.yaml'}"), byName, "", "a"},
-		"an excluded file":          {files("{path: sites}, {path: sites/a, exclude: true}"), byName, "3.1", "b"},
-		"which 3.0 includes":        {files("{path: sites}, {path: sites/a, exclude: true}"), byName, "3.0", "b a"},
-		"an empty list":             {files("{path: none.json}"), "one", "3.2", ""},
-		"which 3.1 takes for one":   {files("{path: none.json}"), "one", "3.1", "one"},
-		"a name twice":              {files("{path: sites}"), "one", "", "two of its Applications get the name one"},
-		"a missing key":             {files("{path: sites}"), "{{ .absent }}", "", "is not a valid name"},
-		"an unknown function":       {files("{path: sites}"), "{{ env .name }}", "", `function "env" not defined`},
-		"a template without an end": {files("{path: sites}"), "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}", "", "limit"},
+		"directories":               {"{git: {directories: [{path: sites/*}]}}", byPath, "", "b a", ""},
+		"as they are typed":         {"{git: {directories: [{path: sites/*/}, {path: ./sites/*}]}}", byPath, "", "", ""},
+		"a directory as a pathspec": {files("{path: sites}"), byName, "", "b a", ""},
+		"a range in a pathspec":     {files("{path: 'sites/[!_]*.yaml'}"), byName, "", "a", ""},
+		"an excluded file":          {files("{path: sites}, {path: sites/a, exclude: true}"), byName, "3.1", "b", ""},
+		"which 3.0 includes":        {files("{path: sites}, {path: sites/a, exclude: true}"), byName, "3.0", "b a", ""},
+		"an empty list":             {files("{path: none.json}"), "one", "3.2", "", ""},
+		"which 3.1 takes for one":   {files("{path: none.json}"), "one", "3.1", "one", ""},
+		"a name twice":              {files("{path: sites}"), "one", "", "", "two of its Applications get the name one"},
+		"a missing key":             {files("{path: sites}"), "{{ .absent }}", "", "", "is not a valid name"},
+		"an unknown function":       {files("{path: sites}"), "{{ env .name }}", "", "", `function "env" not defined`},
+		"a submodule itself":        {"{git: {directories: [{path: teams/*}]}}", byPath, "", "blue", ""},
+		"below that submodule":      {"{git: {directories: [{path: teams/*/*}]}}", byPath, "", "", "not fetched"},
+		"a template without an end": {files("{path: sites}"), endless, "", "", "limit"},
 	}, func(t *testing.T, test example) {
 		const set = "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: s}, " +
 			"spec: {goTemplate: true, generators: [%s], template: {metadata: {name: '%s'}}}}"
 		version, err := argoversion.Parse(test.version)
 		Must(t, err)
 		expansion, err := appset.Expand(t.Context(), Objects(t, fmt.Sprintf(set, test.generator, test.name))[0], inventory{}, version)
-		if err != nil {
-			Equal(t, len(test.want) > len("one"), true)
-			Fails(t, err, test.want)
+		if test.fault != "" {
+			Fails(t, err, test.fault)
 			return
 		}
+		Must(t, err)
 		var names []string
 		for _, instance := range expansion.Instances {
 			if !instance.TemplateOnly {

@@ -41,6 +41,7 @@ const (
 	ValuesGlobs
 	ApplicationGuards
 	Helm4
+	TagPrefix
 	ApplyImpliesServerDiff
 )
 
@@ -61,6 +62,7 @@ var table = [...]struct {
 	ApplicationGuards:      {3, 4, "an Application's Prune and Delete options are its objects' defaults"},
 	ValuesGlobs:            {3, 4, "a values file may be a glob, and one named twice is read once"},
 	Helm4:                  {3, 5, "charts render with Helm 4"},
+	TagPrefix:              {3, 5, "tagPrefix stands before a targetRevision that is a version or a range"},
 	ApplyImpliesServerDiff: {3, 6, "ServerSideApply=true implies server-side diff"},
 }
 

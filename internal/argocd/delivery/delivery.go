@@ -8,18 +8,20 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
-// Edits are contents to read in the place of the files at these real paths.
+// Edits are contents to read in the place of the files with these keys.
 type Edits = map[string][]byte
 
 // Delivery is the objects of one source or file. Nothing changes one once it is collected.
 type Delivery struct {
-	// Source is the directory or file.
+	// Source is the directory or file, spelled as in the work tree. Path is the same in its own revision.
 	Source string
+	Path   filetree.Path
 	// Objects are as applied, and Written as they are before the plugin's changes.
 	Objects, Written []*manifest.Object
 	// Namespace is that of objects which name none, if known.
@@ -42,7 +44,7 @@ type Delivery struct {
 	// Revision is the source's targetRevision where that does not follow the work tree, and otherwise "".
 	Revision string
 	// Reads are the files that may hold a value of Written, the nearest to the objects last.
-	Reads []string
+	Reads []filetree.Path
 	// Render gives Written as it is with edits.
 	Render func(context.Context, Edits) ([]*manifest.Object, error)
 }
@@ -86,6 +88,15 @@ func (d Delivery) Select(wanted func(*manifest.Object) bool) []*manifest.Object 
 // StandsInFiles reports whether each object is written in a file just as it is rendered.
 func (d Delivery) StandsInFiles() bool {
 	return !slices.ContainsFunc(d.Written, func(o *manifest.Object) bool { return !o.InFile() })
+}
+
+// FileOf is the file in which one of the objects is written, or else the source.
+func (d Delivery) FileOf(o *manifest.Object) filetree.Path {
+	name, _ := o.Place(nil)
+	if at := slices.IndexFunc(d.Reads, func(file filetree.Path) bool { return file.String() == name }); at >= 0 {
+		return d.Reads[at]
+	}
+	return d.Path
 }
 
 // IsAskedFor reports whether a command is to report on, or edit, an object that Select has returned.

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -127,22 +128,20 @@ func (p Parameter) split(text string) []string {
 	return strings.Split(text, ",")
 }
 
-// ConfineSnapshot makes the snapshot parameter a path from the working directory. As a
+// SnapshotFile is the file that the snapshot parameter names, or the zero Path. As a
 // plugin parameter it is relative to the source's directory, and cannot leave the repository.
-func (v Values) ConfineSnapshot(root, dir string) error {
+func (v Values) SnapshotFile(dir filetree.Path) (file filetree.Path, err error) {
 	given := v.Text(Snapshot)
 	if given == "" {
-		return nil
+		return file, nil
 	}
-	if filepath.IsAbs(given) {
-		return fmt.Errorf("parameter %s: %s leads out of the repository; give a path relative to the source's", Snapshot, given)
+	if path.IsAbs(given) {
+		return file, fmt.Errorf("parameter %s: %s leads out of the repository; give a path relative to the source's", Snapshot, given)
 	}
-	path := filepath.Join(dir, given)
-	if _, err := render.Confine(root, path); err != nil {
-		return fmt.Errorf("parameter %s: %w", Snapshot, err)
+	if file = dir.Join(given); file.Err() != nil {
+		return file, fmt.Errorf("parameter %s: %w", Snapshot, file.Err())
 	}
-	v[Snapshot] = []string{path}
-	return nil
+	return file, nil
 }
 
 // Request is what the values ask of the renderer, as the plugin's parameters.
@@ -152,7 +151,6 @@ func (v Values) Request(base render.Request) (request render.Request, err error)
 	if request.Source, err = v.Source(base.Source); err != nil {
 		return request, err
 	}
-	request.Snapshot = v.Text(Snapshot)
 	request.Plugin = &render.Plugin{SkipMarked: v.On(SkipMarked), BuildOptions: v.Text(BuildOptions)}
 	request.Plugin.Version, err = argoversion.Parse(v.Text(ArgoVersion))
 	return request, err

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,25 +41,4 @@ func (s Source) Lenders() (refs []string) {
 		}
 	}
 	return refs
-}
-
-// WithLocalValues looks for borrowed values files in this repository.
-func (s Source) WithLocalValues() Source {
-	localize := func(value manifest.Value) manifest.Value {
-		if name, _ := value.(string); isBorrowed(name) {
-			return path.Clean(valuesReference.ReplaceAllString(name, "/"))
-		}
-		return value
-	}
-	local := s.Copy()
-	files := local.List(manifest.At("helm", "valueFiles"))
-	for i, file := range files {
-		files[i] = localize(file)
-	}
-	for _, item := range local.List(manifest.At("helm", "fileParameters")) {
-		if parameter, at := manifest.New(item, ""), manifest.At("path"); parameter.Has(at) {
-			parameter.Set(at, localize(parameter.Get(at)))
-		}
-	}
-	return local
 }

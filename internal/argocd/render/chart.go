@@ -2,74 +2,67 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // chartReader goes through all that Helm will load for a chart, and refuses what leads out of the repository.
 type chartReader struct {
 	*job
-	// seen holds the real paths of the directories read so far.
+	// seen holds the keys of the directories read so far.
 	seen map[string]bool
-	// needsCopy is set where Helm will write into the chart, or would load Git's files with it.
-	needsCopy bool
+	// hasDependencies is set where Helm may write into the chart.
+	hasDependencies bool
 	// repositories are the addresses of the dependencies that Helm downloads from an index.
 	repositories []string
 }
 
 // read takes a chart's real directory.
-func (c *chartReader) read(dir string) error {
+func (c *chartReader) read(dir filetree.Path) error {
 	if err := c.walk(dir, false); err != nil {
 		return err
 	}
 	// Helm builds dependencies from the lock file where there is one.
 	for _, name := range []string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock"} {
-		if path := filepath.Join(dir, name); exists(path) {
-			if err := c.readDependencies(path); err != nil {
+		if file := dir.Join(name); file.Exists() {
+			if err := c.readDependencies(file); err != nil {
 				return err
 			}
 		}
 	}
-	if path := filepath.Join(dir, "values.yaml"); exists(path) {
-		_, err := c.repo.load(path)
+	if file := dir.Join("values.yaml"); file.Exists() {
+		_, err := file.Parse(c.Cache.Store)
 		return err
 	}
 	return nil
 }
 
 // walk follows symlinks, as Helm does.
-func (c *chartReader) walk(dir string, inTemplates bool) error {
-	if c.seen[dir] {
+func (c *chartReader) walk(dir filetree.Path, inTemplates bool) error {
+	if c.seen[dir.Key()] {
 		return nil
 	}
-	c.seen[dir] = true
-	entries, err := os.ReadDir(dir)
+	c.seen[dir.Key()] = true
+	entries, err := dir.List()
 	if err != nil {
-		return manifest.FileError(c.repo.display(dir), err)
+		return err
 	}
 	for _, entry := range entries {
-		if isGitDir(entry.Name()) {
-			c.needsCopy = true
-			continue
-		}
-		path := filepath.Join(dir, entry.Name())
-		target := path
-		if entry.Type()&os.ModeSymlink != 0 {
-			if target, err = c.repo.reach(path); err != nil {
-				return err
-			}
-		}
-		if isDir(target) {
-			err = c.walk(target, inTemplates || entry.Name() == "templates")
-		} else if exists(target) {
-			err = c.readFile(path, inTemplates)
+		target, err := entry.Real()
+		switch {
+		case err != nil:
+		case target.IsDir():
+			err = c.walk(target, inTemplates || entry.Base() == "templates")
+		case target.Exists():
+			err = c.readFile(entry.Path, inTemplates)
 		}
 		if err != nil {
 			return err
@@ -78,31 +71,38 @@ func (c *chartReader) walk(dir string, inTemplates bool) error {
 	return nil
 }
 
-func (c *chartReader) readFile(path string, isTemplate bool) error {
-	name := c.repo.display(path)
-	isValues := filepath.Base(path) == "values.yaml"
-	if !isTemplate && !slices.Contains([]string{".yaml", ".yml", ".json", ".tgz"}, filepath.Ext(path)) {
-		return nil
+func (c *chartReader) readFile(file filetree.Path, isTemplate bool) error {
+	isValues := file.Base() == "values.yaml"
+	if !isTemplate && !slices.Contains([]string{".yaml", ".yml", ".json", ".tgz"}, path.Ext(file.Base())) {
+		// A template can read any file of its chart, and asking for the hash makes it an input.
+		file.Hash()
+		return file.Err()
 	}
-	data, err := c.repo.readRegular(path)
+	data, err := readWhole(file)
 	if err != nil {
 		return err
 	}
 	if isTemplate || isValues {
-		c.addInput(name)
+		c.addText(file)
 	}
 	if isTemplate {
 		c.HelmSensitive = c.HelmSensitive || bytes.Contains(data, []byte("HelmVersion"))
 	} else if isValues {
-		if file, err := manifest.ParseValues(name, data); err == nil {
-			c.noteValues(file)
+		if values, err := file.Parse(c.Cache.Store); err == nil {
+			c.noteValues(values)
 		}
 	}
-	return checkSchemas(name, data)
+	return checkSchemas(file.String(), data)
 }
 
-func (c *chartReader) readDependencies(path string) error {
-	file, err := c.repo.load(path)
+// readWhole refuses the pointer that a checkout without Git LFS has in the place of a file.
+func readWhole(file filetree.Path) ([]byte, error) {
+	data, err := file.Read(manifest.MaxManifestBytes)
+	return data, cmp.Or(err, manifest.CheckNotLFS(file.String(), data))
+}
+
+func (c *chartReader) readDependencies(metadataFile filetree.Path) error {
+	file, err := metadataFile.Parse(c.Cache.Store)
 	if err != nil || len(file.Documents) == 0 {
 		return err
 	}
@@ -114,7 +114,7 @@ func (c *chartReader) readDependencies(path string) error {
 	}
 	var faults []error
 	for _, dependency := range metadata.Dependencies {
-		c.needsCopy = true
+		c.hasDependencies = true
 		repository := string(dependency.Repository)
 		c.chartRepositories = append(c.chartRepositories, repository)
 		local, isLocal := strings.CutPrefix(repository, "file://")
@@ -122,8 +122,8 @@ func (c *chartReader) readDependencies(path string) error {
 		case strings.ContainsAny(string(dependency.Name), `/\`) || dependency.Name == "..":
 			faults = append(faults, &manifest.Error{File: file.Name, Message: "the name of a dependency is a path"})
 		case isLocal:
-			dir, err := c.repo.resolve(filepath.Dir(path), local)
-			if err == nil && isDir(dir) {
+			dir, err := resolve(metadataFile.Dir(), local)
+			if err == nil && dir.Exists() {
 				err = c.walk(dir, false)
 			}
 			faults = append(faults, err)

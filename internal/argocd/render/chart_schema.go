@@ -3,37 +3,31 @@ package render
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // maxArchiveBytes is Helm's own limit on an unpacked chart.
 const maxArchiveBytes = 100 << 20
 
-// checkDownloaded applies checkSchemas to charts that Helm has put into the scratch space.
+// checkDownloaded applies checkSchemas to charts that Helm has put into a directory of the scratch space.
 func (j *job) checkDownloaded(dir string) error {
-	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
+	return filetree.Labelled(dir, j.Dir.String()).Walk(func(entry filetree.Entry) error {
+		if entry.Kind != filetree.File {
+			return nil
 		}
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		return checkSchemas(
-			j.repo.display(j.repo.dir)+": "+strings.TrimPrefix(path, filepath.Dir(dir)+string(filepath.Separator)),
-			data,
-		)
+		data, err := entry.Read(maxArchiveBytes)
+		return cmp.Or(err, checkSchemas(entry.String(), data))
 	})
 }
 
@@ -98,7 +92,7 @@ func checkArchive(name string, data []byte, budget *int64) error {
 			return manifest.TooLarge(name, maxArchiveBytes)
 		}
 		inner, _ := io.ReadAll(archive)
-		faults = append(faults, checkSchemasWithin(name+"/"+filepath.Clean(strings.ReplaceAll(header.Name, `\`, "/")), inner, budget))
+		faults = append(faults, checkSchemasWithin(name+"/"+path.Clean(strings.ReplaceAll(header.Name, `\`, "/")), inner, budget))
 	}
 	return errors.Join(faults...)
 }

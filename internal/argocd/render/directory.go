@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gobwas/glob"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/globs"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
@@ -20,7 +21,7 @@ import (
 )
 
 func isManifestName(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, filepath.Ext(name))
+	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name))
 }
 
 // Selection compiles include and exclude into a test of paths relative to the source.
@@ -53,21 +54,32 @@ type listing struct {
 	*job
 	selects func(relative string) bool
 	// selected are what Argo CD reads, nested what only recurse would add, and links the symlinks to directories.
-	selected, nested, links []string
+	selected, nested, links []filetree.Path
 }
 
 func (j *job) renderDirectory(ctx context.Context) error {
 	selects, err := Selection(j.options.Directory.Include, j.options.Directory.Exclude)
 	if err != nil {
-		return manifest.FileError(j.Dir, err)
+		return manifest.FileError(j.Dir.String(), err)
 	}
 	l := &listing{job: j, selects: selects}
 	if err := l.walk(); err != nil {
 		return err
 	}
 	var tally manifest.Tally
-	files := parallel.Map(l.selected, func(path string) manifests { return j.parseManifests(path, &tally) })
-	if err := tally.Err(j.Dir); err != nil {
+	var total atomic.Int64
+	files := parallel.Map(l.selected, func(path filetree.Path) manifests {
+		if total.Load() > manifest.MaxManifestBytes {
+			return manifests{}
+		}
+		file := j.parseManifests(path, &tally)
+		total.Add(int64(file.size))
+		return file
+	})
+	if total.Load() > manifest.MaxManifestBytes {
+		return manifest.TooLarge(j.Dir.String(), manifest.MaxManifestBytes)
+	}
+	if err := tally.Err(j.Dir.String()); err != nil {
 		return err
 	}
 	var faults []error
@@ -77,6 +89,9 @@ func (j *job) renderDirectory(ctx context.Context) error {
 		}
 		if file.err == nil && file.isJsonnet() {
 			file.objects, file.err = j.evaluateJsonnet(ctx, file.path)
+		}
+		if len(file.objects) > 0 && !file.isJsonnet() {
+			j.Texts = append(j.Texts, file.path.WatchedBy(nil))
 		}
 		j.Objects = append(j.Objects, file.objects...)
 		faults = append(faults, file.err)
@@ -105,66 +120,38 @@ func (l *listing) walk() error {
 	recurse := l.options.Directory.Recurse
 	_, recurseSet := manifest.At("directory", "recurse").Lookup(l.Source.Content())
 	staysOnTop := recurseSet && !recurse
-	isSkipped := func(dir fs.DirEntry) bool { return staysOnTop || isGitDir(dir.Name()) }
-	total := int64(0)
-	return filepath.WalkDir(l.repo.dir, func(path string, entry fs.DirEntry, err error) error {
+	return l.dir.Walk(func(entry filetree.Entry) error {
 		switch {
-		case err != nil:
-			return manifest.FileError(l.repo.display(path), err)
-		case entry.IsDir() && path != l.repo.dir && isSkipped(entry):
-			return filepath.SkipDir
-		case entry.IsDir() || l.repo.isIgnored(path):
-			return nil
-		case entry.Type()&fs.ModeSymlink != 0 && isDir(path):
+		case entry.Kind == filetree.Dir && staysOnTop:
+			return fs.SkipDir
+		case entry.Kind == filetree.Dir:
+		case entry.Kind == filetree.Link && entry.IsDir():
 			if !staysOnTop {
-				l.links = append(l.links, path)
+				l.links = append(l.links, entry.Path)
 			}
-			return nil
-		case !l.takes(path):
-			return nil
-		case !recurse && filepath.Dir(path) != l.repo.dir:
-			l.nested = append(l.nested, path)
-			return nil
+		case entry.Kind == filetree.Unavailable && recurse:
+			// It may be a directory of manifests.
+			return entry.Err()
+		case !l.takes(entry.Path):
+		case !recurse && !entry.Dir().Is(l.dir):
+			l.nested = append(l.nested, entry.Path)
+		case entry.Kind == filetree.Link && !entry.Exists():
+			return fmt.Errorf("%s: a symlink to nothing; Argo CD would skip it, and prune what it held", entry)
+		default:
+			l.selected = append(l.selected, entry.Path)
+			return l.checkNotSnapshot(entry.Path)
 		}
-		size, err := l.admit(path, entry)
-		total += size
-		if total > manifest.MaxManifestBytes {
-			return manifest.TooLarge(l.Dir, manifest.MaxManifestBytes)
-		}
-		l.selected = append(l.selected, path)
-		return err
+		return nil
 	})
 }
 
-func (l *listing) takes(path string) bool {
-	relative, _ := filepath.Rel(l.repo.dir, path)
-	return isManifestName(path) && l.selects(filepath.ToSlash(relative))
+func (l *listing) takes(file filetree.Path) bool {
+	return isManifestName(file.Base()) && l.selects(file.From(l.dir))
 }
 
-// admit checks that a selected name is a file that may be rendered, and returns its size.
-func (l *listing) admit(path string, entry fs.DirEntry) (int64, error) {
-	// The walk follows no symlink, so any other file is inside the source.
-	if entry.Type()&fs.ModeSymlink != 0 {
-		if !exists(path) {
-			return 0, fmt.Errorf("%s: a symlink to nothing; Argo CD would skip it, and prune what it held", l.repo.display(path))
-		}
-		if _, err := l.repo.confine(path); err != nil {
-			return 0, err
-		}
-	}
-	info, err := l.repo.stat(path)
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), l.checkNotSnapshot(path, info)
-}
-
-func (j *job) checkNotSnapshot(path string, info fs.FileInfo) error {
-	if j.Snapshot == "" {
-		return nil
-	}
-	if given, err := os.Stat(j.Snapshot); err == nil && os.SameFile(info, given) {
-		return SnapshotSelected(j.repo.display(path))
+func (j *job) checkNotSnapshot(file filetree.Path) error {
+	if j.SnapshotKey != "" && file.Key() == j.SnapshotKey {
+		return SnapshotSelected(file.String())
 	}
 	return nil
 }
@@ -178,12 +165,12 @@ func SnapshotSelected(file string) error {
 }
 
 // clusterIn returns a VKS Cluster of a file that is not rendered, or nil.
-func (j *job) clusterIn(path string) *cluster.Cluster {
-	if _, err := j.repo.confine(path); err != nil {
-		return nil
+func (j *job) clusterIn(path filetree.Path) *cluster.Cluster {
+	// The file is no input: it only words a hint, or makes the plugin refuse.
+	if j.Plugin == nil {
+		path = path.WatchedBy(nil)
 	}
-	data, _ := j.repo.readRegular(path)
-	if !manifest.NewContent(path, data).Mentions(cluster.APIGroup) {
+	if content, _ := path.ReadText(); !content.Mentions(cluster.APIGroup) {
 		return nil
 	}
 	file := j.parseManifests(path, nil)
@@ -204,13 +191,13 @@ func (l *listing) checkLinks() error {
 	}
 	seen := map[string]bool{}
 	for _, path := range l.selected {
-		seen[resolveExisting(path)] = true
+		seen[path.Key()] = true
 	}
 	for _, link := range l.links {
 		if found := l.clusterBehind(link, seen); found != nil {
 			return fmt.Errorf(
 				"%s: a symlinked directory that holds %s; Argo CD follows no such link, so move the files, or link each one",
-				l.repo.display(link),
+				link,
 				found.Title(),
 			)
 		}
@@ -218,19 +205,18 @@ func (l *listing) checkLinks() error {
 	return nil
 }
 
-// clusterBehind searches a directory through its symlinks, passing over the real paths in seen.
-func (l *listing) clusterBehind(path string, seen map[string]bool) *cluster.Cluster {
-	target, err := l.repo.confine(path)
+// clusterBehind searches a directory through its symlinks, passing over the keys in seen.
+func (l *listing) clusterBehind(path filetree.Path, seen map[string]bool) *cluster.Cluster {
 	switch {
-	case err != nil || seen[target]:
+	case seen[path.Key()]:
 		return nil
-	case !isDir(target) && l.takes(path):
+	case !path.IsDir() && l.takes(path):
 		return l.clusterIn(path)
 	}
-	seen[target] = isDir(target)
-	entries, _ := os.ReadDir(target)
+	seen[path.Key()] = path.IsDir()
+	entries, _ := path.List()
 	for _, entry := range entries {
-		if found := l.clusterBehind(filepath.Join(path, entry.Name()), seen); found != nil {
+		if found := l.clusterBehind(entry.Path, seen); found != nil {
 			return found
 		}
 	}

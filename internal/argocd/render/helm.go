@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,32 +16,50 @@ func (j *job) renderHelm(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	dir, inputs := j.dir.Watched()
 	chart := &chartReader{job: j, seen: map[string]bool{}}
-	if err := chart.read(j.repo.dir); err != nil {
+	if err := chart.read(dir); err != nil {
 		return err
 	}
 	args, err := j.templateArguments()
 	if err != nil {
 		return err
 	}
-	dir := j.repo.dir
-	if chart.needsCopy || len(j.Edits) > 0 {
-		if dir, err = j.scratch.copy(j.repo); err != nil {
-			return err
-		}
-	}
-	output, err := j.runHelm(ctx, helm, dir, args...)
-	if failed := new(failure); errors.As(err, &failed) && chart.needsCopy &&
-		strings.Contains(failed.stderr, "but missing in charts") {
-		if err := j.buildDependencies(ctx, helm, dir, chart.repositories); err != nil {
-			return err
-		}
-		output, err = j.runHelm(ctx, helm, dir, args...)
-	}
+	values, err := j.readValues()
 	if err != nil {
 		return err
 	}
-	return j.takeOutput("helm", output)
+	digest := inputs.Digest()
+	return j.takeOutput("helm", []any{helm, dir.Name(), digest, args, values}, func() (string, error) {
+		// Many Applications share one copy of a chart, unless Helm may write into it.
+		cache := j.Cache
+		if chart.hasDependencies {
+			cache = &Cache{}
+			defer cache.Close()
+		}
+		copied, err := cache.dir("chart "+digest, func(to string) error { return inputs.Export(dir, to, nil) })
+		if err != nil {
+			return "", err
+		}
+		flags, err := j.valueFlags(values)
+		if err != nil {
+			return "", err
+		}
+		return j.runTemplate(ctx, helm, j.inCopy(copied, dir), chart, append(args, flags...))
+	})
+}
+
+// runTemplate builds the chart's dependencies only if Helm asks for that, as Argo CD does.
+func (j *job) runTemplate(ctx context.Context, helm, dir string, chart *chartReader, args []string) (string, error) {
+	output, err := j.runHelm(ctx, helm, dir, args...)
+	failed := new(failure)
+	if !errors.As(err, &failed) || !chart.hasDependencies || !strings.Contains(failed.stderr, "but missing in charts") {
+		return output, err
+	}
+	if err := j.buildDependencies(ctx, helm, dir, chart.repositories); err != nil {
+		return "", err
+	}
+	return j.runHelm(ctx, helm, dir, args...)
 }
 
 func (j *job) runHelm(ctx context.Context, helm, dir string, args ...string) (string, error) {
@@ -52,18 +68,6 @@ func (j *job) runHelm(ctx context.Context, helm, dir string, args ...string) (st
 		return "", err
 	}
 	return j.run(ctx, invocation{title: "helm " + args[0], program: helm, dir: dir, args: args, environ: environ})
-}
-
-// helmEnviron gives Helm a home of its own, so that it neither reads nor changes the user's.
-func (j *job) helmEnviron() ([]string, error) {
-	home, err := j.scratch.dir("helm")
-	// An operator's own plugins stay. Without this variable, Helm would look below its other homes.
-	environ := []string{"HELM_DEBUG=false", "HELM_PLUGINS=" + cmp.Or(os.Getenv("HELM_PLUGINS"), filepath.Join(home, "plugins"))}
-	for _, kind := range []string{"CACHE", "CONFIG", "DATA"} {
-		dir := filepath.Join(home, kind)
-		environ = append(environ, "XDG_"+kind+"_HOME="+dir, "HELM_"+kind+"_HOME="+dir)
-	}
-	return environ, err
 }
 
 // buildDependencies fills charts/ in the copy of a chart.
@@ -80,7 +84,7 @@ func (j *job) buildDependencies(ctx context.Context, helm, dir string, repositor
 	if _, err := j.runHelm(ctx, helm, dir, "dependency", "build"); err != nil {
 		return err
 	}
-	return j.checkDownloaded(filepath.Join(dir, "charts"))
+	return j.checkDownloaded(dir + "/charts")
 }
 
 func (j *job) templateArguments() ([]string, error) {
@@ -105,8 +109,7 @@ func (j *job) templateArguments() ([]string, error) {
 		"--skip-tests":             options.SkipTests,
 		"--skip-schema-validation": options.SkipSchemaValidation,
 	})...)
-	values, err := j.valueArguments()
-	return append(args, values...), err
+	return args, nil
 }
 
 var outwardFunction = regexp.MustCompile(`(?s)\{\{.*(env|getHostByName)`)

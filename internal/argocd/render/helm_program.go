@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/process"
 )
 
 // helmMajors remembers the major version of each program, since asking takes as long as a rendering.
@@ -27,11 +28,11 @@ func (j *job) chooseHelm(ctx context.Context, asked string) (string, error) {
 	if isHelm4 {
 		wanted, other = other, wanted
 	}
-	if named := lookPath("helm" + wanted); named != "" {
+	if named := process.Find("helm" + wanted); named != "" {
 		return named, nil
 	}
-	plain := lookPath("helm")
-	standIn := cmp.Or(plain, lookPath("helm"+other))
+	plain := process.Find("helm")
+	standIn := cmp.Or(plain, process.Find("helm"+other))
 	if standIn == "" {
 		return "", j.missing("helm")
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
@@ -118,7 +119,7 @@ func TestHelmLeavesTheRepositoryAsItWas(t *testing.T) {
 	files := chartIn("src", "a").With("src/Chart.yaml", chartFile+"dependencies: [{name: sub, version: 1.0.0, repository: 'file://../sub'}]",
 		"sub/Chart.yaml", Replace(t, chartFile, "vks", "sub"), "sub/templates/b.yaml", named("b"))
 	Repo(t, files)
-	rendering, err := render.Render(t.Context(), render.Request{Dir: In(t, "src"), Root: In(t, "."), Source: render.NewSource()})
+	rendering, err := render.Render(t.Context(), render.Request{Dir: filetree.Locate(In(t, "src")), Source: render.NewSource()})
 	Must(t, err)
 	Equal(t, len(rendering.Objects), 2)
 	Equal(t, Tree(t), files)

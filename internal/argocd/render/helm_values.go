@@ -1,34 +1,35 @@
 package render
 
 import (
-	"errors"
+	"fmt"
 	"net/url"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"sigs.k8s.io/yaml"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
-	"github.com/vks-cmp/vks-cmp/internal/base/globs"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
-// valueArguments are Helm's flags for the source's values. Helm gets copies of the files, and so opens no name from a repository.
-func (j *job) valueArguments() ([]string, error) {
-	contents, err := j.valuesContents()
-	if err != nil {
-		return nil, err
-	}
-	var args []string
-	for _, data := range contents {
-		path, err := j.scratch.write(data)
-		if err != nil {
-			return nil, err
-		}
-		// The flag's value is a line of CSV.
-		args = append(args, `--values="`+strings.ReplaceAll(path, `"`, `""`)+`"`)
+// helmValues are a source's, each kind in rising precedence.
+type helmValues struct {
+	Files [][]byte
+	// Parameters are Helm's flags.
+	Parameters     []string
+	FileParameters []fileParameter
+}
+
+type fileParameter struct {
+	Name    string
+	Content []byte
+}
+
+func (j *job) readValues() (values helmValues, err error) {
+	if values.Files, err = j.valuesContents(); err != nil {
+		return values, err
 	}
 	for _, parameter := range j.options.Helm.Parameters {
 		flag := "--set="
@@ -37,17 +38,39 @@ func (j *job) valueArguments() ([]string, error) {
 		}
 		// Of two parameters with one name, Argo CD passes the last.
 		prefix := flag + parameter.Name + "="
-		args = slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, prefix) })
-		args = append(args, prefix+escapeCommas(j.expand(parameter.Value)))
+		values.Parameters = slices.DeleteFunc(values.Parameters, func(arg string) bool { return strings.HasPrefix(arg, prefix) })
+		values.Parameters = append(values.Parameters, prefix+escapeCommas(j.expand(parameter.Value)))
 	}
 	for _, parameter := range j.options.Helm.FileParameters {
-		path, err := j.copyFileParameter(parameter.Name, parameter.Path)
+		content, err := j.readFileParameter(parameter.Name, parameter.Path)
+		if err != nil {
+			return values, err
+		}
+		values.FileParameters = append(values.FileParameters, fileParameter{parameter.Name, content})
+	}
+	return values, nil
+}
+
+// valueFlags gives Helm copies of the files, so that it opens no name from a repository.
+func (j *job) valueFlags(values helmValues) (flags []string, err error) {
+	for i, data := range values.Files {
+		copied, err := j.scratch.Write(fmt.Sprintf("values/%d.yaml", i), data)
 		if err != nil {
 			return nil, err
 		}
-		args = append(args, "--set-file="+parameter.Name+"="+escapeCommas(filepath.ToSlash(path)))
+		// The flag's value is a line of CSV.
+		flags = append(flags, `--values="`+strings.ReplaceAll(copied, `"`, `""`)+`"`)
 	}
-	return args, nil
+	flags = append(flags, values.Parameters...)
+	for i, parameter := range values.FileParameters {
+		copied, err := j.scratch.Write(fmt.Sprint("parameters/", i), parameter.Content)
+		if err != nil {
+			return nil, err
+		}
+		// Helm would take a backslash of Windows for an escape.
+		flags = append(flags, "--set-file="+parameter.Name+"="+escapeCommas(strings.ReplaceAll(copied, `\`, "/")))
+	}
+	return flags, nil
 }
 
 // escapeCommas keeps Helm from splitting a value, unless it is a {list}.
@@ -58,19 +81,15 @@ func escapeCommas(value string) string {
 	return strings.NewReplacer(`\,`, `\,`, ",", `\,`).Replace(value)
 }
 
-func (j *job) copyFileParameter(name, reference string) (string, error) {
+func (j *job) readFileParameter(name, reference string) ([]byte, error) {
 	if strings.Contains(name, "=") {
-		return "", j.errorf("the name of a file parameter holds an =, with which it would name a file of its own")
+		return nil, j.errorf("the name of a file parameter holds an =, with which it would name a file of its own")
 	}
-	path, err := j.resolveValuesFile(reference)
+	file, err := j.resolveValuesFile(reference)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	data, err := j.repo.readRegular(path)
-	if err != nil {
-		return "", err
-	}
-	return j.scratch.write(data)
+	return readWhole(file)
 }
 
 // valuesContents returns the values files and then the inline values, in rising precedence.
@@ -81,12 +100,12 @@ func (j *job) valuesContents() ([][]byte, error) {
 	}
 	var contents [][]byte
 	for _, path := range paths {
-		file, err := j.repo.load(path)
+		file, err := path.Parse(j.Cache.Store)
 		if err != nil {
 			return nil, err
 		}
 		j.noteValues(file)
-		j.addInput(file.Name)
+		j.addText(path)
 		contents = append(contents, file.Data)
 	}
 	inline := []byte(j.options.Helm.Values)
@@ -102,12 +121,6 @@ func (j *job) valuesContents() ([][]byte, error) {
 		j.noteValues(file)
 	}
 	return append(contents, inline), nil
-}
-
-func (j *job) addInput(name string) {
-	if !slices.Contains(j.Inputs, name) {
-		j.Inputs = append(j.Inputs, name)
-	}
 }
 
 // noteValues keeps a file's values to hide them in errors, and looks for nulls, which Helm 4 drops and Helm 3 keeps.
@@ -128,29 +141,29 @@ func hasNullField(value manifest.Value) bool {
 	return false
 }
 
-func (j *job) resolveValuesFile(reference string) (string, error) {
-	if ref, rest := SplitBorrowed(reference); j.Lenders[ref] != "" {
-		return j.repo.borrow(j.Lenders[ref], j.expand(rest))
+func (j *job) resolveValuesFile(reference string) (filetree.Path, error) {
+	if ref, rest := SplitBorrowed(reference); ref != "" {
+		if lender := j.Lenders[ref]; !lender.IsZero() {
+			return resolve(lender, path.Join(".", j.expand(rest)))
+		}
 	}
 	reference = j.expand(reference)
 	if parsed, err := url.Parse(reference); err == nil && parsed.Scheme != "" {
-		return "", j.errorf("a values file is a URL (%s:), and only files of the repository are read", parsed.Scheme)
+		return j.dir, j.errorf("a values file is a URL (%s:), and only files of the repository are read", parsed.Scheme)
 	}
 	if !strings.HasPrefix(reference, "/") {
-		return j.repo.resolve(j.repo.dir, reference)
+		return resolve(j.dir, reference)
 	}
 	if j.RootPath != "" && j.options.Helm.IgnoreMissingValueFiles {
-		return "", j.errorf(
-			"%s is relative to the repository's root, which Argo CD did not send; give it relative to the chart",
-			reference,
-		)
+		const text = "%s is relative to the repository's root, which Argo CD did not send; give it relative to the chart"
+		return j.dir, j.errorf(text, reference)
 	}
 	return j.fromRoot(reference)
 }
 
 // valuesFiles returns the real paths of helm.valueFiles.
-func (j *job) valuesFiles() ([]string, error) {
-	var named []string
+func (j *job) valuesFiles() ([]filetree.Path, error) {
+	var named []filetree.Path
 	for _, reference := range j.options.Helm.ValueFiles {
 		path, err := j.resolveValuesFile(reference)
 		if err != nil {
@@ -158,7 +171,7 @@ func (j *job) valuesFiles() ([]string, error) {
 		}
 		named = append(named, path)
 	}
-	var paths []string
+	var paths []filetree.Path
 	for _, path := range named {
 		matches, err := j.matchValuesFiles(path)
 		if err != nil {
@@ -166,11 +179,11 @@ func (j *job) valuesFiles() ([]string, error) {
 		}
 		for _, match := range matches {
 			// A file that is also named by itself is read at that place.
-			isNamedElsewhere := match != path && slices.Contains(named, match)
+			isNamedElsewhere := !match.Is(path) && slices.ContainsFunc(named, match.Is)
 			if isNamedElsewhere {
 				continue
 			}
-			if slices.Contains(paths, match) && j.has(argoversion.ValuesGlobs) {
+			if slices.ContainsFunc(paths, match.Is) && j.has(argoversion.ValuesGlobs) {
 				continue
 			}
 			paths = append(paths, match)
@@ -179,44 +192,26 @@ func (j *job) valuesFiles() ([]string, error) {
 	return paths, nil
 }
 
-// matchValuesFiles returns the file at path, what it matches as a glob, or nothing if it may be missing.
-func (j *job) matchValuesFiles(path string) ([]string, error) {
+// matchValuesFiles returns the file, what it matches as a glob, or nothing if it may be missing.
+func (j *job) matchValuesFiles(file filetree.Path) ([]filetree.Path, error) {
 	optional := j.options.Helm.IgnoreMissingValueFiles
-	pattern, _ := filepath.Rel(j.repo.root, path)
-	isGlob := strings.ContainsAny(pattern, "*?[")
+	isGlob := strings.ContainsAny(file.From(j.dir), "*?[")
 	// A plugin with no version also expands a glob that could only fail as a name.
-	onlyAsGlob := j.Plugin != nil && !j.Plugin.Version.IsGiven() && !optional && !exists(path)
+	onlyAsGlob := j.Plugin != nil && !j.Plugin.Version.IsGiven() && !optional && !file.Exists()
 	expandsGlobs := func() bool { return j.has(argoversion.ValuesGlobs) || onlyAsGlob }
-	if !isGlob || !expandsGlobs() {
-		isInGit := exists(path) && !j.repo.isIgnored(path)
-		if isInGit || !optional {
-			return []string{path}, nil
+	if isGlob && expandsGlobs() {
+		matches, err := file.Glob()
+		if err == nil && len(matches) == 0 && !optional {
+			err = &manifest.Error{File: file.String(), Message: "this glob of values files matches none"}
 		}
-		if isGlob && j.Plugin != nil {
-			j.Warnings = append(
-				j.Warnings,
-				j.errorf("the values file %s is read as a name, and is missing; the parameter argocd-version %s makes it a glob",
-					j.repo.display(path), argoversion.ValuesGlobs.Since()).Error(),
-			)
-		}
-		return nil, nil
+		return matches, err
 	}
-	if err := globs.Check(pattern); err != nil {
-		return nil, manifest.FileError(j.repo.display(path), err)
+	if file.Exists() || !optional {
+		return []filetree.Path{file}, nil
 	}
-	j.Footprint = append(j.Footprint, j.repo.root)
-	matches, err := doublestar.Glob(j.repo.files(), filepath.ToSlash(pattern), doublestar.WithFailOnIOErrors())
-	if err != nil {
-		return nil, manifest.FileError(j.repo.display(path), err)
+	if isGlob && j.Plugin != nil {
+		const text = "the values file %s is read as a name, and is missing; the parameter argocd-version %s makes it a glob"
+		j.Warnings = append(j.Warnings, j.errorf(text, file, argoversion.ValuesGlobs.Since()).Error())
 	}
-	if len(matches) == 0 && !optional {
-		return nil, &manifest.Error{File: j.repo.display(path), Message: "this glob of values files matches none"}
-	}
-	var faults []error
-	for i, match := range matches {
-		matches[i] = filepath.Join(j.repo.root, match)
-		_, err := j.repo.confine(matches[i])
-		faults = append(faults, err)
-	}
-	return matches, errors.Join(faults...)
+	return nil, nil
 }

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/google/go-jsonnet"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/bounded"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
@@ -22,43 +22,54 @@ import (
 // jsonnetMemoryMiB limits the evaluation of one file. docs/limits.md states it.
 const jsonnetMemoryMiB = 1024
 
-// jsonnetProgram is all that another process needs to evaluate a file.
+// jsonnetProgram is what another process needs to evaluate a file. It asks for each import.
 type jsonnetProgram struct {
-	Path          string
+	// Name is the file's in its tree.
+	Name          string
 	TLAs, ExtVars []jsonnetVariable
-	// Libraries are in the order in which they are searched.
-	Libraries []string
-	// The rest is the repository, which no import may leave.
-	Root, Dir, Name string
-	Unbounded       bool
-	Edits           map[string][]byte
+}
+
+// importQuestion asks for a file. From is "" for the program's own, and for an import in a variable's code.
+type importQuestion struct{ From, Reference string }
+
+type importAnswer struct {
+	Name    string
+	Content []byte
+	// Refusal holds no value.
+	Refusal string
 }
 
 type jsonnetResult struct {
 	Output, Fault string
 	// ImportFault is our own refusal of an import, which holds no value.
 	ImportFault string
-	// Imports are the files that it read.
-	Imports []string
 }
 
 var jsonnetTask *bounded.Task[jsonnetProgram, jsonnetResult]
 
 func init() { jsonnetTask = bounded.Define("Jsonnet", jsonnetProgram.evaluate) }
 
-func (j *job) evaluateJsonnet(ctx context.Context, path string) ([]*manifest.Object, error) {
-	program, err := j.jsonnetProgram(path)
+func (j *job) evaluateJsonnet(ctx context.Context, file filetree.Path) ([]*manifest.Object, error) {
+	libraries, err := j.jsonnetLibraries()
 	if err != nil {
 		return nil, err
 	}
-	name := j.repo.display(path)
-	result, err := jsonnetTask.Run(ctx, program, bounded.Limits{Time: bounded.ExecTimeout(), MemoryMiB: jsonnetMemoryMiB})
+	options := j.options.Directory.Jsonnet
+	program := jsonnetProgram{Name: file.Name(), TLAs: j.expandEach(options.TLAs), ExtVars: j.expandEach(options.ExtVars)}
+	name := file.String()
+	limits := bounded.Limits{Time: bounded.ExecTimeout(), MemoryMiB: jsonnetMemoryMiB}
+	result, err := jsonnetTask.RunAnswering(ctx, program, limits, func(text json.RawMessage) any {
+		var question importQuestion
+		err := json.Unmarshal(text, &question)
+		found, content, findErr := findImport(file, libraries, question)
+		if err := cmp.Or(err, findErr); err != nil {
+			return importAnswer{Refusal: err.Error()}
+		}
+		return importAnswer{Name: found.Name(), Content: content}
+	})
 	if err != nil {
 		return nil, &manifest.Error{File: name, Message: "Jsonnet " + err.Error()}
 	}
-	j.Imports = append(j.Imports, result.Imports...)
-	// A file that comes anywhere may shadow an import.
-	j.Footprint = append(j.Footprint, j.repo.root)
 	if result.Fault != "" {
 		return nil, &manifest.Error{File: name, Message: "Jsonnet: " + j.summarize(j.jsonnetCause(result))}
 	}
@@ -101,41 +112,58 @@ func jsonnetObjects(name, output string) ([]*manifest.Object, error) {
 	}
 	var objects []*manifest.Object
 	for _, item := range items {
-		found, err := parseOutput("Jsonnet", name, string(item))
+		values, err := parseOutput("Jsonnet", name, string(item))
 		if err != nil {
 			return nil, err
 		}
-		objects = append(objects, found...)
+		for _, value := range values {
+			objects = append(objects, manifest.New(value, name))
+		}
 	}
 	return objects, nil
 }
 
-func (j *job) jsonnetProgram(path string) (jsonnetProgram, error) {
-	options := j.options.Directory.Jsonnet
-	expanded := func(variables []jsonnetVariable) []jsonnetVariable {
-		variables = slices.Clone(variables)
-		for i := range variables {
-			variables[i].Value = j.expand(variables[i].Value)
-		}
-		return variables
+func (j *job) expandEach(variables []jsonnetVariable) []jsonnetVariable {
+	variables = slices.Clone(variables)
+	for i := range variables {
+		variables[i].Value = j.expand(variables[i].Value)
 	}
-	program := jsonnetProgram{
-		Path:      path,
-		TLAs:      expanded(options.TLAs),
-		ExtVars:   expanded(options.ExtVars),
-		Libraries: []string{j.repo.dir},
-	}
-	for _, library := range options.Libs {
+	return variables
+}
+
+// jsonnetLibraries are in the order in which they are searched.
+func (j *job) jsonnetLibraries() ([]filetree.Path, error) {
+	libraries := []filetree.Path{j.dir}
+	for _, library := range j.options.Directory.Jsonnet.Libs {
 		dir, err := j.fromRoot(library)
 		if err != nil {
-			return program, err
+			return nil, err
 		}
 		// The last library is searched first.
-		program.Libraries = slices.Insert(program.Libraries, 0, dir)
+		libraries = slices.Insert(libraries, 0, dir)
 	}
-	program.Root, program.Dir, program.Name = j.repo.root, j.repo.dir, j.repo.name
-	program.Unbounded, program.Edits = j.repo.unbounded, j.repo.edits
-	return program, nil
+	return libraries, nil
+}
+
+// findImport is Jsonnet's file importer, confined to the tree.
+func findImport(program filetree.Path, libraries []filetree.Path, question importQuestion) (filetree.Path, []byte, error) {
+	dirs := libraries
+	switch {
+	case question == importQuestion{Reference: program.Name()}:
+		dirs = []filetree.Path{program.Root()}
+	case question.From != "":
+		dirs = append([]filetree.Path{program.Root().Join(question.From).Dir()}, dirs...)
+	}
+	refusal := fmt.Errorf("the import %s is not beside the file, or in a library", question.Reference)
+	for _, dir := range dirs {
+		if target, err := resolve(dir, question.Reference); err != nil {
+			refusal = err
+		} else if target.Exists() {
+			content, err := readWhole(target)
+			return dir.Join(question.Reference), content, err
+		}
+	}
+	return program, nil, refusal
 }
 
 // evaluate runs in a process of its own.
@@ -153,74 +181,40 @@ func (p jsonnetProgram) evaluate() (result jsonnetResult) {
 	}
 	bind(p.TLAs, vm.TLAVar, vm.TLACode)
 	bind(p.ExtVars, vm.ExtVar, vm.ExtCode)
-	repo := &repository{root: p.Root, dir: p.Dir, name: p.Name, unbounded: p.Unbounded, edits: p.Edits}
-	files := &importer{repo: repo, libraries: p.Libraries, contents: map[string]jsonnet.Contents{}}
+	files := &importer{contents: map[string]jsonnet.Contents{}, names: map[importQuestion]string{}}
 	vm.Importer(files)
 	var err error
-	if result.Output, err = vm.EvaluateFile(p.Path); err != nil {
+	if result.Output, err = vm.EvaluateFile(p.Name); err != nil {
 		result.Fault = err.Error()
 	}
 	if files.refusal != nil && strings.Contains(result.Fault, files.refusal.Error()) {
 		result.ImportFault = files.refusal.Error()
 	}
-	result.Imports = slices.Sorted(maps.Keys(files.contents))
 	return result
 }
 
-// importer is Jsonnet's file importer, confined to the repository.
+// importer asks the program that has started the worker.
 type importer struct {
-	repo      *repository
-	libraries []string
-	contents  map[string]jsonnet.Contents
+	names    map[importQuestion]string
+	contents map[string]jsonnet.Contents
 	// refusal is the last import's error.
 	refusal error
 }
 
-func (i *importer) Import(from, reference string) (contents jsonnet.Contents, path string, err error) {
-	if contents, path, err = i.find(from, reference); err != nil {
-		i.refusal = err
+func (i *importer) Import(from, reference string) (contents jsonnet.Contents, name string, err error) {
+	question := importQuestion{from, reference}
+	if name, isKnown := i.names[question]; isKnown {
+		return i.contents[name], name, nil
 	}
-	return contents, path, err
-}
-
-func (i *importer) find(from, reference string) (jsonnet.Contents, string, error) {
-	if from == "" && filepath.IsAbs(reference) {
-		// The file to evaluate, or an import in a variable's code.
-		return i.open(reference)
+	answer, err := bounded.Ask[importAnswer](question)
+	if err != nil || answer.Refusal != "" {
+		i.refusal = cmp.Or(err, errors.New(answer.Refusal))
+		return contents, "", i.refusal
 	}
-	if filepath.IsAbs(reference) {
-		return jsonnet.Contents{}, "", leadsOut(reference)
+	// Jsonnet wants the very same Contents for each way to a file.
+	if _, isKnown := i.contents[answer.Name]; !isKnown {
+		i.contents[answer.Name] = jsonnet.MakeContentsRaw(answer.Content)
 	}
-	dirs := i.libraries
-	if filepath.IsAbs(from) {
-		dirs = append([]string{filepath.Dir(from)}, dirs...)
-	}
-	var refusal error
-	for _, dir := range dirs {
-		path := filepath.Join(dir, reference)
-		if _, err := i.repo.resolve(dir, reference); err != nil {
-			refusal = err
-		} else if exists(path) {
-			return i.open(path)
-		}
-	}
-	if refusal == nil {
-		refusal = fmt.Errorf("the import %s is not beside the file, or in a library", reference)
-	}
-	return jsonnet.Contents{}, "", refusal
-}
-
-func (i *importer) open(path string) (jsonnet.Contents, string, error) {
-	if contents, known := i.contents[path]; known {
-		return contents, path, nil
-	}
-	if _, err := i.repo.confine(path); err != nil {
-		return jsonnet.Contents{}, "", err
-	}
-	data, err := i.repo.readRegular(path)
-	if err != nil {
-		return jsonnet.Contents{}, "", err
-	}
-	i.contents[path] = jsonnet.MakeContentsRaw(data)
-	return i.contents[path], path, nil
+	i.names[question] = answer.Name
+	return i.contents[answer.Name], answer.Name, nil
 }

@@ -1,13 +1,15 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
+	"syscall"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -71,59 +73,55 @@ const (
 // use is what a file or directory is read for.
 type use struct {
 	role role
-	// dir, in repo, holds the kustomization that runs a plugin. The plugin's paths are relative to it.
-	dir  string
-	repo *repository
+	// dir holds the kustomization that runs a plugin. The plugin's paths are relative to it.
+	dir filetree.Path
 }
 
 type visit struct {
-	path string
+	path filetree.Path
 	use
 }
 
 // kustomizationReader goes through all that Kustomize will load, and refuses what leads out of the repository.
 type kustomizationReader struct {
 	*job
-	build buildOptions
-	seen  map[visit]bool
-	// clones are the directories of the remote bases fetched so far, by reference.
-	clones map[string]string
-	charts []inflation
+	build  buildOptions
+	seen   map[visit]bool
+	mounts []*mount
+	// remotes are the mounts of the remote bases fetched so far, by reference.
+	remotes map[string]*mount
+	charts  []inflation
+	// helm is the program that renders those.
+	helm string
 	// tracksOrigins is set where objects get annotations that name their files.
 	tracksOrigins bool
-	// needsCopy is set where Kustomize may write into the source, or read files that we cannot name.
-	needsCopy bool
 }
 
 // readDir reads the kustomization in a real directory.
-func (r *kustomizationReader) readDir(ctx context.Context, dir string, as use) error {
+func (r *kustomizationReader) readDir(ctx context.Context, dir filetree.Path, as use) error {
 	var faults []error
 	for _, name := range kustomizationNames {
-		if path := filepath.Join(dir, name); exists(path) {
-			faults = append(faults, r.readKustomization(ctx, path, as))
+		if file := dir.Join(name); file.Exists() {
+			faults = append(faults, r.readKustomization(ctx, file, as))
 		}
 	}
 	if len(faults) == 0 {
-		return &manifest.Error{File: r.repo.display(dir), Message: "has no kustomization.yaml"}
+		return &manifest.Error{File: dir.String(), Message: "has no kustomization.yaml"}
 	}
 	return errors.Join(faults...)
 }
 
-func (r *kustomizationReader) readKustomization(ctx context.Context, path string, as use) error {
+func (r *kustomizationReader) readKustomization(ctx context.Context, path filetree.Path, as use) error {
 	if r.seen[visit{path, as}] {
 		return nil
 	}
 	r.seen[visit{path, as}] = true
-	dir := filepath.Dir(path)
-	target, err := r.repo.reach(path)
-	if err != nil {
-		return err
-	}
-	file, err := r.repo.load(path)
+	dir := path.Dir()
+	file, err := path.Parse(r.Cache.Store)
 	if err != nil || len(file.Documents) == 0 {
 		return err
 	}
-	r.noteInput(file.Name)
+	r.noteText(path)
 	fields := manifest.New(file.Documents[0].Value, file.Name)
 	r.values = append(r.values, fields)
 	var k kustomization
@@ -136,13 +134,16 @@ func (r *kustomizationReader) readKustomization(ctx context.Context, path string
 	r.tracksOrigins = r.tracksOrigins ||
 		slices.ContainsFunc(k.BuildMetadata, func(kind string) bool { return strings.HasSuffix(kind, "Annotations") })
 	ownPatches, overridden := len(k.Patches), false
-	if dir == r.repo.dir && !r.repo.isClone {
+	if dir.Is(r.dir) {
 		if overridden, err = r.addOverrides(&k); err != nil {
 			return err
 		}
 	}
-	lists := k.lists(as, dir, r.repo)
+	lists := k.lists(as, dir)
 	var faults []error
+	if r.build.isOn("--enable-alpha-plugins") {
+		faults = append(faults, takeAll(dir, map[string]bool{}))
+	}
 	// Resources first, since a place is looked for in the last origin that has the value.
 	for _, list := range lists {
 		for i, reference := range list.references {
@@ -159,8 +160,8 @@ func (r *kustomizationReader) readKustomization(ctx context.Context, path string
 	if err := errors.Join(faults...); err != nil || !overridden {
 		return err
 	}
-	r.repo.rewrites[target], err = restate(fields, lists, k.Patches[ownPatches:])
-	return err
+	restated, err := restate(fields, lists, k.Patches[ownPatches:])
+	return cmp.Or(err, r.rewrite(path, restated))
 }
 
 // referenceList is a field whose items may be files, directories or remote bases.
@@ -170,33 +171,27 @@ type referenceList struct {
 	use        use
 }
 
-func (k kustomization) lists(as use, dir string, repo *repository) []referenceList {
+func (k kustomization) lists(as use, dir filetree.Path) []referenceList {
 	return []referenceList{
 		{"bases", k.Bases, as},
 		{"resources", k.Resources, as},
 		{"components", k.Components, as},
-		{"generators", k.Generators, use{generators, dir, repo}},
-		{"transformers", k.Transformers, use{transformers, dir, repo}},
-		{"validators", k.Validators, use{transformers, dir, repo}},
+		{"generators", k.Generators, use{generators, dir}},
+		{"transformers", k.Transformers, use{transformers, dir}},
+		{"validators", k.Validators, use{transformers, dir}},
 	}
 }
 
-// Bases returns the paths that the kustomization in dir builds on, without running Kustomize.
-func Bases(store *manifest.Store, dir string) []string {
-	var paths []string
+// Bases returns the paths that the kustomization in dir builds on, without running Kustomize. store may be nil.
+func Bases(store *manifest.Store, dir filetree.Path) (paths []filetree.Path) {
 	for _, name := range kustomizationNames {
-		path := filepath.Join(dir, name)
-		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		data, _ := manifest.ReadFile(path, manifest.MaxManifestBytes)
 		var k kustomization
-		if file, err := store.Parse(manifest.NewContent(path, data)); err != nil || len(file.Documents) == 0 ||
-			decode(file.Documents[0].Value, &k) != nil {
+		file, err := dir.Join(name).Parse(store)
+		if err != nil || len(file.Documents) == 0 || decode(file.Documents[0].Value, &k) != nil {
 			continue
 		}
 		for _, reference := range slices.Concat(k.Bases, k.Resources, k.Components) {
-			paths = append(paths, filepath.Join(dir, reference))
+			paths = append(paths, dir.Join(reference))
 		}
 	}
 	return paths
@@ -230,42 +225,48 @@ func restate(fields *manifest.Object, lists []referenceList, patches []kustomize
 	return manifest.Encode([]*manifest.Object{out})
 }
 
-func (r *kustomizationReader) noteInput(name string) {
-	if !r.repo.isClone {
-		r.Inputs = append(r.Inputs, name)
+func (r *kustomizationReader) noteText(file filetree.Path) {
+	if r.isOwn(file) {
+		r.Texts = append(r.Texts, file.WatchedBy(nil))
 	}
 }
 
 // readReference reads one item of a referenceList, and returns it as Kustomize should get it.
-func (r *kustomizationReader) readReference(ctx context.Context, from, dir, reference string, as use) (string, error) {
+func (r *kustomizationReader) readReference(
+	ctx context.Context,
+	from string,
+	dir filetree.Path,
+	reference string,
+	as use,
+) (string, error) {
 	if as.role != resources {
 		if inline, err := manifest.Parse(from, []byte(reference)); err == nil && hasMapping(inline) {
 			return reference, r.readConfigs(as, inline)
 		}
 	}
 	// Kustomize takes a file before a repository, and a repository before a directory.
-	isRepository := isRemote(reference) && !isFile(filepath.Join(dir, reference))
+	isRepository := isRemote(reference) && dir.Join(reference).Kind() != filetree.File
 	if isURL(reference) || isRepository {
 		return r.readRemote(ctx, from, dir, reference, as)
 	}
-	path, err := r.repo.resolve(dir, reference)
+	path, err := resolve(dir, reference)
 	switch {
 	case err != nil:
 		return reference, err
-	case !exists(path) && strings.Contains(reference, "\n"):
+	case !path.Exists() && strings.Contains(reference, "\n"):
 		return reference, &manifest.Error{File: from, Message: "an inline plugin configuration is not valid YAML"}
-	case !exists(path):
-		return reference, &manifest.Error{File: from, Message: r.repo.display(path) + " does not exist"}
-	case isDir(path):
+	case errors.Is(path.Err(), syscall.ENOENT):
+		return reference, &manifest.Error{File: from, Message: path.String() + " does not exist"}
+	case path.IsDir():
 		return reference, r.readDir(ctx, path, as)
 	case as.role == resources:
-		return reference, r.readResources(filepath.Join(dir, reference))
+		return reference, r.readResources(dir.Join(reference))
 	}
-	file, err := r.repo.load(path)
+	file, err := path.Parse(r.Cache.Store)
 	if err != nil {
 		return reference, err
 	}
-	r.noteInput(file.Name)
+	r.noteText(path)
 	return reference, r.readConfigs(as, file)
 }
 
@@ -276,58 +277,54 @@ func hasMapping(file *manifest.File) bool {
 }
 
 // readResources parses a file of objects, and restates one that Kustomize would misread.
-func (r *kustomizationReader) readResources(path string) error {
+func (r *kustomizationReader) readResources(path filetree.Path) error {
 	if r.seen[visit{path: path}] {
 		return nil
 	}
 	r.seen[visit{path: path}] = true
-	info, err := r.repo.stat(path)
-	if err != nil {
+	if err := r.checkNotSnapshot(path); err != nil {
 		return err
 	}
-	if err := r.checkNotSnapshot(path, info); err != nil {
-		return err
-	}
-	r.noteInput(r.repo.display(path))
+	r.noteText(path)
 	file := r.parseManifests(path, nil)
 	if file.err != nil || file.File == nil {
 		return file.err
 	}
+	r.noteWritten(path, file.objects)
 	needsRestating := file.isMisread() || len(file.Text) != len(file.Data)
 	if len(file.objects) > 0 && needsRestating {
-		r.repo.rewrites[resolveExisting(path)] = asList(file.objects)
+		return r.rewrite(path, asList(file.objects))
 	}
-	r.noteWritten(file.objects)
 	return nil
 }
 
-func (r *kustomizationReader) noteWritten(objects []*manifest.Object) {
-	if !r.repo.isClone {
+func (r *kustomizationReader) noteWritten(file filetree.Path, objects []*manifest.Object) {
+	if r.isOwn(file) {
 		r.written = append(r.written, objects...)
 	}
 }
 
 // readFile confines a patch or a data file. Kustomize reports one that is missing or broken, and fetches a URL.
-func (r *kustomizationReader) readFile(dir, reference string) error {
+func (r *kustomizationReader) readFile(dir filetree.Path, reference string) error {
 	if reference == "" || isURL(reference) {
 		return nil
 	}
-	path, err := r.repo.resolve(dir, reference)
-	if err != nil || !exists(path) {
+	target, err := resolve(dir, reference)
+	if err != nil || errors.Is(target.Err(), syscall.ENOENT) {
 		return err
 	}
-	name := r.repo.display(filepath.Join(dir, reference))
-	data, err := r.repo.readRegular(path)
+	path := dir.Join(reference)
+	data, err := readWhole(path)
 	if err != nil {
 		return err
 	}
-	r.noteInput(name)
-	content := manifest.NewContent(name, data)
+	r.noteText(path)
+	content := manifest.NewContent(path.String(), data)
 	var patches []*manifest.Object
-	if file, err := r.Store.Parse(content); err == nil {
+	if file, err := r.Cache.Store.Parse(path.Name(), content); err == nil {
 		patches, _ = file.Objects()
 	}
-	r.noteWritten(patches)
+	r.noteWritten(path, patches)
 	if len(patches) == 0 {
 		// Kustomize repeats a line of an env file, or of a patch, that it cannot read.
 		r.dataFiles = append(r.dataFiles, content)
@@ -337,5 +334,5 @@ func (r *kustomizationReader) readFile(dir, reference string) error {
 
 // IsKustomization reports whether a file has the name of one.
 func IsKustomization(name string) bool {
-	return slices.Contains(kustomizationNames, filepath.Base(name))
+	return slices.Contains(kustomizationNames, path.Base(name))
 }

@@ -3,11 +3,12 @@ package render
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/process"
 )
 
 func (j *job) renderKustomize(ctx context.Context) error {
@@ -15,44 +16,59 @@ func (j *job) renderKustomize(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	kustomize := lookPath("kustomize")
+	kustomize := process.Find("kustomize")
 	if kustomize == "" {
 		return j.missing("kustomize")
 	}
-	reader := &kustomizationReader{job: j, build: options, seen: map[visit]bool{}, clones: map[string]string{}}
-	if err := reader.readDir(ctx, j.repo.dir, use{}); err != nil {
+	r := &kustomizationReader{job: j, build: options, seen: map[visit]bool{}, remotes: map[string]*mount{}}
+	dir := r.addMount(j.dir.Root(), "repo").root.Join(j.dir.Name())
+	if err := r.readDir(ctx, dir, use{}); err != nil {
 		return err
 	}
 	edits, err := j.kustomizeEdits()
 	if err != nil {
 		return err
 	}
-	dir := j.repo.dir
-	if reader.needsCopy || len(edits)+len(j.Edits)+len(j.repo.rewrites) > 0 || options.isOn("--enable-alpha-plugins") {
-		if dir, err = j.scratch.copy(j.repo); err != nil {
-			return err
-		}
-	}
-	build := append([]string{"build", dir}, options...)
-	if len(reader.charts) > 0 {
-		flags, err := reader.prepareCharts(ctx)
-		if err != nil {
-			return err
-		}
-		build = append(build, flags...)
-	}
-	environ, err := j.kustomizeEnviron(len(reader.charts) > 0)
+	helmFlags, err := r.helmFlags(ctx)
 	if err != nil {
 		return err
 	}
+	build := slices.Concat([]string(options), helmFlags)
+	inputs := []any{kustomize, dir.Name(), edits, build, j.variables(j.Source)}
+	for _, m := range r.mounts {
+		inputs = append(inputs, m.inputs.Digest(), m.rewrites)
+	}
+	return j.takeOutput("kustomize", inputs, func() (string, error) { return r.runKustomize(ctx, kustomize, edits, build) })
+}
+
+// runKustomize runs the edits and the build in a copy that holds the inputs alone.
+func (r *kustomizationReader) runKustomize(ctx context.Context, kustomize string, edits [][]string, flags []string) (string, error) {
+	for _, m := range r.mounts {
+		to, err := r.scratch.Dir(m.dir)
+		if err == nil {
+			err = m.inputs.Export(m.root, to, m.rewrites)
+		}
+		if err != nil {
+			return "", err
+		}
+		r.copies[to] = m.root
+	}
+	if err := r.downloadCharts(ctx); err != nil {
+		return "", err
+	}
+	environ, err := r.kustomizeEnviron(len(r.charts) > 0)
+	if err != nil {
+		return "", err
+	}
 	var output string
-	for _, args := range append(edits, build) {
+	dir := r.scratch.Path(r.inScratch(r.dir))
+	for _, args := range append(edits, append([]string{"build", dir}, flags...)) {
 		call := invocation{title: "kustomize " + args[0], program: kustomize, dir: dir, args: args, environ: environ}
-		if output, err = j.run(ctx, call); err != nil {
-			return err
+		if output, err = r.run(ctx, call); err != nil {
+			return "", err
 		}
 	}
-	return j.takeOutput("kustomize", output)
+	return output, nil
 }
 
 func (j *job) kustomizeEnviron(runsHelm bool) (environ []string, err error) {
@@ -137,27 +153,28 @@ func (j *job) addOverrides(k *kustomization) (bool, error) {
 }
 
 // matchComponents expands a component as `kustomize edit add component` does, for which it is a glob.
-func (j *job) matchComponents(component string) ([]string, error) {
+func (j *job) matchComponents(component string) (references []string, err error) {
 	optional := j.options.Kustomize.IgnoreMissingComponents
 	if isRemote(component) && !optional {
 		return []string{component}, nil
 	}
-	path, err := j.repo.resolve(j.repo.dir, component)
+	dir, err := resolve(j.dir, component)
 	switch {
 	case err != nil:
 		return nil, err
-	case exists(path):
+	case dir.Exists():
 		return []string{component}, nil
 	case optional:
 		return nil, nil
 	}
-	pattern, _ := filepath.Rel(j.repo.root, path)
-	matches, _ := fs.Glob(j.repo.files(), filepath.ToSlash(pattern))
-	if len(matches) == 0 {
-		return nil, j.errorf("the component %s does not exist", component)
+	// That glob knows no braces, and no **.
+	pattern := strings.NewReplacer("{", `\{`, "}", `\}`, "**", "*").Replace(dir.Name())
+	matches, err := dir.Root().Join(pattern).Glob()
+	if err == nil && len(matches) == 0 {
+		err = j.errorf("the component %s does not exist", component)
 	}
-	for i, match := range matches {
-		matches[i], _ = filepath.Rel(j.repo.dir, filepath.Join(j.repo.root, match))
+	for _, match := range matches {
+		references = append(references, match.From(j.dir))
 	}
-	return matches, nil
+	return references, err
 }

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
+	"path"
 	"regexp"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -31,11 +32,10 @@ type legacyHelmChart struct {
 type inflation struct {
 	helmChart
 	// home is the real directory that holds the chart, or that it is downloaded to.
-	home    string
-	inClone bool
+	home filetree.Path
 }
 
-func (r *kustomizationReader) readCharts(from, dir string, k kustomization) error {
+func (r *kustomizationReader) readCharts(from string, dir filetree.Path, k kustomization) error {
 	globals, charts := k.HelmGlobals, k.HelmCharts
 	var legacyGlobals helmGlobals
 	for _, old := range k.HelmChartInflationGenerator {
@@ -72,7 +72,7 @@ func (c helmChart) hazard(globals helmGlobals) string {
 	switch {
 	case globals.ConfigHome != "":
 		return "configHome would make Helm load plugins from there; remove it"
-	case !plainName.MatchString(string(c.Name)) || !filepath.IsLocal(string(c.Name)):
+	case !plainName.MatchString(string(c.Name)) || !staysInside(string(c.Name)):
 		return "the name of a chart must be that of a directory in chartHome"
 	case strings.ContainsAny(string(c.Version), `/\`):
 		return "the version of a chart is a path"
@@ -84,28 +84,26 @@ func (c helmChart) hazard(globals helmGlobals) string {
 	return ""
 }
 
-func (r *kustomizationReader) readChart(from, dir string, globals helmGlobals, chart helmChart) error {
+func (r *kustomizationReader) readChart(from string, dir filetree.Path, globals helmGlobals, chart helmChart) error {
 	if !r.build.enablesHelm() {
 		return &manifest.Error{File: from, Message: "it renders a chart, which needs the build option --enable-helm"}
 	}
 	if hazard := chart.hazard(globals); hazard != "" {
 		return &manifest.Error{File: from, Message: hazard}
 	}
-	r.needsCopy = true
 	home := string(cmp.Or(globals.ChartHome, "charts"))
 	if chart.Version != "" && chart.Repo != "" {
-		home = filepath.Join(home, string(chart.Name+"-"+chart.Version))
+		home = path.Join(home, string(chart.Name+"-"+chart.Version))
 	}
-	realHome, err := r.repo.resolve(dir, home)
+	realHome, err := resolve(dir, home)
 	if err != nil {
 		return err
 	}
-	r.charts = append(r.charts, inflation{chart, realHome, r.repo.isClone})
+	r.charts = append(r.charts, inflation{chart, realHome})
 	faults := []error{r.readFile(dir, string(chart.ValuesFile))}
 	for _, reference := range chart.AdditionalValuesFiles {
 		// Helm opens these itself, and splits the path at commas.
-		path, _ := filepath.Rel(r.repo.root, filepath.Join(dir, string(reference)))
-		if isURL(string(reference)) || strings.ContainsAny(path, `,"`) {
+		if isURL(string(reference)) || strings.ContainsAny(dir.Join(string(reference)).Name(), `,"`) {
 			return &manifest.Error{
 				File:    from,
 				Message: "each of additionalValuesFiles must be a file of the repository, with no comma or quote in its path",
@@ -113,47 +111,48 @@ func (r *kustomizationReader) readChart(from, dir string, globals helmGlobals, c
 		}
 		faults = append(faults, r.readFile(dir, string(reference)))
 	}
-	local, err := r.repo.resolve(realHome, string(chart.Name))
-	if err == nil && isDir(local) {
-		inputs := len(r.Inputs)
+	local, err := resolve(realHome, string(chart.Name))
+	if err == nil && local.Exists() {
+		texts := len(r.Texts)
 		err = (&chartReader{job: r.job, seen: map[string]bool{}}).read(local)
-		if r.repo.isClone {
-			r.Inputs = r.Inputs[:inputs]
+		if !r.isOwn(local) {
+			r.Texts = r.Texts[:texts]
 		}
 	}
 	return errors.Join(append(faults, err)...)
 }
 
-// prepareCharts downloads the charts that the copy lacks, so that they are read before Helm renders them.
-// It returns the flags for kustomize build.
-func (r *kustomizationReader) prepareCharts(ctx context.Context) ([]string, error) {
+// helmFlags are those of kustomize build for a source that has charts.
+func (r *kustomizationReader) helmFlags(ctx context.Context) ([]string, error) {
+	if len(r.charts) == 0 {
+		return nil, nil
+	}
 	seen, err := r.capabilities(r.options.Kustomize.capabilities)
 	if err != nil {
 		return nil, err
 	}
 	flags := seen.flags("--helm-")
-	helm := r.build.value("--helm-command")
-	if helm == "" {
-		if helm, err = r.chooseHelm(ctx, ""); err != nil {
-			return nil, err
-		}
-		flags = append(flags, "--helm-command="+helm)
+	if r.helm = r.build.value("--helm-command"); r.helm == "" {
+		r.helm, err = r.chooseHelm(ctx, "")
+		flags = append(flags, "--helm-command="+r.helm)
 	}
-	for _, chart := range r.charts {
-		if err := r.download(ctx, helm, chart); err != nil {
-			return nil, err
-		}
-	}
-	return flags, nil
+	return flags, err
 }
 
-func (r *kustomizationReader) download(ctx context.Context, helm string, chart inflation) error {
-	home := chart.home
-	if !chart.inClone {
-		home = r.scratch.mirror(home)
+// downloadCharts gets the charts that the copy lacks, so that they are read before Helm renders them.
+func (r *kustomizationReader) downloadCharts(ctx context.Context) error {
+	for _, chart := range r.charts {
+		if err := r.download(ctx, chart); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (r *kustomizationReader) download(ctx context.Context, chart inflation) error {
+	home := r.scratch.Path(r.inScratch(chart.home))
 	name, repo := string(chart.Name), string(chart.Repo)
-	if repo == "" || isDir(filepath.Join(home, name)) {
+	if repo == "" || filetree.Labelled(home, name).Join(name).IsDir() {
 		return nil
 	}
 	args := []string{"pull", "--untar", "--untardir=" + home, "--version=" + string(chart.Version)}
@@ -165,7 +164,7 @@ func (r *kustomizationReader) download(ctx context.Context, helm string, chart i
 	} else {
 		args = append(args, "--repo="+repo, name)
 	}
-	if _, err := r.runHelm(ctx, helm, r.scratch.base, args...); err != nil {
+	if _, err := r.runHelm(ctx, r.helm, r.scratch.Path("."), args...); err != nil {
 		return err
 	}
 	return r.checkDownloaded(home)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -34,19 +35,18 @@ func (r *kustomizationReader) checkConfigsStayAsWritten(fields *manifest.Object,
 		if slices.Contains([]string{"apiVersion", "kind", "metadata", "resources", "bases"}, key) {
 			continue
 		}
-		// Kustomize keeps their files inside the kustomization, and the copy lacks Git's.
-		r.needsCopy = true
 		if r.mustSeeConfigs(as.role) {
 			return &manifest.Error{File: fields.File, Message: "it makes plugin configurations with " + key +
 				", so what they read or run cannot be told; with these build options it may only list resources"}
 		}
+		// Kustomize keeps their files inside the kustomization that runs them.
+		return takeAll(as.dir, map[string]bool{})
 	}
 	return nil
 }
 
 // readConfigs reads a file of plugin configurations.
 func (r *kustomizationReader) readConfigs(as use, file *manifest.File) error {
-	defer r.enter(as.repo)()
 	var faults []error
 	for _, document := range file.Documents {
 		if document.HasMergeKey() && r.mustSeeConfigs(as.role) {
@@ -65,7 +65,7 @@ func (r *kustomizationReader) readConfigs(as use, file *manifest.File) error {
 	return errors.Join(faults...)
 }
 
-func (r *kustomizationReader) readConfig(dir string, o *manifest.Object) error {
+func (r *kustomizationReader) readConfig(dir filetree.Path, o *manifest.Object) error {
 	var faults []error
 	for _, item := range o.List(manifest.At("items")) {
 		faults = append(faults, r.readConfig(dir, manifest.New(item, o.File)))

@@ -1,9 +1,11 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -12,25 +14,26 @@ const skipMarker = "+argocd:skip-file-rendering"
 // manifests is a file of a source. File is nil after an error, and for Jsonnet.
 type manifests struct {
 	*manifest.File
-	path    string
+	path    filetree.Path
 	objects []*manifest.Object
 	// marked is set where the file asks to be skipped.
 	marked bool
+	size   int
 	err    error
 }
 
-func (m manifests) isJsonnet() bool { return strings.HasSuffix(m.path, ".jsonnet") }
+func (m manifests) isJsonnet() bool { return strings.HasSuffix(m.path.Base(), ".jsonnet") }
 
 // parseManifests changes nothing in j, so several may run at once. tally may be nil; past its limit nothing is parsed.
-func (j *job) parseManifests(path string, tally *manifest.Tally) manifests {
-	data, err := j.repo.read(path)
-	content := manifest.NewContent(j.repo.display(path), data)
+func (j *job) parseManifests(path filetree.Path, tally *manifest.Tally) manifests {
+	content, err := path.ReadText()
+	err = cmp.Or(err, manifest.CheckNotLFS(content.Name, content.Data))
 	text := content.Text
-	m := manifests{path: path, marked: strings.Contains(text, skipMarker), err: err}
+	m := manifests{path: path, size: len(content.Data), marked: strings.Contains(text, skipMarker), err: err}
 	if m.err != nil || m.isJsonnet() || !tally.Add(text) {
 		return m
 	}
-	m.File, m.err = j.Store.Parse(content)
+	m.File, m.err = j.Cache.Store.Parse(path.Name(), content)
 	if m.err == nil && j.Type == Directory && !strings.HasSuffix(text, "\n") && !m.JSON && !m.isMisread() {
 		// Argo CD reads by lines and ends each, which a block scalar at the end of the file keeps.
 		m.File, m.err = manifest.Parse(m.Name, []byte(text+"\n"))
@@ -39,7 +42,7 @@ func (j *job) parseManifests(path string, tally *manifest.Tally) manifests {
 		return m
 	}
 	m.objects, m.err = m.Objects()
-	if m.err == nil && strings.HasSuffix(path, ".json") && len(m.objects) == 0 && !strings.Contains(text, `"items"`) {
+	if m.err == nil && strings.HasSuffix(path.Base(), ".json") && len(m.objects) == 0 && !strings.Contains(text, `"items"`) {
 		m.err = &manifest.Error{
 			File:    m.Name,
 			Line:    1,
@@ -62,7 +65,7 @@ func (m manifests) isMisread() bool {
 	if m.JSON && len(m.Documents) == 1 {
 		return false
 	}
-	return strings.HasSuffix(m.path, ".json") || hasStreamMarkup(m.Text)
+	return strings.HasSuffix(m.path.Base(), ".json") || hasStreamMarkup(m.Text)
 }
 
 // hasStreamMarkup finds YAML's document syntax beyond a plain --- line.
@@ -106,8 +109,8 @@ func objectsOf(file *manifest.File) ([]*manifest.Object, error) {
 	return nil, nil
 }
 
-// parseOutput reads what a program printed. Its objects stand in no file, so they are placed at source.
-func parseOutput(program, source, text string) ([]*manifest.Object, error) {
+// parseOutput reads the values of the objects that a program printed. Those stand in no file, so a fault is placed at source.
+func parseOutput(program, source, text string) (values []manifest.Value, err error) {
 	file, err := manifest.Parse(source, []byte(text))
 	var objects []*manifest.Object
 	if err == nil {
@@ -119,10 +122,10 @@ func parseOutput(program, source, text string) ([]*manifest.Object, error) {
 			Message: "in the output of " + program + templateAt(text, fault.Line) + ": " + fault.Message,
 		}
 	}
-	for i, o := range objects {
-		objects[i] = manifest.New(o.Object, source)
+	for _, o := range objects {
+		values = append(values, o.Object)
 	}
-	return objects, err
+	return values, err
 }
 
 // templateAt names the template that printed a line of Helm's output, or is "".
@@ -138,15 +141,4 @@ func templateAt(output string, line int) string {
 		}
 	}
 	return template
-}
-
-// takeOutput makes a program's output the rendering's objects.
-func (j *job) takeOutput(program, output string) (err error) {
-	// Argo CD drops one final line break, and its reader ends the last line again.
-	output = strings.TrimSuffix(strings.TrimSuffix(output, "\n"), "\n") + "\n"
-	j.Objects, err = parseOutput(program, j.Dir, output)
-	for _, o := range j.Objects {
-		o.RenderedFrom(j.written)
-	}
-	return err
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,9 +35,6 @@ func (j *job) summarize(message string) string {
 	if at := errorStart.FindStringIndex(message); at != nil {
 		message = message[at[1]:]
 	}
-	if j.scratch.base != "" {
-		message = strings.ReplaceAll(message, j.scratch.mirror(j.repo.root), j.repo.root)
-	}
 	var kept []string
 	for line := range strings.Lines(message) {
 		if j.Redact.ShowValues {
@@ -55,11 +51,7 @@ func (j *job) summarize(message string) string {
 		}
 		kept = append(kept, line)
 	}
-	summary := strings.NewReplacer(
-		j.repo.dir+string(filepath.Separator), strings.TrimPrefix(filepath.Clean(j.repo.name)+string(filepath.Separator), "./"),
-		j.repo.dir, j.repo.name,
-		j.repo.root, j.repo.display(j.repo.root),
-	).Replace(strings.Join(kept, " "))
+	summary := j.withoutCopies(strings.Join(kept, " "))
 	known := slices.Concat(j.written, j.values, j.givenValues())
 	known = append(known, redact.DataFiles(j.dataFiles), redact.Addresses(j.chartRepositories))
 	summary = j.Redact.Text(summary, known...)

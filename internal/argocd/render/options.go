@@ -3,11 +3,11 @@ package render
 import (
 	"encoding/json"
 	"errors"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -150,7 +150,7 @@ func decode(value manifest.Value, into any) error {
 }
 
 // resolveType leaves exactly one block: the one that has options, or else that of the files in dir.
-func (o *options) resolveType(dir string) (explicit bool, err error) {
+func (o *options) resolveType(dir filetree.Path) (explicit bool, err error) {
 	if o.Directory != nil && isBlank(reflect.ValueOf(*o.Directory)) {
 		o.Directory = nil
 	}
@@ -211,15 +211,15 @@ func (o *options) sourceType() Type {
 
 var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 
-func detectType(dir string) (Type, error) {
-	entries, err := os.ReadDir(dir)
+func detectType(dir filetree.Path) (Type, error) {
+	entries, err := dir.List()
 	// Of a chart and a kustomization, the later name wins.
 	for _, entry := range slices.Backward(entries) {
 		switch {
-		case entry.IsDir():
-		case slices.Contains(kustomizationNames, entry.Name()):
+		case entry.Kind == filetree.Dir:
+		case IsKustomization(entry.Base()):
 			return Kustomize, nil
-		case strings.HasSuffix(entry.Name(), "Chart.yaml"):
+		case strings.HasSuffix(entry.Base(), "Chart.yaml"):
 			return Helm, nil
 		}
 	}
@@ -227,7 +227,7 @@ func detectType(dir string) (Type, error) {
 }
 
 // IsPackage reports whether dir is a chart or a kustomization, whose files are not manifests as they stand.
-func IsPackage(dir string) bool {
+func IsPackage(dir filetree.Path) bool {
 	detected, _ := detectType(dir)
 	return detected != Directory
 }

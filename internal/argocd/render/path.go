@@ -3,9 +3,6 @@ package render
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/gobwas/glob"
@@ -13,35 +10,24 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
-// Path is Render for a Dir that may also be a file, or "-" for stdin.
-func Path(ctx context.Context, request Request, stdin io.Reader) (*Rendering, error) {
-	path := request.Dir
-	info, _ := os.Stat(path)
+// Path is Render for a Dir that may also be a file.
+func Path(ctx context.Context, request Request) (*Rendering, error) {
+	file := request.Dir
 	switch {
-	case path != "-" && info != nil && info.IsDir():
+	case file.IsDir():
 		return Render(ctx, request)
-	case strings.HasSuffix(path, ".jsonnet") && info != nil:
-		request.Dir = filepath.Dir(path)
+	case strings.HasSuffix(file.Base(), ".jsonnet") && file.Exists():
+		request.Dir = file.Dir()
 		request.Source = request.Source.Copy()
-		request.Source.Set(manifest.At("directory", "include"), glob.QuoteMeta(filepath.Base(path)))
+		request.Source.Set(manifest.At("directory", "include"), glob.QuoteMeta(file.Base()))
 		return Render(ctx, request)
+	case file.Key() == request.SnapshotKey:
+		return nil, fmt.Errorf("%s: the snapshot is the file to render", file)
 	}
-	if given, err := os.Stat(request.Snapshot); err == nil && info != nil && os.SameFile(given, info) {
-		return nil, fmt.Errorf("%s: the snapshot is the file to render", path)
-	}
-	if path != "-" && request.Root != "" && isSymlink(path) {
-		if _, err := Confine(request.Root, path); err != nil {
-			return nil, err
-		}
-	}
-	name, data, err := manifest.ReadInput(path, stdin)
+	parsed, err := file.Parse(nil)
 	if err != nil {
 		return nil, err
 	}
-	file, err := manifest.Parse(name, data)
-	if err != nil {
-		return nil, err
-	}
-	objects, err := objectsOf(file)
+	objects, err := objectsOf(parsed)
 	return &Rendering{Objects: objects, Type: Directory}, err
 }

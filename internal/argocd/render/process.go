@@ -6,14 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
-	"time"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/bounded"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/process"
 )
 
 // invocation is one run of helm, kustomize or git.
@@ -49,18 +49,15 @@ func (b *boundedText) Write(data []byte) (int, error) {
 
 // run returns what the program printed. Ending ctx ends its children too.
 func (j *job) run(ctx context.Context, call invocation) (string, error) {
-	temporary, err := j.scratch.dir("tmp")
+	temporary, err := j.scratch.Dir("tmp")
 	if err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, bounded.ExecTimeout())
 	defer cancel()
 	stdout, stderr := &boundedText{overflow: cancel}, &boundedText{overflow: cancel}
-	command := exec.CommandContext(ctx, call.program, call.args...)
+	command := process.Command(ctx, call.program, call.args, append([]string{"TMPDIR=" + temporary, "TMP=" + temporary}, call.environ...))
 	command.Dir, command.Stdout, command.Stderr = call.dir, stdout, stderr
-	command.Env = slices.Concat(inheritedEnviron(), []string{"TMPDIR=" + temporary, "TMP=" + temporary}, call.environ)
-	command.WaitDelay = time.Second
-	killWithChildren(command)
 	err = command.Run()
 	switch {
 	case stdout.full || stderr.full:
@@ -74,22 +71,55 @@ func (j *job) run(ctx context.Context, call invocation) (string, error) {
 	return "", &failure{j.errorf("%s: %s", call.title, message), stderr.text.String()}
 }
 
-// inheritedEnviron lacks what would point git at the user's own repository, as inside a Git hook.
-func inheritedEnviron() []string {
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
-	})
+// helmEnviron gives Helm a home of its own, so that it neither reads nor changes the user's.
+func (j *job) helmEnviron() ([]string, error) {
+	home, err := j.scratch.Dir("helm")
+	// An operator's own plugins stay. Without this variable, Helm would look below its other homes.
+	environ := []string{"HELM_DEBUG=false", "HELM_PLUGINS=" + cmp.Or(os.Getenv("HELM_PLUGINS"), filepath.Join(home, "plugins"))}
+	for _, kind := range []string{"CACHE", "CONFIG", "DATA"} {
+		dir := filepath.Join(home, kind)
+		environ = append(environ, "XDG_"+kind+"_HOME="+dir, "HELM_"+kind+"_HOME="+dir)
+	}
+	return environ, err
 }
 
-// lookPath returns a program's absolute path, or "".
-func lookPath(program string) string {
-	path, err := exec.LookPath(program)
-	if err != nil || !filepath.IsAbs(path) {
-		return ""
-	}
-	return path
+// inCopy is where a program finds a path of a tree that has been exported to dir.
+func (j *job) inCopy(dir string, p filetree.Path) string {
+	j.copies[dir] = p.Root()
+	return filepath.Join(dir, filepath.FromSlash(p.Name()))
 }
+
+// withoutCopies spells the paths of the copies in a program's message as those of their trees.
+func (j *job) withoutCopies(message string) string {
+	for dir, root := range j.copies {
+		inCopy := regexp.MustCompile(regexp.QuoteMeta(dir) + `([^\s'":]*)`)
+		message = inCopy.ReplaceAllStringFunc(message, func(found string) string {
+			return root.Join(filepath.ToSlash(strings.TrimPrefix(found, dir))).String()
+		})
+	}
+	return message
+}
+
+// IsPublic reports whether a remote base can be fetched without the user's keys, helpers and Git configuration.
+func IsPublic(ctx context.Context, address string) bool {
+	var scratch process.Scratch
+	defer scratch.Remove()
+	home, err := scratch.Dir(".")
+	if err != nil || !isURL(address) {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, bounded.ExecTimeout())
+	defer cancel()
+	environ := []string{"HOME=" + home, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CONFIG_COUNT=0", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS="}
+	return process.Command(ctx, "git", []string{"-C", home, "ls-remote", "--", address, "HEAD"}, environ).Run() == nil
+}
+
+// noHooks is the setting with which git runs none.
+const noHooks = "core.hooksPath=" + os.DevNull
+
+// expandVariables replaces $NAME and ${NAME}, with the function that Argo CD uses.
+var expandVariables = os.Expand
 
 func (j *job) missing(program string) error {
 	return fmt.Errorf("%s: rendering this source needs %s, which is not on the PATH; install it", j.Dir, program)

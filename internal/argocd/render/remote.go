@@ -6,15 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
+	"github.com/vks-cmp/vks-cmp/internal/base/gitrepo"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/process"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -69,10 +70,15 @@ func parseRemoteBase(reference string) (remoteBase, error) {
 		return base, fmt.Errorf("a %s address leads out of the repository; use a relative path, https or ssh", scheme)
 	case !plainRef.MatchString(base.ref):
 		return base, errors.New("its ref is not the name of a branch, a tag or a commit")
-	case !filepath.IsLocal(base.dir):
+	case !staysInside(base.dir):
 		return base, errors.New("its path leads out of that repository")
 	}
 	return base, nil
+}
+
+// staysInside reports whether a relative path names a place in the directory from which it starts.
+func staysInside(relative string) bool {
+	return relative != "" && !path.IsAbs(relative) && !filetree.IsWithin("..", path.Clean(strings.ReplaceAll(relative, `\`, "/")))
 }
 
 // splitRepositoryPath cuts what follows the host into the repository, and the directory in it.
@@ -94,7 +100,7 @@ func splitRepositoryPath(text string) (repository, dir string) {
 
 // readRemote fetches and reads a remote base, and returns the relative path that takes its place.
 // A URL of a file stays as it is, for Kustomize to download.
-func (r *kustomizationReader) readRemote(ctx context.Context, from, dir, reference string, as use) (string, error) {
+func (r *kustomizationReader) readRemote(ctx context.Context, from string, dir filetree.Path, reference string, as use) (string, error) {
 	address, _, _ := strings.Cut(reference, "?")
 	name := cluster.RedactText(address)
 	refuse := func(cause error) (string, error) {
@@ -104,7 +110,9 @@ func (r *kustomizationReader) readRemote(ctx context.Context, from, dir, referen
 		if r.mustSeeConfigs(as.role) {
 			return refuse(errors.New("with these build options, a plugin configuration must be in a repository"))
 		}
-		r.needsCopy = r.needsCopy || as.role != resources
+		if as.role != resources {
+			return reference, takeAll(as.dir, map[string]bool{})
+		}
 		return reference, nil
 	}
 	base, err := parseRemoteBase(reference)
@@ -125,35 +133,36 @@ func (r *kustomizationReader) readRemote(ctx context.Context, from, dir, referen
 	if err != nil {
 		return refuse(err)
 	}
-	target, err := r.readClone(ctx, clone, base, name, as)
-	if err != nil {
-		return reference, err
+	// A remote base is held to the same rules, with its clone as the repository.
+	target, err := resolve(clone.root, base.dir)
+	if err == nil {
+		err = r.readDir(ctx, target, as)
 	}
-	if !r.repo.isClone {
-		dir = r.scratch.mirror(dir)
-	}
-	return filepath.Rel(dir, target)
+	return r.wayBetween(dir, target), err
 }
 
-// fetch returns a scratch directory with the base's repository at its ref.
-func (r *kustomizationReader) fetch(ctx context.Context, reference string, base remoteBase) (string, error) {
-	if clone, fetched := r.clones[reference]; fetched {
+// fetch returns the base's repository at its ref. One run fetches it once, so two revisions of a source get the same.
+func (r *kustomizationReader) fetch(ctx context.Context, reference string, base remoteBase) (*mount, error) {
+	if clone := r.remotes[reference]; clone != nil {
 		return clone, nil
 	}
-	if len(r.clones) >= maxClones {
-		return "", fmt.Errorf("the source has more than the limit of %d remote bases", maxClones)
+	if len(r.remotes) >= maxClones {
+		return nil, fmt.Errorf("the source has more than the limit of %d remote bases", maxClones)
 	}
-	git := lookPath("git")
+	key := fmt.Sprintln("remote", base.url, base.ref, base.submodules)
+	dir, err := r.Cache.dir(key, func(dir string) error { return r.checkOut(ctx, base, dir) })
+	if err != nil {
+		return nil, err
+	}
+	r.remotes[reference] = r.addMount(filetree.Labelled(dir, cluster.RedactText(base.url)), fmt.Sprint("remote-", len(r.remotes)))
+	r.RemoteBases = append(r.RemoteBases, base.url)
+	return r.remotes[reference], nil
+}
+
+func (r *kustomizationReader) checkOut(ctx context.Context, base remoteBase, dir string) error {
+	git := process.Find("git")
 	if git == "" {
-		return "", r.missing("git")
-	}
-	parent, err := r.scratch.dir("remote")
-	if err != nil {
-		return "", err
-	}
-	clone, err := os.MkdirTemp(parent, "")
-	if err != nil {
-		return "", err
+		return r.missing("git")
 	}
 	steps := [][]string{
 		{"init", "--template="},
@@ -167,50 +176,16 @@ func (r *kustomizationReader) fetch(ctx context.Context, reference string, base 
 	// "user" lets the operator's own insteadOf name a mirror on this machine, and no submodule.
 	var settings []string
 	for _, setting := range []string{"protocol.allow=never", "protocol.https.allow=always", "protocol.http.allow=always",
-		"protocol.ssh.allow=always", "protocol.file.allow=user", "core.hooksPath=" + os.DevNull} {
+		"protocol.ssh.allow=always", "protocol.file.allow=user", noHooks} {
 		settings = append(settings, "-c", setting)
 	}
-	settings = append(settings, WithoutFilters(ctx, parent)...)
+	settings = append(settings, gitrepo.Open(ctx, filetree.HomeAt(dir)).WithoutPrograms()...)
 	for _, step := range steps {
-		call := invocation{
-			title:   "git " + step[0],
-			program: git,
-			dir:     clone,
-			args:    slices.Concat(settings, step),
-			environ: []string{"GIT_TERMINAL_PROMPT=0"},
-		}
+		call := invocation{title: "git " + step[0], program: git, dir: dir, args: slices.Concat(settings, step)}
+		call.environ = []string{"GIT_TERMINAL_PROMPT=0"}
 		if _, err := r.run(ctx, call); err != nil {
-			return "", err
+			return err
 		}
 	}
-	r.clones[reference] = clone
-	r.RemoteBases = append(r.RemoteBases, base.url)
-	return clone, os.RemoveAll(filepath.Join(clone, ".git"))
-}
-
-// readClone holds a remote base to the same rules, with its clone as the repository. It returns the base's real directory.
-func (r *kustomizationReader) readClone(ctx context.Context, clone string, base remoteBase, name string, as use) (string, error) {
-	defer r.enter(
-		&repository{root: clone, dir: filepath.Join(clone, base.dir), name: name, isClone: true, rewrites: map[string][]byte{}},
-	)()
-	dir, err := r.repo.resolve(clone, base.dir)
-	if err != nil {
-		return "", err
-	}
-	if err := r.readDir(ctx, dir, as); err != nil {
-		return "", err
-	}
-	for path, data := range r.repo.rewrites {
-		if err := os.WriteFile(path, data, 0o600); err != nil {
-			return "", err
-		}
-	}
-	return dir, nil
-}
-
-// enter makes repo the one that is read, until leave is called.
-func (r *kustomizationReader) enter(repo *repository) (leave func()) {
-	outer := r.repo
-	r.repo = repo
-	return func() { r.repo = outer }
+	return nil
 }

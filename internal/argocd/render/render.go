@@ -4,13 +4,16 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/process"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
@@ -25,27 +28,21 @@ type Settings struct {
 
 // Request is one source to render.
 type Request struct {
-	// Dir is the source's directory, as messages should spell it.
-	Dir string
-	// Root is the repository, which no file may leave. It is "" where there is none.
-	Root string
-	// RootPath is Root's own path in the repository, where Argo CD has sent only a part of it.
+	// Dir is the source's directory. No file may leave its tree. Whoever watches it learns all that the result depends on.
+	Dir filetree.Path
+	// RootPath is the tree's own path in the repository, where Argo CD has sent only a part of that.
 	RootPath string
 	Source   Source
 	Environment
 	Settings
 	// Plugin is nil where Argo CD itself renders the source.
 	Plugin *Plugin
-	// Snapshot is a file that must not be among those to render.
-	Snapshot string
-	// Edits are contents to render in the place of the files at these real paths.
-	Edits map[string][]byte
-	// Ignored holds the real paths of what Git ignores. Argo CD never sees those, so they are not read.
-	Ignored map[string]bool
-	// Lenders has, by its ref, the root of each source that lends values from another checkout than Root.
-	Lenders map[string]string
-	// Store may be nil.
-	Store *manifest.Store
+	// SnapshotKey is the key of a file that must not be among those to render, or "".
+	SnapshotKey string
+	// Lenders has, by its ref, the root of each source that lends values.
+	Lenders map[string]filetree.Path
+	// Cache may be nil.
+	Cache *Cache
 }
 
 // Plugin is what an Application asks of the plugin beyond the options of a source.
@@ -62,12 +59,8 @@ type Plugin struct {
 type Rendering struct {
 	Objects []*manifest.Object
 	Type    Type
-	// Inputs are the files of a chart or kustomization that may hold an object's text.
-	Inputs []string
-	// Imports are the real paths of the files that Jsonnet read.
-	Imports []string
-	// Footprint has the real paths of the files and directories outside which no change alters the result, symlinks apart.
-	Footprint []string
+	// Texts are the files that may hold an object's text, the nearest to the objects last.
+	Texts []filetree.Path
 	// RemoteBases are the addresses of the repositories that a kustomization builds on.
 	RemoteBases []string
 	// Unreached is set where a Cluster stands in a subdirectory and recurse is unset.
@@ -86,10 +79,12 @@ type Rendering struct {
 type job struct {
 	Request
 	Rendering
-	// repo is the repository, or the clone of a remote base while that is read.
-	repo    *repository
+	// dir is the source's directory without symlinks.
+	dir     filetree.Path
 	options options
-	scratch *scratch
+	scratch process.Scratch
+	// copies are the directories in which a program has been given a tree's files, for its messages.
+	copies map[string]filetree.Path
 	// written are the objects that were parsed from the files to render.
 	written []*manifest.Object
 	// values are the other documents that were read, whose secrets an error must not show.
@@ -105,12 +100,15 @@ func Render(ctx context.Context, request Request) (*Rendering, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	repo, err := openRepository(request)
-	if err != nil {
+	dir, err := request.Dir.Real()
+	if err := cmp.Or(err, request.Dir.Err()); err != nil {
 		return nil, err
 	}
-	j := &job{Request: request, repo: repo, scratch: &scratch{}}
-	defer j.scratch.remove()
+	j := &job{Request: request, dir: dir, copies: map[string]filetree.Path{}}
+	defer j.scratch.Remove()
+	var done func()
+	j.Cache, done = request.Cache.forOneJob()
+	defer done()
 	if err := j.readOptions(); err != nil {
 		return nil, err
 	}
@@ -128,40 +126,34 @@ func Render(ctx context.Context, request Request) (*Rendering, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.Footprint = append(j.Footprint, repo.reached...)
 	return &j.Rendering, nil
 }
 
 func (j *job) readOptions() error {
-	source, _, err := j.Source.WithOverrides(j.Root, j.Dir, j.AppName)
+	source, _, err := j.Source.WithOverrides(j.Dir, j.AppName)
 	if err != nil {
 		return err
 	}
 	if j.options, err = source.options(); err != nil {
-		return manifest.FileError(j.Dir, err)
+		return manifest.FileError(j.Dir.String(), err)
 	}
 	if k := j.options.Kustomize; k.hasExtras() && j.Plugin == nil && !j.has(argoversion.KustomizeExtras) {
 		// The Application's schema prunes them.
 		k.IgnoreMissingComponents, k.LabelIncludeTemplates = false, false
 	}
-	explicit, err := j.options.resolveType(j.repo.dir)
+	explicit, err := j.options.resolveType(j.dir)
 	if err != nil {
-		return manifest.FileError(j.Dir, err)
+		return manifest.FileError(j.Dir.String(), err)
 	}
 	j.Type = j.options.sourceType()
 	walksTheDirectory := !explicit || j.Type == Directory
-	if j.Plugin == nil && j.Source.Path() != "" && isSymlink(j.Dir) && walksTheDirectory {
+	if j.Plugin == nil && j.Source.Path() != "" && j.Dir.IsLink() && walksTheDirectory {
 		return fmt.Errorf(
 			"%s: the source's path is a symlink, in which Argo CD finds no file, so it would prune every object; give the real path",
 			j.Dir,
 		)
 	}
 	return nil
-}
-
-func isSymlink(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Mode()&os.ModeSymlink != 0
 }
 
 // version is the Argo CD to render as.
@@ -182,5 +174,20 @@ func (j *job) has(trait argoversion.Trait) bool {
 
 // errorf is a fault of the source as a whole.
 func (j *job) errorf(format string, args ...any) error {
-	return &manifest.Error{File: j.Dir, Message: fmt.Sprintf(format, args...)}
+	return &manifest.Error{File: j.Dir.String(), Message: fmt.Sprintf(format, args...)}
+}
+
+// resolve returns what a file in a directory refers to, without symlinks. It need not exist.
+func resolve(dir filetree.Path, reference string) (filetree.Path, error) {
+	if strings.HasPrefix(reference, "/") {
+		return dir, manifest.FileError(reference, filetree.ErrLeadsOut)
+	}
+	return dir.Join(reference).Real()
+}
+
+// addText notes a file of the source's own repository that may hold an object's text.
+func (j *job) addText(file filetree.Path) {
+	if !slices.ContainsFunc(j.Texts, file.Is) {
+		j.Texts = append(j.Texts, file.WatchedBy(nil))
+	}
 }

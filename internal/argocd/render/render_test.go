@@ -8,6 +8,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
@@ -36,7 +37,7 @@ func (e example) render(t *testing.T) (*render.Rendering, error) {
 	Must(t, err)
 	options := strings.ReplaceAll(cmp.Or(e.source, "{}"), "$PARENT", filepath.Dir(root))
 	request := render.Request{
-		Dir: filepath.Join(root, "src"), Root: root, Source: render.Source{Object: manifest.New(Value(t, options), "")},
+		Dir: filetree.RootAt(root).Join("src"), Source: render.Source{Object: manifest.New(Value(t, options), "")},
 		Environment: render.Environment{AppName: "fleet", Project: "team"},
 		Settings:    render.Settings{Version: version, BuildOptions: e.operator},
 	}

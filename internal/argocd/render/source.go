@@ -1,15 +1,13 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -36,6 +34,9 @@ func (s Source) RepoURL() string { return s.Text(manifest.At("repoURL")) }
 
 // TargetRevision is the source's branch, tag or commit.
 func (s Source) TargetRevision() string { return s.Spelling(manifest.At("targetRevision")) }
+
+// TagPrefix stands before a TargetRevision that is a version, or a range of them.
+func (s Source) TagPrefix() string { return s.Text(manifest.At("tagPrefix")) }
 
 // UsesPlugin reports whether the source names vks-cmp.
 func (s Source) UsesPlugin() bool { return s.Text(manifest.At("plugin", "name")) == PluginName }
@@ -101,22 +102,20 @@ func (s Source) options() (options, error) {
 func OverrideFile(appName string) string { return ".argocd-source-" + appName + ".yaml" }
 
 // WithOverrides returns the source as Argo CD reads it once dir's .argocd-source
-// files are merged in, and the names of those files. root may be "".
-func (s Source) WithOverrides(root, dir, appName string) (Source, []string, error) {
-	var files []string
+// files are merged in, and those files.
+func (s Source) WithOverrides(dir filetree.Path, appName string) (Source, []filetree.Path, error) {
+	var files []filetree.Path
 	for _, name := range []string{".argocd-source.yaml", OverrideFile(appName)} {
-		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); err != nil || info.IsDir() {
+		overrides := dir.Join(name)
+		if !dir.IsDir() || !overrides.Exists() || overrides.IsDir() {
 			continue
 		}
-		if _, err := Confine(cmp.Or(root, dir), path); err != nil {
-			return s, nil, err
-		}
-		file, err := manifest.Load(path)
+		file, err := overrides.Parse(nil)
 		if err != nil {
 			return s, nil, err
 		}
-		files = append(files, path)
+		files = append(files, overrides.WatchedBy(nil))
+		path := file.Name
 		if len(file.Documents) == 0 || file.Documents[0].Value == nil {
 			continue
 		}

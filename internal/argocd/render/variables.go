@@ -2,12 +2,12 @@ package render
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
+	"path"
 	"regexp"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 )
 
 // Environment is what Argo CD tells a renderer of the Application and its destination.
@@ -41,7 +41,7 @@ func (e Environment) Substitute(text string, source Source, version argoversion.
 }
 
 func (e Environment) substitute(text string, source Source, has func(argoversion.Trait) bool) string {
-	return os.Expand(text, func(name string) string {
+	return expandVariables(text, func(name string) string {
 		switch {
 		case name == "$":
 			return "$"
@@ -76,18 +76,18 @@ func (j *job) capabilities(own capabilities) (capabilities, error) {
 	return own, nil
 }
 
-// fromRoot resolves a path that is relative to the repository's root.
-func (j *job) fromRoot(reference string) (string, error) {
-	relative := filepath.Join(".", filepath.FromSlash(reference))
+// fromRoot resolves a path that is relative to the repository's root. Outside any, the source's directory is that root.
+func (j *job) fromRoot(reference string) (filetree.Path, error) {
+	relative := path.Join(".", reference)
 	if j.RootPath != "" {
-		inPart, err := filepath.Rel(j.RootPath, relative)
-		if err != nil || !filepath.IsLocal(inPart) {
-			return "", j.errorf(
-				"%s is not in the part of the repository that Argo CD sent; add it to the manifest-generate-paths annotation",
-				reference,
-			)
+		if !filetree.IsWithin(j.RootPath, relative) {
+			const text = "%s is not in the part of the repository that Argo CD sent; add it to the manifest-generate-paths annotation"
+			return j.dir, j.errorf(text, reference)
 		}
-		relative = inPart
+		relative = "." + strings.TrimPrefix(relative, j.RootPath)
 	}
-	return j.repo.resolve(j.repo.root, relative)
+	if !j.dir.IsInRepository() {
+		return resolve(j.dir, relative)
+	}
+	return resolve(j.dir.Root(), relative)
 }

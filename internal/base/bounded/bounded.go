@@ -72,16 +72,30 @@ type greeting struct {
 type request[Input any] struct {
 	Input  Input
 	Limits Limits
+	// Answer is set in the place of the others, after a Question.
+	Answer json.RawMessage `json:",omitempty"`
 }
 
 type response[Output any] struct {
 	Output Output
 	// Exceeded is the limit that ended the run, or "".
 	Exceeded string
+	// Question is set where the work has not ended, and waits for an answer.
+	Question json.RawMessage `json:",omitempty"`
 }
 
 // Run returns the work's output, or an *UnfinishedError, or the context's error.
 func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limits) (Output, error) {
+	return t.RunAnswering(ctx, input, limits, nil)
+}
+
+// RunAnswering is Run for work that calls Ask. answerTo gets each question, and returns a value for JSON.
+func (t *Task[Input, Output]) RunAnswering(
+	ctx context.Context,
+	input Input,
+	limits Limits,
+	answerTo func(question json.RawMessage) any,
+) (Output, error) {
 	var answer response[Output]
 	p, err := t.process(ctx)
 	if err != nil {
@@ -92,8 +106,12 @@ func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limit
 	defer end(nil)
 	go func() { end(guard(guarded, p.MemoryFile, limits)) }()
 	stopWatching := context.AfterFunc(guarded, p.kill)
-	if err = p.requests.Encode(request[Input]{input, limits}); err == nil {
-		err = p.responses.Decode(&answer)
+	answer, err = exchange[Input, Output](p, request[Input]{Input: input, Limits: limits})
+	for err == nil && answer.Question != nil {
+		var reply request[Input]
+		if reply.Answer, err = json.Marshal(answerTo(answer.Question)); err == nil {
+			answer, err = exchange[Input, Output](p, reply)
+		}
 	}
 	if stopWatching() && err == nil && answer.Exceeded == "" {
 		t.keep(p)
@@ -108,6 +126,13 @@ func (t *Task[Input, Output]) Run(ctx context.Context, input Input, limits Limit
 	}
 	// A process that dies without a word has asked for more memory or stack at once than it could get.
 	return answer.Output, PastLimit(cmp.Or(answer.Exceeded, limits.memory()))
+}
+
+func exchange[Input, Output any](p *process, next request[Input]) (answer response[Output], err error) {
+	if err = p.requests.Encode(next); err == nil {
+		err = p.responses.Decode(&answer)
+	}
+	return answer, err
 }
 
 func (l Limits) memory() string { return fmt.Sprintf("%d MiB of memory", l.MemoryMiB) }

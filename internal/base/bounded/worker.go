@@ -9,6 +9,20 @@ import (
 	"time"
 )
 
+// questions and answers pass between the work and the loop that talks to the parent.
+var questions, answers = make(chan json.RawMessage), make(chan json.RawMessage)
+
+// Ask lets a task's work get something from the program that has started it.
+func Ask[Answer any](question any) (answer Answer, err error) {
+	data, err := json.Marshal(question)
+	if err != nil {
+		return answer, err
+	}
+	questions <- data
+	err = json.Unmarshal(<-answers, &answer)
+	return answer, err
+}
+
 // serve answers requests until its input ends or a limit is passed, and then ends the process.
 func serve[Input, Output any](work func(Input) Output) {
 	requests := make(chan request[Input])
@@ -18,7 +32,11 @@ func serve[Input, Output any](work func(Input) Output) {
 			if decoder.Decode(&next) != nil {
 				os.Exit(0)
 			}
-			requests <- next
+			if next.Answer != nil {
+				answers <- next.Answer
+			} else {
+				requests <- next
+			}
 		}
 	}()
 	responses := json.NewEncoder(os.Stdout) //nolint:forbidigo // A worker's stdout is a pipe to its parent.
@@ -26,7 +44,7 @@ func serve[Input, Output any](work func(Input) Output) {
 		os.Exit(0)
 	}
 	for next := range requests {
-		answer := watch(next.Limits, func() Output { return work(next.Input) })
+		answer := watch(next.Limits, responses, func() Output { return work(next.Input) })
 		if responses.Encode(answer) != nil || answer.Exceeded != "" {
 			os.Exit(0)
 		}
@@ -44,7 +62,7 @@ func ownMemoryFile() string {
 }
 
 // watch runs work, and leaves it behind once it passes a limit.
-func watch[Output any](limits Limits, work func() Output) response[Output] {
+func watch[Output any](limits Limits, responses *json.Encoder, work func() Output) response[Output] {
 	// Go collects at half the limit, so that garbage alone does not exceed it.
 	debug.SetMemoryLimit(int64(limits.MemoryMiB) << 20 / 2)
 	done := make(chan Output, 1)
@@ -56,6 +74,10 @@ func watch[Output any](limits Limits, work func() Output) response[Output] {
 		select {
 		case output := <-done:
 			return response[Output]{Output: output}
+		case question := <-questions:
+			if responses.Encode(response[Output]{Question: question}) != nil {
+				os.Exit(0)
+			}
 		case <-poll.C:
 			if processorTime()-start > limits.Time {
 				return response[Output]{Exceeded: limits.time()}

@@ -47,14 +47,6 @@ func (o *Object) Errorf(path Path, format string, args ...any) *Error {
 // RenderedFrom tells a rendered object which written ones it may come from, bases before patches.
 func (o *Object) RenderedFrom(origins []*Object) { o.origins = origins }
 
-// RenameFiles changes how the object's file, and those that it was rendered from, are spelled.
-func (o *Object) RenameFiles(rename func(string) string) {
-	o.File = rename(o.File)
-	for _, origin := range o.origins {
-		origin.RenameFiles(rename)
-	}
-}
-
 // Place is where the field, or its nearest parent, is written. For a rendered object
 // that is the last origin with the same value there, else the source with line 0.
 func (o *Object) Place(path Path) (file string, line int) {

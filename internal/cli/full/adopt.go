@@ -8,7 +8,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/adopt"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
@@ -59,7 +59,7 @@ func (a *app) adopt() *cobra.Command {
 		state, name, err := a.openFor(
 			cmd.Context(),
 			router,
-			cmp.Or(render.GitRoot(cmp.Or(run.Out, ".")), render.GitRoot(".")),
+			cmp.Or(filetree.RootOf(cmp.Or(run.Out, ".")), filetree.RootOf(".")),
 			append(args, "")[0],
 		)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
@@ -34,7 +35,7 @@ func addQuery(cmd *cobra.Command) *repo.Query {
 func (a *app) resolveFlags(query *repo.Query, paths []string, router *supervisors.Router) (err error) {
 	query.Paths, query.Stdin, query.Progress = paths, a.Stdin, a.Stage
 	query.Redact, query.FindsApplications = a.redact, true
-	if query.Repo != "" && !repo.IsDir(query.Repo) {
+	if query.Repo != "" && !filetree.RootAt(query.Repo).IsDir() {
 		return fmt.Errorf("--repo %s is not a directory", query.Repo)
 	}
 	if err := loadProject(&query.Scope, &query.Settings, query.Repo, paths); err != nil {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
@@ -41,7 +41,7 @@ func (c completer) forCobra(cmd *cobra.Command, _ []string, _ string) ([]string,
 
 // projectHere is empty where the file cannot be read. The command itself reports that.
 func projectHere() config.Project {
-	project, _ := config.Load(render.GitRoot("."))
+	project, _ := config.Load(filetree.RootOf("."))
 	return project
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
@@ -28,12 +28,13 @@ func (a *app) addGate(cmd *cobra.Command) func(paths []string) (gate.Result, err
 			)
 		}
 		if len(paths) == 0 {
-			paths = []string{cmp.Or(render.GitRoot("."), ".")}
+			paths = []string{cmp.Or(filetree.RootOf("."), ".")}
 		}
 		if err := a.resolveFlagsForComparison(query, paths, router); err != nil {
 			return gate.Result{}, err
 		}
-		return gate.Run(cmd.Context(), gate.Request{Base: base, Query: *query, Router: router, LocalDiff: diff.value == "local"})
+		comment, _ := cmd.Flags().GetString("comment")
+		return gate.Run(cmd.Context(), gate.Request{Base: base, Comment: comment, Query: *query, Router: router, LocalDiff: diff.value == "local"})
 	}
 }
 

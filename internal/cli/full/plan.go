@@ -72,12 +72,19 @@ func (a *app) makePlan(ctx context.Context, query repo.Query, router *supervisor
 		result.Accept(query.Project.Accept)
 		return result, err
 	}
-	both, err := repo.Compare(ctx, base, query)
+	sides, err := repo.OpenSides(ctx, query.Paths[0], base)
 	if err != nil {
 		return plan.Result{}, err
 	}
-	defer both.Close()
-	result, _, err := plan.OfComparison(ctx, both, router)
+	defer sides.Close()
+	routers := plan.RoutersOf(sides, router)
+	query.ServedVersions = routers.Head.ServedVersions
+	both, err := sides.Compare(ctx, query)
+	if err != nil {
+		return plan.Result{}, err
+	}
+	result, _, err := plan.OfComparison(ctx, both, routers)
+	result = result.Narrowed(both)
 	if result.Unreadable {
 		a.reportIncomplete(result.Findings)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/initialize"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
@@ -26,7 +27,7 @@ func loadProject(scope *repo.Scope, settings *render.Settings, repo string, path
 			return fmt.Errorf("--exclude: %w", err)
 		}
 	}
-	if scope.Project, err = config.Load(cmp.Or(repo, render.GitRoot(append(slices.Clone(paths), ".")[0]))); err == nil {
+	if scope.Project, err = config.Load(cmp.Or(repo, filetree.RootOf(append(slices.Clone(paths), ".")[0]))); err == nil {
 		settings.Version = settings.Version.Or(scope.Project.Version())
 	}
 	return err
@@ -49,7 +50,7 @@ func (a *app) init() *cobra.Command {
 		Example: "  vks-cmp init",
 		Args:    sidecar.Takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			path, steps, err := initialize.Run(cmd.Context(), render.GitRoot("."), kubeclient.Contexts(""))
+			path, steps, err := initialize.Run(cmd.Context(), filetree.RootOf("."), kubeclient.Contexts(""))
 			if err == nil {
 				a.Note("wrote %s", path)
 				a.Print(steps)

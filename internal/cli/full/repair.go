@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/repair"
@@ -38,7 +38,7 @@ func (a *app) repair() *cobra.Command {
 			return errors.New("--apply reads the Supervisor itself; give --live in the place of --snapshot")
 		}
 		router.Live = router.Live || apply
-		state, name, err := a.openFor(cmd.Context(), router, render.GitRoot("."), args[0])
+		state, name, err := a.openFor(cmd.Context(), router, filetree.RootOf("."), args[0])
 		if err != nil {
 			return err
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/takesnapshot"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
@@ -29,7 +29,7 @@ func (a *app) snapshot() *cobra.Command {
 	addKeep(cmd, &request.Keep)
 	request.Router = a.addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		project, err := config.Load(render.GitRoot("."))
+		project, err := config.Load(filetree.RootOf("."))
 		if err := cmp.Or(err, a.prepare(request.Router, project)); err != nil {
 			return err
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
@@ -51,7 +51,7 @@ func (a *app) status() *cobra.Command {
 			return errors.New("--wait needs --live, and a duration such as 90m")
 		}
 		// Outside a project, a state alone needs no repository.
-		if router.RequireState() != nil || config.Exists(render.GitRoot(".")) {
+		if router.RequireState() != nil || config.Exists(filetree.RootOf(".")) {
 			paths = orHere(paths)
 		}
 		request.ToNewest, request.ReadsGit = *to == "" && format.value == "html", len(paths) > 0

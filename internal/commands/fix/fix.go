@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -113,15 +112,14 @@ func (r Request) statesOf(deliveries []delivery.Delivery) (states map[string]*sn
 }
 
 // skipped applies recurse, include and exclude. Unlike a source, a directory is read whole by default.
-func skipped(request Request) (func(dir, path string) bool, error) {
+func skipped(request Request) (func(relative string) bool, error) {
 	selects, err := render.Selection(request.Values.Text("include"), request.Values.Text("exclude"))
 	_, recurseSet := request.Values[pluginspec.Recurse]
 	if !recurseSet && request.Values.Text("include")+request.Values.Text("exclude") == "" {
 		return nil, nil
 	}
-	return func(dir, path string) bool {
-		relative, _ := filepath.Rel(dir, path)
-		isTooDeep := recurseSet && !request.Values.On(pluginspec.Recurse) && filepath.Dir(relative) != "."
+	return func(relative string) bool {
+		isTooDeep := recurseSet && !request.Values.On(pluginspec.Recurse) && strings.Contains(relative, "/")
 		return !selects(relative) || isTooDeep
 	}, err
 }

@@ -6,16 +6,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/yaml"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
@@ -48,25 +45,21 @@ type approval struct {
 }
 
 // readApprovals returns those that the change adds, and the paths of those that the base holds already.
-func readApprovals(both repo.Comparison) (added []approvalFile, spent []string, err error) {
-	dir := both.Project.Path(approvalsDir)
+func readApprovals(sides repo.Sides) (added []approvalFile, spent []string, err error) {
 	baseIDs := map[string]bool{}
 	// What the base holds approves nothing, so a fault in it does not matter.
-	basePaths, _ := approvalPaths(both.BaseProject.Root, both.InBase(dir))
+	basePaths, _ := approvalPaths(sides.Before)
 	for _, path := range basePaths {
-		if file, err := loadApproval(both.BaseProject.Root, path); err == nil {
+		if file, err := loadApproval(path); err == nil {
 			baseIDs[file.ID] = true
 		}
 	}
-	paths, err := approvalPaths(both.Project.Root, dir)
+	paths, err := approvalPaths(sides.After)
 	for _, path := range paths {
-		file, fault := loadApproval(both.Project.Root, path)
-		isChanged := slices.ContainsFunc(both.Changes, func(change repo.Change) bool { return change.Path == path })
+		file, fault := loadApproval(path)
 		switch {
-		case !isChanged || baseIDs[file.ID]:
-			if _, inBase := os.Lstat(both.InBase(path)); inBase == nil || baseIDs[file.ID] {
-				spent = append(spent, path)
-			}
+		case baseIDs[file.ID] || path.Hash() == sides.Before.Join(path.Name()).Hash():
+			spent = append(spent, path.String())
 		case fault != nil:
 			err = errors.Join(err, fault)
 		default:
@@ -76,28 +69,25 @@ func readApprovals(both repo.Comparison) (added []approvalFile, spent []string, 
 	return added, spent, err
 }
 
-func approvalPaths(root, dir string) (paths []string, err error) {
-	if _, err := render.Confine(root, dir); errors.Is(err, fs.ErrNotExist) {
+func approvalPaths(root filetree.Path) (paths []filetree.Path, err error) {
+	dir := root.Join(approvalsDir)
+	if !dir.Exists() {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	entries, err := os.ReadDir(dir)
+	entries, err := dir.List()
 	for _, entry := range entries {
-		name := entry.Name()
+		name := entry.Base()
 		if !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "README") && !strings.HasSuffix(name, "OWNERS") {
-			paths = append(paths, filepath.Join(dir, name))
+			paths = append(paths, entry.Path)
 		}
 	}
 	return paths, err
 }
 
-func loadApproval(root, path string) (approvalFile, error) {
+func loadApproval(found filetree.Path) (approvalFile, error) {
+	path := found.String()
 	file := approvalFile{path: path}
-	if _, err := render.Confine(root, path); err != nil {
-		return file, err
-	}
-	parsed, err := manifest.Load(path)
+	parsed, err := found.Parse(nil)
 	if err != nil {
 		return file, err
 	}

@@ -3,6 +3,7 @@ package gate
 import (
 	"testing"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
@@ -26,7 +27,7 @@ var roll = Blocker{
 
 func load(t *testing.T, text string) (approvalFile, error) {
 	Repo(t, Files{"a.approval": text})
-	return loadApproval(In(t, "."), In(t, "a.approval"))
+	return loadApproval(filetree.Locate(In(t, "a.approval")))
 }
 
 func TestAStoredApprovalHoldsOnlyForItsOwnBlocker(t *testing.T) {

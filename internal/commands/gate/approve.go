@@ -52,6 +52,10 @@ func (r Result) Approve(ctx context.Context, reason string, names []string) (don
 	}
 	for _, path := range r.spent {
 		removal, err := safefile.Replacing(path, nil)
+		if err == nil && removal.Old == nil {
+			// The base has gained it since the work tree left it.
+			continue
+		}
 		if err == nil {
 			err = safefile.Write(ctx, removal)
 		}

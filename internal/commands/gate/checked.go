@@ -48,7 +48,7 @@ func checkBoth(ctx context.Context, both repo.Comparison, states plan.States, re
 		}
 	}
 	all := slices.Concat(c.head, both.Head.Gaps.Findings())
-	c.staleAcceptances = both.Project.Accept.Stale(both.Project.Path(config.FileName), all, request.Query.IsWholeRepository())
+	c.staleAcceptances = both.Project.Accept.Stale(both.Project.Path(config.FileName), all, true)
 	return c, nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
@@ -17,9 +16,11 @@ import (
 // Request is one run of `vks-cmp gate` or `vks-cmp approve`.
 type Request struct {
 	// Base is the revision that the pull request is to be merged into.
-	Base   string
-	Query  repo.Query
-	Router *supervisors.Router
+	Base string
+	// Comment is the file to which the run writes its report, or "".
+	Comment string
+	Query   repo.Query
+	Router  *supervisors.Router
 	// LocalDiff is set where the user's Argo CD may not use server-side diff.
 	LocalDiff bool
 }
@@ -47,20 +48,22 @@ type Result struct {
 
 // Run judges the change from the base to the work tree.
 func Run(ctx context.Context, request Request) (Result, error) {
-	query := request.Query
-	if !query.IsWholeRepository() {
-		query.Paths = append(slices.Clone(query.Paths), query.Project.Root)
-	}
-	both, err := repo.Compare(ctx, request.Base, query)
+	sides, err := repo.OpenSides(ctx, request.Query.Paths[0], request.Base, request.Comment)
 	if err != nil {
 		return Result{}, err
 	}
-	defer both.Close()
-	approvals, spent, err := readApprovals(both)
+	defer sides.Close()
+	routers := plan.RoutersOf(sides, request.Router)
+	request.Query.ServedVersions = routers.Head.ServedVersions
+	both, err := sides.Compare(ctx, request.Query)
 	if err != nil {
 		return Result{}, err
 	}
-	planned, states, err := plan.OfComparison(ctx, both, request.Router)
+	approvals, spent, err := readApprovals(sides)
+	if err != nil {
+		return Result{}, err
+	}
+	planned, states, err := plan.OfComparison(ctx, both, routers)
 	if err != nil {
 		return Result{}, err
 	}
@@ -88,24 +91,17 @@ func Run(ctx context.Context, request Request) (Result, error) {
 	)
 	r.applyApprovals(blockers, approvals)
 	r.Pass = len(r.Blocking) == 0
-	r.narrow(request.Query.Paths)
+	r.plan = planned.Narrowed(both)
+	r.Clusters = r.plan.Clusters
 	return r, nil
-}
-
-// narrow leaves out of the tables the Clusters that are written outside the paths. What blocks is always shown.
-func (r *Result) narrow(paths []string) {
-	r.Clusters = slices.DeleteFunc(slices.Clone(r.Clusters), func(c plan.Cluster) bool {
-		return !slices.ContainsFunc(paths, func(path string) bool { return render.Within(repo.RealPath(path), repo.RealPath(c.File)) })
-	})
-	r.plan.Clusters = r.Clusters
 }
 
 // notesOfPins tell of edits that pass only because no Application reads them yet.
 func notesOfPins(both repo.Comparison) []string {
 	var files []string
 	for _, change := range both.Changes {
-		if both.Head.IsBehindPin(change.Path) {
-			files = append(files, change.Relative)
+		if both.Head.IsBehindPin(change.Name) {
+			files = append(files, change.Name)
 		}
 	}
 	if len(files) == 0 {

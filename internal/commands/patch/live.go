@@ -81,7 +81,7 @@ type Change struct {
 func (p *Patcher) changeOf(ctx context.Context, live *manifest.Object, all []*manifest.Object) (change Change, err error) {
 	// Only a repository that the user named is taken for the sources' without a look at its remotes.
 	if repo := p.repos.Of("."); p.options.Repo == "" && len(p.options.Clusters) == 0 && !argocd.OptsOut(live) {
-		if repo.Root == "" {
+		if !repo.Root().IsInRepository() {
 			return change, errors.New("run this in a clone of the Applications' repository, or name one with --repo")
 		} else if repo.IsForeign(argocd.Application{Object: live}) {
 			return change, fmt.Errorf("%s: its source is not this repository; name a clone of it with --repo", live.Title())

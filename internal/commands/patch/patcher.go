@@ -12,6 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
@@ -45,7 +46,7 @@ func New(ctx context.Context, options Options) (*Patcher, error) {
 	if options.Plugin && options.NoPlugin {
 		return nil, errors.New("--plugin and --no-plugin exclude each other")
 	}
-	if options.Repo != "" && !repo.IsDir(options.Repo) {
+	if options.Repo != "" && !filetree.RootAt(options.Repo).IsDir() {
 		return nil, fmt.Errorf("--repo %s is not a directory", options.Repo)
 	}
 	p := &Patcher{options: options, charts: map[string]bool{}}
@@ -57,6 +58,9 @@ func New(ctx context.Context, options Options) (*Patcher, error) {
 	return p, err
 }
 
+// Forget lets the next File see what has changed on disk since the last.
+func (p *Patcher) Forget() { p.repos.Forget() }
+
 // Result is one patched file.
 type Result struct {
 	Content      manifest.Content
@@ -67,7 +71,7 @@ type Result struct {
 // File patches each Application and ApplicationSet in a file, and writes nothing.
 func (p *Patcher) File(ctx context.Context, content manifest.Content) (Result, error) {
 	name := content.Name
-	if chart := repo.ChartOf(name); chart != "" && name != manifest.Stdin {
+	if chart := repo.ChartOf(p.repos.Locate(name)); !chart.IsZero() && name != manifest.Stdin {
 		return Result{Content: content}, p.helmTemplate(ctx, chart, content)
 	}
 	var draft sourceedit.Draft

@@ -12,6 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
@@ -64,17 +65,17 @@ var applicationKind = regexp.MustCompile(`(?m)^\s*kind:\s*["']?Application(Set)?
 var optOut = regexp.MustCompile(`(?m)^\s*["']?vks-cmp/managed["']?:\s*["']false["']`)
 
 // helmTemplate reports what the Applications of a chart lack. A template's text is not edited.
-func (p *Patcher) helmTemplate(ctx context.Context, chart string, content manifest.Content) error {
+func (p *Patcher) helmTemplate(ctx context.Context, chart filetree.Path, content manifest.Content) error {
 	name, text := content.Name, content.Text
 	at := applicationKind.FindStringIndex(text)
-	if at == nil || p.charts[chart] || optOut.MatchString(text) {
+	if at == nil || p.charts[chart.Key()] || optOut.MatchString(text) {
 		return nil
 	}
-	p.charts[chart] = true
+	p.charts[chart.Key()] = true
 	place := &manifest.Error{File: name, Line: 1 + strings.Count(text[:at[1]], "\n"), Message: "an Application in a Helm template"}
 	rendering, err := render.Render(
 		ctx,
-		render.Request{Dir: chart, Root: render.GitRoot(chart), Source: render.NewSource(), Settings: p.repos.Settings},
+		render.Request{Dir: chart, Source: render.NewSource(), Settings: p.repos.Settings},
 	)
 	var snippets []string
 	found := false

@@ -119,9 +119,9 @@ func obstacleToPlugin(source render.Source, renderings []repo.Rendered, guessed 
 			return "it cannot be read: " + rendered.NotInRepoErr.Error()
 		}
 		for _, path := range rendered.Overrides {
-			file, err := manifest.Load(path)
+			file, err := path.Parse(nil)
 			for _, block := range render.TypeBlocks {
-				if err == nil && len(file.Documents) > 0 && manifest.New(file.Documents[0].Value, path).Has(manifest.At(block)) {
+				if err == nil && len(file.Documents) > 0 && manifest.New(file.Documents[0].Value, "").Has(manifest.At(block)) {
 					return fmt.Sprintf("%s has a %s block, which Argo CD refuses beside a plugin", path, block)
 				}
 			}

@@ -9,8 +9,6 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
-	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 )
@@ -238,12 +236,7 @@ func committed(t *testing.T, files Files) (root string) {
 }
 
 func planSince(t *testing.T, root string) plan.Result {
-	p, err := config.Load(root)
-	Must(t, err)
-	both, err := repo.Compare(t.Context(), "HEAD", repo.Query{Paths: []string{root}, Scope: repo.Scope{Project: p}})
-	Must(t, err)
-	defer both.Close()
-	return plan.AgainstBase(both, nil, nil)
+	return plan.AgainstBase(repokit.Compare(t, root, "HEAD", ""), nil, nil)
 }
 
 func TestARevisionThatMovesIsRenderedFromTheClone(t *testing.T) {

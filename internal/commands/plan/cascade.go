@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
@@ -64,7 +63,7 @@ func (c *comparison) pairNodes() {
 		byKey[node.Key] = append(byKey[node.Key], node)
 	}
 	isSameContent := func(old, node *repo.Node) bool { return manifest.Equal(old.Content(), node.Content()) }
-	isSameFile := func(old, node *repo.Node) bool { return isSameFile(old.File, node.File) }
+	isSameFile := func(old, node *repo.Node) bool { return old.Origin().Name() == node.Origin().Name() }
 	isAny := func(_, _ *repo.Node) bool { return true }
 	for _, matches := range []func(old, node *repo.Node) bool{isSameContent, isSameFile, isAny} {
 		for _, old := range c.Base.Nodes {
@@ -75,11 +74,6 @@ func (c *comparison) pairNodes() {
 			}
 		}
 	}
-}
-
-// isSameFile takes a file of the base, which is spelled REVISION:PATH, and one of the work tree.
-func isSameFile(inBase, inWorkTree string) bool {
-	return strings.HasSuffix("/"+inWorkTree, "/"+inBase[strings.LastIndex(inBase, ":")+1:])
 }
 
 // fateOfNode passes a loss down the tree, from the owners of a node of the base.
@@ -140,7 +134,7 @@ func (c *comparison) fateOfLoose(why string) fate {
 // fateOfObject is that of an object of the base, whether the work tree still has it or not.
 func (c *comparison) fateOfObject(old delivery.Declared) (f fate) {
 	switch {
-	case old.Delivery.App == nil && c.Head.Covers(old.Delivery.Source):
+	case old.Delivery.App == nil && c.Head.Covers(old.Delivery.Path):
 		return fate{why: "is now a part of something else, which has its own entries"}
 	case old.Delivery.App == nil:
 		return c.fateOfLoose(old.Title() + " leaves Git")

@@ -152,7 +152,7 @@ func unknownsOf(reasons []reason) []reason {
 
 // isOnlyUncovered reports whether a loose Cluster comes only because the last user of its file or package has gone.
 func (c *comparison) isOnlyUncovered(current delivery.Declared) bool {
-	return current.Delivery.App == nil && c.Base.Covers(current.Delivery.Source) && !c.before.hasNamesake("Cluster", current)
+	return current.Delivery.App == nil && c.Base.Covers(current.Delivery.Path) && !c.before.hasNamesake("Cluster", current)
 }
 
 func (c *comparison) planGone(old delivery.Declared) {

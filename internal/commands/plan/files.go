@@ -17,15 +17,15 @@ var proseExtensions = []string{".adoc", ".html", ".markdown", ".md", ".mdx", ".r
 func (c *comparison) compareFiles() {
 	for _, change := range c.Changes {
 		if model, why := c.claimFile(change); model != Nobody {
-			c.record(model, cluster.None, change.Relative, why)
+			c.record(model, cluster.None, change.Name, why)
 		} else {
 			c.Findings = append(c.Findings, report.Finding{
 				Rule:     report.NotChecked,
 				Severity: report.Unknown,
-				File:     change.Path,
+				File:     c.After.Join(change.Name).String(),
 				Message:  why,
 				Fix:      readByHand,
-				Binding:  change.Fingerprint,
+				Binding:  change.Before + " " + change.After,
 			})
 		}
 	}
@@ -36,19 +36,17 @@ func (c *comparison) claimFile(change repo.Change) (claimant Model, why string) 
 	readsOtherwise := old.ArgoCD.Version != current.ArgoCD.Version || old.ArgoCD.Settings != current.ArgoCD.Settings ||
 		!slices.Equal(old.Repositories, current.Repositories)
 	switch {
-	case change.Relative == config.FileName && config.Exists(old.Root) && readsOtherwise:
+	case change.Name == config.FileName && old.Has(config.FileName) && readsOtherwise:
 		return Nobody, "its key argocd or repositories changes how the files are read, and this plan still reads them as the base says"
-	case change.Relative == config.FileName || path.Ext(change.Relative) == ".snapshot":
+	case change.Name == config.FileName || path.Ext(change.Name) == ".snapshot":
 		return HarmlessThings, "changes; it can add a finding, and lowers no effect"
-	case c.Head.Reads(change.Path) || c.Base.Reads(change.Path):
+	case c.Head.Reads(change.Name) || c.Base.Reads(change.Name):
 		return Rendering, "changes; what is rendered from it has its own entries"
-	case c.Head.IsBehindPin(change.Path):
+	case c.Head.IsBehindPin(change.Name):
 		return Rendering, "changes behind a pinned revision, and reaches nothing yet"
-	case !change.IsInScope:
-		return HarmlessThings, "changes outside the paths that were asked for, and nothing in them reads it"
 	case change.IsExcluded:
 		return HarmlessThings, "changes; both revisions exclude it, and no source reads it"
-	case !change.ShowsOurs || slices.Contains(proseExtensions, path.Ext(change.Relative)):
+	case slices.Contains(proseExtensions, path.Ext(change.Name)) || !c.ShowsOurs(change.Name):
 		return HarmlessThings, "changes; no source reads it, and it declares no Cluster or Application"
 	}
 	return Nobody, "it changes and shows a Cluster or an Application, and no Application that was read renders it"

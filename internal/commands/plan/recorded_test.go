@@ -68,9 +68,7 @@ func replay(t *testing.T, trial editTrial) bool {
 	Git(t, "-C", root, "tag", "v1")
 	Git(t, "-C", root, "rm", "-rqf", ".")
 	WriteIn(t, root, trial.Head)
-	both, err := repo.Compare(t.Context(), "HEAD", repo.Query{Paths: []string{root}, Settings: repokit.Settings(t, "3.4")})
-	Must(t, err)
-	defer both.Close()
+	both := repokit.Compare(t, root, "HEAD", "3.4")
 	Equal(t, generatedIn(both.Base), trial.Generated[0])
 	if len(trial.Harm) == 0 && !trial.IsBroken && len(generatedIn(both.Head)) > 0 &&
 		!strings.Contains(fmt.Sprint(trial.Head), "applicationsSync") {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
@@ -50,7 +51,9 @@ type Router struct {
 	Project  config.Project
 	Observer Observer
 
-	// clients are by context, and snapshots by path.
+	// given takes the place of SnapshotFile, unless it is the zero Path.
+	given filetree.Path
+	// clients are by context, and snapshots by name and content.
 	clients   map[string]*kubeclient.Client
 	snapshots map[string]*snapshot.Snapshot
 	turn      sync.Mutex

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
@@ -110,13 +111,13 @@ func (r *Router) routeTo(entry config.SupervisorConfig) snapshot.Route {
 	return route
 }
 
-// AsOf returns the router of another revision, which has its own project file. inRevision spells a file as that revision has it.
-func (r *Router) AsOf(project config.Project, inRevision func(path string) string) *Router {
-	earlier := &Router{Source: r.Source, Project: project, Observer: r.Observer, clients: r.clients}
-	if r.SnapshotFile != "" {
-		earlier.SnapshotFile = cmp.Or(inRevision(r.SnapshotFile), r.SnapshotFile)
+// In returns the router of one side of a change. project has that side's files, and snapshotFile is the flag's there.
+// The zero Path leaves the flag's file on disk.
+func (r *Router) In(project config.Project, snapshotFile filetree.Path) *Router {
+	if r.snapshots == nil {
+		r.snapshots = map[string]*snapshot.Snapshot{}
 	}
-	return earlier
+	return &Router{Source: r.Source, Project: project, Observer: r.Observer, clients: r.clients, snapshots: r.snapshots, given: snapshotFile}
 }
 
 // ServedVersions tells which versions of Cluster API a destination's snapshot has. It is safe for concurrent use.
@@ -134,18 +135,23 @@ func (r *Router) SnapshotOf(destination string) (*snapshot.Snapshot, error) {
 }
 
 func (r *Router) load(entry config.SupervisorConfig) (*snapshot.Snapshot, error) {
-	path := r.SnapshotFile
+	file := r.given
 	if entry.Snapshot != "" {
-		path = r.Project.Path(entry.Snapshot)
+		file = r.Project.File(entry.Snapshot)
 		if !r.Project.Has(entry.Snapshot) {
 			return nil, fmt.Errorf("%s: no such file, though %s names it for %s; run `vks-cmp snapshot`, or correct the name",
-				path, config.FileName, entry.Destination)
+				file, config.FileName, entry.Destination)
 		}
 	}
-	if path == "" || r.snapshots[path] != nil {
-		return r.snapshots[path], nil
+	key, read := r.SnapshotFile, func() (*snapshot.Snapshot, error) { return snapshot.Load(r.SnapshotFile) }
+	if !file.IsZero() {
+		// Two sides of a change share a snapshot that is the same in both.
+		key, read = file.Name()+" "+file.StoredHash(), func() (*snapshot.Snapshot, error) { return snapshot.Read(file) }
 	}
-	state, err := snapshot.Load(path)
+	if key == "" || r.snapshots[key] != nil {
+		return r.snapshots[key], nil
+	}
+	state, err := read()
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +159,7 @@ func (r *Router) load(entry config.SupervisorConfig) (*snapshot.Snapshot, error)
 	if r.snapshots == nil {
 		r.snapshots = map[string]*snapshot.Snapshot{}
 	}
-	r.snapshots[path] = state
+	r.snapshots[key] = state
 	return state, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
@@ -73,7 +74,7 @@ func (r Request) context() (string, error) {
 		return project.Supervisors[0].Context, nil
 	}
 	for _, entry := range project.Supervisors {
-		isItsFile := r.Out != "" && repo.RealPath(project.Path(entry.SnapshotPath())) == repo.RealPath(r.Out)
+		isItsFile := r.Out != "" && filetree.KeyOf(project.Path(entry.SnapshotPath())) == filetree.KeyOf(r.Out)
 		if isItsFile && entry.Context != "" {
 			return entry.Context, nil
 		}

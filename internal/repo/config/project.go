@@ -6,10 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +15,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/globs"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
@@ -31,7 +28,9 @@ const FileName = ".vks-cmp.yaml"
 // Project is the file's content. The zero value is a repository without one.
 type Project struct {
 	// Root is the repository. It is "" outside any.
-	Root   string `json:"-"`
+	Root string `json:"-"`
+	// files is the root of the revision that it was read from, or the zero Path for the directory on disk.
+	files  filetree.Path
 	ArgoCD ArgoCD `json:"argocd,omitzero"`
 	// Repositories are the addresses of this work tree.
 	Repositories []string           `json:"repositories,omitempty"`
@@ -72,14 +71,19 @@ func (s SupervisorConfig) SnapshotPath() string {
 
 // Load reads the project file of a repository, if it has one. root may be "".
 func Load(root string) (Project, error) {
-	p, path := Project{Root: root}, filepath.Join(root, FileName)
-	if _, err := os.Lstat(path); root == "" || errors.Is(err, fs.ErrNotExist) {
+	if root == "" {
+		return Project{}, nil
+	}
+	return Read(filetree.RootAt(root))
+}
+
+// Read is Load for any revision.
+func Read(root filetree.Path) (Project, error) {
+	p, path := Project{Root: root.InWorkTree(), files: root}, root.Join(FileName).String()
+	if !p.Has(FileName) {
 		return p, nil
 	}
-	if _, err := render.Confine(root, path); err != nil {
-		return p, err
-	}
-	file, err := manifest.Load(path)
+	file, err := p.File(FileName).Parse(nil)
 	if err != nil || len(file.Documents) == 0 || file.Documents[0].Value == nil {
 		return p, err
 	}
@@ -148,17 +152,26 @@ func (p Project) validateSupervisor(s SupervisorConfig) error {
 
 // IsInside also holds for a file that is yet to be written.
 func (p Project) IsInside(name string) bool {
-	path := p.Path(name)
-	for _, err := os.Lstat(path); err != nil && filepath.Dir(path) != path; _, err = os.Lstat(path) {
-		path = filepath.Dir(path)
-	}
-	_, err := render.Confine(p.Root, path)
-	staysInside := filepath.IsLocal(name) && err == nil
-	return name == "" || staysInside
+	_, err := p.File(name).Real()
+	return err == nil && !path.IsAbs(name)
 }
 
-// Path spells a file that the project names from the working directory.
-func (p Project) Path(name string) string { return filepath.Join(p.Root, filepath.FromSlash(name)) }
+// File is one that the project names.
+func (p Project) File(name string) filetree.Path {
+	if p.files.IsZero() {
+		return filetree.RootAt(p.Root).Join(name)
+	}
+	return p.files.Join(name)
+}
+
+// In returns the same settings, with the files that they name taken from another revision.
+func (p Project) In(root filetree.Path) Project {
+	p.files = root
+	return p
+}
+
+// Path spells such a file from the working directory.
+func (p Project) Path(name string) string { return p.File(name).InWorkTree() }
 
 // CheckGlob reports an exclusion that could never match, or would take too long to.
 func CheckGlob(glob string) error {
@@ -214,8 +227,7 @@ func Exists(root string) bool { return root != "" && Project{Root: root}.Has(Fil
 
 // Has reports whether a file that the project names has been written.
 func (p Project) Has(name string) bool {
-	_, err := os.Lstat(p.Path(name))
-	return err == nil
+	return p.File(name).Exists() || p.File(name).IsLink()
 }
 
 // Version is the zero Version where the project gives none.

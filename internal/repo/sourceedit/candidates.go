@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
@@ -45,14 +46,15 @@ func (e *Editor) content(accepted contentByName, name string) (manifest.Content,
 }
 
 // candidates returns the likeliest for each change, and all of them with the likeliest first.
-func (e *Editor) candidates(reads []string, accepted contentByName, changes []FieldChange) (best, all []candidate) {
+func (e *Editor) candidates(reads []filetree.Path, accepted contentByName, changes []FieldChange) (best, all []candidate) {
 	var finders []func(FieldChange) []candidate
-	for _, name := range slices.Backward(reads) {
+	for _, read := range slices.Backward(reads) {
+		name := read.String()
 		content, err := e.content(accepted, name)
 		if err != nil {
 			continue
 		}
-		if repo.ChartOf(name) != "" && !strings.HasSuffix(name, "values.yaml") {
+		if !repo.ChartOf(read).IsZero() && !strings.HasSuffix(name, "values.yaml") {
 			finders = append(finders, template{name, linesOf(content)}.candidates)
 		} else if file, err := content.ParseTemplate(); err == nil {
 			finders = append(finders, document{name, yamlsplice.Values(file)}.candidates)

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -34,7 +34,7 @@ func (edit ClusterEdit) isFor(d delivery.Delivery, o *manifest.Object) bool {
 	return isSameSource || isSameFile
 }
 
-func isSamePath(a, b string) bool { return a == b || repo.RealPath(a) == repo.RealPath(b) }
+func isSamePath(a, b string) bool { return a == b || filetree.KeyOf(a) == filetree.KeyOf(b) }
 
 // Clusters tries to write all of the edits. The files count only if every edit is made, since one
 // edit can take several Clusters along. failures has the indexes of those that cannot be made.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 // Draft is files with the edits so far. It writes nothing. The zero value has no file.
@@ -23,7 +23,7 @@ type contentByName map[string]manifest.Content
 
 // Add takes in a file that has been read already.
 func (d *Draft) Add(content manifest.Content) *File {
-	path := repo.RealPath(content.Name)
+	path := filetree.KeyOf(content.Name)
 	if d.byPath == nil {
 		d.byPath = map[string]*File{}
 	}
@@ -36,7 +36,7 @@ func (d *Draft) Add(content manifest.Content) *File {
 
 // read returns a file as edited so far, and does not take it in.
 func (d *Draft) read(name string) (manifest.Content, error) {
-	if file := d.byPath[repo.RealPath(name)]; file != nil {
+	if file := d.byPath[filetree.KeyOf(name)]; file != nil {
 		content := file.New
 		// The draft may know the file under another name, through a symlink.
 		content.Name = name
@@ -67,7 +67,7 @@ func (d *Draft) with(more contentByName) delivery.Edits {
 		}
 	}
 	for name, content := range more {
-		edits[repo.RealPath(name)] = content.Data
+		edits[filetree.KeyOf(name)] = content.Data
 	}
 	return edits
 }

@@ -3,12 +3,11 @@ package sourceedit
 import (
 	"bytes"
 	"context"
-	"path/filepath"
 	"strings"
 
 	"github.com/pmezard/go-difflib/difflib"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
@@ -27,7 +26,7 @@ func (f File) Changed() bool { return !bytes.Equal(f.Old.Data, f.New.Data) }
 // Diff is the change as a unified diff for a CI log. Each line is masked after it was compared.
 func (f File) Diff(v redact.Policy) string {
 	old, current := f.Old.Text, f.New.Text
-	name := report.Line(filepath.ToSlash(f.Name))
+	name := report.Line(strings.ReplaceAll(f.Name, `\`, "/"))
 	// Writing to a string cannot fail.
 	diff, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: diffLines(old), B: diffLines(current), Context: 3})
 	mask := v.Lines(f.Name, old, current)
@@ -83,10 +82,8 @@ func ByHand(place *manifest.Error, snippets ...string) error {
 
 // place is where the file is written. One that was read through a link inside its repository is edited under its own name.
 func (f File) place() string {
-	if root := render.GitRoot(filepath.Dir(f.Name)); root != "" && f.Old.Data != nil {
-		if target, err := render.Confine(root, f.Name); err == nil {
-			return target
-		}
+	if target, err := filetree.Locate(f.Name).Real(); err == nil && f.Old.Data != nil {
+		return target.String()
 	}
 	return f.Name
 }

@@ -8,9 +8,9 @@ import (
 	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 // readersOf returns the deliveries that read a file.
@@ -20,12 +20,12 @@ func (e *Editor) readersOf(name string) []*target {
 		for _, d := range e.Neighbours() {
 			t := &target{Delivery: d}
 			for _, read := range d.Reads {
-				path := repo.RealPath(read)
+				path := read.Key()
 				e.readers[path] = append(e.readers[path], t)
 			}
 		}
 	}
-	return e.readers[repo.RealPath(name)]
+	return e.readers[filetree.KeyOf(name)]
 }
 
 // verifyOtherSources refuses contents that would take any delivery where it is not wanted to go.
@@ -69,11 +69,11 @@ func (e *Editor) verifyAllBut(ctx context.Context, contents contentByName, isPro
 func (e *Editor) TakenAlong(ctx context.Context, own []delivery.Delivery) (names []string) {
 	edits, isOwn := e.with(nil), map[string]bool{}
 	for _, d := range own {
-		isOwn[repo.RealPath(d.Source)] = true
+		isOwn[filetree.KeyOf(d.Source)] = true
 	}
 	for path := range edits {
 		for _, other := range e.readers[path] {
-			if source := repo.RealPath(other.Source); !isOwn[source] {
+			if source := filetree.KeyOf(other.Source); !isOwn[source] {
 				isOwn[source] = true
 				edited, err := other.Render(ctx, edits)
 				if err == nil && len(edited) == len(other.Written) {

@@ -1,7 +1,6 @@
 package sourceedit
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
@@ -21,11 +20,12 @@ func (e *Editor) overlayCandidates(t *target, accepted contentByName, changes []
 		},
 	)
 	var kustomization string
-	for _, name := range t.Reads {
-		if filepath.Dir(name) != filepath.Clean(t.Source) || len(own) == 0 {
+	for _, read := range t.Reads {
+		name := read.String()
+		if read.Dir().Key() != t.Path.Key() || len(own) == 0 {
 			continue
 		}
-		if render.IsKustomization(name) {
+		if render.IsKustomization(read.Base()) {
 			kustomization = name
 			continue
 		}

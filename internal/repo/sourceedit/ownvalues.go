@@ -14,8 +14,9 @@ import (
 // a later values file, its generator's element, or its Application. A rendering tells which of them works.
 func (e *Editor) valuesCandidates(t *target, accepted contentByName, changes []FieldChange) (found []candidate) {
 	var files []document
-	for _, name := range slices.Backward(t.Reads) {
-		if repo.ChartOf(name) != "" || render.IsKustomization(name) {
+	for _, read := range slices.Backward(t.Reads) {
+		name := read.String()
+		if !repo.ChartOf(read).IsZero() || render.IsKustomization(read.Base()) {
 			continue
 		}
 		files = append(files, document{name, e.documentsOf(accepted, name)})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
@@ -33,7 +34,7 @@ func (e *Editor) dropRedundantOverrides(ctx context.Context, values []manifest.V
 	for _, t := range sharers {
 		if t.Owner != nil && argocd.IsApplicationSet(t.Owner) && t.Owner.InFile() && !isTried[t.Owner.File] {
 			isTried[t.Owner.File] = true
-			_ = e.store(e.withoutOverrides(ctx, t.Owner.File, values, e.readers[repo.RealPath(t.Owner.File)]...))
+			_ = e.store(e.withoutOverrides(ctx, t.Owner.File, values, e.readers[filetree.KeyOf(t.Owner.File)]...))
 		}
 	}
 }
@@ -50,16 +51,16 @@ func isSameSource(a, b delivery.Delivery) bool {
 
 // findRedundant returns the new content of a file that is rendered for this delivery alone, or nil.
 func (e *Editor) findRedundant(ctx context.Context, t *target, values []manifest.Value) contentByName {
-	for _, name := range t.Reads {
+	for _, read := range t.Reads {
 		// An Application's file is also read as a plain manifest, which does not make its values another source's.
-		readers := e.readers[repo.RealPath(name)]
+		readers := e.readers[read.Key()]
 		isAnotherRendering := func(other *target) bool {
 			return !other.StandsInFiles() && !isSameSource(other.Delivery, t.Delivery)
 		}
-		if slices.ContainsFunc(readers, isAnotherRendering) || repo.ChartOf(name) != "" {
+		if slices.ContainsFunc(readers, isAnotherRendering) || !repo.ChartOf(read).IsZero() {
 			continue
 		}
-		if contents := e.withoutOverrides(ctx, name, values, readers...); contents != nil {
+		if contents := e.withoutOverrides(ctx, read.String(), values, readers...); contents != nil {
 			return contents
 		}
 	}

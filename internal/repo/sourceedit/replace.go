@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
 // The edits in this file are for objects that stand in their files as they are rendered, so that nothing has to be searched for.
@@ -100,7 +100,7 @@ func (e *Editor) replaceTogether(ctx context.Context, targets []*target) {
 	drafts = slices.DeleteFunc(drafts, func(draft draftedDelivery) bool {
 		isLeft := false
 		for _, file := range draft.files {
-			path := repo.RealPath(file.name)
+			path := filetree.KeyOf(file.name)
 			isLeft = isLeft || file.err != nil || isTaken[path]
 			isTaken[path] = true
 		}

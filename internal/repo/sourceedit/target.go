@@ -2,11 +2,11 @@ package sourceedit
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -50,8 +50,13 @@ func (t *target) harmedObjects(ctx context.Context, names []string, contents con
 // harmedInFile is harmedObjects for objects that stand in the file as they are rendered, which needs no rendering.
 func (t *target) harmedInFile(name string, content manifest.Content) (harmed []string, standsThere bool) {
 	var written, want []*manifest.Object
+	key := filetree.KeyOf(name)
+	spellings := map[string]bool{}
+	for _, read := range t.Reads {
+		spellings[read.String()] = read.Key() == key
+	}
 	for i, o := range t.Written {
-		if o.InFile() && filepath.Base(o.File) == filepath.Base(name) && isSamePath(o.File, name) {
+		if o.InFile() && spellings[o.File] {
 			written, want = append(written, o), append(want, t.want[i])
 		}
 	}

@@ -71,3 +71,14 @@ func Rules(findings report.Findings) string {
 	slices.Sort(rules)
 	return strings.Join(slices.Compact(rules), " ")
 }
+
+// Compare reads both sides of the change from a revision to the work tree at root.
+func Compare(t testing.TB, root, base, argoVersion string) repo.Comparison {
+	t.Helper()
+	sides, err := repo.OpenSides(t.Context(), root, base)
+	Must(t, err)
+	t.Cleanup(sides.Close)
+	both, err := sides.Compare(t.Context(), repo.Query{Paths: []string{root}, Settings: Settings(t, argoVersion)})
+	Must(t, err)
+	return both
+}

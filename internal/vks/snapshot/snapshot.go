@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/addon"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -47,6 +48,15 @@ func Load(path string) (*Snapshot, error) {
 		return nil, err
 	}
 	return Parse(path, data)
+}
+
+// Read is Load for a file of a repository.
+func Read(file filetree.Path) (*Snapshot, error) {
+	data, err := file.Read(manifest.MaxSnapshotBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(file.InWorkTree(), data)
 }
 
 // Parse is Load for bytes.

@@ -1,0 +1,57 @@
+package gitrepo
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Commit returns the hash of a revision, or "" if the clone lacks it.
+func (c *Clone) Commit(revision string) string {
+	return c.ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+}
+
+// MergeBase returns "" where the clone does not tell, as a shallow one may not.
+func (c *Clone) MergeBase(first, second string) string { return c.ask("merge-base", first, second) }
+
+// Tip prefers the remote's copy of a branch, which Argo CD reads. It returns "" if the clone has neither.
+func (c *Clone) Tip(branch string) string {
+	if tip := c.Commit("refs/remotes/origin/" + branch); tip != "" {
+		return tip
+	}
+	return c.Commit("refs/heads/" + branch)
+}
+
+// CurrentBranch is "" where HEAD is detached.
+func (c *Clone) CurrentBranch() string { return c.ask("branch", "--show-current") }
+
+// Trunk is the default branch, or "".
+func (c *Clone) Trunk() string {
+	if ref := c.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"); ref != "" {
+		return strings.TrimPrefix(ref, "refs/remotes/origin/")
+	}
+	for _, branch := range []string{"main", "master"} {
+		if c.Tip(branch) != "" {
+			return branch
+		}
+	}
+	return ""
+}
+
+var branchRef = regexp.MustCompile(`^refs/(?:heads|remotes/[^/]+)/(.+)$`)
+
+// BranchOf is the branch that a revision names, or "" for a commit, a tag or HEAD.
+func (c *Clone) BranchOf(revision string) string {
+	if revision == "" || revision == "HEAD" || revision == "@" {
+		return ""
+	}
+	ref := c.ask("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision)
+	if match := branchRef.FindStringSubmatch(ref); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// Tags returns the names of the clone's tags.
+func (c *Clone) Tags() []string {
+	return strings.Fields(c.ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/tags"))
+}
