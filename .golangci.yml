@@ -59,6 +59,10 @@ linters:
         client-go-in-one-package:
           files: ["!$test", "!**/internal/predict/kubeclient/**"]
           deny: [{pkg: k8s.io/client-go}]
+        # Files come as a filetree. Only the file that starts Helm and Kustomize knows where their copies stand.
+        files-are-an-argument:
+          files: ["!$test", "**/internal/{argocd,repo}/**", "!**/internal/argocd/render/process.go"]
+          deny: [{pkg: os}, {pkg: path/filepath}, {pkg: io/ioutil}]
         judges-do-no-io:
           files: ["!$test", "**/internal/predict/*.go", "**/internal/commands/{check,plan,drift,status,upgradepath}/**"]
           deny: [{pkg: os}, {pkg: net$}, {pkg: net/http}, {pkg: github.com/vks-cmp/vks-cmp/internal/predict/kubeclient}]

@@ -3,7 +3,10 @@
 package bench
 
 import (
+	cryptorand "crypto/rand"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -147,6 +150,23 @@ func BenchmarkGate(b *testing.B) {
 }
 
 // BenchmarkUpgrade times the upgrade of 1,000 live Clusters, each with an Application, against check.
+// BenchmarkGateWithABinaryFile compares the gate on a change to one large file with hashing that file.
+func BenchmarkGateWithABinaryFile(b *testing.B) {
+	writeRandom := func() {
+		file, err := os.Create(In(b, "image.bin"))
+		Must(b, err)
+		_, err = io.CopyN(file, cryptorand.Reader, 60<<20)
+		Must(b, errors.Join(err, file.Close()))
+	}
+	Repo(b, Files{"app.yaml": SafeApplication, "clusters/c.yaml": Cluster})
+	writeRandom()
+	Commit(b)
+	writeRandom()
+	b.Run("uncommitted", func(b *testing.B) { compare(b, "vks-cmp gate --base HEAD", "git hash-object image.bin") })
+	Commit(b)
+	b.Run("committed", func(b *testing.B) { compare(b, "vks-cmp gate --base HEAD~", "git hash-object image.bin") })
+}
+
 func BenchmarkUpgrade(b *testing.B) {
 	Repo(b, Files{"s.snapshot": liveFleet(b, 1000)})
 	writeFleet(b, "fleet", 1000)

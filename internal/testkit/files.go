@@ -141,3 +141,15 @@ func Tree(t testing.TB) Files {
 	}))
 	return files
 }
+
+// AddSubmodule adds a new repository of these files to the test's work tree.
+func AddSubmodule(t testing.TB, name string, files Files) {
+	t.Helper()
+	origin := t.TempDir()
+	WriteIn(t, origin, files)
+	Git(t, "-C", origin, "init", "--quiet", "--initial-branch=main")
+	Git(t, "-C", origin, "add", "--all")
+	Git(t, "-C", origin, "commit", "--quiet", "--message=state")
+	Git(t, "init", "--quiet", "--initial-branch=main")
+	Git(t, "-c", "protocol.file.allow=always", "submodule", "--quiet", "add", origin, name)
+}

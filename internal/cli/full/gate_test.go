@@ -34,7 +34,12 @@ func editCluster(t *testing.T, pairs ...string) {
 // blocking spells why the gate blocks, and checks that its exit code agrees.
 func blocking(t *testing.T) string {
 	t.Helper()
-	run := runWith(t, "", nil, "gate", "--base", "HEAD", "-o", "json")
+	return blockingSince(t, "HEAD")
+}
+
+func blockingSince(t *testing.T, base string) string {
+	t.Helper()
+	run := runWith(t, "", nil, "gate", "--base", base, "-o", "json")
 	result := decode[gate.Result](t, run)
 	var causes []string
 	for _, blocker := range result.Blocking {
