@@ -116,7 +116,7 @@ func (s *scenario) judge(name string, trials []trial) {
 			s.Errorf("%s\nthe server admits it, and check says: %.300s", tried.title, own[file(i)])
 		}
 	}
-	record(s.T, "commands/check/testdata/"+name, fields{"namespace": s.name, "snapshot": s.read("state.snapshot"), "answers": answers})
+	record(s.T, "judge/rules/testdata/"+name, fields{"namespace": s.name, "snapshot": s.read("state.snapshot"), "answers": answers})
 	requirePublished(s.T, fmt.Sprintf("| %d | %d | %d |", len(trials), denied, len(trials)-denied))
 }
 

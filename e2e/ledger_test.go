@@ -83,7 +83,7 @@ func TestPlanAgainstGeneratedEdits(t *testing.T) {
 		t.Errorf("%d of %d harmless edits block", blocked, harmless)
 	}
 	if edits >= publishedEdits {
-		record(t, "commands/plan/testdata/edits", trials)
+		record(t, "judge/testdata/edits", trials)
 	}
 }
 

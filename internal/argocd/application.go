@@ -182,3 +182,14 @@ func (a Application) SetSyncOptions(options []string) error {
 
 // InCluster is the destination of an Argo CD that runs on the Supervisor.
 const InCluster = "https://kubernetes.default.svc"
+
+// IsInCluster reports whether a destination's name or address is that of the cluster which runs Argo CD.
+func IsInCluster(destination string) bool {
+	return destination == "in-cluster" || ServerName(destination) == InCluster
+}
+
+// DeliversToArgoCD reports whether the destination is the namespace in which the Application itself stands.
+func (a Application) DeliversToArgoCD() bool {
+	own := cmp.Or(a.GetNamespace(), "argocd")
+	return IsInCluster(a.Server()) && cmp.Or(a.DestinationNamespace(), own) == own
+}

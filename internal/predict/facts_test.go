@@ -25,7 +25,7 @@ func TestWhatASyncKnowsOfTheLiveCluster(t *testing.T) {
 		o := repokit.Sync(t, collection, repokit.State(t, false, nil)).Outcomes[0]
 		if test.startsFromGit {
 			var err error
-			o, err = o.AfterSyncOf(t.Context(), o.Declared())
+			o, err = o.NextStep(t.Context(), o.Declared(), o.Declared())
 			Must(t, err)
 		}
 		Equal(t, o.IsNew(), test.isNew)

@@ -78,14 +78,8 @@ func (p Predictor) Absent(deliveries []delivery.Delivery) []Absent {
 			apps[d.App.GetName()], install = d, d.App.Install
 		}
 	}
-	live := slices.Clone(p.TKCs())
-	for _, c := range p.Clusters() {
-		if !p.HasTKC(c) {
-			live = append(live, c.Object)
-		}
-	}
 	var absent []Absent
-	for _, o := range live {
+	for _, o := range p.NodeHolders() {
 		if d, tracked := apps[install.TrackedBy(o)]; tracked && !held[o.Title()] && !held[o.GetKind()+" /"+o.GetName()] {
 			absent = append(absent, Absent{o, d})
 		}

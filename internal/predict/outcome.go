@@ -99,3 +99,11 @@ func (o *Outcome) Changes() []manifest.Change {
 
 // Redact says what a report may show of the Cluster's values.
 func (o *Outcome) Redact() redact.Policy { return o.delivery.Redact.ForClass(o.class) }
+
+// SpecChanges are those of Changes that lie in the spec. There is none for a Cluster that the sync creates.
+func (o *Outcome) SpecChanges() []manifest.Change {
+	if o.before == nil {
+		return nil
+	}
+	return slices.DeleteFunc(o.Changes(), func(change manifest.Change) bool { return !change.Path.Within(cluster.Spec) })
+}

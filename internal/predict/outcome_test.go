@@ -107,7 +107,7 @@ func TestWhetherAnEditInGitRemovesSkipRebase(t *testing.T) {
 		})
 		o := repokit.Sync(t, repokit.Collect(t, repokit.Layout(Cluster, SafeApplication), ""), state).Outcomes[0]
 		base := &cluster.Cluster{Object: Objects(t, Annotated(Cluster, cluster.AnnotationSkipRebase+": ''"))[0]}
-		o, err := o.AfterSyncOf(t.Context(), base)
+		o, err := o.NextStep(t.Context(), base, o.Declared())
 		Must(t, err)
 		Equal(t, o.SkipsRebase(), test.stays)
 	})

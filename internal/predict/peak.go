@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -116,21 +115,6 @@ func (o *Outcome) imageName(of Release, group cluster.Group) string {
 		return image.Name
 	}
 	return ""
-}
-
-// LikelyRenewal is for a caller that has no plan. It takes any change of the version or of a variable for a replacement.
-func (o *Outcome) LikelyRenewal(group cluster.Group) Renewal {
-	changesVariable := func(change manifest.Change) bool {
-		_, _, isVariable := cluster.SplitVariable(change.Path)
-		return isVariable && group.Receives(change.Path)
-	}
-	if o.before == nil {
-		return Untouched
-	}
-	if o.VersionMoves() || slices.ContainsFunc(o.Changes(), changesVariable) {
-		return Replaced
-	}
-	return Untouched
 }
 
 // Charge is what some machines take of a quota, in GiB.

@@ -34,12 +34,3 @@ func (o *Outcome) WithLiveFieldRemoved(ctx context.Context, path manifest.Path, 
 	live.Prune(path)
 	return o.predictor.offline().predict(ctx, input{declared: o.delivering(wanted), live: live})
 }
-
-// AfterSyncOf predicts the same manifest again, as if an earlier one had been synced since the state was read.
-func (o *Outcome) AfterSyncOf(ctx context.Context, synced *cluster.Cluster) (*Outcome, error) {
-	return o.predictor.PredictFromBase(
-		ctx,
-		synced,
-		delivery.Declared{Object: o.declared.Object, Delivery: o.delivery, Rival: o.rival},
-	)
-}

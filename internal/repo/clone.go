@@ -18,12 +18,8 @@ type clone struct {
 	// disk has all that is on disk, and workTree what Git does not ignore.
 	disk     filetree.Path
 	workTree func() filetree.Path
-	// sides are the two revisions of a Comparison, which take the work tree's place.
-	sides []filetree.Path
 	// remotes are its addresses, as repositoryName spells them.
 	remotes func() []string
-	// isNamed reports whether an Application names one of the remotes.
-	isNamed func() bool
 	tags    func() []string
 	// revisions maps a targetRevision to the function that resolves it once.
 	revisions sync.Map
@@ -34,7 +30,6 @@ type clone struct {
 func newClone(shared *workspace, home filetree.Home) *clone {
 	c := &clone{Clone: gitrepo.Open(shared.ctx, home), shared: shared, disk: filetree.OnDisk(home, nil).Root()}
 	c.remotes = sync.OnceValue(c.readRemotes)
-	c.isNamed = sync.OnceValue(c.findOwnAddress)
 	c.tags = sync.OnceValue(c.Tags)
 	c.workTree = sync.OnceValue(func() filetree.Path {
 		if !home.IsRepository() {
@@ -64,32 +59,19 @@ func (c *clone) readRemotes() (names []string) {
 
 func (c *clone) isOwn(url string) bool { return slices.Contains(c.remotes(), repositoryName(url)) }
 
-var repoURLField = regexp.MustCompile(`repoURL["']?:\s*["']?([^\s"',}]+)`)
-
-// findOwnAddress looks in the base too: a change that takes the last mention away does not make the clone a fork.
-func (c *clone) findOwnAddress() bool {
-	if len(c.shared.scope.Project.Repositories) > 0 {
-		return true
-	}
-	roots := c.sides
-	if len(roots) == 0 {
-		roots = []filetree.Path{c.workTree()}
-	}
-	for _, root := range roots {
-		for input := range c.shared.scope.filesBelow(root, "repoURL") {
-			for _, match := range repoURLField.FindAllStringSubmatch(input.Text, -1) {
-				if c.isOwn(match[1]) {
-					return true
-				}
-			}
-		}
-	}
-	return false
+// mayBeCopyOf reports whether a remote has the same last name as an address, as that of a fork or a mirror does.
+// Where the project file lists the clone's addresses, nothing is left to guess.
+func (c *clone) mayBeCopyOf(url string) bool {
+	isNamesake := func(remote string) bool { return path.Base(remote) == path.Base(repositoryName(url)) }
+	return len(c.shared.scope.Project.Repositories) == 0 && slices.ContainsFunc(c.remotes(), isNamesake)
 }
 
-var urlDecoration = regexp.MustCompile(`^(\w+://)?([^@/]*@)?|(\.git)?/*$`)
+var (
+	urlDecoration = regexp.MustCompile(`^(\w+://)?([^@/]*@)?|(\.git)?/*$`)
+	urlPort       = regexp.MustCompile(`^(\w+://[^/]*):\d+/`)
+)
 
 // repositoryName is the same for a repository's SSH and HTTPS addresses.
 func repositoryName(url string) string {
-	return strings.ToLower(strings.Replace(urlDecoration.ReplaceAllString(url, ""), ":", "/", 1))
+	return strings.ToLower(strings.Replace(urlDecoration.ReplaceAllString(urlPort.ReplaceAllString(url, "$1/"), ""), ":", "/", 1))
 }

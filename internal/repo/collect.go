@@ -47,7 +47,7 @@ type collector struct {
 	// trunkRoots are those of the default branch that count in a change to another, and oldCopies those that give way to them.
 	trunkRoots, oldCopies []*Node
 	waiting               []waiting
-	asksForV1Beta2        map[filetree.Path]bool
+	capabilityUses        map[filetree.Path][][]string
 }
 
 func newCollector(ctx context.Context, query Query, shared *workspace) *collector {
@@ -67,14 +67,18 @@ func newCollector(ctx context.Context, query Query, shared *workspace) *collecto
 		delivered:      pathSet{},
 		walked:         pathSet{},
 		nodesByContent: map[string]*Node{},
-		asksForV1Beta2: map[filetree.Path]bool{},
+		capabilityUses: map[filetree.Path][][]string{},
 	}
 }
 
 type candidate struct {
 	delivery.Delivery
 	named bool
-	fault error
+	// isOnlyChanged is set for a file that mentions nothing of ours, and is read because a change touches it.
+	isOnlyChanged bool
+	fault         error
+	// hasValues is set for a package that the user has given values or options.
+	hasValues bool
 	// rendering is a package's.
 	rendering *render.Rendering
 	inputs    *filetree.Inputs
@@ -163,7 +167,9 @@ func (c *collector) addFiles(files []filetree.Path, areNamed bool) {
 	unseen := slices.DeleteFunc(files, func(file filetree.Path) bool { return !c.isFirst(file) })
 	inputs := parallel.Map(unseen, func(file filetree.Path) *Input {
 		input := load(file, areNamed)
-		if !input.isWanted(relevant) || c.ctx.Err() != nil {
+		input.isOnlyChanged = !input.isWanted(relevant)
+		isPassedOver := input.isOnlyChanged && !c.changed[file.Name()]
+		if isPassedOver || c.ctx.Err() != nil {
 			return nil
 		}
 		if input.Err == nil {
@@ -182,8 +188,6 @@ func (c *collector) addFiles(files []filetree.Path, areNamed bool) {
 
 func (c *collector) addInput(input Input) {
 	file := input.file
-	target, _ := file.Real()
-	c.tree.read.addNames(file, target)
 	one := &candidate{
 		Delivery: delivery.Delivery{Source: file.InWorkTree(), Path: file, Reads: []filetree.Path{file}},
 		named:    input.Named,
@@ -198,6 +202,7 @@ func (c *collector) addInput(input Input) {
 	if input.Err == nil {
 		one.Objects, one.fault = one.Render(c.ctx, nil)
 	}
+	one.isOnlyChanged = input.isOnlyChanged
 	if input.Err == nil && input.Named {
 		c.tree.Named = append(c.tree.Named, input)
 	}

@@ -19,13 +19,13 @@ type Comparison struct {
 	Sides
 	Base, Head Tree
 	// Changes are the files that differ.
-	Changes []Change
+	Changes []ChangedFile
 	// shown has the Clusters and TKCs that the query's paths stand for, by destination and title. It is nil for all.
 	shown map[[2]string]bool
 }
 
-// Change is a file that comes, goes or changes.
-type Change struct {
+// ChangedFile is one that comes, goes or changes.
+type ChangedFile struct {
 	filetree.Change
 	// IsExcluded is set for one that both revisions exclude.
 	IsExcluded bool
@@ -41,7 +41,17 @@ func (s Sides) Compare(ctx context.Context, query Query) (c Comparison, err erro
 	if err != nil {
 		return c, err
 	}
+	query.changed = pathSet{}
+	for _, change := range filetree.Diff(s.Before, s.After) {
+		c.Changes = append(c.Changes, ChangedFile{change, query.Excludes(change.Name)})
+		query.changed[change.Name] = true
+	}
+
+	query.revision = commitBefore
 	base, baseErr := s.gather(ctx, query, s.Before, names)
+	if len(c.Changes) > 0 {
+		query.revision = commitAfter
+	}
 	head, headErr := s.gather(ctx, query, s.After, names)
 	if err := cmp.Or(baseErr, headErr); err != nil {
 		return c, err
@@ -52,9 +62,6 @@ func (s Sides) Compare(ctx context.Context, query Query) (c Comparison, err erro
 		wereOwned[node.Key] = wereOwned[node.Key] || len(node.Owners) > 0
 	}
 	c.Head = head.settle(wereOwned)
-	for _, change := range filetree.Diff(s.Before, s.After) {
-		c.Changes = append(c.Changes, Change{change, query.Excludes(change.Name)})
-	}
 	c.renderInterim(ctx, head.repos.side)
 	if !slices.Contains(names, ".") {
 		c.shown = shownBy(query.Paths, c.Base, c.Head)
@@ -80,7 +87,7 @@ func (s Sides) namesOf(paths []string) (names []string, err error) {
 func (s Sides) gather(ctx context.Context, query Query, root filetree.Path, names []string) (*collector, error) {
 	query.Project = query.Project.In(root)
 	c := newCollector(ctx, query, s.shared)
-	c.repos.side = &Repo{root: root, Settings: query.Settings, all: c.repos, clone: s.clone}
+	c.repos.side = &Repo{root: root, Settings: query.Settings, all: c.repos, clone: s.clone, commit: query.revision}
 	if query.Repo != "" {
 		name, isInside := s.NameOf(query.Repo)
 		if !isInside {
@@ -117,11 +124,6 @@ func shownBy(paths []string, trees ...Tree) map[[2]string]bool {
 // Shows reports whether the user's paths stand for a Cluster, which is given as NAMESPACE/NAME.
 func (c Comparison) Shows(destination, name string) bool {
 	return c.shown == nil || c.shown[[2]string{destination, name}]
-}
-
-// ShowsOurs reports whether a file's text spells a Cluster or an Application, before or after.
-func (c Comparison) ShowsOurs(name string) bool {
-	return showsOurs(name, readIfText(c.Before.Join(name))) || showsOurs(name, readIfText(c.After.Join(name)))
 }
 
 // renderInterim renders each Application of the base that syncs by itself, and that changes or goes, from the files of the other side.

@@ -96,7 +96,7 @@ var gapCures = map[GapKind]string{
 	Absent:        "correct the path, give the source's repository with --repo, or " + optOut,
 	Unread:        "give the source's repository with --repo, or " + optOut,
 	Foreign:       "list the Supervisors in " + config.FileName + ", or " + optOut,
-	Doubtful:      "correct that, so that it is judged as Argo CD reads it",
+	Doubtful:      "do what the message says; until then, compare with `argocd app manifests` after each edit",
 	Unfetched:     "run that command, or list it under exclude in " + config.FileName,
 	Guessed:       "check the generated Applications: `kubectl get applications -A -o yaml | vks-cmp check - --repo .`",
 	LiveGenerator: "compare the Applications that `argocd appset generate` prints with the live ones",

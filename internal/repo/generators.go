@@ -30,10 +30,10 @@ func newGeneratorInput(repo *Repo, edits delivery.Edits) *generatorInput {
 }
 
 func (g *generatorInput) At(url, revision string) (appset.Files, bool) {
-	if !g.repo.holds(url, nil) {
+	if !g.repo.holds(url) {
 		return nil, false
 	}
-	from := g.repo.locateRevision(revision, "")
+	from := g.repo.locateAt(url, revision, "")
 	if from.doubt != nil {
 		g.doubts = append(g.doubts, from.doubt)
 	}

@@ -15,8 +15,9 @@ type Input struct {
 	manifest.Content
 	Named bool
 	// Err says why the file may not be read, or could not be.
-	Err  error
-	file filetree.Path
+	Err           error
+	file          filetree.Path
+	isOnlyChanged bool
 }
 
 func load(file filetree.Path, isNamed bool) Input {

@@ -19,8 +19,7 @@ func (c *collector) addPackages(dirs []filetree.Path, values pluginspec.Values, 
 		if one.fault == nil {
 			c.cover(one.rendering, one.Path)
 		}
-		c.tree.read.addNames(one.inputs.Files()...)
-		one.named = named
+		one.named, one.hasValues = named, len(values) > 0
 		c.add(one)
 	}
 	c.renderWaiting()
@@ -64,10 +63,10 @@ func contentKindOf(dir filetree.Path) contentKind {
 	if kustomization.Mentions("kind: Component") {
 		return nothing
 	}
-	switch shown := evidenceOf(dir); {
-	case shown.showsApplication:
+	switch outlined := outlineOf(dir); {
+	case outlined.mentionsApplications:
 		return makesApplications
-	case shown.mayHoldClusters, !shown.remote && kustomization.Mentions("argocd-cm"):
+	case outlined.mayHoldOurs(), !outlined.downloads && kustomization.Mentions("argocd-cm"):
 		return holdsClusters
 	}
 	return nothing

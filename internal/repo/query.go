@@ -35,6 +35,10 @@ type Query struct {
 	FindsApplications bool
 	// rendersOptedOut is for a caller that must see all that Argo CD runs, which ignores our annotation.
 	rendersOptedOut bool
+	// changed has the names of the files that a change touches. Whatever objects they hold are read.
+	changed pathSet
+	// revision stands for the hash of the commit that holds the files. It is "" outside a Comparison.
+	revision string
 	// rendersTemplates also takes what a set's template would make of a generator that gives no result.
 	rendersTemplates bool
 }

@@ -80,6 +80,8 @@ type Repo struct {
 	render.Settings
 	all   *Repos
 	clone *clone
+	// commit stands for the hash of the commit that holds the root, or is "".
+	commit string
 }
 
 // Root is the top directory. Outside any repository it is that of the disk.
@@ -92,17 +94,14 @@ func (r *Repo) With(settings render.Settings) *Repo {
 	return &other
 }
 
-// holds reports whether an address may be that of the work tree. One whose remotes no Application
-// names is a fork or a mirror, and stands for any repository. siblings are the other sources of its Application.
-func (r *Repo) holds(url string, siblings []render.Source) bool {
-	switch {
-	case r.clone.isOwn(url) || len(r.clone.remotes()) == 0 || url == "" || manifest.Placeholder.MatchString(url):
-		return true
-	case slices.ContainsFunc(siblings, func(source render.Source) bool { return r.clone.isOwn(source.RepoURL()) }):
-		return false
-	}
-	isGiven := r.all.Root != ""
-	return isGiven || !r.clone.isNamed()
+// holds reports whether an address may be that of the work tree.
+func (r *Repo) holds(url string) bool { return r.isSurely(url) || r.clone.mayBeCopyOf(url) }
+
+// isSurely takes a clone without any address for whatever is asked, and so one that the user has named with --repo.
+func (r *Repo) isSurely(url string) bool {
+	isOpen := url == "" || manifest.Placeholder.MatchString(url)
+	isGiven := r.all.Root != "" && len(r.all.Project.Repositories) == 0
+	return isOpen || isGiven || r.clone.isOwn(url) || len(r.clone.remotes()) == 0
 }
 
 // IsForeign reports whether the work tree has remotes, and none is a repository of the Application.

@@ -11,6 +11,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // revision is what a targetRevision stands for in a clone.
@@ -19,11 +21,15 @@ type revision struct {
 	follows bool
 	// files returns its root, or says what is missing. It is nil where the revision follows.
 	files func() (filetree.Path, error)
+	// commit is its hash, or "" if the clone lacks it.
+	commit string
 }
 
 // resolve takes a source's or a generator's revision. tagPrefix may be "".
 func (c *clone) resolve(name, tagPrefix string) revision {
-	if name == "" || name == "HEAD" || manifest.Placeholder.MatchString(name) {
+	// A parent may hand the hash of its own commit to its children.
+	isOwnCommit := name == commitBefore || name == commitAfter
+	if name == "" || name == "HEAD" || isOwnCommit || manifest.Placeholder.MatchString(name) {
 		return revision{follows: true}
 	}
 	find := sync.OnceValue(func() revision { return c.findRevision(name, tagPrefix) })
@@ -42,8 +48,9 @@ func (c *clone) findRevision(name, tagPrefix string) revision {
 	if c.mayBeTarget(branch, commit) {
 		return revision{follows: true}
 	}
-	return revision{files: sync.OnceValues(func() (filetree.Path, error) {
-		if commit = cmp.Or(commit, c.Commit(resolved)); commit != "" {
+	commit = cmp.Or(commit, c.Commit(resolved))
+	return revision{commit: commit, files: sync.OnceValues(func() (filetree.Path, error) {
+		if commit != "" {
 			return c.Tree(commit, resolved)
 		}
 		if isRange {
@@ -91,11 +98,30 @@ func (c *clone) mayBeTarget(branch, tip string) bool {
 // location is where the files of a targetRevision are read.
 type location struct {
 	root filetree.Path
+	// commit stands for the hash that Argo CD would put into a renderer's environment. It is "" where nothing can.
+	commit string
 	// isPinned is set where the revision does not follow the work tree.
 	isPinned bool
-	// doubt is set where the work tree has to stand in for the revision.
+	// doubt is set where the clone has to stand in for the repository, or the work tree for the revision.
 	doubt error
 }
+
+// locateAt takes an address that the Repo holds.
+func (r *Repo) locateAt(url, revision, tagPrefix string) location {
+	found := r.locateRevision(revision, tagPrefix)
+	if found.doubt == nil && !r.isSurely(url) {
+		const text = "this clone was read in the place of %s, which is none of its addresses; list them under repositories in %s"
+		found.doubt = fmt.Errorf(text, cluster.RedactText(url), config.FileName)
+	}
+	return found
+}
+
+// The merge has no hash yet, so each side of a change gets a stand-in. A source that reads the hash then differs as it will
+// with each commit.
+const (
+	commitBefore = "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
+	commitAfter  = "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"
+)
 
 func (r *Repo) locateRevision(name, tagPrefix string) location {
 	if !r.Version.Has(argoversion.TagPrefix) {
@@ -104,7 +130,7 @@ func (r *Repo) locateRevision(name, tagPrefix string) location {
 	found := r.clone.resolve(name, tagPrefix)
 	switch {
 	case found.follows:
-		return location{root: r.root}
+		return location{root: r.root, commit: r.commit}
 	case !r.all.shared.readsRevisions:
 		return location{root: r.root, isPinned: true}
 	}
@@ -112,5 +138,5 @@ func (r *Repo) locateRevision(name, tagPrefix string) location {
 	if err != nil {
 		return location{root: r.root, doubt: fmt.Errorf("the work tree was read in the place of its revision: %w", err)}
 	}
-	return location{root: root, isPinned: true}
+	return location{root: root, isPinned: true, commit: found.commit}
 }

@@ -1,11 +1,8 @@
 package repo
 
 import (
-	"errors"
 	"path"
 	"slices"
-
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 // settle makes the tree of all that was gathered. wereOwned has the keys of the nodes that had an owner in the base:
@@ -89,58 +86,4 @@ func markSetGaps(set *Node) {
 		}
 		set.Gaps[0].Matters = set.Gaps[0].Matters || matters
 	}
-}
-
-func (c *collector) addLoose(one *candidate) {
-	isMisspelled := misspelledKinds(one.Objects) != nil
-	if one.fault == nil {
-		one.Objects, one.fault = wellFormed(one.Objects, c.Namespace)
-		one.Written, one.AppPartlyRead = one.Objects, one.fault != nil
-	}
-	if len(one.Objects) > 0 {
-		c.tree.Deliveries = append(c.tree.Deliveries, one.Delivery)
-	}
-	gap := Gap{Path: one.Path, Key: one.Path.Key(), Cause: one.fault}
-	switch {
-	case one.fault != nil:
-		shown := evidenceOf(one.Path)
-		files := shown.files
-		gap.Kind, gap.Matters = sortFault(one, shown)
-		if isMisspelled {
-			gap.Kind, gap.Matters = Broken, true
-		}
-		gap.Fingerprint = fingerprintOf(slices.Concat(files, one.inputs.Files()))
-		if one.Path.IsDir() {
-			gap.Files = files
-		}
-		c.tree.read.addNames(files...)
-	case one.rendering != nil && len(doubtsIn(one.rendering)) > 0:
-		gap.Kind, gap.Matters, gap.Cause = Doubtful, true, errors.Join(doubtsIn(one.rendering)...)
-		gap.Fingerprint = fingerprintOf(nil, contentsOf(one.Objects))
-	default:
-		return
-	}
-	c.tree.Gaps = append(c.tree.Gaps, gap)
-}
-
-// sortFault decides what it means that a file or package which no Application uses cannot be read.
-func sortFault(one *candidate, shown *evidence) (kind GapKind, matters bool) {
-	data, err := one.Path.Read(manifest.MaxManifestBytes)
-	isUnreadableFile := err != nil && !one.Path.IsDir()
-	if one.named || isUnreadableFile {
-		return Broken, true
-	}
-	relative := one.Path.Name()
-	if !one.Path.IsInRepository() {
-		relative = one.Path.Base()
-	}
-	isSample := templateSyntax.Match(data) || examplePath.MatchString(relative) || isChart(one.Path)
-	isOurPackage := one.Path.IsDir() && shown.mayHoldClusters
-	switch {
-	case onlyQuotes(one.Source, data):
-		return Template, false
-	case shown.showsCluster && !isSample:
-		return Broken, true
-	}
-	return Template, shown.showsCluster || applicationKind.Match(data) || isOurPackage
 }

@@ -60,7 +60,6 @@ func (s *Sides) open(typed string, outputs []string) (err error) {
 		names = append(names, name)
 	}
 	s.After, err = s.clone.Merge(s.commit, s.Ref, names...)
-	s.clone.sides = []filetree.Path{s.After, s.Before}
 	return err
 }
 

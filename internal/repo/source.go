@@ -43,8 +43,8 @@ type Rendered struct {
 	inputs *filetree.Inputs
 	// err says why it does not render.
 	err error
-	// shown is its evidence, once that has been read.
-	shown *evidence
+	// outlined is its outline, once that has been read.
+	outlined *outline
 }
 
 // Fails reports whether the source is in the repository, and does not render.
@@ -114,10 +114,10 @@ func (r *Repo) locate(app argocd.Application, out *Rendered) error {
 		return notRead(Foreign, "it is an OCI source, %s", cluster.RedactText(url))
 	case !r.root.IsInRepository():
 		return notRead(Unread, "its file is in no Git repository; name the repository with --repo")
-	case !r.holds(url, app.Sources()):
+	case !r.holds(url):
 		return notRead(Foreign, "it is in another repository, %s", cluster.RedactText(url))
 	}
-	out.from = r.locateRevision(out.Source.TargetRevision(), out.Source.TagPrefix())
+	out.from = r.locateAt(url, out.Source.TargetRevision(), out.Source.TagPrefix())
 	out.Dir = out.from.root.Join(out.Source.Path())
 	dir := out.Dir.WatchedBy(out.inputs)
 	_, leadsOut := dir.Real()
@@ -130,7 +130,7 @@ func (r *Repo) locate(app argocd.Application, out *Rendered) error {
 		return notRead(Unread, "%v", dir.Err())
 	case !render.IsPackage(out.Dir) || !mayDownload(r.all.shared.cache.Store, out.Dir):
 		return nil
-	case out.evidence().onlyDownloads():
+	case !out.outline().mayHoldOurs():
 		return notRead(Foreign, "it only builds on what must be downloaded, and nothing in it speaks of Clusters")
 	}
 	return nil
@@ -144,10 +144,10 @@ func (r *Repo) locateLenders(app argocd.Application, out *Rendered) (err error) 
 		switch {
 		case at < 0:
 			err = notRead(Absent, "it takes values from $%s, and no source has that ref", ref)
-		case !r.holds(sources[at].RepoURL(), sources):
+		case !r.holds(sources[at].RepoURL()):
 			err = notRead(Foreign, "it takes values from another repository, %s", cluster.RedactText(sources[at].RepoURL()))
 		default:
-			out.lenders[ref] = r.locateRevision(sources[at].TargetRevision(), sources[at].TagPrefix())
+			out.lenders[ref] = r.locateAt(sources[at].RepoURL(), sources[at].TargetRevision(), sources[at].TagPrefix())
 		}
 	}
 	return err
@@ -159,7 +159,7 @@ func (r *Repo) renderSource(ctx context.Context, app argocd.Application, edits d
 		return err
 	}
 	request := render.Request{Dir: dir, Environment: app.Environment(dir), Settings: r.Settings, Cache: r.all.shared.cache}
-	request.APIVersions = r.all.apiVersionsFor(out.Dir, app.Server())
+	request.APIVersions, request.Revision = r.all.apiVersionsFor(out.Dir, app.Server()), out.from.commit
 	if out.Source, out.Overrides, err = out.Source.WithOverrides(dir, request.AppName); err != nil {
 		return err
 	}

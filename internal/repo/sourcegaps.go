@@ -1,10 +1,11 @@
 package repo
 
 import (
-	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
@@ -20,24 +21,24 @@ func (c *collector) gapsOf(one waiting, source *Rendered, key string) Gaps {
 	switch {
 	case source.err != nil:
 		gap.Kind, gap.Cause = Broken, Unreadable(node.Written, source.err)
-		if shown := source.evidence(); shown.mayHoldClusters {
-			gap.Matters = shown.showsCluster || c.mayReachClusters(*node.App)
+		if outlined := source.outline(); outlined.mayHoldOurs() {
+			gap.Matters = outlined.mentionsClusters || c.Project.MayReachClusters(*node.App)
 		}
 	case source.NotInRepoErr != nil:
 		gap.Kind, gap.Cause = KindOf(source.NotInRepoErr), node.Written.Errorf(nil, "a source cannot be read: %v", source.NotInRepoErr)
-		gap.Matters = c.mayReachClusters(*node.App)
+		gap.Matters = c.Project.MayReachClusters(*node.App)
 	case source.Rendering == nil:
 		return nil
 	case source.Malformed != nil:
 		gap.Kind, gap.Cause, gap.Matters = Broken, source.Malformed, true
 	case one.common.HasUnresolvedValues:
 		gap.Kind, gap.Cause = Guessed, node.Written.Errorf(nil, "what its Clusters are depends on a live generator")
-		gap.Matters = slices.ContainsFunc(source.Applied, isOurs)
+		gap.Matters = source.mayGiveOurs()
 	default:
 		return c.doubtsOf(gap, source)
 	}
 
-	files := source.evidence().files
+	files := source.outline().files
 	gap.Fingerprint = source.fingerprint(*node.App, files)
 	if source.Rendering == nil || source.err != nil {
 		gap.Files = files
@@ -49,11 +50,9 @@ func (c *collector) gapsOf(one waiting, source *Rendered, key string) Gaps {
 // isOurs reports whether an object is a cluster, or can deliver one.
 func isOurs(o *manifest.Object) bool { return cluster.HoldsNodes(o) || argocd.MakesApplications(o) }
 
-// mayReachClusters is false for an Application whose destination is known to be neither a Supervisor nor Argo CD's own namespace.
-func (c *collector) mayReachClusters(app argocd.Application) bool {
-	isInCluster := app.Server() == argocd.InCluster || app.Server() == "in-cluster"
-	mayDeliverApplications := isInCluster && app.DestinationNamespace() == cmp.Or(app.GetNamespace(), "argocd")
-	return mayDeliverApplications || !c.Project.RulesOut(app.Server())
+// mayGiveOurs reports whether a source that has rendered gives a Cluster or an Application, or may with other values.
+func (r *Rendered) mayGiveOurs() bool {
+	return slices.ContainsFunc(r.Applied, isOurs) || r.outline().mentionsClusters
 }
 
 // doubtsOf is for a source that has rendered.
@@ -65,16 +64,24 @@ func (c *collector) doubtsOf(gap Gap, source *Rendered) Gaps {
 			doubts = append(doubts, gap.Node.Written.Errorf(nil, "%v", from.doubt))
 		}
 	}
-	if source.Type == render.Helm && c.guessesAPIVersions(source, gap.Node.App.Server()) {
-		const cause = "the chart asks whether Cluster API's v1beta2 is served, and no snapshot of its Supervisor tells"
-		doubts = append(doubts, &manifest.Error{File: source.Dir.String(), Message: cause})
+	if source.LacksRevision && slices.ContainsFunc(source.Applied, cluster.HoldsNodes) {
+		doubts = append(doubts, gap.Node.Written.Errorf(nil, "its source reads $ARGOCD_APP_REVISION, which changes with each commit"))
 	}
+	// An edit to a branch that was not rendered shows only in the files.
+	var files []filetree.Path
+	if questions := c.unanswered(source, gap.Node.App.Server()); len(questions) > 0 && source.mayGiveOurs() {
+		const text = "the chart asks its destination for %s, which no snapshot tells; give kubeVersion or apiVersions in the source"
+		doubts = append(doubts, &manifest.Error{File: source.Dir.String(), Message: fmt.Sprintf(text, strings.Join(questions, " and "))})
+		files = source.inputs.Files()
+	}
+
+	gaps := filterGaps(gap, source.inputs.Filtered(), holdsOurs)
 	if len(doubts) == 0 {
-		return filterGaps(gap, source.inputs.Filtered(), holdsOurs)
+		return gaps
 	}
 	gap.Kind, gap.Cause, gap.Matters = Doubtful, errors.Join(doubts...), true
-	gap.Fingerprint = fingerprintOf(nil, contentsOf(source.Applied), source.whereabouts(*gap.Node.App))
-	return append(filterGaps(gap, source.inputs.Filtered(), holdsOurs), gap)
+	gap.Fingerprint = fingerprintOf(files, contentsOf(source.Applied), source.Source.Content(), source.whereabouts(*gap.Node.App))
+	return append(gaps, gap)
 }
 
 // filterGaps has one for each input that a filter has given. Git does not tell whether Argo CD has that filter.
@@ -88,18 +95,6 @@ func filterGaps(gap Gap, filtered []filetree.Path, matters bool) (gaps Gaps) {
 		gaps = append(gaps, one)
 	}
 	return gaps
-}
-
-func (c *collector) guessesAPIVersions(source *Rendered, destination string) bool {
-	isKnown := c.ServedVersions != nil && len(c.ServedVersions(destination)) > 0
-	if isKnown || c.Project.RulesOut(destination) {
-		return false
-	}
-	// Many Applications share one chart.
-	if _, isRead := c.asksForV1Beta2[source.Dir]; !isRead {
-		c.asksForV1Beta2[source.Dir] = evidenceOf(source.Dir).asksForV1Beta2
-	}
-	return c.asksForV1Beta2[source.Dir]
 }
 
 func doubtsIn(rendering *render.Rendering) (doubts []error) {

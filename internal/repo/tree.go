@@ -18,6 +18,8 @@ type Tree struct {
 	Deliveries []delivery.Delivery
 	// Gaps are all that could not be read, or not as Argo CD reads it. Whatever is said of the Deliveries holds only beside them.
 	Gaps Gaps
+	// LoosePackages are the charts and kustomizations among them that can give a Cluster.
+	LoosePackages []LoosePackage
 	// Named are the files that the user named, and that could be read.
 	Named []Input
 
@@ -77,6 +79,17 @@ func (n *Node) Label() string { return n.GetKind() + " " + n.GetName() }
 func (n *Node) IsPartlyRead() bool {
 	return slices.ContainsFunc(n.Gaps, func(gap Gap) bool { return gap.Kind != Doubtful })
 }
+
+// Inputs are the files on which its sources depend, whether they render or not.
+func (n *Node) Inputs() (files []filetree.Path) {
+	for _, source := range n.Sources {
+		files = append(files, source.inputs.Files()...)
+	}
+	return append(files, n.ownFiles()...)
+}
+
+// WrittenWith are the files that went into the node's own manifest.
+func (n *Node) WrittenWith() []filetree.Path { return append(slices.Clone(n.holder.Reads), n.Origin()) }
 
 // Subtree returns the node and all that it owns, to any depth.
 func (n *Node) Subtree() []*Node { return reachable([]*Node{n}) }

@@ -171,3 +171,26 @@ func DeletesApplications(set *manifest.Object) bool {
 func UpdatesApplications(set *manifest.Object) bool {
 	return !slices.Contains([]string{"create-only", "create-delete"}, set.Text(PolicyPath))
 }
+
+// HoldingPaths are the fields that keep a set's template from its Applications.
+var HoldingPaths = []manifest.Path{
+	manifest.At("spec", "ignoreApplicationDifferences"),
+	manifest.At("spec", "preservedFields", "annotations"),
+	manifest.At("spec", "preservedFields", "labels"),
+}
+
+// Holds are what keeps a set from updating or deleting its Applications.
+func Holds(set *manifest.Object) (holds []argocd.Hold) {
+	if !DeletesApplications(set) {
+		holds = append(holds, argocd.Hold{Name: "the policy that deletes no Application", OnlyPrunes: true})
+	}
+	if !UpdatesApplications(set) {
+		holds = append(holds, argocd.Hold{Name: "the policy that updates no Application"})
+	}
+	for _, path := range HoldingPaths {
+		for _, item := range set.List(path) {
+			holds = append(holds, argocd.Hold{Name: "an entry of " + path.String(), Detail: manifest.Compact(item), IsUnlikely: true})
+		}
+	}
+	return holds
+}

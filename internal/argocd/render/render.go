@@ -71,6 +71,8 @@ type Rendering struct {
 	WrongHelm error
 	// HelmSensitive is set for a chart that has something which Helm 3 and 4 are known to render differently.
 	HelmSensitive bool
+	// LacksRevision is set where an option reads the commit's hash, and the request gives none.
+	LacksRevision bool
 	// Warnings each start with a place.
 	Warnings []string
 }

@@ -52,7 +52,13 @@ func (e Environment) substitute(text string, source Source, has func(argoversion
 	})
 }
 
-func (j *job) expand(text string) string { return j.substitute(text, j.Source, j.has) }
+func (j *job) expand(text string) string {
+	readsRevision := strings.Contains(text, "ARGOCD_APP_REVISION")
+	if readsRevision && j.Revision == "" {
+		j.LacksRevision = true
+	}
+	return j.substitute(text, j.Source, j.has)
+}
 
 var versionNumbers = regexp.MustCompile(`^\s*v?(\d+(\.\d+)+)`)
 

@@ -11,6 +11,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/adopt"
+	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 )
 
@@ -73,6 +74,7 @@ func (a *app) adopt() *cobra.Command {
 			return err
 		}
 		run.Keep.AddRepository(tree.Objects())
+		run.Patch = patch.Options{Plugin: run.Plugin, Settings: run.Settings}.One
 		result, err := adopt.Run(cmd.Context(), state.Predictor, *run)
 		if result == nil || err != nil {
 			return cmp.Or(err, state.NoSuchCluster(run.Namespace, run.Name))

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
+	"github.com/vks-cmp/vks-cmp/internal/judge"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
@@ -103,7 +103,7 @@ func supervise(t *testing.T, down string) {
 
 // wave upgrades, approves and passes the gate. It returns the Clusters that it took.
 func wave(t *testing.T, to string) (names []string) {
-	for _, c := range decode[plan.Result](t, vks(t, 0, "upgrade --max 2 --write -o json --to "+to)).Clusters {
+	for _, c := range decode[judge.Plan](t, vks(t, 0, "upgrade --max 2 --write -o json --to "+to)).Clusters {
 		names = append(names, c.Name)
 	}
 	if len(names) > 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
+	"github.com/vks-cmp/vks-cmp/internal/change"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/gate"
 )
@@ -34,7 +35,8 @@ func (a *app) addGate(cmd *cobra.Command) func(paths []string) (gate.Result, err
 			return gate.Result{}, err
 		}
 		comment, _ := cmd.Flags().GetString("comment")
-		return gate.Run(cmd.Context(), gate.Request{Base: base, Comment: comment, Query: *query, Router: router, LocalDiff: diff.value == "local"})
+		request := change.Request{Base: base, Query: *query, Router: router, Outputs: []string{comment}}
+		return gate.Run(cmd.Context(), gate.Request{Request: request, LocalDiff: diff.value == "local"})
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
-	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
+	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 )
 
 func (a *app) patch() *cobra.Command {

@@ -6,9 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
-	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
+	"github.com/vks-cmp/vks-cmp/internal/change"
+	"github.com/vks-cmp/vks-cmp/internal/judge"
+	"github.com/vks-cmp/vks-cmp/internal/judge/ledger"
+	"github.com/vks-cmp/vks-cmp/internal/judge/models"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 )
 
 func (a *app) plan() *cobra.Command {
@@ -17,7 +20,7 @@ func (a *app) plan() *cobra.Command {
 		Short: "Say which nodes a change replaces",
 		Long: "Compares the Clusters at the paths with the live ones, or with another Git revision, and gives each node\n" +
 			"group's effect: none, in-place, scale, create, deferred, unknown, roll or delete.\n" +
-			"With --base, a snapshot only supplies releases, classes, node counts and what the Supervisor wrote.",
+			"With --base, a snapshot tells what runs, and so what waiting work the change releases.",
 		Example: "  vks-cmp plan . --snapshot supervisor.snapshot\n  vks-cmp plan . --base origin/main -o markdown --fail-on delete",
 	}
 	var base string
@@ -30,7 +33,7 @@ func (a *app) plan() *cobra.Command {
 		"roll",
 		"delete",
 		"unknown",
-		plan.Shrink,
+		string(ledger.Shrink),
 	)
 	router := a.addSource(cmd)
 	query := addQuery(cmd)
@@ -57,7 +60,11 @@ func (a *app) plan() *cobra.Command {
 		default:
 			a.Print(result.Text(a.style()))
 		}
-		if result.Fails(failOn.chosen) {
+		var effects []ledger.Effect
+		for _, word := range failOn.chosen {
+			effects = append(effects, ledger.Effect(word))
+		}
+		if result.Ledger.Blocks(effects...) {
 			a.Found()
 		}
 		return nil
@@ -65,28 +72,17 @@ func (a *app) plan() *cobra.Command {
 	return cmd
 }
 
-func (a *app) makePlan(ctx context.Context, query repo.Query, router *supervisors.Router, base string) (plan.Result, error) {
+func (a *app) makePlan(ctx context.Context, query repo.Query, router *supervisors.Router, base string) (judge.Plan, error) {
 	if base == "" {
 		tree, fleets, err := a.loadAndPredict(ctx, router, query)
-		result := plan.AgainstLive(tree.Gaps.Findings(), fleets...)
-		result.Accept(query.Project.Accept)
-		return result, err
+		return judge.Syncs(tree.Gaps.Findings(), query.Project.Accept, fleets...), err
 	}
-	sides, err := repo.OpenSides(ctx, query.Paths[0], base)
+	c, err := change.Read(ctx, change.Request{Base: base, Query: query, Router: router})
 	if err != nil {
-		return plan.Result{}, err
+		return judge.Plan{}, err
 	}
-	defer sides.Close()
-	routers := plan.RoutersOf(sides, router)
-	query.ServedVersions = routers.Head.ServedVersions
-	both, err := sides.Compare(ctx, query)
-	if err != nil {
-		return plan.Result{}, err
-	}
-	result, _, err := plan.OfComparison(ctx, both, routers)
-	result = result.Narrowed(both)
-	if result.Unreadable {
-		a.reportIncomplete(result.Findings)
-	}
-	return result, err
+	defer c.Close()
+	plan := judge.Change(c, judge.Options{Models: models.All}).Only(c.Shows)
+	a.reportIncomplete(plan.Findings)
+	return plan, nil
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
+	"github.com/vks-cmp/vks-cmp/internal/judge"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
@@ -15,7 +15,7 @@ import (
 func effects(t *testing.T, line string) string {
 	t.Helper()
 	var words []string
-	for _, c := range decode[plan.Result](t, runWith(t, "", nil, strings.Fields("plan -o json "+line)...)).Clusters {
+	for _, c := range decode[judge.Plan](t, runWith(t, "", nil, strings.Fields("plan -o json "+line)...)).Clusters {
 		for _, group := range c.Groups {
 			if words = append(words, string(group.Effect)); (group.Effect == "none") != (len(group.Reasons) == 0) {
 				t.Errorf("%s is %s for the reasons %q", group.Name, group.Effect, group.Reasons)

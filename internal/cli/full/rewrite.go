@@ -11,14 +11,14 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
-	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
 	"github.com/vks-cmp/vks-cmp/internal/commands/migrate"
-	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgrade"
-	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/batch"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 )
 
 // rewriteFlags are what upgrade and migrate share.
@@ -75,7 +75,6 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 	if err != nil {
 		return err
 	}
-	result.Plan.Accept(f.query.Project.Accept)
 	result.Command = cmd.Name()
 	if f.mode.write {
 		if err := a.write(ctx, result.Files); err != nil {
@@ -184,6 +183,7 @@ func (a *app) migrate() *cobra.Command {
 		}
 		return a.rewrite(cmd, paths, flags, request.Class != "", func(in rewriteInput) (batch.Result, error) {
 			request.Selection = in.selection
+			request.Accepted = flags.query.Project.Accept
 			return migrate.Run(cmd.Context(), request, in.fleets, in.neighbours)
 		})
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/commands/adopt"
+	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
@@ -79,7 +80,7 @@ func TestDistinctClustersGetDistinctApplications(t *testing.T) {
 	result, err := adopt.Run(
 		t.Context(),
 		predict.Predictor{Snapshot: repokit.Index(t, supervisor)},
-		adopt.Request{Target: adopt.Target{RepoURL: "https://git.example.com/fleet.git"}},
+		adopt.Request{Target: adopt.Target{RepoURL: "https://git.example.com/fleet.git"}, Patch: patch.Options{}.One},
 	)
 	Must(t, err)
 	names := map[string]bool{}

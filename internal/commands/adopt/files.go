@@ -16,8 +16,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
-	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
-	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
+	"github.com/vks-cmp/vks-cmp/internal/judge"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
@@ -122,8 +121,8 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 		}
 	}
 	// Only the outcome is planned, since the Supervisor's other Clusters are not this one's concern.
-	result := plan.OfOutcomes(fleet.Outcomes...)
-	if len(result.Clusters) != 1 || result.Reaches(cluster.Scale) || result.Findings.Count(report.Error) > 0 {
+	result := judge.Syncs(nil, nil, predict.Fleet{State: fleet.State, Outcomes: fleet.Outcomes})
+	if len(result.Clusters) != 1 || len(result.Ledger.Blockers()) > 0 || result.Ledger.Reaches(cluster.Scale) {
 		r.LeftOut = append(
 			r.LeftOut,
 			report.Line(live.Title())+" is not adopted: plan cannot show that syncing it changes no node.\n"+result.Text(report.Style{}),
@@ -132,20 +131,16 @@ func (r *adoption) prove(ctx context.Context, live *cluster.Cluster, target Targ
 	}
 	r.Notes = append(r.Notes, clean.notes...)
 	r.note(
-		"%s: plan shows that no node is replaced. After the first sync, run `%s`",
+		"%s: plan shows that %s. After the first sync, run `%s`",
 		live.Title(),
+		result.Ledger.Assurance(),
 		r.state.ReleaseCommand(live.Object),
 	)
 	return files, nil
 }
 
 func (r *adoption) patched(ctx context.Context, repo string, application *manifest.Object) (manifest.Content, error) {
-	patcher, err := patch.New(ctx, patch.Options{Repo: repo, Plugin: r.Plugin, Settings: r.Settings})
-	if err != nil {
-		return manifest.Content{}, err
-	}
-	result, err := patcher.File(ctx, manifest.NewContent(application.GetName()+".yaml", []byte(yamlsplice.Snippet(application.Object))))
-	return result.Content, err
+	return r.Patch(ctx, repo, manifest.NewContent(application.GetName()+".yaml", []byte(yamlsplice.Snippet(application.Object))))
 }
 
 // Write puts the files below root, and returns the paths written. It writes nothing if it would have to overwrite a file.

@@ -31,6 +31,8 @@ type Request struct {
 	Keep redact.Keep
 	// Out is the repository's root, or "" where the files are to be printed.
 	Out string
+	// Patch gives the file of an Application the settings that its sources in the repository at root need.
+	Patch func(ctx context.Context, root string, application manifest.Content) (manifest.Content, error)
 }
 
 // Validate reports flags that cannot work, before anything is read.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
-	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
 )
 
 // Approval is what Approve did.
@@ -88,21 +88,22 @@ func (r Result) checkUnambiguous(name string) error {
 
 // nameOf spells a blocker's Cluster for --cluster. It adds the Supervisor only where another has a Cluster of that name.
 func (r Result) nameOf(blocker Blocker) string {
-	name := strings.TrimPrefix(blocker.subject, "Cluster ")
-	isNamesake := func(c plan.Cluster) bool { return c.Title() == blocker.subject && c.Supervisor != blocker.Supervisor }
-	if blocker.Supervisor != "" && slices.ContainsFunc(r.Clusters, isNamesake) {
-		return name + "@" + blocker.Supervisor
+	subject := blocker.source.Subject
+	name := manifest.JoinName(subject.Namespace, subject.Name)
+	isAnother := func(supervisor string) bool { return supervisor != subject.Supervisor }
+	if subject.Supervisor != "" && slices.ContainsFunc(r.supervisorsOf[subject.String()], isAnother) {
+		return name + "@" + subject.Supervisor
 	}
 	return name
 }
 
 // concerns takes NAME or NAMESPACE/NAME, each with or without @SUPERVISOR.
 func (b Blocker) concerns(name string) bool {
+	subject := b.source.Subject
 	name, supervisor, namesSupervisor := strings.Cut(name, "@")
-	qualified, isCluster := strings.CutPrefix(b.subject, "Cluster ")
-	isElsewhere := namesSupervisor && supervisor != b.Supervisor
-	if !isCluster || isElsewhere {
+	isElsewhere := namesSupervisor && supervisor != subject.Supervisor
+	if !subject.IsCluster() || isElsewhere {
 		return false
 	}
-	return qualified == name || strings.HasSuffix(qualified, "/"+name)
+	return name == subject.Name || name == manifest.JoinName(subject.Namespace, subject.Name)
 }

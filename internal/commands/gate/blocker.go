@@ -1,116 +1,71 @@
 package gate
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
+	"github.com/vks-cmp/vks-cmp/internal/change"
+	"github.com/vks-cmp/vks-cmp/internal/judge/ledger"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// Blocker is one thing that keeps a change from being merged, until it is cured or approved.
+// Blocker is one thing that keeps a change from being merged, as reports show it.
 type Blocker struct {
 	Object string `json:"object"`
-	// Why is roll, delete, shrink, unknown, uninstall, accept or the rule of an error.
+	// Why is one of the ledger's words, or the rule of an error.
 	Why     string `json:"why"`
 	Message string `json:"message"`
+	// Fix names the fact or the edit that would settle it, or is "".
+	Fix string `json:"fix,omitempty"`
 	// Reason is the approval's, or "".
 	Reason string `json:"reason,omitempty"`
-	// Supervisor is the destination of the Cluster that gets an effect, or "".
+	// Supervisor is the destination of the Cluster that it concerns, or "".
 	Supervisor string `json:"supervisor,omitempty"`
+	// File and Line are what the change has touched to cause it. File is named from the repository's root.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
 
-	// subject is the title of the Cluster that it concerns, or "".
-	subject   string
-	file, fix string
-	line      int
-	// binding differs whenever what was changed does.
-	binding string
+	source ledger.Blocker
 }
 
-const (
-	whyRoll      = string(cluster.Roll)
-	whyDelete    = string(cluster.Delete)
-	whyUnknown   = string(cluster.Unknown)
-	whyShrink    = plan.Shrink
-	whyUninstall = plan.Uninstall
-	whyAccept    = "accept"
-)
+const whyDelete = string(cluster.Delete)
 
 // RuleOf returns the rule that explains a blocker's Why.
 func RuleOf(why string) report.Rule {
-	if slices.Contains([]string{whyRoll, whyDelete, whyUnknown, whyShrink, whyUninstall, whyAccept}, why) {
+	if slices.Contains(ledger.Words, ledger.Effect(why)) {
 		return report.NeedsApproval
 	}
 	return report.Rule(why)
 }
 
-// digest is what an approval is bound to.
+func describe(blockers []ledger.Blocker, locator *change.Locator) (described []Blocker) {
+	for _, b := range blockers {
+		place := locator.Locate(b.Entries[0].Clue)
+		described = append(described, Blocker{
+			Object:     b.Object(),
+			Why:        b.Why,
+			Message:    b.Message(),
+			Fix:        b.Cure(),
+			Supervisor: b.Subject.Supervisor,
+			File:       place.File,
+			Line:       place.Line,
+			source:     b,
+		})
+	}
+	return described
+}
+
+// digest is what an approval is bound to: each entry, and the Cluster's spec on both sides.
 func (b Blocker) digest() string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(manifest.Compact([]string{b.Object, b.Why, b.binding}))))
-}
-
-// effectBlockers has one for each Cluster and kind of effect. A hold does not excuse one, since its end needs no review.
-func effectBlockers(clusters []plan.Cluster) (blockers []Blocker) {
-	for _, c := range clusters {
-		add := func(why, message string) {
-			blocker := Blocker{Object: c.Title(), Why: why, Message: message, subject: c.Title(), file: c.File}
-			blocker.Supervisor, blocker.binding = c.Supervisor, c.Supervisor+" "+c.Binding
-			blockers = append(blockers, blocker)
+	bound := []any{b.Object, b.Why, b.Supervisor}
+	for _, entry := range b.source.Entries {
+		bound = append(bound, entry.Group, entry.Basis)
+		if one := entry.Clue.Cluster; one != nil && one.Stays() {
+			bound = append(bound, one.Before.Get(cluster.Spec), one.After.Get(cluster.Spec))
 		}
-		for _, effect := range []cluster.Effect{cluster.Delete, cluster.Roll, cluster.Unknown} {
-			if message := describe(c, effect); message != "" {
-				add(string(effect), message)
-			}
-		}
-		for _, one := range c.Addons {
-			if one.Effect == plan.Uninstall {
-				add(whyUninstall, "the add-on "+one.Name+" is uninstalled")
-				blockers[len(blockers)-1].binding += " " + one.Name
-			}
-		}
-		var shrinking []string
-		for _, group := range c.Groups {
-			if group.Shrinks {
-				shrinking = append(shrinking, group.Name+": "+strings.Join(group.ReasonsFor(cluster.Scale), "; "))
-			}
-		}
-		if len(shrinking) > 0 {
-			add(whyShrink, strings.Join(shrinking, "; "))
+		if entry.Finding == nil || entry.Basis+entry.Subject.Kind == "" {
+			bound = append(bound, entry.Cause)
 		}
 	}
-	return blockers
-}
-
-// describe names the groups that get an effect, now or later, with the causes. It is "" if none does.
-func describe(c plan.Cluster, effect cluster.Effect) string {
-	var groups, causes []string
-	for _, group := range c.Groups {
-		own := group.ReasonsFor(effect)
-		if effect == cluster.Roll && group.ReplacesOne {
-			own = group.Reasons
-		} else if group.Effect != effect && group.Later != effect {
-			continue
-		}
-		groups = append(groups, group.Name)
-		for _, cause := range own {
-			if !slices.Contains(causes, cause) {
-				causes = append(causes, cause)
-			}
-		}
-	}
-	switch {
-	case len(groups) == 0:
-		return ""
-	case effect == cluster.Delete && c.IsDeleted():
-		groups = []string{"the whole cluster"}
-	}
-	const mostCauses = 3
-	if more := len(causes) - mostCauses; more > 0 {
-		causes = append(causes[:mostCauses], fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(groups, ", ") + ": " + strings.Join(causes, "; ")
+	return change.Hash(bound)
 }

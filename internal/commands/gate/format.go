@@ -97,8 +97,8 @@ func list(blockers []Blocker) string {
 		fmt.Fprintf(&out, "  %s: %s\n    %s\n", group.Why, report.Line(objects), report.Line(group.Message))
 		if group.Reason != "" {
 			out.WriteString("    reason: " + report.Line(group.Reason) + "\n")
-		} else if group.fix != "" {
-			out.WriteString("    fix: " + report.Line(group.fix) + "\n")
+		} else if group.Fix != "" {
+			out.WriteString("    fix: " + report.Line(group.Fix) + "\n")
 		}
 	}
 	return out.String()
@@ -117,10 +117,8 @@ func (r Result) standingLine() string {
 // Text is the report for a terminal or a log. The verdict comes last, where the eye rests.
 func (r Result) Text(style report.Style) string {
 	var out strings.Builder
-	shown := r.plan
-	shown.Findings = r.Findings
-	out.WriteString(shown.Text(style))
-	for _, note := range append(slices.Clone(r.Notes), r.standingLine()) {
+	out.WriteString(r.plan.Text(style))
+	for _, note := range slices.Concat(r.Notes, []string{r.standingLine()}, r.untracedLines(style.Verbose)) {
 		if note != "" {
 			out.WriteString(report.Line(note) + "\n")
 		}
@@ -129,13 +127,25 @@ func (r Result) Text(style report.Style) string {
 		out.WriteString("Approved:\n" + list(r.Approved))
 	}
 	if r.Pass {
-		return out.String() + r.verdict() + ".\n"
+		return out.String() + r.verdict() + ". " + r.Coverage.String() + ".\n"
 	}
 	out.WriteString(style.Paint(report.Error, r.verdict()) + "\n" + list(r.Blocking) + r.whatToDo() + "\n")
 	for _, command := range r.commands(r.Blocking) {
 		out.WriteString("  " + report.Line(command) + "\n")
 	}
-	return out.String()
+	return out.String() + r.Coverage.String() + ".\n"
+}
+
+// untracedLines name the first routes that are not traced, or all of them.
+func (r Result) untracedLines(showsAll bool) (lines []string) {
+	const mostRoutes = 3
+	for i, route := range r.Coverage.Untraced {
+		if i == mostRoutes && !showsAll {
+			return append(lines, fmt.Sprintf("Not traced: %d more, which --verbose lists.", len(r.Coverage.Untraced)-i))
+		}
+		lines = append(lines, "Not traced: "+route.Object+": "+route.Why+".")
+	}
+	return lines
 }
 
 // Markdown is the pull request's comment. It starts with the verdict and what to do about it.
@@ -144,9 +154,7 @@ func (r Result) Markdown() string {
 	if !r.Pass {
 		head += r.whatToDo() + "\n\n" + report.CodeBlock(strings.Join(r.commands(r.Blocking), "\n")) + "\n"
 	}
-	shown := r.plan
-	shown.Findings = r.Findings
-	head += "**" + shown.Summary() + "**\n"
+	head += "**" + r.plan.Summary() + "**\n"
 
 	alarming, mild := r.plan.MarkdownTables()
 	blocks := slices.Concat(
@@ -159,7 +167,7 @@ func (r Result) Markdown() string {
 	foot := ""
 	const mostNotes = 5
 	notes := slices.Clone(r.Notes[:min(len(r.Notes), mostNotes)])
-	for _, note := range append(notes, r.standingLine()) {
+	for _, note := range slices.Concat(notes, []string{r.standingLine()}, r.untracedLines(false), []string{r.Coverage.String() + "."}) {
 		if note != "" {
 			foot += "\n" + report.Prose(note) + "\n"
 		}
@@ -172,8 +180,8 @@ func markdownList(title string, blockers []Blocker) (blocks []string) {
 		item := fmt.Sprintf("- **%s** %s: %s\n", report.Escape(group.Why), report.CodeList(group.objects), report.Escape(group.Message))
 		if group.Reason != "" {
 			item += "  - Reason: " + report.Escape(group.Reason) + "\n"
-		} else if group.fix != "" {
-			item += "  - Fix: " + report.Prose(group.fix) + "\n"
+		} else if group.Fix != "" {
+			item += "  - Fix: " + report.Prose(group.Fix) + "\n"
 		}
 		if len(blocks) == 0 {
 			item = "\n### " + title + "\n\n" + item
@@ -190,18 +198,18 @@ func (r Result) Annotations() (findings report.Findings) {
 			Rule:     RuleOf(blocker.Why),
 			Severity: report.Error,
 			Object:   blocker.Object,
-			File:     blocker.file,
-			Line:     blocker.line,
+			File:     blocker.File,
+			Line:     blocker.Line,
 			Message:  blocker.Message,
-			Fix:      blocker.fix,
+			Fix:      blocker.Fix,
 		}
 		if finding.Rule == report.NeedsApproval {
 			finding.Message = blocker.Why + ": " + blocker.Message
-			finding.Fix = cmp.Or(blocker.fix, "undo it, or run `"+r.commands([]Blocker{blocker})[0]+"`")
+			finding.Fix = cmp.Or(blocker.Fix, "undo it, or run `"+r.commands([]Blocker{blocker})[0]+"`")
 		}
 		findings = append(findings, finding)
 	}
-	return append(findings, r.Findings.Of(report.Warning)...)
+	return append(findings, r.warnings...)
 }
 
 // ApprovalText tells what Approve did, and what still blocks.

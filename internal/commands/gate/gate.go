@@ -7,20 +7,14 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
-	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
-	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/change"
+	"github.com/vks-cmp/vks-cmp/internal/judge"
+	"github.com/vks-cmp/vks-cmp/internal/judge/models"
 )
 
 // Request is one run of `vks-cmp gate` or `vks-cmp approve`.
 type Request struct {
-	// Base is the revision that the pull request is to be merged into.
-	Base string
-	// Comment is the file to which the run writes its report, or "".
-	Comment string
-	Query   repo.Query
-	Router  *supervisors.Router
+	change.Request
 	// LocalDiff is set where the user's Argo CD may not use server-side diff.
 	LocalDiff bool
 }
@@ -31,14 +25,19 @@ type Result struct {
 	Blocking []Blocker `json:"blocking"`
 	Approved []Blocker `json:"approved"`
 	// Standing counts the findings that the base has too, and that do not block.
-	Standing int            `json:"standing"`
-	Clusters []plan.Cluster `json:"clusters"`
+	Standing int             `json:"standing"`
+	Coverage change.Coverage `json:"coverage"`
+	Clusters []judge.Cluster `json:"clusters"`
 	// Findings are those that the change brings.
 	Findings report.Findings `json:"findings"`
 	// Notes tell of what is neither: a snapshot that is behind, or an approval that has lapsed.
 	Notes []string `json:"notes,omitempty"`
 
-	plan plan.Result
+	plan judge.Plan
+	// warnings are those of the Findings, with their files named from the repository's root.
+	warnings report.Findings
+	// supervisorsOf has, by a Cluster's title, the Supervisors that have one of that title.
+	supervisorsOf map[string][]string
 	// approveCommand is `vks-cmp approve` for the same paths and base.
 	approveCommand []string
 	// spent are the approval files that the base holds already.
@@ -48,123 +47,32 @@ type Result struct {
 
 // Run judges the change from the base to the work tree.
 func Run(ctx context.Context, request Request) (Result, error) {
-	sides, err := repo.OpenSides(ctx, request.Query.Paths[0], request.Base, request.Comment)
+	c, err := change.Read(ctx, request.Request)
 	if err != nil {
 		return Result{}, err
 	}
-	defer sides.Close()
-	routers := plan.RoutersOf(sides, request.Router)
-	request.Query.ServedVersions = routers.Head.ServedVersions
-	both, err := sides.Compare(ctx, request.Query)
-	if err != nil {
-		return Result{}, err
-	}
-	approvals, spent, err := readApprovals(sides)
-	if err != nil {
-		return Result{}, err
-	}
-	planned, states, err := plan.OfComparison(ctx, both, routers)
-	if err != nil {
-		return Result{}, err
-	}
-	planned.Accept(both.Project.Accept)
-	checked, err := checkBoth(ctx, both, states, request)
+	defer c.Close()
+	approvals, spent, err := readApprovals(c.Sides())
 	if err != nil {
 		return Result{}, err
 	}
 
-	r := Result{Blocking: []Blocker{}, Approved: []Blocker{}, Clusters: planned.Clusters, Notes: checked.notes}
-	r.Notes = append(r.Notes, notesOfPins(both)...)
-	r.plan, r.spent, r.root, r.approveCommand = planned, spent, both.Project.Root, approveCommand(request)
-	scope := newScope(both, planned)
-	brought, standing := checked.split(both.Project.Accept)
-	r.Findings = withoutRepeats(slices.Concat(except(planned.Findings, standing), brought))
-	touching := slices.DeleteFunc(slices.Clone(standing), func(finding report.Finding) bool { return !scope.blocks(finding) })
-	r.Standing = len(standing) - len(touching) + standingGaps(both, planned)
-	r.Findings = slices.Concat(r.Findings, checked.staleAcceptances).Sorted()
+	plan := judge.Change(c, judge.Options{Models: models.All, AllRules: true, LocalDiff: request.LocalDiff})
+	r := Result{Blocking: []Blocker{}, Approved: []Blocker{}, Standing: plan.Standing, Coverage: c.Coverage(), Findings: plan.Findings}
+	r.plan, r.spent, r.root, r.approveCommand = plan.Showing(c.Shows), spent, c.Project.Root, approveCommand(request)
+	r.Clusters, r.Notes = r.plan.Clusters, slices.Concat(notesOfBacklog(c), notesOfPins(c))
+	r.supervisorsOf = map[string][]string{}
+	for _, one := range c.Clusters {
+		r.supervisorsOf[one.Subject.String()] = append(r.supervisorsOf[one.Subject.String()], one.Subject.Supervisor)
+	}
+	for _, warning := range plan.Findings.Of(report.Warning) {
+		warning.File = c.NameOf(warning.File)
+		r.warnings = append(r.warnings, warning)
+	}
 
-	blockers := slices.Concat(
-		effectBlockers(planned.Clusters),
-		scope.findingBlockers(r.Findings, ""),
-		scope.findingBlockers(touching, "the base has this error too, and the change touches the Cluster: "),
-		acceptanceBlockers(both),
-	)
-	r.applyApprovals(blockers, approvals)
+	r.applyApprovals(describe(plan.Ledger.Blockers(), c.Locator()), approvals)
 	r.Pass = len(r.Blocking) == 0
-	r.plan = planned.Narrowed(both)
-	r.Clusters = r.plan.Clusters
-	return r, nil
-}
-
-// notesOfPins tell of edits that pass only because no Application reads them yet.
-func notesOfPins(both repo.Comparison) []string {
-	var files []string
-	for _, change := range both.Changes {
-		if both.Head.IsBehindPin(change.Name) {
-			files = append(files, change.Name)
-		}
-	}
-	if len(files) == 0 {
-		return nil
-	}
-	const note = "Not judged: the change edits %s, such as %s, that an Application reads at another revision than the base. " +
-		"That edit is judged when the Application moves to a revision that has it."
-	return []string{fmt.Sprintf(note, report.Plural(len(files), "file"), files[0])}
-}
-
-// except drops what the plan has found and the base has too.
-func except(planned, standing report.Findings) report.Findings {
-	stands := map[findingKey]bool{}
-	for _, finding := range standing {
-		stands[keyOf(finding)] = true
-	}
-	return slices.DeleteFunc(slices.Clone(planned), func(finding report.Finding) bool {
-		return finding.Object != "" && stands[keyOf(finding)]
-	})
-}
-
-// withoutRepeats keeps once what both the plan and the check have found.
-func withoutRepeats(findings report.Findings) report.Findings {
-	seen := map[findingKey]bool{}
-	return slices.DeleteFunc(findings, func(finding report.Finding) bool {
-		key := keyOf(finding)
-		if finding.Object == "" {
-			key.object = finding.File
-		}
-		wasSeen := seen[key]
-		seen[key] = true
-		return wasSeen
-	})
-}
-
-// standingGaps counts what could not be read, and is as it was.
-func standingGaps(both repo.Comparison, planned plan.Result) (count int) {
-	isBrought := map[findingKey]bool{}
-	for _, finding := range planned.Findings {
-		isBrought[findingKey{rule: finding.Rule, object: finding.File}] = true
-	}
-	for _, finding := range both.Head.Gaps.Findings() {
-		if !isBrought[findingKey{rule: finding.Rule, object: finding.File}] && !both.Project.Accept.Accepts(finding) {
-			count++
-		}
-	}
-	return count
-}
-
-func acceptanceBlockers(both repo.Comparison) (blockers []Blocker) {
-	for _, entry := range both.Project.Accept {
-		if slices.Contains(both.BaseProject.Accept, entry) {
-			continue
-		}
-		blockers = append(blockers, Blocker{
-			Object:  entry.Title(),
-			Why:     whyAccept,
-			Message: "the change accepts this finding from now on: " + entry.Reason,
-			file:    both.Project.Path(config.FileName),
-			binding: entry.Reason + " " + entry.Until,
-		})
-	}
-	return blockers
+	return r, ctx.Err()
 }
 
 // applyApprovals puts each blocker among the approved or the blocking, and notes the approvals that match none.

@@ -10,9 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vks-cmp/vks-cmp/internal/change"
 	"github.com/vks-cmp/vks-cmp/internal/commands/gate"
-	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/layouts"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -25,8 +26,8 @@ func (quiet) Note(string, ...any) {}
 
 func runGate(t *testing.T) gate.Result {
 	t.Helper()
-	request := gate.Request{Base: "main", Query: repo.Query{Paths: []string{In(t, ".")}}, Router: &supervisors.Router{Observer: quiet{}}}
-	result, err := gate.Run(t.Context(), request)
+	request := change.Request{Base: "main", Query: repo.Query{Paths: []string{In(t, ".")}}, Router: &supervisors.Router{Observer: quiet{}}}
+	result, err := gate.Run(t.Context(), gate.Request{Request: request})
 	Must(t, err)
 	return result
 }

@@ -5,15 +5,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
-	"github.com/vks-cmp/vks-cmp/internal/commands/check"
-	"github.com/vks-cmp/vks-cmp/internal/commands/plan"
+	"github.com/vks-cmp/vks-cmp/internal/judge"
+	"github.com/vks-cmp/vks-cmp/internal/judge/rules"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/batch"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -27,6 +26,8 @@ type Request struct {
 	Class string
 	// ToV1Beta2 respells the Clusters.
 	ToV1Beta2 bool
+	// Accepted are the project's findings that stand on purpose.
+	Accepted report.Acceptances
 }
 
 // Run computes the edits, and writes nothing.
@@ -39,6 +40,7 @@ func Run(
 	if err := request.Check(fleets); err != nil {
 		return result, err
 	}
+	result.Accepted = request.Accepted
 	var changes []batch.Change
 	for _, fleet := range fleets {
 		for _, o := range fleet.Outcomes {
@@ -52,7 +54,7 @@ func Run(
 			case change.Outcome == nil:
 				result.Notes = append(result.Notes, o.Declared().Title()+" needs no change")
 			default:
-				change.Findings = check.Admission([]*predict.Outcome{change.Outcome})
+				change.Findings = rules.Admission([]*predict.Outcome{change.Outcome})
 				if objections := m.objections(change); len(objections) > 0 {
 					result.Leave(o, objections)
 				} else {
@@ -193,20 +195,11 @@ func (m *migration) objections(change batch.Change) report.Findings {
 	if m.mayRoll || wanted.Before() == nil {
 		return objections
 	}
-	for _, group := range plan.OfChecked(nil, wanted).Clusters[0].Groups {
-		if group.Effect.Worse(cluster.Create) {
-			objections.Add(
-				report.Unknown,
-				report.NotChecked,
-				m.Declared().Object,
-				nil,
-				fmt.Sprintf(
-					"it cannot be shown that no node of %s changes: %s",
-					group.Name,
-					strings.Join(group.Reasons, "; "),
-				),
-				"sync or undo what is pending (`vks-cmp plan`), and run this again",
-			)
+	for _, blocker := range judge.Outcomes(nil, m.Accepted, wanted).Ledger.Blockers() {
+		if !blocker.IsError() {
+			const cure = "sync or undo what is pending (`vks-cmp plan`), and run this again"
+			message := "it cannot be shown that no node changes: " + blocker.Message()
+			objections.Add(report.Unknown, report.NotChecked, m.Declared().Object, nil, message, cure)
 		}
 	}
 	return objections

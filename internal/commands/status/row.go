@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/commands/check"
-	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/judge/rules"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
@@ -57,7 +57,7 @@ func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepat
 		all = append(all, step.Findings...)
 	}
 	if len(steps) == 0 && row.State == upgradepath.Stalled {
-		all = slices.DeleteFunc(check.Cluster(planner.Outcome), func(f report.Finding) bool { return f.Rule != report.TKRDataMissing })
+		all = slices.DeleteFunc(rules.Cluster(planner.Outcome), func(f report.Finding) bool { return f.Rule != report.TKRDataMissing })
 	}
 	row.Blockers, row.Unknowns = all.Of(report.Error).Sorted(), all.Of(report.Unknown).Sorted()
 	isIgnoredConfiguration := func(finding report.Finding) bool { return finding.Rule == report.AddonConfigIgnored }

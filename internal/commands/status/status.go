@@ -10,10 +10,10 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/commands/check"
-	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/judge/rules"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -116,7 +116,7 @@ func Run(ctx context.Context, request Request, gaps report.Findings, fleets []pr
 		for _, planner := range planners {
 			result.Findings = append(result.Findings, holdUps(request.VKS, planner)...)
 		}
-		result.Findings = append(result.Findings, check.ClassesAndMalformedClusters(site.State, site.Deliveries)...)
+		result.Findings = append(result.Findings, rules.ClassesAndMalformedClusters(site.State, site.Deliveries)...)
 		result.addTKCs(site)
 	}
 	if err := request.checkSelection(result); err != nil {

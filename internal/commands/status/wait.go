@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
 )
 
 // stalledReadings is in how many readings on end a Cluster must be stalled for a wait to give up.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
-	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
-	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
+	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"

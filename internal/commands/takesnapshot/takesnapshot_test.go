@@ -4,9 +4,9 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/commands/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/commands/takesnapshot"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
-	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/batch"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
 )
 
 // keepToStages leaves out the Clusters of each stage for which an earlier one is not on the target and idle.

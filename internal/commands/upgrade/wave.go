@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
-	"github.com/vks-cmp/vks-cmp/internal/commands/check"
-	"github.com/vks-cmp/vks-cmp/internal/commands/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/judge/rules"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/batch"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -139,13 +139,13 @@ func (w *wave) fitQuotas(room int) {
 	namespaceOf := func(one member) namespace {
 		return namespace{one.planner.State(), one.planner.Declared().GetNamespace()}
 	}
-	going, taken := map[namespace][]check.Rollout{}, 0
+	going, taken := map[namespace][]rules.Rollout{}, 0
 	for _, one := range w.all {
 		if one.State == upgradepath.Upgrading {
 			isReplaced := func(cluster.Group) predict.Renewal { return predict.Replaced }
 			going[namespaceOf(one)] = append(
 				going[namespaceOf(one)],
-				check.Rollout{Outcome: one.planner.Outcome, Demand: one.planner.Demand(isReplaced)},
+				rules.Rollout{Outcome: one.planner.Outcome, Demand: one.planner.Demand(isReplaced)},
 			)
 		}
 	}
@@ -155,8 +155,8 @@ func (w *wave) fitQuotas(room int) {
 			taken++
 			return false
 		}
-		with := append(slices.Clone(going[place]), check.LikelyRollout(one.step().Outcome))
-		switch findings := w.Project.Accept.Filter(check.Quota(place.state, with)); {
+		with := append(slices.Clone(going[place]), rules.RolloutOf(one.step().Outcome))
+		switch findings := w.Project.Accept.Filter(rules.Quota(place.state, with)); {
 		case len(findings) == 0:
 			going[place] = with
 			taken++

@@ -13,7 +13,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/globs"
@@ -194,22 +193,6 @@ func Matches(globs []string, relative string) bool {
 	return false
 }
 
-// Supervisor returns the entry of a destination.
-func (p Project) Supervisor(destination string) (SupervisorConfig, bool) {
-	for _, s := range p.Supervisors {
-		if argocd.ServerName(s.Destination) == argocd.ServerName(destination) {
-			return s, true
-		}
-	}
-	return SupervisorConfig{}, false
-}
-
-// RulesOut reports whether the project shows that a destination is no Supervisor.
-func (p Project) RulesOut(destination string) bool {
-	_, isListed := p.Supervisor(destination)
-	return len(p.Supervisors) > 0 && !isListed && !manifest.Placeholder.MatchString(destination)
-}
-
 // Since returns the project by which a change from old is read. It hides nothing that old showed.
 func (p Project) Since(old Project) Project {
 	p.Exclude = slices.DeleteFunc(slices.Clone(p.Exclude), func(glob string) bool { return !slices.Contains(old.Exclude, glob) })
@@ -234,13 +217,4 @@ func (p Project) Has(name string) bool {
 func (p Project) Version() argoversion.Version {
 	version, _ := argoversion.Parse(p.ArgoCD.Version)
 	return version
-}
-
-// SupervisorFor returns the entry that serves a destination, or the zero value. A loose file has "", and gets the only one.
-func (p Project) SupervisorFor(destination string) SupervisorConfig {
-	if destination == "" && len(p.Supervisors) == 1 {
-		return p.Supervisors[0]
-	}
-	entry, _ := p.Supervisor(destination)
-	return entry
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/commands/batch"
+	"github.com/vks-cmp/vks-cmp/internal/rollout/batch"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"

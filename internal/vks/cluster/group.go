@@ -248,7 +248,7 @@ func (g Group) Holds() (holds []string) {
 		holds = append(holds, "the strategy OnDelete")
 	}
 	for _, key := range manifest.Keys(g.cluster.Get(Annotations)) {
-		if strings.HasPrefix(key, "before-upgrade.hook.cluster."+APIGroup+"/") {
+		if strings.HasPrefix(key, "before-upgrade.hook.cluster."+APIGroup) {
 			holds = append(holds, "the upgrade hook "+key)
 		}
 	}

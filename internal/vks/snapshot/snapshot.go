@@ -333,3 +333,14 @@ func (s *Snapshot) RebaseTarget(version release.Version) *cluster.Class {
 	}
 	return target
 }
+
+// NodeHolders are the live TanzuKubernetesClusters, and the Clusters that belong to none.
+func (s *Snapshot) NodeHolders() []*manifest.Object {
+	holders := slices.Clone(s.TKCs())
+	for _, c := range s.Clusters() {
+		if !s.HasTKC(c) {
+			holders = append(holders, c.Object)
+		}
+	}
+	return holders
+}

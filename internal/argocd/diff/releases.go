@@ -1,0 +1,21 @@
+package diff
+
+import (
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+)
+
+// ReleasesEdits reports whether an Application stops ignoring a field that a Cluster declares.
+func ReleasesEdits(before, after argocd.Application, declared *manifest.Object) bool {
+	if manifest.Compact(before.AllIgnores()) == manifest.Compact(after.AllIgnores()) {
+		return false
+	}
+	was, errBefore := Normalize(before, declared)
+	now, errAfter := Normalize(after, declared)
+	if errBefore != nil || errAfter != nil {
+		return true
+	}
+	return slices.ContainsFunc(manifest.Diff(was.Object, now.Object), func(c manifest.Change) bool { return c.New != nil })
+}

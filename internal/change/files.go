@@ -1,0 +1,67 @@
+package change
+
+import (
+	"path"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+)
+
+func (c *Change) fileDifferences() (differences []Difference) {
+	for _, changed := range c.both.Changes {
+		found := c.both.After.Join(changed.Name)
+		file := &File{
+			Facts: Facts{
+				Subject: Subject{Name: changed.Name},
+				Text:    verbOf(changed.Before != "", changed.After != ""),
+				Hashes:  [2]string{changed.Before, changed.After},
+				File:    found.String(),
+				inputs:  func() []filetree.Path { return []filetree.Path{found} },
+			},
+			IsInput:     c.Before.Reads(changed.Name) || c.After.Reads(changed.Name),
+			IsBehindPin: c.After.IsBehindPin(changed.Name),
+			IsExcluded:  changed.IsExcluded,
+			IsSnapshot:  path.Ext(changed.Name) == ".snapshot",
+		}
+		for _, route := range c.Untraced {
+			if route.unseenInputs[changed.Name] {
+				file.Readers = append(file.Readers, route)
+			}
+		}
+		differences = append(differences, file)
+	}
+	return differences
+}
+
+// settingDifferences lists the keys of the project file by name, so that a key of a later version is not passed over.
+func (c *Change) settingDifferences() (differences []Difference) {
+	var before, after map[string]any
+	// A Project is plain data.
+	_ = manifest.Convert(c.Policy, &before)
+	_ = manifest.Convert(c.Project, &after)
+	add := func(key, text string, old, current manifest.Value, acceptance *report.Acceptance) {
+		facts := Facts{Subject: Subject{Name: config.FileName}, Text: text, Hashes: [2]string{Hash(old), Hash(current)}}
+		facts.File = c.Project.Path(config.FileName)
+		facts.inputs = func() []filetree.Path { return []filetree.Path{c.Project.File(config.FileName)} }
+		differences = append(differences, &Setting{Facts: facts, Key: key, Acceptance: acceptance})
+	}
+
+	keys := slices.Concat(manifest.Keys(before), manifest.Keys(after))
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		if !manifest.Equal(before[key], after[key]) {
+			add(key, "changes in its key "+key, before[key], after[key], nil)
+		}
+	}
+	for _, entry := range c.Project.Accept {
+		if !slices.Contains(c.Policy.Accept, entry) {
+			add("accept", "gains the entry "+entry.Title(), nil, entry, &entry)
+		}
+	}
+	return differences
+}
+
+// HadProjectFile reports whether the base has a project file.
+func (c *Change) HadProjectFile() bool { return c.hadProjectFile }

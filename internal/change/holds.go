@@ -1,0 +1,128 @@
+package change
+
+import (
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
+)
+
+// HoldsOnEdits lists what keeps the edits of a side from arriving by themselves.
+func (s *Side) HoldsOnEdits(node *repo.Node) []argocd.Hold {
+	return slices.DeleteFunc(s.Holds(node), func(hold argocd.Hold) bool { return hold.OnlyPrunes || hold.IsUnlikely })
+}
+
+// Holds lists what keeps a node from carrying out what its side says.
+func (s *Side) Holds(node *repo.Node) []argocd.Hold {
+	var holds []argocd.Hold
+	if node.IsSet() {
+		holds = appset.Holds(node.Object)
+	} else {
+		holds = node.App.Holds(s.projects[node.App.ProjectName()])
+	}
+	isFault := func(gap repo.Gap) bool { return gap.Kind == repo.Broken || gap.Kind == repo.Absent }
+	isEmpty := !slices.ContainsFunc(node.Deliveries, func(d delivery.Delivery) bool { return len(d.Objects) > 0 })
+	switch {
+	case slices.ContainsFunc(node.Gaps, isFault):
+		holds = append(holds, argocd.Hold{Name: "the fault that has stopped it"})
+	case !node.IsSet() && isEmpty && !node.IsPartlyRead() && !node.App.AllowsEmpty():
+		holds = append(holds, argocd.Hold{Name: "Argo CD's refusal to prune all that it has", OnlyPrunes: true})
+	}
+	return holds
+}
+
+// liftedHolds lists the holds that a node has before the change, and not after it.
+func (c *Change) liftedHolds() (lifted []*LiftedHold) {
+	for _, node := range c.After.Nodes {
+		old := c.counterparts[node]
+		if old == nil {
+			continue
+		}
+		remaining := c.After.Holds(node)
+		ended := slices.DeleteFunc(c.Before.Holds(old), func(hold argocd.Hold) bool { return slices.Contains(remaining, hold) })
+		was, _ := old.Annotation(argocd.AnnotationDeletionApproved)
+		if now, _ := node.Annotation(argocd.AnnotationDeletionApproved); now != "" && now != was {
+			ended = append(ended, argocd.Hold{Name: "the wait for a confirmation", Detail: now, OnlyPrunes: true})
+		}
+		for _, hold := range ended {
+			facts := c.factsOfNode(old, node, "is freed from "+hold.Name)
+			facts.Hashes = [2]string{Hash(hold), ""}
+			lifted = append(lifted, &LiftedHold{Facts: facts, Node: node, Hold: hold})
+		}
+	}
+	return lifted
+}
+
+// noteHolds tells each Cluster that stays what has held its edits back, and what of that ends.
+func (c *Change) noteHolds(lifted []*LiftedHold) {
+	for _, one := range lifted {
+		if one.Hold.OnlyPrunes {
+			continue
+		}
+		for _, below := range one.Clusters {
+			below.Lifted = append(below.Lifted, one.Hold)
+		}
+	}
+	for _, one := range c.Clusters {
+		old, node := c.Before.NodeOf(one.Before.Delivery), c.After.NodeOf(one.After.Delivery)
+		if !one.Stays() || old == nil || node == nil {
+			continue
+		}
+		one.Holds = c.Before.HoldsOnEdits(old)
+		if c.counterparts[old] != node {
+			remaining := c.After.Holds(node)
+			remains := func(hold argocd.Hold) bool { return slices.Contains(remaining, hold) }
+			one.Lifted = append(one.Lifted, slices.DeleteFunc(slices.Clone(one.Holds), remains)...)
+		}
+		c.noteOwnHolds(one, old, node)
+	}
+}
+
+// noteOwnHolds adds those that concern one Cluster alone.
+func (c *Change) noteOwnHolds(one *Cluster, old, node *repo.Node) {
+	if skip := (argocd.Hold{Name: "the hook Skip"}); isSkipped(one.Before.Object) {
+		one.Holds = append(one.Holds, skip)
+		if !isSkipped(one.After.Object) {
+			one.Lifted = append(one.Lifted, skip)
+		}
+	}
+
+	// An edit that a rule hides starts no sync, and arrives with the next one.
+	rule := argocd.Hold{Name: "an ignore rule"}
+	isHidden := one.HasBacklog() && len(HiddenEdits(one.BaseFromLive)) > 0
+	if isHidden {
+		one.Holds = append(one.Holds, rule)
+	}
+	arrivesNow := isHidden && c.Syncs(node)
+	if arrivesNow || diff.ReleasesEdits(*old.App, *node.App, one.After.Object) {
+		one.Lifted = append(one.Lifted, rule)
+	}
+}
+
+func isSkipped(o *manifest.Object) bool {
+	phases, _ := o.Annotation(cluster.AnnotationHook)
+	return slices.Contains(syncoption.Split(phases), "Skip")
+}
+
+// HiddenEdits lists the fields that a sync changes and Git declares, and that an ignore rule hides.
+func HiddenEdits(o *predict.Outcome) (edits diff.HiddenFields) {
+	changes := o.SpecChanges()
+	if o.Delivery().App == nil || len(changes) == 0 {
+		return nil
+	}
+	// A rule that fails hides everything, and `check` tells why.
+	hidden, _ := diff.Hidden(*o.Delivery().App, o.Declared().Object)
+	for _, edit := range changes {
+		if rule := hidden.By(edit.Path); rule != "" && o.Declared().Has(edit.Path) {
+			edits = append(edits, diff.HiddenField{Path: edit.Path, Rule: rule})
+		}
+	}
+	return edits
+}

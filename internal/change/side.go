@@ -1,0 +1,141 @@
+package change
+
+import (
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+)
+
+// Side is what Argo CD runs from one side of a change.
+type Side struct {
+	repo.Tree
+	// Objects are all but the Clusters, Applications and ApplicationSets, each once.
+	Objects []delivery.Declared
+
+	clusters []delivery.Declared
+	classes  []*manifest.Object
+	// looseClusters has by their titles those that stand in a loose file, also where the other side delivers them.
+	looseClusters map[string]*manifest.Object
+	// projects has the AppProjects by name.
+	projects map[string]*manifest.Object
+	// holders has, by an object's key, each Application that delivers it.
+	holders map[string][]Holder
+	nodes   map[*argocd.Application]*repo.Node
+
+	hasClustersOn, hasApplicationsOn map[string]bool
+}
+
+// Holder is an Application with its own copy of an object.
+type Holder struct {
+	Node   *repo.Node
+	Object *manifest.Object
+}
+
+// HasTopologyOrIsTKC accepts every Cluster with a topology, because a change may remove the fields by which we recognise VKS.
+func HasTopologyOrIsTKC(o *manifest.Object) bool {
+	_, hasTopology := cluster.From(o)
+	return hasTopology || cluster.IsTKC(o)
+}
+
+func newSide(tree, other repo.Tree) *Side {
+	s := &Side{
+		Tree:              tree,
+		clusters:          delivery.UniqueObjects(tree.Deliveries, other.Deliveries, HasTopologyOrIsTKC),
+		classes:           delivery.Select(tree.Deliveries, cluster.IsClass),
+		looseClusters:     map[string]*manifest.Object{},
+		projects:          map[string]*manifest.Object{},
+		holders:           map[string][]Holder{},
+		nodes:             map[*argocd.Application]*repo.Node{},
+		hasClustersOn:     map[string]bool{},
+		hasApplicationsOn: map[string]bool{},
+	}
+	isOther := func(o *manifest.Object) bool { return !HasTopologyOrIsTKC(o) && !argocd.MakesApplications(o) }
+	s.Objects = delivery.UniqueObjects(tree.Deliveries, other.Deliveries, isOther)
+	for _, one := range s.Objects {
+		// A loose copy does not count beside one that is delivered.
+		isOutranked := one.Delivery.App == nil && s.projects[one.GetName()] != nil
+		if argocd.IsProject(one.Object) && !isOutranked {
+			s.projects[one.GetName()] = one.Object
+		}
+	}
+	for _, one := range s.clusters {
+		if cluster.HoldsNodes(one.Object) {
+			s.hasClustersOn[one.Delivery.Server()] = true
+		}
+	}
+	for _, d := range tree.Deliveries {
+		if d.App == nil {
+			for _, o := range d.Select(HasTopologyOrIsTKC) {
+				s.looseClusters[o.Title()] = o
+			}
+		}
+	}
+	for _, node := range tree.Nodes {
+		s.addNode(node)
+	}
+	return s
+}
+
+func (s *Side) addNode(node *repo.Node) {
+	if node.IsSet() {
+		return
+	}
+	s.nodes[node.App] = node
+	if len(node.Children) > 0 {
+		s.hasApplicationsOn[node.App.Server()] = true
+	}
+	for _, one := range delivery.UniqueObjects(node.Deliveries, nil, func(o *manifest.Object) bool { return !argocd.MakesApplications(o) }) {
+		s.holders[one.Key()] = append(s.holders[one.Key()], Holder{node, one.Object})
+	}
+}
+
+// NodeOf is the Application of a delivery. It is nil for a loose file or package.
+func (s *Side) NodeOf(d delivery.Delivery) *repo.Node { return s.nodes[d.App] }
+
+// Holders are the Applications of this side that deliver an object. The object may be the other side's.
+func (s *Side) Holders(o delivery.Declared) []Holder {
+	if o.Object == nil {
+		return nil
+	}
+	return s.holders[o.Key()]
+}
+
+// LooseCopy is a Cluster of the same title in a file that no Application of this side reads, or nil.
+func (s *Side) LooseCopy(of *manifest.Object) *manifest.Object { return s.looseClusters[of.Title()] }
+
+// inputsOf are the files that may have made a delivery, the nearest to its objects last.
+func (s *Side) inputsOf(d delivery.Delivery) []filetree.Path {
+	node := s.NodeOf(d)
+	if node == nil {
+		return d.Reads
+	}
+	return slices.Concat(inputsOfOwners(node), node.Inputs())
+}
+
+// inputsOfOwners are the files that make a node and all that stands above it, the nearest last.
+func inputsOfOwners(node *repo.Node) (files []filetree.Path) {
+	for _, above := range slices.Backward(Ancestry(node)) {
+		files = append(files, above.WrittenWith()...)
+	}
+	return files
+}
+
+// Ancestry returns a node and all that owns it, to any height, the nearest first. The node may be nil.
+func Ancestry(node *repo.Node) (nodes []*repo.Node) {
+	if node != nil {
+		nodes = []*repo.Node{node}
+	}
+	for i := 0; i < len(nodes); i++ {
+		for _, owner := range nodes[i].Owners {
+			if !slices.Contains(nodes, owner) {
+				nodes = append(nodes, owner)
+			}
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,61 @@
+package gate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/change"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
+)
+
+// notesOfPins tell of edits that pass only because no Application reads them yet.
+func notesOfPins(c *change.Change) []string {
+	var files []string
+	for file := range change.Each[*change.File](c) {
+		if file.IsBehindPin {
+			files = append(files, file.Subject.Name)
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	const note = "Not judged: the change edits %s, such as %s, that an Application reads at another revision than the base. " +
+		"That edit is judged when the Application moves to a revision that has it."
+	return []string{fmt.Sprintf(note, report.Plural(len(files), "file"), files[0])}
+}
+
+// notesOfBacklog tell once of the Clusters whose state does not show the base yet.
+func notesOfBacklog(c *change.Change) []string {
+	count, files := 0, map[string]bool{}
+	for _, one := range c.Clusters {
+		if one.HasBacklog() && isBehind(one.BaseFromLive) {
+			count++
+			files[one.State.File] = true
+		}
+	}
+	const assumption = "Where the base arrives by itself, the gate takes it as synced. Elsewhere an edit also answers for what waits."
+	clusters := report.Plural(count, "Cluster")
+	switch names := strings.Join(slices.Sorted(maps.Keys(files)), ", "); {
+	case count == 0:
+		return nil
+	case names == "":
+		return []string{"The Supervisor is behind the base branch for " + clusters + ". " + assumption}
+	default:
+		return []string{
+			"The snapshot is behind the base branch for " + clusters + " (" + names + "). Refresh it with `vks-cmp snapshot`.",
+			assumption,
+		}
+	}
+}
+
+// isBehind leaves out what a client-side apply drops. It does that however fresh the snapshot is.
+func isBehind(o *predict.Outcome) bool {
+	isClientSide := o.Delivery().ClientSide(o.Declared().Object)
+	return o.Before() == nil || slices.ContainsFunc(o.SpecChanges(), func(edit manifest.Change) bool {
+		return !isClientSide || edit.New != nil
+	})
+}

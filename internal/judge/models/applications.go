@@ -1,0 +1,77 @@
+package models
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/change"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
+)
+
+// harmlessFields replace no node by themselves. Whatever they do shows in what is delivered, in the cascade or in a lifted hold.
+// They are known by name, with all that is below them. Under "" stand those of both kinds.
+var harmlessFields = map[string][]string{
+	"Application": {
+		"spec source", "spec sources", "spec sourceHydrator drySource", "spec destination", "spec ignoreDifferences", "spec info",
+		"spec project", "spec revisionHistoryLimit", "spec syncPolicy retry", "spec syncPolicy automated allowEmpty",
+		"spec syncPolicy automated enabled", "spec syncPolicy automated prune", "spec syncPolicy automated selfHeal",
+	},
+	"ApplicationSet": {
+		"spec generators", "spec goTemplate", "spec goTemplateOptions", "spec strategy", "spec template", "spec templatePatch",
+		"spec syncPolicy preserveResourcesOnDeletion", "spec syncPolicy applicationsSync", "spec ignoreApplicationDifferences",
+		"spec preservedFields annotations", "spec preservedFields labels",
+	},
+	"": {"status", "metadata labels", "metadata finalizers", "metadata namespace", "metadata creationTimestamp"},
+}
+
+// harmlessAnnotations are those of Argo CD's own of which the same holds.
+var harmlessAnnotations = []string{
+	"application-set-refresh", "compare-options", "deletion-approved", "hook-delete-policy", "ignore-default-links",
+	"manifest-generate-paths", "refresh", "skip-reconcile", "sync-options", "sync-wave", "tracking-id",
+}
+
+// harmlessOptions are the sync options of which it holds, whatever their value.
+var harmlessOptions = []string{
+	"ApplyOutOfSyncOnly", "CreateNamespace", "Delete", "FailOnSharedResource", "Prune", "PruneLast",
+	"PrunePropagationPolicy", "ServerSideApply", "SkipDryRunOnMissingResource", "Validate",
+}
+
+func claimApplicationFields(c *change.Change) (claims Claims) {
+	for field := range change.Each[*change.NodeField](c) {
+		switch {
+		case isHarmlessField(field.Before.Object, field.After.Object, field.Field):
+			claims.harmless(field, "whatever follows from that has its own entries")
+		case len(field.Clusters) == 0 && !c.HidesClusters(field.After):
+			claims.harmless(field, "no Cluster is below it")
+		}
+	}
+	return claims
+}
+
+// isHarmlessField takes two revisions of an Application or an ApplicationSet, and one of their differences.
+func isHarmlessField(before, after *manifest.Object, field manifest.Change) bool {
+	switch path := field.Path; {
+	case isWithin(path, harmlessFields[""]...), isWithin(path, harmlessFields[after.GetKind()]...):
+		return true
+	case path.Within(cluster.Annotations) && len(path) > len(cluster.Annotations):
+		name, isArgoCDs := strings.CutPrefix(path[len(cluster.Annotations)].Field, "argocd.argoproj.io/")
+		releasesNothing := name == "hook" && field.Old != "Skip"
+		return !isArgoCDs || slices.Contains(harmlessAnnotations, name) || releasesNothing
+	case path.Within(argocd.SyncOptionsPath) && argocd.IsApplication(after):
+		return areHarmlessOptions(before.Texts(argocd.SyncOptionsPath), after.Texts(argocd.SyncOptionsPath))
+	}
+	return false
+}
+
+func areHarmlessOptions(before, after []string) bool {
+	isUnknown := func(option string) bool {
+		key, _, _ := strings.Cut(option, "=")
+		return !slices.Contains(harmlessOptions, key)
+	}
+	coming := syncoption.Without(after, append(slices.Clone(before), syncoption.NoMigration)...)
+	going := syncoption.Without(before, append(slices.Clone(after), "Force=true", "Force=false", "Replace=true", "Replace=false")...)
+	return !slices.ContainsFunc(slices.Concat(coming, going), isUnknown)
+}

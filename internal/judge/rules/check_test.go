@@ -1,0 +1,193 @@
+package rules_test
+
+import (
+	"cmp"
+	"maps"
+	"testing"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/check"
+	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+)
+
+func TestCheckRules(t *testing.T) {
+	edit := func(pairs ...string) string { return Replace(t, Cluster, pairs...) }
+	fresh := func(pairs ...string) string { return edit(append(pairs, "payments", "fresh", "v3.1.0", "v3.4.0")...) }
+	live := func(path, value string) func(*Supervisor) { return func(s *Supervisor) { s.Live(path, value) } }
+	withOptions := func(options string) string {
+		return Replace(t, SafeApplication, "[ServerSideApply=true, ClientSideApplyMigration=false]", options)
+	}
+	ownsTKRData := func(s *Supervisor) {
+		entry := manifest.New(s.Get("Cluster", "payments").List(Path("metadata managedFields"))[0], "")
+		entry.Set(Path(`fieldsV1 f:spec f:topology f:variables k:{"name":"TKR_DATA"}`), Value(t, `{.: {}, "f:name": {}, "f:value": {}}`))
+	}
+	type example struct {
+		cluster, application, version string
+		more                          Files
+		oldManager                    bool
+		change                        func(*Supervisor)
+		want, text                    string
+	}
+	Table(t, map[string]example{
+		"a clean Cluster": {},
+		"a clean upgrade": {cluster: edit(Version, Release32)},
+		"no such release": {cluster: fresh(Version, "v1.31.9"), want: "error:release-not-found", text: "the nearest are v1.30.8"},
+		"deactivated": {cluster: edit(Version, Release32), want: "error:release-unusable", change: func(s *Supervisor) {
+			s.Set("KubernetesRelease", "v1.32.3---vmware.1-fips-vkr.2", "metadata labels deactivated", "''")
+		}},
+		"no such image": {cluster: edit("22.04", "20.04"), want: "error:image-missing"},
+		"ambiguous": {
+			cluster: fresh(Version, Release33, Ubuntu, "os-name=ubuntu"),
+			want:    "error:image-ambiguous",
+			text:    "os-version=22.04 or os-version=24.04",
+		},
+		"pinned":           {cluster: edit(Version, Release32, Ubuntu, Pin), want: "error:image-pinned", text: "payments.yaml:25"},
+		"a pin that works": {cluster: edit(Ubuntu, Pin), want: "warning:pin-blocks-upgrade"},
+		"soon ambiguous":   {cluster: edit(Version, Release32, Ubuntu, "os-name=ubuntu"), want: "warning:selector-blocks-upgrade"},
+		"downgrade":        {cluster: edit(Version, "v1.30"), want: "error:version-downgrade"},
+		"a skipped minor, past the window": {
+			cluster: edit(Version, Release33),
+			want:    "error:class-window error:version-skips-minor",
+			text:    "skip-auto-cc-rebase keeps",
+		},
+		"a rebase": {
+			cluster: edit(Version, Release32),
+			change:  live("metadata annotations "+cluster.AnnotationSkipRebase, ""),
+			want:    "warning:class-rebase",
+			text:    "to builtin-generic-v3.4.0",
+		},
+		"unfinished upgrade": {
+			cluster: edit(Version, Release32),
+			want:    "error:tkr-data-missing error:upgrade-in-progress",
+			text:    `pool "batch" runs v1.30.8`,
+			change: func(s *Supervisor) {
+				s.Set("MachineDeployment", "payments-batch", "spec template spec version", "v1.30.8+vmware.1-fips")
+			},
+		},
+		"no such class": {
+			cluster: edit("payments", "fresh", "builtin-generic-v3.1.0", "mine"),
+			want:    "error:class-not-found unknown:not-checked",
+		},
+		"a class that comes with it": {
+			cluster: edit(
+				"payments", "fresh",
+				"builtin-generic-v3.1.0", "mine",
+				"    controlPlane:\n", "    controlPlane:\n      metadata: {annotations: {run.tanzu.vmware.com/resolve-os-image: os-name=photon}}\n",
+			) + "---\n" + OwnClass,
+			want: "error:variable-undefined",
+			text: "storageClass",
+		},
+		"another network":     {cluster: edit("10.96.0.0/16", "10.0.0.0/8"), want: "error:network-immutable"},
+		"an unknown variable": {cluster: Cluster + Variable("vmclass", "x"), want: "error:variable-undefined"},
+		"a wrong type":        {cluster: Cluster + Variable("ntp", "[a]"), want: "error:variable-invalid", text: "must be of type string"},
+		"below a minimum": {
+			cluster: fresh() + Variable("kubernetes", "{certificateRotation: {renewalDaysBeforeExpiry: 1}}"),
+			want:    "error:variable-invalid",
+		},
+		"a misspelled key": {
+			cluster: fresh() + Variable("kubernetes", "{endpointFQDN: []}"),
+			want:    "error:variable-invalid",
+			text:    "endpointFQDN",
+		},
+		"a required variable": {cluster: fresh("    - name: storageClass\n      value: gold\n", ""), want: "error:variable-required"},
+		"a stale override":    {cluster: edit(Ubuntu, "os-name=photon"), want: "error:tkr-data-override"},
+		"the key in Git": {
+			cluster: edit("payments", "fresh") + Variable("clusterEncryptionConfigYaml", SecretValue),
+			want:    "error:encryption-key-in-git warning:class-rebase",
+		},
+		"TKR_DATA in Git": {cluster: Cluster + Variable("TKR_DATA", "{}"), want: "warning:supervisor-variable-in-git"},
+		"TKR_DATA leaves Git": {
+			cluster: edit(Version, Release32),
+			change:  ownsTKRData,
+			want:    "error:sync-deletes-entry error:tkr-data-missing",
+			text:    "--release-ownership",
+		},
+		"client-side apply": {application: Application, want: "error:client-side-apply error:sync-deletes-entry"},
+		"migration left on": {application: withOptions("[ServerSideApply=true]"), want: "warning:client-side-migration"},
+		"Force": {
+			application: withOptions("[ServerSideApply=true, ClientSideApplyMigration=false, Force=true]"),
+			want:        "error:destructive-sync-option",
+		},
+		"respected rules": {
+			application: withOptions("[ServerSideApply=true, ClientSideApplyMigration=false, RespectIgnoreDifferences=true]") +
+				JQRule(`.spec.topology.variables[] | select(.name == "user")`),
+			want: "error:respect-ignore-differences",
+		},
+		"a release's spelling": {
+			cluster:     edit(Version, Version+"-vkr.3"),
+			application: Application + SafeOptions,
+			want:        "warning:stays-out-of-sync",
+		},
+		"diff without webhooks": {
+			application: Replace(t, SafeApplication, ",IncludeMutationWebhook=true", ""),
+			want:        "warning:diff-misses-edits",
+		},
+		"the plugin widens": {
+			cluster: edit(Version, Release32, Ubuntu, Pin),
+			application: Replace(t, SafeApplication,
+				"  syncPolicy", "    plugin: {name: vks-cmp, env: [{name: SNAPSHOT, value: ../s.snapshot}]}\n  syncPolicy",
+			),
+		},
+		"the article's pointer": {application: SafeApplication + PointerRule, want: "error:rule-hides-field", text: "app.yaml:17"},
+		"invalid jq":            {application: SafeApplication + JQRule(".a["), want: "error:rule-invalid"},
+		"auto-prune":            {application: SafeApplication + "    automated: {prune: true}\n", want: "warning:unprotected-prune"},
+		"autoscaled": {
+			cluster: edit(
+				"          annotations:\n",
+				"          annotations:\n            cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: '1'\n"+
+					"            cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: '5'\n",
+			),
+			want: "error:autoscaled-replicas",
+		},
+		"a pool leaves":           {cluster: edit(BatchPool, ""), want: "warning:sync-deletes-entry"},
+		"an old manager holds it": {cluster: edit(BatchPool, ""), oldManager: true, want: "error:removal-blocked", text: `"manager" owns it`},
+		"atomic lists": {
+			change: func(s *Supervisor) { s.Set("ConfigMap", "vks-cmp-snapshot", "data lists", "atomic") },
+			want:   "error:atomic-lists",
+			text:   "loses spec.topology.variables[ntp]",
+		},
+		"a TKC left in Git":   {cluster: TKC, want: "error:tkc-left-in-git"},
+		"a TKC removed early": {change: func(s *Supervisor) { s.Add(TKC) }, want: "error:tkc-removed-early"},
+		"a TKC in its place":  {cluster: TKC, change: func(s *Supervisor) { s.Add(TKC) }},
+		"forbidden images": {change: func(s *Supervisor) {
+			s.Drop("OSImage").Set("ConfigMap", "vks-cmp-snapshot", "data unread.OSImage", "forbidden")
+		}, want: "unknown:not-checked", text: "OSImage objects was forbidden"},
+		"no control plane, which the pools tell of": {change: func(s *Supervisor) { s.Drop("KubeadmControlPlane") }},
+		"no node groups":   {change: func(s *Supervisor) { s.Drop("KubeadmControlPlane", "MachineDeployment") }, want: "unknown:not-checked"},
+		"no managedFields": {change: live("metadata managedFields", ""), want: "unknown:not-checked"},
+		"a hook": {
+			cluster: Annotated(Cluster, "helm.sh/hook: pre-install"),
+			want:    "error:cluster-is-hook",
+			text:    "deletes and creates again",
+		},
+		"a skipped Cluster": {cluster: Annotated(Cluster, "argocd.argoproj.io/hook: Skip"), want: "warning:cluster-is-hook"},
+		"Force on the live Cluster": {
+			change: live("metadata annotations argocd.argoproj.io/sync-options", "'Force=true,Prune=false'"),
+			want:   "error:destructive-sync-option",
+			text:   "kubectl annotate -n prod cluster/payments --overwrite argocd.argoproj.io/sync-options=Prune=false",
+		},
+		"which 3.2 does not read": {change: live("metadata annotations argocd.argoproj.io/sync-options", "Force=true"), version: "3.2"},
+		"a rule in argocd-cm": {
+			more: Files{"cm.yaml": ArgoConfig("resource.customizations.ignoreDifferences.all: 'jsonPointers: [/spec/topology/version]'")},
+			want: "error:rule-hides-field",
+			text: "cm.yaml:4",
+		},
+		"a source elsewhere": {application: Replace(t, SafeApplication, "path: clusters", "chart: vks"), want: "unknown:not-checked"},
+	}, func(t *testing.T, test example) {
+		files := repokit.Layout(cmp.Or(test.cluster, Cluster), cmp.Or(test.application, SafeApplication)).
+			With("s.snapshot", NewSupervisor(t).String())
+		maps.Copy(files, test.more)
+		tree := repokit.Collect(t, files, test.version)
+		result := check.Run(tree.Gaps.Findings(), repokit.Sync(t, tree, repokit.State(t, test.oldManager, test.change)))
+		Equal(t, repokit.Rules(result.Findings), test.want)
+		for _, finding := range result.Findings {
+			if finding.File == "" || finding.Line == 0 || finding.Fix == "" || finding.Rule.Explain().Summary == "" {
+				t.Errorf("an incomplete finding: %+v", finding)
+			}
+		}
+		Contains(t, result.Text(report.Style{}), test.text)
+	})
+}

@@ -1,0 +1,93 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
+)
+
+// applicationAudit is the audit of one Application, or of the Clusters that have none.
+type applicationAudit struct {
+	audit.Audit
+	// app and owner are nil for the latter.
+	app   *argocd.Application
+	owner *manifest.Object
+}
+
+func auditsOf(fleet predict.Fleet) (audits []*applicationAudit) {
+	byApplication := map[*argocd.Application]*applicationAudit{}
+	for _, d := range fleet.Deliveries {
+		if d.OptsOut {
+			continue
+		}
+		one := byApplication[d.App]
+		if one == nil {
+			one = &applicationAudit{app: d.App, owner: d.Owner}
+			byApplication[d.App] = one
+			audits = append(audits, one)
+		}
+		if d.App != nil {
+			one.Instances = []argocd.Application{*d.App}
+		}
+		if d.App != nil && argocd.IsApplicationSet(d.Owner) {
+			one.Set = d.Owner
+		}
+		for _, o := range d.Select(audit.IsAudited) {
+			target := audit.NewTarget(o, fleet.State, d.Plugin)
+			target.NameIsUnresolved, target.AppPartlyRead = d.HasUnresolvedValues, d.AppPartlyRead
+			one.Targets = append(one.Targets, target)
+		}
+	}
+	return audits
+}
+
+// Settings reports the audit of each Application, and under nil that of the Clusters which have none.
+func Settings(fleet predict.Fleet) map[*argocd.Application]report.Findings {
+	audits := auditsOf(fleet)
+	byApplication := map[*argocd.Application]report.Findings{}
+	for i, findings := range parallel.Map(audits, (*applicationAudit).findings) {
+		byApplication[audits[i].app] = findings
+	}
+	return byApplication
+}
+
+func (a *applicationAudit) findings() (findings report.Findings) {
+	audited := argocd.Application{}
+	if a.app != nil {
+		audited = *a.app
+	}
+	for _, issue := range a.Issues(audited) {
+		if issue.Rule != "" {
+			about, path := issue.Place(a.owner)
+			findings.Add(issue.Severity, issue.Rule, about, path, issue.Message, issue.Fix)
+			a.complete(findings.Last(), issue.Cluster)
+		}
+	}
+	return findings
+}
+
+// complete gives a finding the Cluster that it concerns, and the command that cures it.
+func (a *applicationAudit) complete(finding *report.Finding, subject string) {
+	finding.Subject = cmp.Or(subject, onlyCluster(a.Targets))
+	if finding.Fix == audit.RunFix {
+		finding.Command = "vks-cmp fix --write"
+	}
+	if finding.Fix == audit.RunPatch && a.app != nil && a.owner.InFile() {
+		finding.Command, finding.CommandPath = "vks-cmp patch --write", a.owner.File
+	}
+}
+
+// onlyCluster is the title of the one Cluster among the targets, or "" for several.
+func onlyCluster(targets []audit.Target) string {
+	clusters := slices.DeleteFunc(slices.Clone(targets), func(t audit.Target) bool { return t.GetKind() != "Cluster" })
+	if len(clusters) != 1 {
+		return ""
+	}
+	return clusters[0].Title()
+}
