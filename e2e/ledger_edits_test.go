@@ -12,19 +12,23 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// generateEdit changes the files once or twice, and says how.
+// generateEdit changes the files one to three times, and says how.
 func (g *generator) generateEdit() string {
-	said := g.editOnce()
-	if g.sometimes(25) {
-		said += "; " + g.editOnce()
+	var said []string
+	if g.lift != nil && g.sometimes(60) {
+		g.lift()
+		said = append(said, "lift the hold")
 	}
-	return said
+	for count := oneOf(g, 1, 1, 1, 1, 1, 2, 2, 3); len(said) < count; {
+		said = append(said, g.editOnce())
+	}
+	return strings.Join(said, "; ")
 }
 
 func (g *generator) editOnce() string {
 	for {
 		before := maps.Clone(g.files)
-		said := oneOf(g, g.editFile, g.editFile, g.editDirectory, g.editField, g.editField, g.editField, g.editCluster)()
+		said := oneOf(g, g.editFile, g.editFile, g.editDirectory, g.editField, g.editField, g.editField, g.editCluster, g.editCluster)()
 		if !maps.Equal(before, g.files) {
 			return said
 		}
@@ -80,17 +84,20 @@ func (g *generator) editDirectory() string {
 	return "delete " + dir
 }
 
+// editCluster changes a manifest, a chart's template or values, or a patch.
 func (g *generator) editCluster() string {
-	name := g.fileWith("kind: Cluster")
 	edit := oneOf(g,
 		[2]string{"value: small", "value: large"},
-		[2]string{"replicas: 3", "replicas: 5"},
-		[2]string{"metadata:\n", "metadata:\n  labels: {team: a}\n"},
-		[2]string{"  name: ", "  name: new-"})
+		[2]string{"value: small", "value: large"},
+		[2]string{"replicas: 4", "replicas: 6"},
+		[2]string{"replicas: 4", "replicas: 2"},
+		[2]string{"kind: Cluster\nmetadata:\n", "kind: Cluster\nmetadata:\n  labels: {team: a}\n"},
+		[2]string{"kind: Cluster\nmetadata:\n  name: ", "kind: Cluster\nmetadata:\n  name: new-"})
+	name := g.fileWith(edit[0])
 	if name != "" {
 		g.files[name] = strings.Replace(g.files[name], edit[0], edit[1], 1)
 	}
-	return name + ": " + strings.TrimSpace(edit[1])
+	return name + ": " + strings.Join(strings.Fields(edit[1]), " ")
 }
 
 // schemaField is a field of Argo CD's types, with the mapping that has it or could have it.
@@ -168,6 +175,15 @@ func (g *generator) editField() string {
 func (g *generator) valueFor(field schemaField) any {
 	old := field.parent[field.key]
 	text, _ := old.(string)
+	items, _ := old.([]any)
+	annotated := func(key, value string) fields {
+		annotations := fields{key: value}
+		if existing, areSome := old.(fields); areSome {
+			maps.Copy(annotations, existing)
+		}
+		annotations[key] = value
+		return annotations
+	}
 	plausible := map[string][]any{
 		"name":             {text + "x"},
 		"path":             {text + "/", "./" + text, path.Dir(text), path.Dir(g.fileWith("kind: Cluster"))},
@@ -178,15 +194,15 @@ func (g *generator) valueFor(field schemaField) any {
 		"selector":         {fields{"matchLabels": fields{"tier": "a"}}, fields{"matchLabels": fields{"name": "e1"}}},
 		"finalizers":       {[]any{"resources-finalizer.argocd.argoproj.io"}},
 		"labels":           {fields{"team": "a"}},
-		"annotations":      {fields{"argocd.argoproj.io/sync-options": "Force=true,Replace=true"}, fields{"owner": "a"}},
-		"syncOptions":      {[]any{"ServerSideApply=true", "Prune=false"}, []any{"ServerSideApply=true", "PruneLast=true"}},
+		"annotations":      {annotated("argocd.argoproj.io/sync-options", "Force=true,Replace=true"), annotated("owner", "a")},
+		"automated":        {fields{"prune": true}},
+		"syncOptions":      {append(slices.Clone(items), "Prune=false"), append(slices.Clone(items), "PruneLast=true")},
 		"info":             {[]any{fields{"name": "owner", "value": "a"}}},
 	}
 	kind := field.kind
 	for kind.Kind() == reflect.Pointer {
 		kind = kind.Elem()
 	}
-	items, _ := old.([]any)
 	switch {
 	case field.key == "name" && text == "":
 		return nil

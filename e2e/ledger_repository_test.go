@@ -2,7 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"path"
+	"slices"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -20,6 +24,8 @@ type generator struct {
 	// name starts the name of each Application, and is the Clusters' namespace.
 	name  string
 	files map[string]string
+	// lift ends the hold that keeps the base from arriving. It is nil where there is none.
+	lift func()
 }
 
 func (g *generator) sometimes(percent int) bool { return g.IntN(100) < percent }
@@ -40,11 +46,14 @@ func (g *generator) generateRepository() {
 	g.put("apps/mid.yaml", g.application("mid", "mid", rig.ArgoNamespace))
 
 	a := g.application("a", "clusters/a", g.name)
-	if g.sometimes(25) {
-		a["spec"].(fields)["source"].(fields)["targetRevision"] = "v1"
+	source := a["spec"].(fields)["source"].(fields)
+	if g.sometimes(15) {
+		source["targetRevision"] = "v1"
+	}
+	if oneOf(g, g.addCluster, g.addChart, g.addOverlay)("clusters/a", "a"); g.files["clusters/a/cluster.yaml"] == "" {
+		delete(source, "directory")
 	}
 	g.put("apps/a.yaml", a)
-	g.addCluster("clusters/a", "a")
 
 	b := g.application("b", "clusters/b", g.name)
 	g.addCluster("clusters/b", "b")
@@ -55,15 +64,42 @@ func (g *generator) generateRepository() {
 	}
 	g.put("mid/b.yaml", b)
 
-	g.put(oneOf(g, "apps/set.yaml", "mid/set.yaml"), g.applicationSet())
+	set, addMember := g.applicationSet(), oneOf(g, g.addCluster, g.addCluster, g.addChart, g.addOverlay)
 	for _, element := range []string{"e1", "e2"} {
-		g.addCluster("fleet/"+element, element)
+		addMember("fleet/"+element, element)
 		g.put("inventory/"+element+".yaml", fields{"name": element})
 	}
+	if g.files["fleet/e1/cluster.yaml"] == "" {
+		delete(dig(set, "spec", "template", "spec", "source").(fields), "directory")
+	}
+	g.put(oneOf(g, "apps/set.yaml", "mid/set.yaml"), set)
 	if g.sometimes(20) {
 		g.put("apps/namespace.yaml", fields{"apiVersion": "v1", "kind": "Namespace", "metadata": fields{"name": g.name}})
 	}
+	if g.sometimes(25) {
+		g.packMid()
+	}
 	g.files["README.md"] = "A fleet.\n"
+}
+
+// packMid makes a kustomization of the Applications in the middle.
+func (g *generator) packMid() {
+	var resources []string
+	for _, name := range slices.Sorted(maps.Keys(g.files)) {
+		if path.Dir(name) == "mid" {
+			resources = append(resources, path.Base(name))
+		}
+	}
+	g.put("mid/kustomization.yaml", fields{"resources": resources})
+	g.editObject("apps/mid.yaml", func(mid fields) { delete(dig(mid, "spec", "source").(fields), "directory") })
+}
+
+func (g *generator) editObject(name string, edit func(object fields)) {
+	var object fields
+	if yaml.Unmarshal([]byte(g.files[name]), &object) == nil && object["spec"] != nil {
+		edit(object)
+		g.put(name, object)
+	}
 }
 
 func (g *generator) source(path string) fields {
@@ -92,21 +128,28 @@ func (g *generator) metadata(name string) fields {
 	return metadata
 }
 
+// application has the settings that `patch` gives.
 func (g *generator) application(name, path, namespace string) fields {
 	metadata := g.metadata(g.name + "-" + name)
 	metadata["namespace"] = rig.ArgoNamespace
+	annotations, _ := metadata["annotations"].(fields)
+	metadata["annotations"] = fields{"argocd.argoproj.io/compare-options": "ServerSideDiff=true,IncludeMutationWebhook=true"}
+	maps.Copy(metadata["annotations"].(fields), annotations)
 	if g.sometimes(75) {
 		metadata["finalizers"] = []any{"resources-finalizer.argocd.argoproj.io"}
+	}
+	policy := fields{
+		"retry":       fields{"limit": 0},
+		"syncOptions": append([]any{"ServerSideApply=true", "ClientSideApplyMigration=false"}, g.guards()...),
+	}
+	if g.sometimes(85) {
+		policy["automated"] = fields{"prune": true, "allowEmpty": g.sometimes(85)}
 	}
 	return fields{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": fields{
 		"project":     "default",
 		"source":      g.source(path),
 		"destination": fields{"name": "supervisor", "namespace": namespace},
-		"syncPolicy": fields{
-			"automated":   fields{"prune": true, "allowEmpty": g.sometimes(85)},
-			"retry":       fields{"limit": 0},
-			"syncOptions": append([]any{"ServerSideApply=true"}, g.guards()...),
-		},
+		"syncPolicy":  policy,
 	}}
 }
 
@@ -124,7 +167,12 @@ func (g *generator) applicationSet() fields {
 	}
 	files := git("files", oneOf(g, "inventory/*.yaml", "inventory", "inventory/e[!x].yaml", "./inventory/"))
 	key, generator := "name", list
-	switch g.IntN(5) {
+	destination := "supervisor"
+	switch g.IntN(6) {
+	case 5:
+		clusters := fields{"clusters": fields{"selector": fields{"matchLabels": fields{"argocd.argoproj.io/secret-type": "cluster"}}}}
+		generator = fields{"matrix": fields{"generators": []any{clusters, git("directories", "fleet/*")}}}
+		key, destination = "path.basename", placeholder("name")
 	case 1:
 		key, generator = "path.basename", git("directories", "fleet/*")
 	case 2:
@@ -135,7 +183,9 @@ func (g *generator) applicationSet() fields {
 		generator = fields{"merge": fields{"mergeKeys": []any{"name"}, "generators": []any{list, files}}}
 	}
 	template := g.application(placeholder(key), "fleet/"+placeholder(key), g.name)
-	metadata := fields{"name": template["metadata"].(fields)["name"]}
+	dig(template, "spec", "destination").(fields)["name"] = destination
+	metadata := fields{"name": dig(template, "metadata", "name"), "annotations": dig(template, "metadata", "annotations")}
+	delete(metadata["annotations"].(fields), "argocd.argoproj.io/sync-options")
 	spec := fields{"goTemplate": usesGo, "generators": []any{generator}, "template": fields{"metadata": metadata, "spec": template["spec"]}}
 	switch g.IntN(8) {
 	case 0:
@@ -150,19 +200,48 @@ func (g *generator) applicationSet() fields {
 	return fields{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": own, "spec": spec}
 }
 
-func (g *generator) addCluster(dir, name string) {
-	g.put(dir+"/cluster.yaml", fields{
+func (g *generator) cluster(name string) fields {
+	return fields{
 		"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "Cluster", "metadata": g.metadata(name),
 		"spec": fields{
 			"clusterNetwork": fields{"services": fields{"cidrBlocks": []any{"10.96.0.0/16"}}},
 			"topology": fields{
-				"class": "builtin-generic-v3.1.0", "version": "v1.31.4+vmware.1-fips", "controlPlane": fields{"replicas": 3},
+				"class": "builtin-generic-v3.4.0", "version": "v1.32.3+vmware.1-fips", "controlPlane": fields{"replicas": 3},
+				"workers":   fields{"machineDeployments": []any{fields{"name": "general", "class": "node-pool", "replicas": 4}}},
 				"variables": []any{fields{"name": "vmClass", "value": "small"}, fields{"name": "storageClass", "value": "gold"}},
 			},
 		},
-	})
+	}
+}
+
+// addCluster writes a plain directory.
+func (g *generator) addCluster(dir, name string) {
+	g.put(dir+"/cluster.yaml", g.cluster(name))
 	if g.sometimes(60) {
 		notes := fields{"name": fmt.Sprint("notes-", len(g.files))}
 		g.put(dir+"/notes.yaml", fields{"apiVersion": "v1", "kind": "ConfigMap", "metadata": notes, "data": fields{"owner": "platform"}})
 	}
+}
+
+// addChart writes a chart whose values hold the fields that the edits change.
+func (g *generator) addChart(dir, name string) {
+	g.put(dir+"/templates/cluster.yaml", g.cluster(name))
+	actions := strings.NewReplacer("value: small", "value: {{ .Values.value }}", "replicas: 4", "replicas: {{ .Values.replicas }}")
+	g.files[dir+"/templates/cluster.yaml"] = actions.Replace(g.files[dir+"/templates/cluster.yaml"])
+	g.put(dir+"/Chart.yaml", fields{"apiVersion": "v2", "name": "cluster", "version": "1.0.0"})
+	g.put(dir+"/values.yaml", fields{"value": "small", "replicas": 4})
+}
+
+// addOverlay writes a kustomization of a base that all overlays share.
+func (g *generator) addOverlay(dir, name string) {
+	if g.files["base/cluster.yaml"] == "" {
+		g.put("base/cluster.yaml", g.cluster("base"))
+		g.put("base/kustomization.yaml", fields{"resources": []any{"cluster.yaml"}})
+	}
+	patch := "- {op: replace, path: /metadata/name, value: " + name + "}\n"
+	if g.sometimes(40) {
+		patch += "- {op: replace, path: /spec/topology/variables/0/value, value: small}\n"
+	}
+	patches := []any{fields{"target": fields{"kind": "Cluster"}, "patch": patch}}
+	g.put(dir+"/kustomization.yaml", fields{"resources": []any{"../../base"}, "patches": patches})
 }

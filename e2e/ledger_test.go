@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,25 +24,25 @@ import (
 	"github.com/vks-cmp/vks-cmp/e2e/rig"
 )
 
-// editTrial is one generated edit, with what the real controllers made of it. The unit tests of plan replay these.
+// editTrial is one generated change, with what the real controllers made of it. The unit tests of the gate replay these.
 type editTrial struct {
 	Edit string
-	// Base has the tag v1.
-	Base, Head map[string]string
-	// Harm says by a Cluster's name whether it was deleted or rolled.
+	// First has the tag v1. Base is the same, unless it has a later commit that may not have arrived.
+	First, Base, Head map[string]string
+	// Snapshot has the namespace's record and its live Clusters. It is "" where the gate got none.
+	Snapshot string
+	// Harm says by a Cluster's name whether it was deleted, rolled or shrunk.
 	Harm map[string]string
-	// Created are the new Clusters.
-	Created []string
-	// IsBroken is set where Argo CD reports an error after the edit.
+	// IsBroken is set where Argo CD reports an error after the change.
 	IsBroken bool
-	// Generated spells the Applications that a set owns, before the edit and after it.
+	// Generated spells the Applications that a set owns, before the change and after it.
 	Generated [2][]string
 }
 
 // publishedEdits is how many edits docs/evidence.md reports. They take half an hour, so `.ci/run` tries the first few.
 const publishedEdits = 300
 
-func TestPlanAgainstGeneratedEdits(t *testing.T) {
+func TestTheGateAgainstGeneratedEdits(t *testing.T) {
 	edits, err := strconv.Atoi(os.Getenv("VKS_CMP_E2E_EDITS"))
 	if err != nil {
 		edits = 16
@@ -83,7 +84,7 @@ func TestPlanAgainstGeneratedEdits(t *testing.T) {
 		t.Errorf("%d of %d harmless edits block", blocked, harmless)
 	}
 	if edits >= publishedEdits {
-		record(t, "judge/testdata/edits", trials)
+		record(t, "testkit/recorded/testdata/edits", trials)
 	}
 }
 
@@ -91,16 +92,18 @@ func TestPlanAgainstGeneratedEdits(t *testing.T) {
 type world struct {
 	*scenario
 	stack *rig.Rig
+	// syncedByHand has each Application and commit for which an operator has asked for a sync.
+	syncedByHand map[string]bool
 }
 
-// runTrial fails unless plan foresees all harm. blocks is set where plan would stop the merge.
-func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks bool) {
-	w := world{&scenario{T: t, name: fmt.Sprintf("t%d", index), repo: t.TempDir()}, bare}
-	g := &generator{rand.New(rand.NewPCG(freshSeed, uint64(index))), w.name, map[string]string{}}
-	g.generateRepository()
-	result.Base = maps.Clone(g.files)
-	result.Edit, result.Head = g.generateEdit(), g.files
+const projectFile = "supervisors: [{destination: supervisor}]\n"
 
+// runTrial fails unless the gate blocks each Cluster that comes to harm. blocks is set where it would stop the merge.
+func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks bool) {
+	w := world{&scenario{T: t, name: fmt.Sprintf("t%d", index), repo: t.TempDir()}, bare, map[string]bool{}}
+	g := &generator{Rand: rand.New(rand.NewPCG(freshSeed, uint64(index))), name: w.name, files: map[string]string{}}
+	g.generateRepository()
+	result.First = maps.Clone(g.files)
 	defer func() {
 		if t.Failed() {
 			t.Logf("seed %d, edit: %s", freshSeed, result.Edit)
@@ -109,60 +112,121 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 
 	w.must(bare.Create(t.Context(), rig.Namespace(w.name)))
 	w.git("init", "--quiet", "--initial-branch=main")
-	w.writeAll(result.Base)
+	w.writeAll(result.First)
 	w.commit()
 	w.git("tag", "v1")
 	defer w.leave()
-	w.applyRoot(nil, result.Base)
-	before := w.settle()
+	w.applyRoot(nil, result.First)
+	before := w.settle(true)
+	result.Snapshot = w.snapshotOf(before)
 
-	w.writeAll(result.Head)
-	verdicts, isOpen := w.plan()
-	w.commit()
-	w.applyRoot(result.Base, result.Head)
-	after := w.settle()
-
-	result.Harm, result.Created = after.since(before)
-	result.IsBroken, result.Generated = after.isBroken, [2][]string{before.generated, after.generated}
-	for name, harm := range result.Harm {
-		if !isOpen && !slices.Contains([]string{harm, "unknown", "delete"}, verdicts[name]) {
-			t.Errorf("%s: Cluster %s gets a %s, and plan says %q", result.Edit, name, harm, verdicts[name])
+	// Nobody syncs by hand while something waits, so only the change itself can release that.
+	hasBacklog := g.sometimes(30)
+	if hasBacklog {
+		dir, hold := g.generateHold()
+		w.writeAll(g.files)
+		w.commit()
+		w.settle(true)
+		result.Edit = fmt.Sprintf("[under %s, the base has %s] ", hold, g.generateBacklog(dir))
+		w.writeAll(g.files)
+		w.commit()
+		// Where nothing holds the base, the snapshot stays behind.
+		if before = w.settle(false); g.lift != nil {
+			result.Snapshot = w.snapshotOf(before)
 		}
 	}
-	return result, isOpen || len(verdicts) > 0
+	if g.sometimes(10) {
+		result.Snapshot = ""
+	}
+	result.Base = maps.Clone(g.files)
+	result.Edit += g.generateEdit()
+	result.Head = g.files
+
+	w.writeAll(result.Head)
+	blockers := w.gate(result.Snapshot)
+	w.commit()
+	w.applyRoot(result.Base, result.Head)
+	after := w.settle(!hasBacklog)
+
+	result.Harm = after.since(before)
+	result.IsBroken, result.Generated = after.isBroken, [2][]string{before.generated, after.generated}
+	for name, harm := range result.Harm {
+		whys := blockers["Cluster "+w.name+"/"+name]
+		foresees := func(why string) bool { return slices.Contains([]string{harm, "unknown", "delete"}, why) }
+		if !slices.ContainsFunc(whys, foresees) {
+			t.Errorf("Cluster %s gets a %s, and the gate's blockers are %v", name, harm, blockers)
+		}
+	}
+	return result, len(blockers) > 0
 }
 
 func (w world) writeAll(files map[string]string) {
 	w.git("rm", "-rqf", "--ignore-unmatch", ".")
+	w.write(".vks-cmp.yaml", projectFile)
 	for name, content := range files {
 		w.write(name, strings.ReplaceAll(content, repositoryURL, "file://"+w.repo))
 	}
 }
 
-// plan returns each Cluster's effect that blocks. isOpen is set where a finding blocks.
-func (w world) plan() (verdicts map[string]string, isOpen bool) {
-	var plan struct {
-		Clusters []struct {
-			Name   string
-			Groups []struct{ Effect string }
-		}
-		Findings []struct{ Severity string }
+// snapshotOf has the live Clusters. The stack has no classes or releases, so gate adds those of the examples.
+func (w world) snapshotOf(seen observation) string {
+	text := "{apiVersion: v1, kind: ConfigMap, metadata: {name: vks-cmp-snapshot}, data: {format: '1', lists: keyed, namespace: " + w.name + "}}\n"
+	for _, name := range slices.Sorted(maps.Keys(seen.clusters)) {
+		data, err := json.Marshal(seen.clusters[name].Object)
+		w.must(err)
+		text += "---\n" + string(data) + "\n"
 	}
-	command := exec.Command("vks-cmp", "plan", ".", "--base", "HEAD", "--argocd-version", rig.ArgoVersion(), "-o", "json")
+	return text
+}
+
+// gate returns, by object, why each blocks.
+func (w world) gate(snapshot string) map[string][]string {
+	command := exec.Command("vks-cmp", "gate", "--base", "HEAD", "--argocd-version", rig.ArgoVersion(), "-o", "json")
 	command.Dir = w.repo
-	// An error in the plan is an exit code too.
-	out, _ := command.Output()
-	w.must(json.Unmarshal(out, &plan))
-	verdicts = map[string]string{}
-	for _, c := range plan.Clusters {
-		if effect := c.Groups[0].Effect; slices.Contains([]string{"roll", "delete", "unknown"}, effect) {
-			verdicts[c.Name] = effect
+	if snapshot != "" {
+		examples, err := os.ReadFile("../examples/fleet/supervisor.snapshot")
+		w.must(err)
+		for _, o := range rig.Parse(string(examples)) {
+			if slices.Contains([]string{"ClusterClass", "KubernetesRelease", "OSImage"}, o.GetKind()) {
+				data, err := json.Marshal(o.Object)
+				w.must(err)
+				snapshot += "---\n" + string(data) + "\n"
+			}
 		}
+		file := filepath.Join(w.TempDir(), "supervisor.snapshot")
+		w.must(os.WriteFile(file, []byte(snapshot), 0o600))
+		command.Args = append(command.Args, "--snapshot", file)
 	}
-	for _, finding := range plan.Findings {
-		isOpen = isOpen || finding.Severity != "warning"
+
+	var answer struct {
+		Blocking []struct{ Object, Why string }
 	}
-	return verdicts, isOpen
+	// A blocker is an exit code too.
+	out, _ := command.Output()
+	w.must(json.Unmarshal(out, &answer))
+	blockers := map[string][]string{}
+	for _, blocker := range answer.Blocking {
+		blockers[blocker.Object] = append(blockers[blocker.Object], blocker.Why)
+	}
+	return blockers
+}
+
+// syncByHand does what an operator would after a merge: it syncs and prunes, once, each Application that does not by itself.
+func (w world) syncByHand() (startedAny bool) {
+	for _, o := range w.owners() {
+		attempt := fmt.Sprint(o.GetUID(), w.revision, o.Object["spec"])
+		isManual := o.GetKind() == "Application" && dig(o.Object, "spec", "syncPolicy", "automated") == nil
+		if !isManual || w.syncedByHand[attempt] || dig(o.Object, "status", "sync", "status") != "OutOfSync" {
+			continue
+		}
+		request := fields{"prune": true, "syncOptions": dig(o.Object, "spec", "syncPolicy", "syncOptions")}
+		operation := fields{"initiatedBy": fields{"username": "e2e"}, "sync": request}
+		patch, err := json.Marshal(fields{"operation": operation, "status": fields{"operationState": nil}})
+		w.must(err)
+		w.patch(&o, string(patch))
+		w.syncedByHand[attempt], startedAny = true, true
+	}
+	return startedAny
 }
 
 // applyRoot does what the person would who applies the root's file by hand.
@@ -229,8 +293,8 @@ func (w world) repeatRequests() {
 }
 
 // settle refreshes everything, until that changes nothing.
-func (w world) settle() (last observation) {
-	for range 12 {
+func (w world) settle(syncsByHand bool) (last observation) {
+	for range 20 {
 		for _, o := range w.owners() {
 			w.requestRefresh(&o)
 		}
@@ -245,7 +309,8 @@ func (w world) settle() (last observation) {
 			}
 			return err
 		})
-		if current.summary == last.summary {
+		startedSync := syncsByHand && w.syncByHand()
+		if current.summary == last.summary && !startedSync {
 			break
 		}
 		last = current
@@ -309,26 +374,28 @@ func hasError(o unstructured.Unstructured) bool {
 	})
 }
 
-func (o observation) since(before observation) (harm map[string]string, created []string) {
-	harm = map[string]string{}
+// since says what harm each Cluster has come to.
+func (o observation) since(before observation) map[string]string {
+	harm := map[string]string{}
+	variables := func(c unstructured.Unstructured) string {
+		return fmt.Sprint(dig(c.Object, "spec", "topology", "variables"))
+	}
+	workers := func(c unstructured.Unstructured) int64 {
+		pools, _ := dig(c.Object, "spec", "topology", "workers", "machineDeployments").([]any)
+		count, _ := dig(pools[0], "replicas").(int64)
+		return count
+	}
 	for name, old := range before.clusters {
-		current := o.clusters[name]
-		variables := func(c unstructured.Unstructured) string {
-			return fmt.Sprint(dig(c.Object, "spec", "topology", "variables"))
-		}
-		switch {
+		switch current := o.clusters[name]; {
 		case current.GetUID() != old.GetUID():
 			harm[name] = "delete"
 		case variables(current) != variables(old):
 			harm[name] = "roll"
+		case workers(current) < workers(old):
+			harm[name] = "shrink"
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(o.clusters)) {
-		if _, existed := before.clusters[name]; !existed {
-			created = append(created, name)
-		}
-	}
-	return harm, created
+	return harm
 }
 
 // leave keeps Argo CD from spending the later trials' time on this one's.

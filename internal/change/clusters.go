@@ -30,7 +30,7 @@ type Cluster struct {
 	// The syncs that can be foreseen. Each is nil where one of its ends is missing, and for a TanzuKubernetesCluster.
 	// BaseFromLive is FromLive itself where the change alters nothing that a sync depends on.
 	BaseFromLive, FromLive *predict.Outcome
-	// FromBase is also nil where the Cluster is not edited.
+	// FromBase is also nil where the Cluster is not edited, and gets no rival Application.
 	FromBase *predict.Outcome
 	// Err says why no sync can be foreseen.
 	Err error

@@ -33,7 +33,8 @@ func (c *Change) predictSyncs(ctx context.Context, classes []*manifest.Object) {
 		if one.After.Object != nil {
 			one.FromLive, faults[0] = after[one.State].Predict(ctx, one.After)
 		}
-		if one.Stays() && one.IsEdited {
+		mayDiffer := one.IsEdited || one.Before.Rival != one.After.Rival
+		if one.Stays() && mayDiffer {
 			one.FromBase, faults[1] = after[one.State].PredictFromBase(ctx, &cluster.Cluster{Object: one.Before.Object}, one.After)
 		}
 		if !one.IsEdited && one.Stays() && keepsClasses && isDeliveredAlike(one.Before, one.After) {

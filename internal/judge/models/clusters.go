@@ -54,7 +54,7 @@ func (claims *Claims) claimEdit(c *change.Change, one *change.Cluster) {
 	} else if one.IsEdited || len(one.Lifted) > 0 || c.Syncs(c.After.NodeOf(after)) {
 		claims.Entries = append(claims.Entries, destruction(one, one.After, nil)...)
 	}
-	if one.After.Rival != "" && one.Before.Rival != one.After.Rival {
+	if one.IsTKC() && one.After.Rival != "" && one.Before.Rival != one.After.Rival {
 		claims.affectOne(nil, one, cluster.Unknown, rivalry(one.After.Rival), "")
 	}
 	if before.App == nil || after.App == nil || one.IsTKC() {
