@@ -43,12 +43,22 @@ linters:
         predict:
           files: ["!$test", "**/internal/predict/**"]
           deny: [{pkg: github.com/vks-cmp/vks-cmp/internal/repo}]
-        below-commands:
+        below-supervisors:
           files: ["!$test", "**/internal/{argocd,repo,predict}/**"]
-          deny: [{pkg: github.com/vks-cmp/vks-cmp/internal/commands}]
+          deny: [{pkg: github.com/vks-cmp/vks-cmp/internal/supervisors}]
+        below-change:
+          files: ["!$test", "**/internal/{argocd,repo,predict,supervisors}/**"]
+          deny: [{pkg: github.com/vks-cmp/vks-cmp/internal/change}]
+        below-judge:
+          files: ["!$test", "**/internal/{argocd,repo,predict,supervisors,change}/**"]
+          deny: [{pkg: github.com/vks-cmp/vks-cmp/internal/judge}]
+        below-rollout:
+          files: ["!$test", "**/internal/{argocd,repo,predict,supervisors,change,judge}/**"]
+          deny: [{pkg: github.com/vks-cmp/vks-cmp/internal/rollout}]
         below-cli:
-          files: ["!$test", "**/internal/{argocd,repo,predict,commands}/**"]
+          files: ["!$test", "**/internal/{argocd,repo,predict,supervisors,change,judge,rollout,commands}/**"]
           deny:
+            - pkg: github.com/vks-cmp/vks-cmp/internal/commands
             - pkg: github.com/vks-cmp/vks-cmp/internal/cli
             - pkg: github.com/vks-cmp/vks-cmp/plugin
             - pkg: github.com/vks-cmp/vks-cmp/generators
@@ -64,5 +74,11 @@ linters:
           files: ["!$test", "**/internal/{argocd,repo}/**", "!**/internal/argocd/render/process.go"]
           deny: [{pkg: os}, {pkg: path/filepath}, {pkg: io/ioutil}]
         judges-do-no-io:
-          files: ["!$test", "**/internal/predict/*.go", "**/internal/commands/{check,plan,drift,status,upgradepath}/**"]
-          deny: [{pkg: os}, {pkg: net$}, {pkg: net/http}, {pkg: github.com/vks-cmp/vks-cmp/internal/predict/kubeclient}]
+          files: ["!$test", "**/internal/predict/*.go", "**/internal/{judge,predict/nodes,rollout/upgradepath}/**", "**/internal/commands/{check,drift,status}/**"]
+          deny:
+            - pkg: os
+            - pkg: net$
+            - pkg: net/http
+            - pkg: github.com/vks-cmp/vks-cmp/internal/predict/kubeclient
+            - pkg: github.com/vks-cmp/vks-cmp/internal/supervisors
+            - pkg: github.com/vks-cmp/vks-cmp/internal/base/filetree

@@ -82,7 +82,7 @@ func TestAgainstBase(t *testing.T) {
 		},
 		"that option goes":              {app("=false]", "=false, Prune=false]"), app(), none, "prune whatever has left"},
 		"a README":                      {nil, Files{"README.md": Cluster}, none, "no node is replaced"},
-		"a program that no source runs": {nil, Files{"c.jsonnet": "{vmClass: 'a'}"}, none, "no Application that was read renders it"},
+		"a program that no source runs": {nil, Files{"c.jsonnet": "{vmClass: 'a'}"}, none, "no known Application runs it"},
 		"a label": {
 			head: Files{"clusters/payments.yaml": Replace(t, Cluster, "  namespace: prod\n", "  namespace: prod\n  labels: {team: a}\n")},
 			want: none,
@@ -108,7 +108,7 @@ func TestAgainstBase(t *testing.T) {
 			base: Files{"app.yaml": applicationSet(list, "  syncPolicy: {applicationsSync: create-update}\n")},
 			head: set(list),
 			want: none,
-			text: "its policy now deletes",
+			text: "freed from the policy that deletes no Application",
 		},
 		"a set that Argo CD refuses": {set(list), set("{matrix: {generators: [" + list + "]}}"), unknown, "exactly two generators"},
 		"another repository's values": {
@@ -136,8 +136,8 @@ func TestAgainstBase(t *testing.T) {
 			text: "DELETED",
 		},
 		"server-side apply goes":      {nil, app("ServerSideApply=true, ", ""), unknown, "applies client-side"},
-		"a mask goes":                 {Files{"app.yaml": SafeApplication + PointerRule}, app(), unknown, "an ignore rule goes"},
-		"an unknown field":            {nil, Files{"app.yaml": SafeApplication + "  novel: 1\n"}, unknown, "spec.novel changes"},
+		"a mask goes":                 {Files{"app.yaml": SafeApplication + PointerRule}, app(), unknown, "an ignore rule ends"},
+		"an unknown field":            {nil, Files{"app.yaml": SafeApplication + "  novel: 1\n"}, unknown, "changes in spec.novel"},
 		"a revision that is not here": {nil, app("    path:", "    targetRevision: v9\n    path:"), unknown, "the clone lacks v9"},
 		"a broken Application":        {nil, app("  project", "\tproject"), none, "1 unknown"},
 		"an element goes":             {set(list), set("{list: {elements: []}}"), deleted, "DELETED"},

@@ -71,3 +71,30 @@ func TestExpand(t *testing.T) {
 		Equal(t, strings.Join(names, " "), test.want)
 	})
 }
+
+func TestTheApplicationThatATemplateGives(t *testing.T) {
+	type example struct{ spec, field, want string }
+	const list = "generators: [{list: {elements: [{name: a, dir: one}]}}]"
+	const template = "template: {metadata: {name: '{{ .name }}'}, spec: {project: p, source: {path: '{{ .dir }}'}}}"
+	Table(t, map[string]example{
+		"a parameter":   {list, "spec source path", "one"},
+		"the finalizer": {list, "metadata finalizers", "[resources-finalizer.argocd.argoproj.io]"},
+		"or none":       {list + ", syncPolicy: {preserveResourcesOnDeletion: true}", "metadata finalizers", "null"},
+		"a generator's own template": {
+			"generators: [{list: {elements: [{name: a}], template: {spec: {source: {path: own}}}}}]", "spec source path", "own",
+		},
+		"a merge": {
+			"generators: [{merge: {mergeKeys: [name], generators: [{list: {elements: [{name: a, dir: one}]}}, " +
+				"{list: {elements: [{name: a, dir: two}]}}]}}]",
+			"spec source path", "two",
+		},
+		"a patch":                 {list + ", templatePatch: 'spec: {source: {path: patched}}'", "spec source path", "patched"},
+		"which keeps the project": {list + ", templatePatch: 'spec: {project: other}'", "spec project", "p"},
+	}, func(t *testing.T, test example) {
+		text := "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: s}, spec: {goTemplate: true, %s, %s}}"
+		expansion, err := appset.Expand(t.Context(), Objects(t, fmt.Sprintf(text, test.spec, template))[0], inventory{}, argoversion.Version{})
+		Must(t, err)
+		Equal(t, len(expansion.Instances), 1)
+		Equal(t, expansion.Instances[0].Get(Path(test.field)), Value(t, test.want))
+	})
+}

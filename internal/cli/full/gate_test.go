@@ -123,7 +123,7 @@ func TestAMalformedApprovalIsAnError(t *testing.T) {
 
 func TestAStandingErrorBlocksOnlyAChangeToItsCluster(t *testing.T) {
 	t.Parallel()
-	gatedFleet(t, Replace(t, Cluster, "replicas: 3", "replicas: 2"), nil)
+	gatedFleet(t, Replace(t, Cluster, "replicas: 3", "replicas: 4"), nil)
 	Write(t, Files{"README.md": "text"})
 	Contains(t, vks(t, 0, "gate --base HEAD").stdout, "The base already has")
 	editCluster(t, "replicas: 4", "replicas: 5")
@@ -268,6 +268,8 @@ func TestNamesakesOnTwoSupervisorsAreApprovedApart(t *testing.T) {
 func TestASnapshotThatIsBehindTheBaseBringsNoError(t *testing.T) {
 	t.Parallel()
 	gatedFleet(t, Replace(t, Cluster, Version, Release32), nil)
+	Write(t, Files{"app.yaml": Replace(t, Read(t, "app.yaml"), "  syncPolicy:\n", AutoSync)})
+	Commit(t)
 	editCluster(t, "replicas: 4", "replicas: 5")
 	Contains(t, vks(t, 0, "gate --base HEAD").stdout, "The snapshot is behind the base")
 }

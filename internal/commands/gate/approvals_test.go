@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
+	"github.com/vks-cmp/vks-cmp/internal/change"
+	"github.com/vks-cmp/vks-cmp/internal/judge/ledger"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
@@ -19,10 +21,9 @@ approved:
 
 var roll = Blocker{
 	Object:     "Cluster prod/payments",
-	Why:        whyRoll,
+	Why:        "roll",
 	Supervisor: "east",
-	subject:    "Cluster prod/payments",
-	binding:    "east 1234",
+	source:     ledger.Blocker{Subject: change.Subject{Supervisor: "east", Kind: "Cluster", Namespace: "prod", Name: "payments"}},
 }
 
 func load(t *testing.T, text string) (approvalFile, error) {
@@ -35,7 +36,8 @@ func TestAStoredApprovalHoldsOnlyForItsOwnBlocker(t *testing.T) {
 	file, err := load(t, storedApproval)
 	Must(t, err)
 	otherChange, otherEffect, otherCluster := roll, roll, roll
-	otherChange.binding = "east 5678"
+	file.Approved[0].Digest = roll.digest()
+	otherChange.source.Entries = ledger.Ledger{{Basis: "5678"}}
 	otherEffect.Why = whyDelete
 	otherCluster.Object = "Cluster prod/orders"
 
@@ -52,7 +54,7 @@ func TestAFileThatIsNoApprovalIsRefused(t *testing.T) {
 	Table(t, map[string]example{
 		"a later format": {"format: 1", "format: 2", "reads format 1, not 2"},
 		"a blank reason": {"a larger class", "' '", "lacks its id, its reason"},
-		"a cut digest":   {roll.digest(), roll.digest()[:20], "lacks its digest"},
+		"a cut digest":   {"719c93265b", "", "lacks its digest"},
 		"an unknown key": {"id: k3x9", "id: k3x9\nall: true", "must be one mapping"},
 	}, func(t *testing.T, test example) {
 		_, err := load(t, Replace(t, storedApproval, test.old, test.new))

@@ -10,27 +10,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/change"
 	"github.com/vks-cmp/vks-cmp/internal/commands/gate"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
-	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/layouts"
+	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-type quiet struct{}
-
-func (quiet) Stage(string)        {}
-func (quiet) Note(string, ...any) {}
-
-func runGate(t *testing.T) gate.Result {
-	t.Helper()
-	request := change.Request{Base: "main", Query: repo.Query{Paths: []string{In(t, ".")}}, Router: &supervisors.Router{Observer: quiet{}}}
-	result, err := gate.Run(t.Context(), gate.Request{Request: request})
-	Must(t, err)
-	return result
-}
+func runGate(t *testing.T) gate.Result { return gateOn(t, repokit.Request(t, "main", "")) }
 
 // harmIn has why each object blocks.
 func harmIn(result gate.Result) map[string]string {

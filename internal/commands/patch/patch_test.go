@@ -2,9 +2,11 @@ package patch_test
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
@@ -87,8 +89,45 @@ func TestPatch(t *testing.T) {
 			return
 		}
 		Must(t, err)
-		Contains(t, strings.Join(result.Notes, "\n"), test.says)
-		Contains(t, string(result.Content.Data), test.has)
+		if test.says != "" {
+			Contains(t, strings.Join(result.Notes, "\n"), test.says)
+		}
+		Contains(t, string(result.Content.Data), cmp.Or(test.has, "ServerSideApply=true"))
 		Lacks(t, string(result.Content.Data), cmp.Or(test.lacks, "RespectIgnoreDifferences"))
+	})
+}
+
+func TestTheSettingsThatAnApplicationGets(t *testing.T) {
+	current := Replace(t, Cluster, "v3.1.0", "v3.4.0")
+	type example struct {
+		cluster        string
+		options        patch.Options
+		compareOptions []string
+		// ignored are the variables that its rules name.
+		ignored []string
+	}
+	byWebhook := []string{"ServerSideDiff=true", "IncludeMutationWebhook=true"}
+	injected := []string{"TKR_DATA", "clusterEncryptionConfigYaml", "extensionCert", "ntp", "user"}
+	Table(t, map[string]example{
+		"a legacy class":        {Cluster, patch.Options{}, byWebhook, injected},
+		"a variable of its own": {Cluster + Variable("ntp", "time.example.com"), patch.Options{}, byWebhook, slices.Delete(slices.Clone(injected), 3, 4)},
+		"a current class":       {current, patch.Options{}, byWebhook, nil},
+		"the plugin":            {Cluster, patch.Options{Plugin: true}, []string{"ServerSideDiff=true"}, injected},
+	}, func(t *testing.T, test example) {
+		root := RepoAt(t, Files{"clusters/a.yaml": test.cluster})
+		patched, err := test.options.One(t.Context(), root, manifest.NewContent("app.yaml", []byte(Application)))
+		Must(t, err)
+		app := argocd.Application{Object: Objects(t, patched.Text)[0]}
+		Equal(t, app.SyncOptions(), []string{"ServerSideApply=true", "ClientSideApplyMigration=false"})
+		Equal(t, app.CompareOptions(), test.compareOptions)
+
+		var ignored []string
+		for _, entry := range app.Ignores() {
+			for _, rule := range entry.JQ {
+				ignored = append(ignored, strings.Split(rule, `"`)[1])
+			}
+		}
+		slices.Sort(ignored)
+		Equal(t, ignored, test.ignored)
 	})
 }

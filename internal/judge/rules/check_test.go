@@ -3,11 +3,15 @@ package rules_test
 import (
 	"cmp"
 	"maps"
+	"path"
+	"slices"
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/check"
+	"github.com/vks-cmp/vks-cmp/internal/judge/rules"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -181,7 +185,10 @@ func TestCheckRules(t *testing.T) {
 			With("s.snapshot", NewSupervisor(t).String())
 		maps.Copy(files, test.more)
 		tree := repokit.Collect(t, files, test.version)
-		result := check.Run(tree.Gaps.Findings(), repokit.Sync(t, tree, repokit.State(t, test.oldManager, test.change)))
+		fleet := repokit.Sync(t, tree, repokit.State(t, test.oldManager, test.change))
+		// Many examples rename the Cluster to make it a new one, and are not about the one that this leaves behind.
+		fleet.Absent = slices.DeleteFunc(fleet.Absent, func(absent predict.Absent) bool { return !cluster.IsTKC(absent.Object) })
+		result := check.Run(tree.Gaps.Findings(), fleet)
 		Equal(t, repokit.Rules(result.Findings), test.want)
 		for _, finding := range result.Findings {
 			if finding.File == "" || finding.Line == 0 || finding.Fix == "" || finding.Rule.Explain().Summary == "" {
@@ -190,4 +197,14 @@ func TestCheckRules(t *testing.T) {
 		}
 		Contains(t, result.Text(report.Style{}), test.text)
 	})
+}
+
+func TestAClusterThatGitNoLongerHolds(t *testing.T) {
+	Table(t, map[string]string{"Prune=confirm": "warning:cluster-deleted", "Prune=false": "warning:cluster-orphaned"},
+		func(t *testing.T, want string) {
+			state := repokit.State(t, false, func(s *Supervisor) {
+				s.Live("metadata annotations argocd.argoproj.io/sync-options", path.Base(t.Name()))
+			})
+			Equal(t, repokit.Rules(rules.Fleet(repokit.Sync(t, repokit.Collect(t, repokit.Layout("", SafeApplication), ""), state))), want)
+		})
 }

@@ -9,8 +9,10 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/change"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
@@ -81,4 +83,40 @@ func Compare(t testing.TB, root, base, argoVersion string) repo.Comparison {
 	both, err := sides.Compare(t.Context(), repo.Query{Paths: []string{root}, Settings: Settings(t, argoVersion)})
 	Must(t, err)
 	return both
+}
+
+type quiet struct{}
+
+func (quiet) Stage(string)        {}
+func (quiet) Note(string, ...any) {}
+
+// Request asks for the change from a revision to the test's work tree, for a version of Argo CD or "".
+func Request(t testing.TB, base, argoVersion string) change.Request {
+	query := repo.Query{Paths: []string{In(t, ".")}, Settings: Settings(t, argoVersion)}
+	return change.Request{Base: base, Query: query, Router: &supervisors.Router{Observer: quiet{}}}
+}
+
+// ReadChange lists the change that a request names.
+func ReadChange(t testing.TB, request change.Request) *change.Change {
+	t.Helper()
+	c, err := change.Read(t.Context(), request)
+	Must(t, err)
+	t.Cleanup(c.Close)
+	return c
+}
+
+// Change commits some files as a new repository, and edits its work tree. head has the files that differ, and an empty one goes.
+func Change(t testing.TB, base, head Files) change.Request {
+	t.Helper()
+	Repo(t, base)
+	Commit(t)
+	Git(t, "remote", "add", "origin", "https://git.example.com/fleet.git")
+	for name, content := range head {
+		if content == "" {
+			Remove(t, name)
+		} else {
+			Write(t, Files{name: content})
+		}
+	}
+	return Request(t, "HEAD", "")
 }
