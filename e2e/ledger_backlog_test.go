@@ -61,7 +61,8 @@ func (g *generator) generateBacklog(dir string) string {
 	removable := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return !slices.Contains([]string{"cluster.yaml", "b.yaml"}, path.Base(name)) || g.files[dir+"/kustomization.yaml"] != ""
 	})
-	if len(removable) > 0 && (dir == "mid" || g.sometimes(50)) {
+	removes := func() bool { return dir == "mid" || g.sometimes(50) }
+	if len(removable) > 0 && removes() {
 		// Argo CD syncs nothing from a path that does not exist.
 		g.files[removable[0]] = "# It has left.\n"
 		return "removed " + removable[0]

@@ -170,7 +170,8 @@ func (w world) writeAll(files map[string]string) {
 
 // snapshotOf has the live Clusters. The stack has no classes or releases, so gate adds those of the examples.
 func (w world) snapshotOf(seen observation) string {
-	text := "{apiVersion: v1, kind: ConfigMap, metadata: {name: vks-cmp-snapshot}, data: {format: '1', lists: keyed, namespace: " + w.name + "}}\n"
+	const record = "{apiVersion: v1, kind: ConfigMap, metadata: {name: vks-cmp-snapshot}, data: {format: '1', lists: keyed, namespace: %s}}\n"
+	text := fmt.Sprintf(record, w.name)
 	for _, name := range slices.Sorted(maps.Keys(seen.clusters)) {
 		data, err := json.Marshal(seen.clusters[name].Object)
 		w.must(err)

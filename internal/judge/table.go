@@ -133,7 +133,8 @@ func tabulate(rows []row, entries ledger.Ledger) []Cluster {
 	clusters := []Cluster{}
 	for _, r := range rows {
 		own := bySubject[r.cluster.Subject]
-		isInGit := r.cluster.After.Object != nil && !r.cluster.IsTKC() && (r.cluster.Stays() || len(r.syncs) > 0)
+		isSynced := r.cluster.Stays() || len(r.syncs) > 0
+		isInGit := isSynced && !r.cluster.IsTKC()
 		if isInGit || slices.ContainsFunc(own, func(entry ledger.Entry) bool { return entry.Effect != ledger.Note }) {
 			clusters = append(clusters, r.with(own))
 		}

@@ -68,7 +68,8 @@ func (c *Clone) mergeInto(commit, revision, head, tree string) (string, error) {
 		files := cmp.Or(strings.Join(merged[1:], ", "), "a directory that was renamed")
 		return "", fmt.Errorf("the change conflicts with %s in %s; merge %[1]s into it first", revision, files)
 	case exitCode(err) == misused:
-		return "", fmt.Errorf("%s has moved on, and only Git 2.38 or later can merge without a checkout; merge it into the change first", revision)
+		const text = "%s has moved on, and only Git 2.38 or later can merge without a checkout; merge it into the change first"
+		return "", fmt.Errorf(text, revision)
 	}
 	return "", fmt.Errorf("the change cannot be merged into %s: %w", revision, err)
 }

@@ -102,7 +102,8 @@ func (r *objectReader) read(hash string, limit int64) (data []byte, err error) {
 
 func (r *objectReader) start() (*batch, error) {
 	ctx, cancel := context.WithCancel(r.clone.ctx)
-	command := r.clone.command(ctx, call{args: []string{"-c", "gc.auto=0", "-c", "maintenance.auto=false", "cat-file", "--batch"}, environ: r.environ})
+	args := []string{"-c", "gc.auto=0", "-c", "maintenance.auto=false", "cat-file", "--batch"}
+	command := r.clone.command(ctx, call{args: args, environ: r.environ})
 	requests, inErr := command.StdinPipe()
 	answers, outErr := command.StdoutPipe()
 	if err := cmp.Or(inErr, outErr, command.Start()); err != nil {

@@ -85,7 +85,8 @@ func (s stored) readModules(root string) settings {
 	entries, _ := s.entries(root)
 	for _, entry := range entries {
 		if entry.name == ".gitmodules" {
-			listing, _ := s.clone.run(call{args: []string{"config", "--no-includes", "--list", "--null", "--blob", entry.hash}, environ: s.objects.environ})
+			args := []string{"config", "--no-includes", "--list", "--null", "--blob", entry.hash}
+			listing, _ := s.clone.run(call{args: args, environ: s.objects.environ})
 			return parseSettings(listing)
 		}
 	}

@@ -66,7 +66,8 @@ func TestAFileThatMovesIntoLFSIsUnknown(t *testing.T) {
 	store := func(text string) {
 		hash := fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 		Write(t, Files{
-			"clusters/payments.yaml":                                 fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", hash, len(text)),
+			"clusters/payments.yaml": fmt.Sprintf(
+				"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", hash, len(text)),
 			path.Join(".git/lfs/objects", hash[:2], hash[2:4], hash): text,
 		})
 	}

@@ -182,8 +182,12 @@ func TestASnapshotIsKeptUnlessItsLossIsMeant(t *testing.T) {
 		want        string
 	}
 	Table(t, map[string]example{
-		"the schema fails":         {path: "v3/apis/cluster.x-k8s.io/v1beta2", code: http.StatusBadRequest, want: "CustomResourceDefinition (failed)"},
-		"the schema is gone":       {path: "v3/apis/cluster.x-k8s.io/v1beta2", code: http.StatusNotFound, want: "CustomResourceDefinition (absent)"},
+		"the schema fails": {
+			path: "v3/apis/cluster.x-k8s.io/v1beta2", code: http.StatusBadRequest, want: "CustomResourceDefinition (failed)",
+		},
+		"the schema is gone": {
+			path: "v3/apis/cluster.x-k8s.io/v1beta2", code: http.StatusNotFound, want: "CustomResourceDefinition (absent)",
+		},
 		"a listed kind is gone":    {path: "/clusterclasses", code: http.StatusNotFound, want: "answers 404"},
 		"another address":          {old: "server: http://127.0.0.1", edited: "server: http://west.example.com", want: "another Supervisor"},
 		"none of the old Clusters": {old: "\n  name: ", edited: "\n  name: old-", want: "none of its Clusters"},

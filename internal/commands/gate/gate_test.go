@@ -39,9 +39,15 @@ func TestABlockerPointsAtTheChangedLine(t *testing.T) {
 	}
 	const file = "clusters/payments.yaml"
 	Table(t, map[string]example{
-		"the edit that rolls, not the first": {nil, Files{file: relabelled}, gate.Blocker{Why: "roll", File: file, Line: lineOf(relabelled, "small")}},
-		"a size that another line has too":   {nil, Files{file: shrunk}, gate.Blocker{Why: "shrink", File: file, Line: lineOf(Cluster, "replicas: 4")}},
-		"a file that goes":                   {nil, Files{file: ""}, gate.Blocker{Why: "delete", File: file}},
+		"the edit that rolls, not the first": {
+			head: Files{file: relabelled},
+			want: gate.Blocker{Why: "roll", File: file, Line: lineOf(relabelled, "small")},
+		},
+		"a size that another line has too": {
+			head: Files{file: shrunk},
+			want: gate.Blocker{Why: "shrink", File: file, Line: lineOf(Cluster, "replicas: 4")},
+		},
+		"a file that goes": {nil, Files{file: ""}, gate.Blocker{Why: "delete", File: file}},
 		"a namespace, not its Cluster": {
 			base: Files{"clusters/ns.yaml": namespace},
 			head: Files{"clusters/ns.yaml": ""},

@@ -11,6 +11,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
 func TestPatch(t *testing.T) {
@@ -109,10 +110,12 @@ func TestTheSettingsThatAnApplicationGets(t *testing.T) {
 	byWebhook := []string{"ServerSideDiff=true", "IncludeMutationWebhook=true"}
 	injected := []string{"TKR_DATA", "clusterEncryptionConfigYaml", "extensionCert", "ntp", "user"}
 	Table(t, map[string]example{
-		"a legacy class":        {Cluster, patch.Options{}, byWebhook, injected},
-		"a variable of its own": {Cluster + Variable("ntp", "time.example.com"), patch.Options{}, byWebhook, slices.Delete(slices.Clone(injected), 3, 4)},
-		"a current class":       {current, patch.Options{}, byWebhook, nil},
-		"the plugin":            {Cluster, patch.Options{Plugin: true}, []string{"ServerSideDiff=true"}, injected},
+		"a legacy class": {Cluster, patch.Options{}, byWebhook, injected},
+		"a variable of its own": {
+			Cluster + Variable("ntp", "time.example.com"), patch.Options{}, byWebhook, syncoption.Without(injected, "ntp"),
+		},
+		"a current class": {current, patch.Options{}, byWebhook, nil},
+		"the plugin":      {Cluster, patch.Options{Plugin: true}, []string{"ServerSideDiff=true"}, injected},
 	}, func(t *testing.T, test example) {
 		root := RepoAt(t, Files{"clusters/a.yaml": test.cluster})
 		patched, err := test.options.One(t.Context(), root, manifest.NewContent("app.yaml", []byte(Application)))

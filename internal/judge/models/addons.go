@@ -41,7 +41,8 @@ func claimAddons(c *change.Change) (claims Claims) {
 
 	steps := map[string]addonStep{}
 	for _, one := range c.Clusters {
-		if one.IsTKC() || (one.After.Object == nil && !one.IsOnlyLive()) {
+		leavesGit := one.Before.Object != nil && one.After.Object == nil
+		if one.IsTKC() || leavesGit {
 			continue
 		}
 		supervisor := one.Subject.Supervisor

@@ -38,7 +38,9 @@ var harmlessFieldsOfArgoCD = map[string][]string{
 }
 
 // identityFields differ in any object that comes or goes, or only label it.
-var identityFields = []string{"apiVersion", "kind", "metadata name", "metadata namespace", "metadata labels", "metadata annotations", "status"}
+var identityFields = []string{
+	"apiVersion", "kind", "metadata name", "metadata namespace", "metadata labels", "metadata annotations", "status",
+}
 
 // isArgoCDs reports whether an object is a part of Argo CD itself, and so stands on every route.
 func isArgoCDs(o *manifest.Object) bool {

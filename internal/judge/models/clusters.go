@@ -77,7 +77,9 @@ func (claims *Claims) claimArrival(c *change.Change, arrival *change.OfCluster) 
 	loose := c.Before.LooseCopy(current.Object)
 	mendsGap := false
 	for gap := range change.Each[*change.Gap](c) {
-		mendsGap = mendsGap || (gap.Before != nil && len(repo.Gaps{*gap.Before}.Of(repo.Broken, repo.Unread, repo.Foreign)) > 0)
+		if gap.Before != nil && len(repo.Gaps{*gap.Before}.Of(repo.Broken, repo.Unread, repo.Foreign)) > 0 {
+			mendsGap = true
+		}
 	}
 
 	switch {

@@ -37,7 +37,8 @@ func BesideOutcomes(fleet predict.Fleet, synced []*change.Cluster) (others []*ch
 		live, _ := state.Find(declared.Group(), declared.GetKind(), declared.GetNamespace(), declared.GetName())
 		return live == nil || !covers(live.Get(cluster.Spec), declared.Get(cluster.Spec))
 	}
-	for _, o := range delivery.UniqueObjects(fleet.Deliveries, nil, func(o *manifest.Object) bool { return makesMachines(o) || cluster.IsTKC(o) }) {
+	shapesNodes := func(o *manifest.Object) bool { return makesMachines(o) || cluster.IsTKC(o) }
+	for _, o := range delivery.UniqueObjects(fleet.Deliveries, nil, shapesNodes) {
 		subject := change.SubjectOf(o.Object, o.Delivery)
 		switch {
 		case isClassPart(o.Object) && differsFromLive(state, o.Object):

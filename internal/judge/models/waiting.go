@@ -198,7 +198,7 @@ func (claims *Claims) prune(c *change.Change, cause change.Difference, node *rep
 
 // trackedBy returns the live Clusters that belong to an Application, and that it delivers on neither side.
 func trackedBy(c *change.Change, node *repo.Node) (clusters []*change.Cluster) {
-	isIt := func(other *repo.Node) bool { return other != nil && (other == node || other == c.Counterpart(node)) }
+	isIt := func(other *repo.Node) bool { return other == node || c.Counterpart(other) == node }
 	for _, one := range c.Clusters {
 		if !isIt(one.Tracker) {
 			continue

@@ -88,9 +88,10 @@ func overlayFiles(f Fleet) testkit.Files {
 func componentFiles(f Fleet) testkit.Files {
 	const component = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n" + patchStart
 	files := testkit.Files{
-		"base/kustomization.yaml":                "resources: [cluster.yaml]\n",
-		"base/cluster.yaml":                      manifestOf("cluster", "v1.30.0", "none", "1"),
-		"components/defaults/kustomization.yaml": component + replacement("/spec/topology/version", f.Version) + replacement(vmClassField, f.VMClass),
+		"base/kustomization.yaml": "resources: [cluster.yaml]\n",
+		"base/cluster.yaml":       manifestOf("cluster", "v1.30.0", "none", "1"),
+		"components/defaults/kustomization.yaml": component + replacement("/spec/topology/version", f.Version) +
+			replacement(vmClassField, f.VMClass),
 	}
 	for _, c := range f.Clusters {
 		components := "../../components/defaults"
@@ -105,9 +106,10 @@ func componentFiles(f Fleet) testkit.Files {
 
 func chartFiles(f Fleet) testkit.Files {
 	files := testkit.Files{
-		"chart/Chart.yaml":             "apiVersion: v2\nname: cluster\nversion: 1.0.0\n",
-		"chart/values.yaml":            fmt.Sprintf("name: cluster\nworkers: 1\nversion: %s\nvmClass: %s\n", f.Version, f.VMClass),
-		"chart/templates/cluster.yaml": manifestOf("{{ .Values.name }}", "{{ .Values.version }}", "{{ .Values.vmClass }}", "{{ .Values.workers }}"),
+		"chart/Chart.yaml":  "apiVersion: v2\nname: cluster\nversion: 1.0.0\n",
+		"chart/values.yaml": fmt.Sprintf("name: cluster\nworkers: 1\nversion: %s\nvmClass: %s\n", f.Version, f.VMClass),
+		"chart/templates/cluster.yaml": manifestOf(
+			"{{ .Values.name }}", "{{ .Values.version }}", "{{ .Values.vmClass }}", "{{ .Values.workers }}"),
 	}
 	for _, c := range f.Clusters {
 		text := fmt.Sprintf("name: %s\nworkers: %d\n", c.Name, c.Workers)
