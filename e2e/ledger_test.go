@@ -151,7 +151,8 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 	result.Harm = after.since(before)
 	result.IsBroken, result.Generated = after.isBroken, [2][]string{before.generated, after.generated}
 	for name, harm := range result.Harm {
-		whys := blockers["Cluster "+w.name+"/"+name]
+		// A file that no Application reads names no namespace.
+		whys := slices.Concat(blockers["Cluster "+w.name+"/"+name], blockers["Cluster "+name])
 		foresees := func(why string) bool { return slices.Contains([]string{harm, "unknown", "delete"}, why) }
 		if !slices.ContainsFunc(whys, foresees) {
 			t.Errorf("Cluster %s gets a %s, and the gate's blockers are %v", name, harm, blockers)

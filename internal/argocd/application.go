@@ -189,7 +189,12 @@ func IsInCluster(destination string) bool {
 }
 
 // DeliversToArgoCD reports whether the destination is the namespace in which the Application itself stands.
+// A chart of Argo CD's own counts in any namespace of that cluster, since its objects may name theirs.
 func (a Application) DeliversToArgoCD() bool {
 	own := cmp.Or(a.GetNamespace(), "argocd")
-	return IsInCluster(a.Server()) && cmp.Or(a.DestinationNamespace(), own) == own
+	isArgoCDs := func(source render.Source) bool {
+		return slices.Contains([]string{"argo-cd", "argocd-apps"}, source.Chart())
+	}
+	reachesArgoCD := cmp.Or(a.DestinationNamespace(), own) == own || slices.ContainsFunc(a.Sources(), isArgoCDs)
+	return IsInCluster(a.Server()) && reachesArgoCD
 }

@@ -2,8 +2,12 @@ package argocd
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
@@ -22,8 +26,20 @@ type Hold struct {
 
 // Holds are those that the Application's own settings and its AppProject put on it. project is nil where Git lacks it.
 func (a Application) Holds(project *manifest.Object) (holds []Hold) {
-	if !a.AutoSyncs() || a.Get(AutomatedPath.Field("enabled")) == false {
+	isDisabled, version := a.Get(AutomatedPath.Field("enabled")) == false, a.Install.Version
+	switch {
+	case !a.AutoSyncs(), isDisabled && version.IsGiven() && version.Has(argoversion.AutomatedEnabled):
 		holds = append(holds, Hold{Name: "manual sync"})
+	case isDisabled && !version.IsGiven():
+		// Argo CD may be one that syncs in spite of it.
+		holds = append(holds, Hold{Name: "automated.enabled: false"})
+	}
+	if !a.SelfHeals() {
+		holds = append(holds, Hold{Name: "the lack of self-heal", IsUnlikely: true})
+	}
+	usesPlugin := slices.ContainsFunc(a.Sources(), render.Source.UsesPlugin)
+	if a.DiffsOnServer() && !a.HasCompareOption(syncoption.IncludeWebhooks) && !usesPlugin {
+		holds = append(holds, Hold{Name: "a diff that misses some edits", IsUnlikely: true})
 	}
 	text, _ := a.Annotation("argocd.argoproj.io/skip-reconcile")
 	if skips, _ := strconv.ParseBool(text); skips {
@@ -39,7 +55,7 @@ func (a Application) Holds(project *manifest.Object) (holds []Hold) {
 	if guard == "false" || guard == "confirm" {
 		holds = append(holds, Hold{Name: "the guard against pruning", OnlyPrunes: true})
 	}
-	return append(holds, projectHolds(a.ProjectName(), project)...)
+	return append(holds, a.projectHolds(project)...)
 }
 
 // ProjectName is that of the Application's AppProject.
@@ -59,31 +75,58 @@ var ProjectPermissions = []string{
 // ProjectWindows is where an AppProject says when its Applications may sync.
 var ProjectWindows = manifest.At("spec", "syncWindows")
 
-// projectHolds takes every window for one that applies to the Application, and is in force.
-func projectHolds(name string, project *manifest.Object) []Hold {
-	permissions := Hold{Name: "whatever AppProject " + name + " has refused", IsUnlikely: true}
+// projectHolds takes every window for one that applies to the Application as it is now named and aimed, and is in force.
+func (a Application) projectHolds(project *manifest.Object) []Hold {
+	name := a.ProjectName()
+	permissions := Hold{Name: "a refusal of AppProject " + name, IsUnlikely: true}
 	if project == nil {
 		return []Hold{permissions}
 	}
 	for _, field := range ProjectPermissions {
-		permissions.Detail += manifest.Compact(project.Get(manifest.At("spec", field)))
+		if !a.isPermittedBy(project, field) {
+			permissions.Detail += manifest.Compact(project.Get(manifest.At("spec", field)))
+		}
 	}
 
 	holds := []Hold{permissions}
-	allowed := Hold{Name: "the limit to the allow windows of AppProject " + name}
+	selected := manifest.Compact([]string{a.GetName(), a.Server(), a.DestinationNamespace()})
+	var allowing string
 	for _, value := range project.List(ProjectWindows) {
 		window := manifest.New(value, "").Copy()
 		window.Remove(manifest.At("description"))
 		if window.Text(manifest.At("kind")) == "allow" {
-			allowed.Detail += manifest.Compact(window.Content())
+			allowing += manifest.Compact(window.Content())
 		} else {
-			holds = append(holds, Hold{Name: "a deny window of AppProject " + name, Detail: manifest.Compact(window.Content())})
+			holds = append(holds, Hold{Name: "a deny window of AppProject " + name, Detail: selected + manifest.Compact(window.Content())})
 		}
 	}
-	if allowed.Detail != "" {
-		holds = append(holds, allowed)
+	if allowing != "" {
+		holds = append(holds, Hold{Name: "the allow windows of AppProject " + name, Detail: selected + allowing})
 	}
 	return holds
+}
+
+// isPermittedBy reports whether a project's sourceRepos or destinations plainly admit the Application. It is false for other fields.
+func (a Application) isPermittedBy(project *manifest.Object, field string) bool {
+	entries := project.List(manifest.At("spec", field))
+	if strings.Contains(manifest.Compact(entries), `"!`) {
+		return false
+	}
+	admits := func(pattern manifest.Value, text string) bool { return pattern == "*" || pattern == text }
+	switch field {
+	case "sourceRepos":
+		return !slices.ContainsFunc(a.Sources(), func(source render.Source) bool {
+			return !slices.ContainsFunc(entries, func(pattern any) bool { return admits(pattern, source.RepoURL()) })
+		})
+	case "destinations":
+		// Its objects may name other namespaces than its own, so all entries for its server count.
+		return slices.ContainsFunc(entries, func(value any) bool {
+			entry := manifest.New(value, "")
+			isItsServer := admits(entry.Get(manifest.At("name")), a.Server()) || admits(entry.Get(manifest.At("server")), a.Server())
+			return isItsServer && admits(entry.Get(manifest.At("namespace")), cmp.Or(a.DestinationNamespace(), "*"))
+		})
+	}
+	return false
 }
 
 // SelfHeals reports whether Argo CD undoes a change that was made to a live object by hand.

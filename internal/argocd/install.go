@@ -22,8 +22,16 @@ type Install struct {
 	methods, labelKeys []string
 }
 
+// The names of Argo CD's two ConfigMaps of settings.
+const (
+	SettingsName   = "argocd-cm"
+	ParametersName = "argocd-cmd-params-cm"
+)
+
 // IsConfigMap reports whether the object is argocd-cm, or a patch of it.
-func IsConfigMap(o *manifest.Object) bool { return o.Is("", "ConfigMap") && o.GetName() == "argocd-cm" }
+func IsConfigMap(o *manifest.Object) bool {
+	return o.Is("", "ConfigMap") && o.GetName() == SettingsName
+}
 
 const (
 	customizations = "resource.customizations"

@@ -3,6 +3,7 @@ package change
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
@@ -37,6 +38,8 @@ type Cluster struct {
 
 	// Holds keep the base from arriving by itself, and Lifted are those of its route that the change ends.
 	Holds, Lifted []argocd.Hold
+	// IsStateCurrent is set for a Cluster with Holds if its state was read after the base last changed it.
+	IsStateCurrent bool
 	// IsEdited is set where Git renders it otherwise than in the base.
 	IsEdited bool
 }
@@ -272,11 +275,23 @@ func (c *Change) clusterDifferences() (differences []Difference) {
 		if !c.areCounterparts(nodesOf(before), nodesOf(after)) || !c.haveSameCopies(one.Before, one.After) {
 			add(Holders, "changes in the Applications that deliver it", manifest.Change{Old: copiesOf(before), New: copiesOf(after)})
 		}
+		if len(before)+len(after) == 0 && directoryOf(one.Before) != directoryOf(one.After) {
+			add(Holders, "moves to another directory", manifest.Change{Old: directoryOf(one.Before), New: directoryOf(one.After)})
+		}
 		if one.HasBacklog() {
 			add(Backlog, "is not yet as the base has it", manifest.Change{})
 		}
 	}
 	return differences
+}
+
+// directoryOf is what an Application would have to read to get a loose object.
+func directoryOf(o delivery.Declared) string {
+	source := o.Delivery.Path
+	if source.IsDir() {
+		return source.Name()
+	}
+	return path.Dir(source.Name())
 }
 
 func nodesOf(holders []Holder) (nodes []*repo.Node) {

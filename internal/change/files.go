@@ -21,7 +21,7 @@ func (c *Change) fileDifferences() (differences []Difference) {
 				File:    found.String(),
 				inputs:  func() []filetree.Path { return []filetree.Path{found} },
 			},
-			IsInput:     c.Before.Reads(changed.Name) || c.After.Reads(changed.Name),
+			IsInput:     c.Before.speaksFor(changed.Name) || c.After.speaksFor(changed.Name),
 			IsBehindPin: c.After.IsBehindPin(changed.Name),
 			IsExcluded:  changed.IsExcluded,
 			IsSnapshot:  path.Ext(changed.Name) == ".snapshot",

@@ -2,11 +2,13 @@ package change
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
@@ -25,7 +27,10 @@ func (s *Side) Holds(node *repo.Node) []argocd.Hold {
 	if node.IsSet() {
 		holds = appset.Holds(node.Object)
 	} else {
-		holds = node.App.Holds(s.projects[node.App.ProjectName()])
+		holds = node.App.Holds(s.projects[node.App.ProjectName()].Object)
+	}
+	for _, hook := range delivery.Select(node.Deliveries, runsBeforeSync) {
+		holds = append(holds, argocd.Hold{Name: "the hook " + hook.Title(), Detail: hashOfObject(hook), IsUnlikely: true})
 	}
 	isFault := func(gap repo.Gap) bool { return gap.Kind == repo.Broken || gap.Kind == repo.Absent }
 	isEmpty := !slices.ContainsFunc(node.Deliveries, func(d delivery.Delivery) bool { return len(d.Objects) > 0 })
@@ -36,6 +41,13 @@ func (s *Side) Holds(node *repo.Node) []argocd.Hold {
 		holds = append(holds, argocd.Hold{Name: "Argo CD's refusal to prune all that it has", OnlyPrunes: true})
 	}
 	return holds
+}
+
+// runsBeforeSync reports whether an object is a hook whose failure stops each sync.
+func runsBeforeSync(o *manifest.Object) bool {
+	phases, _ := o.Annotation(cluster.AnnotationHook)
+	helmPhases, _ := o.Annotation("helm.sh/hook")
+	return strings.Contains(phases, "PreSync") || strings.Contains(helmPhases, "pre-upgrade") || strings.Contains(helmPhases, "pre-install")
 }
 
 // liftedHolds lists the holds that a node has before the change, and not after it.
@@ -54,10 +66,20 @@ func (c *Change) liftedHolds() (lifted []*LiftedHold) {
 		for _, hold := range ended {
 			facts := c.factsOfNode(old, node, "is freed from "+hold.Name)
 			facts.Hashes = [2]string{Hash(hold), ""}
+			facts.inputs = func() []filetree.Path { return c.inputsOfHolds(old, node) }
 			lifted = append(lifted, &LiftedHold{Facts: facts, Node: node, Hold: hold})
 		}
 	}
 	return lifted
+}
+
+// inputsOfHolds are the files that may have ended a hold, the likeliest last.
+func (c *Change) inputsOfHolds(old, node *repo.Node) []filetree.Path {
+	var ofProject []filetree.Path
+	if !node.IsSet() {
+		ofProject = c.inputsOfBoth(c.Before.projects[old.App.ProjectName()], c.After.projects[node.App.ProjectName()])()
+	}
+	return slices.Concat(node.Inputs(), ofProject, inputsOfOwners(old), inputsOfOwners(node))
 }
 
 // noteHolds tells each Cluster that stays what has held its edits back, and what of that ends.
@@ -82,6 +104,9 @@ func (c *Change) noteHolds(lifted []*LiftedHold) {
 			one.Lifted = append(one.Lifted, slices.DeleteFunc(slices.Clone(one.Holds), remains)...)
 		}
 		c.noteOwnHolds(one, old, node)
+		if len(one.Holds) > 0 && one.IsEdited && one.HasBacklog() {
+			one.IsStateCurrent = c.isStateCurrent(one)
+		}
 	}
 }
 
@@ -94,16 +119,54 @@ func (c *Change) noteOwnHolds(one *Cluster, old, node *repo.Node) {
 		}
 	}
 
-	// An edit that a rule hides starts no sync, and arrives with the next one.
 	rule := argocd.Hold{Name: "an ignore rule"}
-	isHidden := one.HasBacklog() && len(HiddenEdits(one.BaseFromLive)) > 0
-	if isHidden {
-		one.Holds = append(one.Holds, rule)
-	}
-	arrivesNow := isHidden && c.Syncs(node)
-	if arrivesNow || diff.ReleasesEdits(*old.App, *node.App, one.After.Object) {
+	if diff.ReleasesEdits(*old.App, *node.App, one.After.Object) {
 		one.Lifted = append(one.Lifted, rule)
 	}
+	if !one.HasBacklog() {
+		return
+	}
+
+	// These start no sync, and are overwritten by the next one.
+	var waiting []argocd.Hold
+	if len(HiddenEdits(one.BaseFromLive)) > 0 {
+		waiting = append(waiting, rule)
+	}
+	if isEditedByHand(one.BaseFromLive) {
+		waiting = append(waiting, argocd.Hold{Name: "an edit by hand"})
+	}
+	one.Holds = append(one.Holds, waiting...)
+	if c.Syncs(node) {
+		one.Lifted = append(one.Lifted, waiting...)
+	}
+}
+
+// isEditedByHand reports whether someone else than Argo CD has set a field that a sync would change, and Argo CD lets that stand.
+func isEditedByHand(o *predict.Outcome) bool {
+	app := o.Delivery().App
+	ignoresManagers := slices.ContainsFunc(app.AllIgnores(), func(entry argocd.Ignore) bool { return len(entry.Managers) > 0 })
+	if app.SelfHeals() && !ignoresManagers {
+		return false
+	}
+	return slices.ContainsFunc(o.SpecChanges(), func(edit manifest.Change) bool {
+		owners := o.Owners().On(edit.Path)
+		return o.Owners().HasArgo() && len(owners) > 0 && !owners.HasArgo() && o.Declared().Has(edit.Path)
+	})
+}
+
+// isStateCurrent reports whether a Cluster's state is live, or a snapshot that was committed with the base's files for it, or later.
+func (c *Change) isStateCurrent(one *Cluster) bool {
+	if one.State.File == "" {
+		return true
+	}
+	snapshotName := c.NameOf(one.State.File)
+	if c.changedFiles[snapshotName] {
+		return false
+	}
+	then := c.both.WhenLastChanged(snapshotName)
+	return !then.IsZero() && !slices.ContainsFunc(c.Before.inputsOf(one.Before.Delivery), func(file filetree.Path) bool {
+		return file.Hash() != then.Join(file.Name()).Hash()
+	})
 }
 
 func isSkipped(o *manifest.Object) bool {

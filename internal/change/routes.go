@@ -3,6 +3,7 @@ package change
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
@@ -59,6 +60,14 @@ func (c *Change) WithoutApplication() []*Cluster {
 	return slices.DeleteFunc(slices.Clone(c.Clusters), func(one *Cluster) bool { return !one.IsWithoutApplication() })
 }
 
+// OfUnknownApplications returns those, and also each Cluster that Git has a source for while another Application tracks it.
+func (c *Change) OfUnknownApplications() []*Cluster {
+	return slices.DeleteFunc(slices.Clone(c.Clusters), func(one *Cluster) bool {
+		hasLostItsApplication := one.TrackedBy != "" && one.Tracker == nil
+		return !hasLostItsApplication && !one.IsWithoutApplication()
+	})
+}
+
 // IsWithoutApplication reports whether Argo CD manages a live Cluster of which Git has neither a source nor the Application.
 func (c *Cluster) IsWithoutApplication() bool {
 	return c.IsOnlyLive() && c.Tracker == nil && c.isManaged()
@@ -106,7 +115,8 @@ func (c *Change) routesOfLoosePackages() (routes []*Route) {
 
 func (c *Change) routeOfGap(gap repo.Gap) *Route {
 	facts, finding := c.factsOfGap(&gap, ""), gap.Findings()[0]
-	route := &Route{Subject: facts.Subject, Clusters: facts.Clusters, Why: finding.Message, Cure: finding.Fix}
+	route := &Route{Subject: facts.Subject, Clusters: facts.Clusters, Cure: finding.Fix}
+	route.Why = strings.TrimPrefix(finding.Message, route.Subject.String()+": ")
 	switch gap.Kind {
 	case repo.Unread, repo.Guessed, repo.Template, repo.Unfetched:
 		route.MayReadAnything = true

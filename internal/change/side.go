@@ -21,8 +21,10 @@ type Side struct {
 	classes  []*manifest.Object
 	// looseClusters has by their titles those that stand in a loose file, also where the other side delivers them.
 	looseClusters map[string]*manifest.Object
+	// outranked has the names of the loose files whose Cluster does not count, since an Application delivers a namesake.
+	outranked map[string]bool
 	// projects has the AppProjects by name.
-	projects map[string]*manifest.Object
+	projects map[string]delivery.Declared
 	// holders has, by an object's key, each Application that delivers it.
 	holders map[string][]Holder
 	nodes   map[*argocd.Application]*repo.Node
@@ -48,7 +50,8 @@ func newSide(tree, other repo.Tree) *Side {
 		clusters:          delivery.UniqueObjects(tree.Deliveries, other.Deliveries, HasTopologyOrIsTKC),
 		classes:           delivery.Select(tree.Deliveries, cluster.IsClass),
 		looseClusters:     map[string]*manifest.Object{},
-		projects:          map[string]*manifest.Object{},
+		outranked:         map[string]bool{},
+		projects:          map[string]delivery.Declared{},
 		holders:           map[string][]Holder{},
 		nodes:             map[*argocd.Application]*repo.Node{},
 		hasClustersOn:     map[string]bool{},
@@ -58,12 +61,14 @@ func newSide(tree, other repo.Tree) *Side {
 	s.Objects = delivery.UniqueObjects(tree.Deliveries, other.Deliveries, isOther)
 	for _, one := range s.Objects {
 		// A loose copy does not count beside one that is delivered.
-		isOutranked := one.Delivery.App == nil && s.projects[one.GetName()] != nil
+		isOutranked := one.Delivery.App == nil && s.projects[one.GetName()].Object != nil
 		if argocd.IsProject(one.Object) && !isOutranked {
-			s.projects[one.GetName()] = one.Object
+			s.projects[one.GetName()] = one
 		}
 	}
+	counts := map[filetree.Path]bool{}
 	for _, one := range s.clusters {
+		counts[one.Delivery.Path] = true
 		if cluster.HoldsNodes(one.Object) {
 			s.hasClustersOn[one.Delivery.Server()] = true
 		}
@@ -72,6 +77,7 @@ func newSide(tree, other repo.Tree) *Side {
 		if d.App == nil {
 			for _, o := range d.Select(HasTopologyOrIsTKC) {
 				s.looseClusters[o.Title()] = o
+				s.outranked[d.Path.Name()] = !counts[d.Path]
 			}
 		}
 	}
@@ -93,6 +99,9 @@ func (s *Side) addNode(node *repo.Node) {
 		s.holders[one.Key()] = append(s.holders[one.Key()], Holder{node, one.Object})
 	}
 }
+
+// speaksFor reports whether what this side renders, or fails to, shows all that a file means.
+func (s *Side) speaksFor(name string) bool { return s.Reads(name) && !s.outranked[name] }
 
 // NodeOf is the Application of a delivery. It is nil for a loose file or package.
 func (s *Side) NodeOf(d delivery.Delivery) *repo.Node { return s.nodes[d.App] }

@@ -103,7 +103,9 @@ func (r Plan) Summary() string {
 			continue
 		}
 		nodes := report.Plural(t.nodes, "node")
-		if t.uncounted {
+		if t.uncounted && t.nodes == 0 {
+			nodes = "? nodes"
+		} else if t.uncounted {
 			nodes = "at least " + nodes
 		} else if effect == cluster.Scale && t.sized != t.nodes {
 			nodes = fmt.Sprintf("%d → %s", t.nodes, report.Plural(t.sized, "node"))

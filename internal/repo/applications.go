@@ -26,7 +26,7 @@ func (c *collector) addNodes(d delivery.Delivery, loose *candidate, parent *Node
 			c.tree.skipsOptedOut = true
 			continue
 		}
-		content := manifest.Compact(o.Object)
+		content := homeOf(o, d) + manifest.Compact(o.Object)
 		node := c.nodesByContent[content]
 		if node == nil {
 			node = c.newNode(o, d, parent)
@@ -41,14 +41,21 @@ func (c *collector) addNodes(d delivery.Delivery, loose *candidate, parent *Node
 	}
 }
 
-// keyOf names a node. One without a namespace is taken to stand in Argo CD's own, which Git does not tell.
+// homeOf is the namespace of an Application or a set. A root that names none is taken to stand in Argo CD's usual one.
+func homeOf(written *manifest.Object, holder delivery.Delivery) string {
+	if holder.App == nil {
+		return cmp.Or(written.GetNamespace(), "argocd")
+	}
+	return cmp.Or(written.GetNamespace(), holder.Namespace, "argocd")
+}
+
 func keyOf(kind, namespace, name string) string {
-	return kind + " " + manifest.JoinName(cmp.Or(namespace, "argocd"), name)
+	return kind + " " + manifest.JoinName(namespace, name)
 }
 
 func (c *collector) newNode(written *manifest.Object, holder delivery.Delivery, parent *Node) *Node {
-	node := &Node{Object: written, Written: written, Key: keyOf(written.GetKind(), written.GetNamespace(), written.GetName())}
-	node.holder = holder
+	node := &Node{Object: written, Written: written, Home: homeOf(written, holder), holder: holder}
+	node.Key = keyOf(written.GetKind(), node.Home, written.GetName())
 	if parent == nil {
 		node.repo = c.repoOf(written, holder)
 	} else {
@@ -61,6 +68,7 @@ func (c *collector) newNode(written *manifest.Object, holder delivery.Delivery, 
 	expansion, err := appset.Expand(c.ctx, written, input, c.Version)
 	c.tree.read.addNames(input.inputs.Files()...)
 	node.follows = input.follows
+	node.IgnoresPolicy = written.Has(appset.PolicyPath) && appset.OverridesPolicy(input)
 	c.addExpansionGaps(node, expansion, input, err)
 	if err != nil && argocd.IsApplication(written) {
 		node.App = &argocd.Application{Object: written}
@@ -99,7 +107,7 @@ func (c *collector) repoOf(written *manifest.Object, holder delivery.Delivery) *
 
 func (c *collector) newGeneratedNode(set *Node, instance appset.Instance) *Node {
 	node := &Node{Object: instance.Object, Written: set.Written, Owners: []*Node{set}, repo: set.repo, holder: set.holder}
-	node.Key = keyOf("Application", set.GetNamespace(), instance.GetName())
+	node.Home, node.Key = set.Home, keyOf("Application", set.Home, instance.GetName())
 	node.MayNotExist = instance.NeedsLiveGenerator
 	if node.MayNotExist {
 		// Its name may be a placeholder's stand-in, which it shares with the others.
@@ -218,7 +226,7 @@ func (c *collector) noteInputs(node *Node, source Rendered) {
 
 // noteRendered records what an Application's source reads, which then is no source of its own.
 func (c *collector) noteRendered(source Rendered) {
-	c.cover(source.Rendering, source.Dir)
+	c.cover(source.Rendering, source.Dir, source.inputs)
 	rendered := []filetree.Path{source.Dir}
 	if source.Type == render.Directory {
 		rendered = append(rendered, source.Texts...)

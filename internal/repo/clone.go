@@ -25,6 +25,8 @@ type clone struct {
 	revisions sync.Map
 	// listings maps the root of a revision to the function that lists it once.
 	listings sync.Map
+	// parameters maps it to the function that finds its argocd-cmd-params-cm once.
+	parameters sync.Map
 }
 
 func newClone(shared *workspace, home filetree.Home) *clone {

@@ -221,9 +221,14 @@ func parseObjects(store *manifest.Store, key string, content manifest.Content) (
 }
 
 // cover notes what a chart or a kustomization has read, which then is no source of its own.
-func (c *collector) cover(rendering *render.Rendering, dir filetree.Path) {
+func (c *collector) cover(rendering *render.Rendering, dir filetree.Path, inputs *filetree.Inputs) {
 	if rendering.Type == render.Directory {
 		return
+	}
+	for _, file := range inputs.Files() {
+		if file.Base() == "Chart.yaml" && file.Dir().Key() != dir.Key() && file.Exists() {
+			c.tree.covered.addKeys(file.Dir())
+		}
 	}
 	for _, file := range rendering.Texts {
 		c.tree.covered.addKeys(file)

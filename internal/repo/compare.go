@@ -6,11 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -62,7 +58,7 @@ func (s Sides) Compare(ctx context.Context, query Query) (c Comparison, err erro
 		wereOwned[node.Key] = wereOwned[node.Key] || len(node.Owners) > 0
 	}
 	c.Head = head.settle(wereOwned)
-	c.renderInterim(ctx, head.repos.side)
+	head.addInterims(c.Base.Nodes, c.Head.Nodes)
 	if !slices.Contains(names, ".") {
 		c.shown = shownBy(query.Paths, c.Base, c.Head)
 	}
@@ -124,41 +120,4 @@ func shownBy(paths []string, trees ...Tree) map[[2]string]bool {
 // Shows reports whether the user's paths stand for a Cluster, which is given as NAMESPACE/NAME.
 func (c Comparison) Shows(destination, name string) bool {
 	return c.shown == nil || c.shown[[2]string{destination, name}]
-}
-
-// renderInterim renders each Application of the base that syncs by itself, and that changes or goes, from the files of the other side.
-func (c *Comparison) renderInterim(ctx context.Context, after *Repo) {
-	unchanged := map[string]bool{}
-	for _, node := range c.Head.Nodes {
-		unchanged[node.Key+sourcesOf(node)] = true
-	}
-	racing := slices.DeleteFunc(slices.Clone(c.Base.Nodes), func(node *Node) bool {
-		return node.IsSet() || !node.App.AutoSyncs() || unchanged[node.Key+sourcesOf(node)]
-	})
-	interims := parallel.Map(racing, func(node *Node) *Interim {
-		var interim Interim
-		common := delivery.Delivery{App: node.App, Namespace: node.App.DestinationNamespace()}
-		isAsBefore := true
-		for i, source := range after.renderEach(ctx, *node.App, nil) {
-			// Argo CD syncs nothing of an Application that does not render whole.
-			if cmp.Or(source.err, source.NotInRepoErr, source.Malformed) != nil {
-				return nil
-			}
-			if source.Rendering != nil {
-				interim.Deliveries = append(interim.Deliveries, source.delivery(common))
-			}
-			isAsBefore = isAsBefore && source.inputs.Digest() == node.Sources[i].inputs.Digest()
-		}
-		if isAsBefore {
-			return nil
-		}
-		return &interim
-	})
-	for i, node := range racing {
-		node.Interim = interims[i]
-	}
-}
-
-func sourcesOf(node *Node) string {
-	return manifest.Compact([]any{node.Get(argocd.SourcePath), node.Get(argocd.SourcesPath), node.Get(argocd.DrySourcePath)})
 }

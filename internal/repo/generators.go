@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
@@ -39,6 +40,17 @@ func (g *generatorInput) At(url, revision string) (appset.Files, bool) {
 	}
 	g.follows = g.follows || !from.isPinned
 	return generatorFiles{g, from.root}, true
+}
+
+func (g *generatorInput) Parameter(key string) string {
+	read := sync.OnceValue(func() []*manifest.Object { return g.repo.all.configMapsIn(g.repo.root, argocd.ParametersName) })
+	once, _ := g.repo.clone.parameters.LoadOrStore(g.repo.root, read)
+	for _, configMap := range once.(func() []*manifest.Object)() {
+		if value := configMap.Spelling(manifest.At("data", key)); value != "" {
+			return value
+		}
+	}
+	return ""
 }
 
 type generatorFiles struct {

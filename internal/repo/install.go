@@ -7,6 +7,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -38,14 +39,8 @@ func (c *collector) readInstall(repo *Repo, configMaps []*manifest.Object) argoc
 			c.addSettingsGap(Broken, cmp.Or(err, parseErr, fmt.Errorf("%s: holds no ConfigMap argocd-cm", c.Project.Path(name))))
 		}
 	}
-	if len(configMaps) == 0 && repo.root.IsInRepository() && !c.walked[repo.root.Key()] {
-		for input := range c.filesBelow(repo.root, "argocd-cm") {
-			// What does not parse is a template, or no manifest.
-			objects, _ := parseObjects(nil, "", input.Content)
-			configMaps = append(
-				configMaps,
-				slices.DeleteFunc(objects, func(o *manifest.Object) bool { return !argocd.IsConfigMap(o) })...)
-		}
+	if len(configMaps) == 0 && !c.walked[repo.root.Key()] {
+		configMaps = c.configMapsIn(repo.root, argocd.SettingsName)
 	}
 	install := argocd.Install{Version: c.Version}
 	for _, configMap := range configMaps {
@@ -55,4 +50,18 @@ func (c *collector) readInstall(repo *Repo, configMaps []*manifest.Object) argoc
 		}
 	}
 	return install
+}
+
+// configMapsIn finds the ConfigMaps of one name that are written anywhere in a repository.
+func (s Scope) configMapsIn(root filetree.Path, name string) (found []*manifest.Object) {
+	if !root.IsInRepository() {
+		return nil
+	}
+	for input := range s.filesBelow(root, name) {
+		// What does not parse is a template, or no manifest.
+		objects, _ := parseObjects(nil, "", input.Content)
+		isAnother := func(o *manifest.Object) bool { return !o.Is("", "ConfigMap") || o.GetName() != name }
+		found = append(found, slices.DeleteFunc(objects, isAnother)...)
+	}
+	return found
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -121,6 +122,7 @@ func (r *Rendered) outline() *outline {
 func (r *Rendered) valuesFiles() (files []filetree.Path) {
 	for _, reference := range r.Source.ValuesReferences() {
 		from := r.Dir
+		reference = r.environment.Substitute(reference, r.Source, argoversion.Default)
 		switch ref, rest := render.SplitBorrowed(reference); {
 		case !r.lenders[ref].root.IsZero():
 			from, reference = r.lenders[ref].root, rest

@@ -17,7 +17,7 @@ func (c *collector) addPackages(dirs []filetree.Path, values pluginspec.Values, 
 	dirs = slices.DeleteFunc(dirs, func(dir filetree.Path) bool { return !c.isFirst(dir) })
 	for _, one := range parallel.Map(dirs, func(dir filetree.Path) *candidate { return c.renderPackage(dir, values) }) {
 		if one.fault == nil {
-			c.cover(one.rendering, one.Path)
+			c.cover(one.rendering, one.Path, one.inputs)
 		}
 		one.named, one.hasValues = named, len(values) > 0
 		c.add(one)

@@ -3,6 +3,7 @@ package repo
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
@@ -85,4 +86,18 @@ func (s Sides) trunk() (tip, fork filetree.Path) {
 		fork, _ = s.clone.Tree(forked, trunk)
 	}
 	return tip, fork
+}
+
+// WhenLastChanged returns the base as it was in the last commit that changed a file.
+// It is the zero Path where the base lacks the file, or the clone its history.
+func (s Sides) WhenLastChanged(name string) filetree.Path {
+	find := sync.OnceValue(func() (root filetree.Path) {
+		if s.Before.Join(name).Exists() && !s.clone.IsShallow() {
+			// A revision that cannot be read is the zero Path.
+			root, _ = s.clone.Tree(s.clone.LastChange(s.commit, name), s.Ref)
+		}
+		return root
+	})
+	once, _ := s.clone.revisions.LoadOrStore([3]string{s.commit, "last change", name}, find)
+	return once.(func() filetree.Path)()
 }

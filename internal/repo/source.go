@@ -39,6 +39,8 @@ type Rendered struct {
 	// from is where its files were read, and lenders has by their refs where it borrows values.
 	from    location
 	lenders map[string]location
+	// environment is what Argo CD fills into its options.
+	environment render.Environment
 	// inputs are all that it has read, also where it does not render.
 	inputs *filetree.Inputs
 	// err says why it does not render.
@@ -90,7 +92,7 @@ func (r *Repo) renderEach(ctx context.Context, app argocd.Application, edits del
 	rendered := make([]Rendered, len(sources))
 	for i, source := range sources {
 		out := &rendered[i]
-		out.Source, out.inputs = source, &filetree.Inputs{}
+		out.Source, out.inputs, out.environment = source, &filetree.Inputs{}, app.Environment(r.root)
 		onlyLends := source.Path() == "" && source.Ref() != "" && source.Chart() == ""
 		if onlyLends {
 			continue

@@ -50,9 +50,13 @@ type Node struct {
 	Gaps             Gaps
 	// MayNotExist is set where only a live generator tells whether Argo CD has it.
 	MayNotExist bool
-	// Interim is set in the base of a Comparison, where the Application changes or goes together with its files. It is what
-	// the Application delivers if it syncs those files before its own change arrives.
-	Interim *Interim
+	// Home is the namespace in which it stands.
+	Home string
+	// IgnoresPolicy is set for an ApplicationSet whose applicationsSync the controller overrides.
+	IgnoresPolicy bool
+	// Interims are set in the base of a Comparison. Each is this node as it runs for a while, if it or one of its owners
+	// sees the new files before its own change arrives.
+	Interims []*Node
 
 	repo *Repo
 	// writtenIn are the loose files and packages that hold it.
@@ -62,9 +66,6 @@ type Node struct {
 	// follows is set where its sources or generators read the work tree, and not only other revisions.
 	follows bool
 }
-
-// Interim is what an Application of the base renders from the files of the work tree.
-type Interim struct{ Deliveries []delivery.Delivery }
 
 // IsSet reports whether the node is an ApplicationSet.
 func (n *Node) IsSet() bool { return n.App == nil }

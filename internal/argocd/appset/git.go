@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/globs"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
@@ -106,7 +109,11 @@ func (e *expansion) matchFiles(files Files, entries []manifest.Value) (matches [
 	if err := cmp.Or(err, listing.checkKnown(entries, false)); err != nil {
 		return nil, err
 	}
-	selects, err := selection(entries, e.version.Has(argoversion.FileExclusions), compilePathspec)
+	compile := compilePathspec
+	if e.repository.Parameter("applicationsetcontroller.enable.new.git.file.globbing") == "true" {
+		compile = compileGlob
+	}
+	selects, err := selection(entries, e.version.Has(argoversion.FileExclusions), compile)
 	if err != nil {
 		return nil, err
 	}
@@ -165,6 +172,14 @@ func selection(entries []manifest.Value, heedsExclude bool, compile func(pattern
 		takes := func(matches matcher) bool { return matches(name) }
 		return slices.ContainsFunc(include, takes) && !slices.ContainsFunc(exclude, takes)
 	}, nil
+}
+
+// compileGlob follows the controller's newer globbing, in which only ** crosses a slash.
+func compileGlob(pattern string) (matcher, error) {
+	if err := globs.Check(pattern); err != nil {
+		return nil, fmt.Errorf("the pattern %q %w", pattern, err)
+	}
+	return func(name string) bool { return doublestar.MatchUnvalidated(path.Clean(pattern), name) }, nil
 }
 
 var pathspecToken = regexp.MustCompile(`\\.|\[[!^]?\]?[^\]]*\]|.`)

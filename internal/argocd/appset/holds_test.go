@@ -23,7 +23,7 @@ func TestWhatASetHoldsBack(t *testing.T) {
 		for _, hold := range appset.Holds(Objects(t, "{apiVersion: a/v1, kind: ApplicationSet, metadata: {name: s}, spec: "+test.spec+"}")[0]) {
 			if hold.OnlyPrunes {
 				got.deletes++
-			} else {
+			} else if hold.Detail != "null" {
 				got.edits++
 			}
 		}

@@ -48,6 +48,8 @@ type Instance struct {
 type Repository interface {
 	// At returns the files of a revision. isHeld is false for the address of another repository.
 	At(url, revision string) (files Files, isHeld bool)
+	// Parameter is a key of argocd-cmd-params-cm, or "" where that is not known.
+	Parameter(key string) string
 }
 
 // Files are those of one revision. Their paths have slashes, and start at the repository's root.

@@ -19,6 +19,8 @@ var inventoryFiles = map[string]string{"sites/a/site.yaml": "name: a", "sites/_b
 
 func (i inventory) At(string, string) (appset.Files, bool) { return i, true }
 
+func (inventory) Parameter(string) string { return "" }
+
 func (inventory) List() (appset.Listing, error) {
 	return appset.Listing{
 		Dirs:        []string{".hidden", "sites", "sites/_b", "sites/a", "teams", "teams/blue"},

@@ -172,6 +172,12 @@ func UpdatesApplications(set *manifest.Object) bool {
 	return !slices.Contains([]string{"create-only", "create-delete"}, set.Text(PolicyPath))
 }
 
+// OverridesPolicy reports whether the controller has a policy of its own, and lets no set have another.
+func OverridesPolicy(repository Repository) bool {
+	hasPolicy := repository.Parameter("applicationsetcontroller.policy") != ""
+	return hasPolicy && repository.Parameter("applicationsetcontroller.enable.policy.override") != "true"
+}
+
 // HoldingPaths are the fields that keep a set's template from its Applications.
 var HoldingPaths = []manifest.Path{
 	manifest.At("spec", "ignoreApplicationDifferences"),
@@ -187,6 +193,9 @@ func Holds(set *manifest.Object) (holds []argocd.Hold) {
 	if !UpdatesApplications(set) {
 		holds = append(holds, argocd.Hold{Name: "the policy that updates no Application"})
 	}
+	// A progressive sync starts the syncs of Applications that do not sync by themselves, and holds back those that do.
+	strategy := manifest.Compact(set.Get(manifest.At("spec", "strategy")))
+	holds = append(holds, argocd.Hold{Name: "its earlier strategy", Detail: strategy, IsUnlikely: true})
 	for _, path := range HoldingPaths {
 		for _, item := range set.List(path) {
 			holds = append(holds, argocd.Hold{Name: "an entry of " + path.String(), Detail: manifest.Compact(item), IsUnlikely: true})

@@ -34,6 +34,7 @@ const (
 	TrackingByAnnotation
 	SkipMarker
 	BareKubeVersion
+	AutomatedEnabled
 	FileExclusions
 	WholeDryRun
 	EmptyListFiles
@@ -55,6 +56,7 @@ var table = [...]struct {
 	TrackingByAnnotation:   {3, 0, "objects are tracked by annotation, not by label"},
 	SkipMarker:             {3, 1, "a file that holds +argocd:skip-file-rendering is skipped"},
 	BareKubeVersion:        {3, 1, "a chart sees the Kubernetes version without its suffix"},
+	AutomatedEnabled:       {3, 1, "automated.enabled: false stops automatic sync"},
 	WholeDryRun:            {3, 2, "server-side diff sends ignored fields with its dry run"},
 	FileExclusions:         {3, 1, "a Git generator's files can be excluded"},
 	EmptyListFiles:         {3, 2, "a generator's file that holds an empty list gives no Application"},

@@ -55,3 +55,8 @@ func (c *Clone) BranchOf(revision string) string {
 func (c *Clone) Tags() []string {
 	return strings.Fields(c.ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/tags"))
 }
+
+// LastChange is the last commit up to a given one that has changed a file, or "".
+func (c *Clone) LastChange(commit, name string) string {
+	return c.ask("rev-list", "-1", commit, "--", ":(top,literal)"+name)
+}

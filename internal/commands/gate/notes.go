@@ -46,7 +46,7 @@ func notesOfBacklog(c *change.Change) []string {
 		return []string{"The Supervisor is behind the base branch for " + clusters + ". " + assumption}
 	default:
 		return []string{
-			"The snapshot is behind the base branch for " + clusters + " (" + names + "). Refresh it with `vks-cmp snapshot`.",
+			"The snapshot is behind the base branch for " + clusters + " (" + names + "). If it is old, run `vks-cmp snapshot`.",
 			assumption,
 		}
 	}

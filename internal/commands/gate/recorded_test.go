@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/gate"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
@@ -60,7 +61,8 @@ func replay(t *testing.T, trial recorded.Trial) bool {
 	result := gateOn(t, trial.CheckOut(t))
 	for name, harm := range trial.Harm {
 		foresees := func(b gate.Blocker) bool {
-			isItsOwn := strings.HasPrefix(b.Object, "Cluster ") && strings.HasSuffix(b.Object, "/"+name)
+			_, own := manifest.SplitName(strings.TrimPrefix(b.Object, "Cluster "))
+			isItsOwn := strings.HasPrefix(b.Object, "Cluster ") && own == name
 			return isItsOwn && slices.Contains([]string{harm, "unknown", "delete"}, b.Why)
 		}
 		if !slices.ContainsFunc(result.Blocking, foresees) {

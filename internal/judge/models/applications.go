@@ -18,6 +18,7 @@ var harmlessFields = map[string][]string{
 		"spec source", "spec sources", "spec sourceHydrator drySource", "spec destination", "spec ignoreDifferences", "spec info",
 		"spec project", "spec revisionHistoryLimit", "spec syncPolicy retry", "spec syncPolicy automated allowEmpty",
 		"spec syncPolicy automated enabled", "spec syncPolicy automated prune", "spec syncPolicy automated selfHeal",
+		"spec syncPolicy managedNamespaceMetadata labels",
 	},
 	"ApplicationSet": {
 		"spec generators", "spec goTemplate", "spec goTemplateOptions", "spec strategy", "spec template", "spec templatePatch",

@@ -48,7 +48,8 @@ func isArgoCDs(o *manifest.Object) bool {
 	hasItsName := partOf == "argocd" || strings.HasPrefix(o.GetName(), "argocd-")
 	switch kindOf(o) {
 	case "/ConfigMap":
-		return hasItsName || holdsPlugin(o)
+		isSettings := hasItsName && strings.HasSuffix(o.GetName(), "-cm")
+		return isSettings || holdsPlugin(o)
 	case "apps/Deployment", "apps/StatefulSet":
 		return hasItsName
 	case "apiextensions.k8s.io/CustomResourceDefinition":
@@ -95,6 +96,9 @@ func isHarmlessInArgoCD(object *change.Object, path manifest.Path) bool {
 	case kind == "ConfigMap" && parent == "data":
 		isIt := func(pattern string) bool { return cluster.MatchesWord(pattern, key) }
 		return slices.ContainsFunc(harmlessKeys[object.Subject.Name], isIt)
+	case kind == "Deployment" || kind == "StatefulSet":
+		// A container's requests and limits.
+		return slices.Contains(path, manifest.Step{Field: "resources"})
 	case kind == "AppProject" && parent == "spec":
 		// A change in these is listed as a lifted hold of each Application of the project.
 		return path.Within(argocd.ProjectWindows) || slices.Contains(argocd.ProjectPermissions, key)

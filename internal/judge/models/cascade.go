@@ -41,7 +41,7 @@ func claimCascade(c *change.Change) (claims Claims) {
 	}
 	for _, one := range c.Clusters {
 		if race := raceFor(c, one); race != "" {
-			claims.affectOne(nil, one, cluster.Unknown, race, "change the Application and its files in two pull requests")
+			claims.affectOne(nil, one, cluster.Unknown, race, cureOfRace)
 		}
 		if departure := departures[one]; departure != nil {
 			claims.loseCluster(s, one, departure)
@@ -56,7 +56,7 @@ func claimCascade(c *change.Change) (claims Claims) {
 func (claims *Claims) lose(cause change.Difference, one *change.Cluster, f fate) {
 	switch f.loss {
 	case mayBeDeleted:
-		claims.affectOne(cause, one, cluster.Unknown, f.why, "protect it with Prune=false,Delete=false, and sync that first")
+		claims.affectOne(cause, one, cluster.Unknown, f.why, cmp.Or(f.cure, "protect it with Prune=false,Delete=false, and sync that first"))
 	case deleted:
 		held := "no guard holds that"
 		if f.guard != "" {
@@ -117,8 +117,13 @@ func twinOf(c *change.Change, one *change.Cluster) *change.Cluster {
 // moveCluster is for a Cluster that stays, and whose Applications are others.
 func (claims *Claims) moveCluster(c *change.Change, difference *change.OfCluster) {
 	one := difference.Cluster
-	if len(c.Before.Holders(one.Before)) > 1 || len(c.After.Holders(one.After)) > 1 {
-		before, after := c.Before.Holders(one.Before), c.After.Holders(one.After)
+	if one.Subject.Source != "" {
+		const text = "it moves from %s to %s, and its Application, which is not in Git, deletes it unless it reads both"
+		cause := fmt.Sprintf(text, one.Before.Delivery.Path.Name(), one.Subject.Source)
+		claims.affectOne(difference, one, cluster.Unknown, cause, "commit the Application that delivers it")
+		return
+	}
+	if before, after := c.Before.Holders(one.Before), c.After.Holders(one.After); len(before) > 1 || len(after) > 1 {
 		differs := func(holder change.Holder) bool {
 			return !manifest.Equal(holder.Object.Get(cluster.Spec), one.Before.Get(cluster.Spec))
 		}
@@ -129,7 +134,7 @@ func (claims *Claims) moveCluster(c *change.Change, difference *change.OfCluster
 	}
 	claims.harmless(difference, "whatever deletes it on the way has its own entries")
 	old, current := c.Before.NodeOf(one.Before.Delivery), c.After.NodeOf(one.After.Delivery)
-	if old != nil && current != nil && c.Counterpart(old) != current {
+	if old != nil && current != nil && old.GetName() != current.GetName() {
 		message := fmt.Sprintf("moves from Application %s to %s", old.GetName(), current.GetName())
 		claims.warn(report.ClusterMoved, one, message, "protect it with Prune=false,Delete=false and sync that first")
 	}
@@ -167,7 +172,7 @@ func (claims *Claims) loseOutsideGit(c *change.Change, old *repo.Node, why strin
 	holdsPrunes := func(hold argocd.Hold) bool { return hold.OnlyPrunes }
 	if slices.ContainsFunc(c.Before.Holds(old), holdsPrunes) {
 		text := old.Label() + " goes, and may still own the Application of this Cluster: " + why
-		claims.affect(nil, c.WithoutApplication(), cluster.Unknown, text, readByHand)
+		claims.affect(nil, c.OfUnknownApplications(), cluster.Unknown, text, readByHand)
 	}
 }
 
@@ -228,7 +233,7 @@ func (claims *Claims) loseNamespace(c *change.Change, old delivery.Declared, f f
 	}
 
 	// Applications that are not in Git may stand in it.
-	holdsApplications := slices.ContainsFunc(c.Before.Nodes, func(node *repo.Node) bool { return node.GetNamespace() == old.GetName() })
+	holdsApplications := slices.ContainsFunc(c.Before.Nodes, func(node *repo.Node) bool { return node.Home == old.GetName() })
 	isArgoCDs := holdsApplications || old.GetName() == "argocd"
 	mayRunArgoCD := server == "" || c.MayHoldApplications(server)
 	switch {

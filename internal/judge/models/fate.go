@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
-	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/change"
@@ -31,6 +30,8 @@ const (
 type fate struct {
 	loss loss
 	why  string
+	// cure is set where a guard is not the way to settle a doubt.
+	cure string
 	// guard is the option under which the deletion waits for a confirmation, or "".
 	guard string
 	// byHand is set where a person deletes a root, at a time of their choosing.
@@ -92,9 +93,6 @@ func (s *cascade) ofNode(node *repo.Node) fate {
 	var f fate
 	for _, owner := range node.Owners {
 		f = worse(f, s.under(owner, node.Object, newOwners))
-		if isPrunedMeanwhile(owner, node) {
-			f = worse(f, fate{loss: mayBeDeleted, why: raceOf(owner) + ", which prunes " + node.Label()})
-		}
 	}
 	if len(node.Owners) == 0 && successor == nil {
 		f = s.ofLoose(node.Label() + " leaves Git")
@@ -119,7 +117,7 @@ func (s *cascade) withItsNamespace(node *repo.Node) (f fate) {
 	if len(node.Owners) > 0 && !node.Owners[0].IsSet() {
 		home = node.Owners[0].App.Server()
 	}
-	for _, namespace := range s.namespaces[cmp.Or(node.GetNamespace(), "argocd")] {
+	for _, namespace := range s.namespaces[node.Home] {
 		server := namespace.Delivery.Server()
 		if own := s.ofNamespace(namespace); own.loss >= mayBeDeleted && s.Policy.MayBeSame(server, home) {
 			own.why += "; it takes " + node.Label() + " with it"
@@ -182,12 +180,16 @@ func (s *cascade) ofObject(old delivery.Declared) (f fate) {
 	case old.Delivery.App == nil:
 		return s.ofLoose(old.Title() + " leaves Git")
 	}
-	var newHolders []*repo.Node
-	for _, holder := range s.After.Holders(old) {
-		newHolders = append(newHolders, holder.Node)
-	}
 	holders := s.Before.Holders(old)
 	for _, holder := range holders {
+		var newHolders []*repo.Node
+		for _, other := range s.After.Holders(old) {
+			// Only two Argo CDs can have Applications of one name, and one takes nothing over from the other.
+			isAnotherArgoCDs := other.Node.Key == holder.Node.Key && other.Node != s.Counterpart(holder.Node)
+			if !isAnotherArgoCDs {
+				newHolders = append(newHolders, other.Node)
+			}
+		}
 		own := s.under(holder.Node, holder.Object, newHolders)
 		if one := s.clusters[old.Key()]; one != nil {
 			own = worse(own, s.withLiveGuards(one, holder.Node, newHolders))
@@ -220,6 +222,15 @@ func (s *cascade) withLiveGuards(one *change.Cluster, owner *repo.Node, newHolde
 
 // under is what one owner of the base does to an object. newHolders are the nodes that hold the object after the change.
 func (s *cascade) under(owner *repo.Node, o *manifest.Object, newHolders []*repo.Node) fate {
+	f := s.onceArrived(owner, o, newHolders)
+	if isPrunedMeanwhile(owner, o) {
+		f = worse(f, fate{loss: mayBeDeleted, why: raceOf(owner) + ", which deletes " + o.Title(), cure: cureOfRace})
+	}
+	return f
+}
+
+// onceArrived is under for an owner that gets all of the change at once.
+func (s *cascade) onceArrived(owner *repo.Node, o *manifest.Object, newHolders []*repo.Node) fate {
 	ownerFate, successor := s.ofNode(owner), s.Counterpart(owner)
 	others := slices.DeleteFunc(slices.Clone(newHolders), func(holder *repo.Node) bool { return holder == successor })
 	staysWithOwner := len(others) < len(newHolders)
@@ -283,9 +294,9 @@ func onLeaving(old, owner *repo.Node, o *manifest.Object, isTakenOver bool) fate
 	switch {
 	case slices.ContainsFunc(owner.Gaps, func(gap repo.Gap) bool { return gap.Kind != repo.LiveGenerator }):
 		return fate{loss: mayBeDeleted, why: o.Title() + " is not in the part of " + owner.Label() + " that could be read"}
-	case owner.IsSet() && !appset.DeletesApplications(owner.Object) && !appset.DeletesApplications(old.Object):
+	case owner.IsSet() && !deletesApplications(owner) && !deletesApplications(old):
 		return fate{loss: orphaned, why: leaves + ", whose policy deletes no Application"}
-	case owner.IsSet() && !appset.DeletesApplications(owner.Object):
+	case owner.IsSet() && !deletesApplications(owner):
 		return fate{loss: mayBeDeleted, why: leaves + ", which deletes it if it sees the files before its new policy"}
 	case owner.IsSet():
 		return fate{loss: deleted, why: leaves}

@@ -31,7 +31,7 @@ func claimFiles(c *change.Change) (claims Claims) {
 		case len(readers) > 0:
 		case file.IsInput:
 			claims.harmless(file, "what is rendered from it has its own entries")
-		case file.IsBehindPin:
+		case file.IsBehindPin && len(open) == 0:
 			claims.harmless(file, "it is read at a pinned revision, and reaches nothing yet")
 		case name == config.FileName || file.IsSnapshot:
 			claims.harmless(file, "it can add a finding, and lowers no effect")

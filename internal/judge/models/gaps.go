@@ -55,7 +55,8 @@ func (claims *Claims) claimNewGap(c *change.Change, difference *change.Gap) (isR
 	for _, finding := range gap.Findings() {
 		claims.add(difference, EntryOf(difference.Subject, finding))
 	}
-	if gap.Kind == repo.Doubtful || gap.Kind == repo.LiveGenerator {
+	// Argo CD syncs nothing from a source that is broken or absent.
+	if gap.Kind != repo.Broken && gap.Kind != repo.Absent {
 		text := "not all that decides what " + difference.Subject.String() + " delivers is known"
 		claims.affect(difference, difference.Clusters, cluster.Unknown, text, "")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/change"
@@ -12,51 +13,53 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
-// An Application that syncs by itself, and that changes together with its files, may sync those before its own change arrives.
-// Its Interim is what it delivers then.
+// A node that acts by itself, and that changes together with its files, may see those before its own change arrives.
+// Its Interims are what it delivers then.
 
 func raceOf(old *repo.Node) string {
-	return old.Label() + " may sync the new files with its old settings"
+	return old.Label() + " may act on the new files with settings that are not yet the new ones"
 }
 
-// findInInterim returns the interim copy of an object, or nil. isPruned is set where the interim sync deletes the object.
-func findInInterim(old *repo.Node, o *manifest.Object) (interim *manifest.Object, isPruned bool) {
-	all := delivery.Select(old.Interim.Deliveries, func(*manifest.Object) bool { return true })
-	for _, one := range all {
-		isInNamespace := cmp.Or(o.GetNamespace(), one.GetNamespace()) == one.GetNamespace()
-		if one.Is(o.Group(), o.GetKind()) && one.GetName() == o.GetName() && isInNamespace {
+const cureOfRace = "change it and its files in two pull requests"
+
+// copyIn returns an interim Application's copy of an object, or nil. An object that stays in the base's namespace is the same one.
+func copyIn(interim *repo.Node, o *manifest.Object) (found *manifest.Object) {
+	for _, one := range delivery.Select(interim.Deliveries, func(one *manifest.Object) bool { return one.GetName() == o.GetName() }) {
+		if one.Is(o.Group(), o.GetKind()) && cmp.Or(o.GetNamespace(), one.GetNamespace()) == one.GetNamespace() {
 			// Of an Application's sources, the last wins.
-			interim = one
+			found = one
 		}
 	}
-	// An automatic sync does not prune everything, unless it is allowed to.
-	mayPrune := len(all) > 0 || old.App.AllowsEmpty()
-	return interim, interim == nil && mayPrune && old.App.AutoPrunes() && old.App.Guard(syncoption.Prune, o) == ""
+	return found
 }
 
-func isPrunedMeanwhile(owner, child *repo.Node) bool {
-	if owner.Interim == nil {
-		return false
-	}
-	_, isPruned := findInInterim(owner, child.Object)
-	return isPruned
+// isPrunedMeanwhile reports whether an owner deletes an object or a child before the change has arrived whole.
+func isPrunedMeanwhile(owner *repo.Node, o *manifest.Object) bool {
+	return slices.ContainsFunc(owner.Interims, func(interim *repo.Node) bool {
+		if interim.IsSet() {
+			return deletesApplications(interim) && interim.ChildLike(&repo.Node{Object: o}) == nil
+		}
+		// An automatic sync does not prune everything, unless it is allowed to.
+		mayPrune := !isEmpty(interim) || interim.App.AllowsEmpty()
+		return mayPrune && interim.App.AutoPrunes() && interim.App.Guard(syncoption.Prune, o) == "" && copyIn(interim, o) == nil
+	})
 }
 
-// raceFor says what an interim sync may do to a Cluster of the base, or is "".
+func deletesApplications(set *repo.Node) bool {
+	return set.IgnoresPolicy || appset.DeletesApplications(set.Object)
+}
+
+// raceFor says why a Cluster of the base may get a spec for a while that neither side gives it, or is "".
 func raceFor(c *change.Change, one *change.Cluster) string {
 	for _, holder := range c.Before.Holders(one.Before) {
-		if holder.Node.Interim == nil {
-			continue
-		}
-		interim, isPruned := findInInterim(holder.Node, holder.Object)
-		if isPruned {
-			return raceOf(holder.Node) + ", which prunes the Cluster"
-		}
-		isLikeInterim := func(other change.Holder) bool {
-			return manifest.Equal(other.Object.Get(cluster.Spec), interim.Get(cluster.Spec))
-		}
-		if interim != nil && !isLikeInterim(holder) && !slices.ContainsFunc(c.After.Holders(one.Before), isLikeInterim) {
-			return raceOf(holder.Node) + ", which gives the Cluster another spec"
+		for _, interim := range holder.Node.Interims {
+			own := copyIn(interim, holder.Object)
+			isLikeInterim := func(other change.Holder) bool {
+				return manifest.Equal(other.Object.Get(cluster.Spec), own.Get(cluster.Spec))
+			}
+			if own != nil && !isLikeInterim(holder) && !slices.ContainsFunc(c.After.Holders(one.Before), isLikeInterim) {
+				return raceOf(holder.Node) + ", which gives the Cluster another spec"
+			}
 		}
 	}
 	return ""

@@ -34,6 +34,9 @@ var ownSecretSuffixes = []string{
 	"-user-trusted-ca-secret",
 }
 
+// fieldsBesideContent change neither a Secret's name nor what it holds.
+var fieldsBesideContent = []string{"metadata labels", "metadata annotations argocd.argoproj.io/sync-wave", "spec refreshInterval"}
+
 func kindOf(o *manifest.Object) string { return o.Group() + "/" + o.GetKind() }
 
 // secretsWrittenBy are the names that either side of an object may give its Secret. There is none for another kind.
@@ -64,8 +67,8 @@ func claimSecrets(c *change.Change) (claims Claims) {
 		users := slices.DeleteFunc(slices.Clone(object.Clusters), func(one *change.Cluster) bool {
 			return !slices.ContainsFunc(names, func(name string) bool { return usesSecret(one, name) })
 		})
-		onlyRelabels := object.Latest().Is("", "Secret") && !object.ComesOrGoes() && changesOnly(object, "metadata labels")
-		if len(users) == 0 || onlyRelabels {
+		keepsContent := !object.ComesOrGoes() && changesOnly(object, fieldsBesideContent...)
+		if len(users) == 0 || keepsContent {
 			claims.harmless(object, "no Cluster reads what differs")
 			claims.affect(object, c.DeliveredWith(object.Latest()), ledger.Note, object.Sentence(), "")
 			continue
@@ -83,7 +86,14 @@ func usesSecret(one *change.Cluster, name string) bool {
 	suffix, startsWithItsName := strings.CutPrefix(name, one.Subject.Name)
 	isOwn := startsWithItsName && slices.Contains(ownSecretSuffixes, suffix)
 	return isOwn || slices.ContainsFunc([]*manifest.Object{one.Before.Object, one.After.Object, one.Live}, func(o *manifest.Object) bool {
-		return o != nil && holdsText(o.Get(cluster.Spec), name)
+		if o == nil {
+			return false
+		}
+		lists := []manifest.Path{cluster.Spec}
+		if c, hasTopology := cluster.From(o); hasTopology {
+			lists = c.VariableLists()
+		}
+		return slices.ContainsFunc(lists, func(list manifest.Path) bool { return holdsText(o.Get(list), name) })
 	})
 }
 

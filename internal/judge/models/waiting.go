@@ -37,28 +37,32 @@ func ChargeOf(c *change.Change, one *change.Cluster) Charge {
 	if one.Before.Object == nil {
 		return Charge{FromLive: one.FromLive}
 	}
-	charge := Charge{FromBase: one.FromBase}
 	if one.FromLive == nil || !one.HasBacklog() {
-		return charge
+		return Charge{FromBase: one.FromBase}
 	}
 
+	const denial = "a denial, or a snapshot that is several steps behind,"
+	both := Charge{FromBase: one.FromBase, FromLive: one.FromLive}
 	wasDenied := one.BaseFromLive != one.FromLive && isDenied(c, one.BaseFromLive)
 	switch {
 	case wasDenied && !isDenied(c, one.FromLive):
 		// The base never ran, so there is no step from it.
-		return Charge{FromLive: one.FromLive, heldBy: "the Supervisor's denial"}
+		return Charge{FromLive: one.FromLive, heldBy: denial}
 	case wasDenied && one.IsEdited:
-		charge.heldBy = "the Supervisor's denial"
-	case len(one.Lifted) > 0:
-		charge.heldBy = one.Lifted[0].Name
+		both.heldBy = denial
 	case len(one.Holds) > 0 && one.IsEdited:
 		// The edit arrives only with a sync that brings the rest too.
-		charge.heldBy = one.Holds[0].Name
+		both.heldBy = one.Holds[0].Name
+	case len(one.Lifted) > 0:
+		both.heldBy = slices.Concat(one.Holds, one.Lifted)[0].Name
 	default:
-		return charge
+		return Charge{FromBase: one.FromBase}
 	}
-	charge.FromLive = one.FromLive
-	return charge
+	// Otherwise someone may have synced the base since the snapshot was taken.
+	if len(one.Holds) > 0 && one.IsStateCurrent {
+		both.FromBase = nil
+	}
+	return both
 }
 
 // isDenied takes an error that the base accepts for none: the project then knows better than the snapshot.
@@ -107,28 +111,21 @@ func (claims *Claims) claimBacklog(c *change.Change, backlog *change.OfCluster) 
 	charge := ChargeOf(c, one)
 	claims.harmless(backlog, "it has entries of its own if this change releases that")
 
-	var released ledger.Ledger
-	app := one.After.Delivery.App
-	switch {
-	case charge.FromLive != nil:
-		released = OfSync(one, charge.FromLive)
-	case one.IsEdited && one.FromLive != nil && app != nil && !app.SelfHeals():
-		// A pool that was scaled by hand keeps its size until the next sync.
-		charge.heldBy = "the lack of self-heal"
-		released = slices.DeleteFunc(OfSync(one, one.FromLive), func(entry ledger.Entry) bool { return entry.Effect != ledger.Shrink })
+	if charge.FromLive == nil {
+		return
 	}
 	var own ledger.Ledger
 	if charge.FromBase != nil {
 		own = OfSync(one, charge.FromBase)
 	}
-	for _, entry := range released {
+	for _, entry := range OfSync(one, charge.FromLive) {
 		repeatsOwn := slices.ContainsFunc(own, func(other ledger.Entry) bool {
 			isSameField := len(entry.Clue.Edit.Path) > 0 && slices.Equal(other.Clue.Edit.Path, entry.Clue.Edit.Path)
 			saysSame := isSameField || other.Cause == entry.Cause
 			return other.Group == entry.Group && other.Effect == entry.Effect && saysSame
 		})
 		if !repeatsOwn {
-			entry.Cause += "; this is from the live Cluster, which " + charge.heldBy + " has kept behind the base"
+			entry.Cause += "; measured from the live Cluster, since " + charge.heldBy + " keeps it from being as the base says"
 			claims.add(nil, entry)
 		}
 	}
@@ -171,12 +168,7 @@ func (claims *Claims) releaseApplications(c *change.Change, lifted *change.Lifte
 	if lacksAnyState || knowsNoSupervisor {
 		claims.unknown(lifted, "it "+text, takeSnapshot)
 	}
-	for _, one := range c.Clusters {
-		hasLostItsApplication := one.TrackedBy != "" && one.Tracker == nil
-		if hasLostItsApplication || one.IsWithoutApplication() {
-			claims.affectOne(lifted, one, cluster.Unknown, lifted.Subject.String()+" "+text+", such as this Cluster's", readByHand)
-		}
-	}
+	claims.affect(lifted, c.OfUnknownApplications(), cluster.Unknown, lifted.Subject.String()+" "+text+", such as this Cluster's", readByHand)
 }
 
 // prune deletes the live Clusters that an Application tracks, and that Git does not give it. cause may be nil.

@@ -24,11 +24,12 @@ func (u update) holdOf(old, group cluster.Group, reasons []Reason) (hold string,
 	return "", nil
 }
 
-// isBehind reports whether the group's template has another version than the live Cluster.
+// isBehind reports whether the group's template has another version than the Cluster has when the sync starts.
 func (u update) isBehind(group cluster.Group) (isBehind, isKnown bool) {
 	if u.Live() == nil {
 		return false, false
 	}
 	live, found := u.State().Nodes(u.Live(), group)
-	return found && live.Template != u.Live().Version(), found
+	isBehind = live.Template != u.Live().Version() || !live.Template.HasPrefix(u.From().Version.Kubernetes())
+	return found && isBehind, found
 }

@@ -16,38 +16,38 @@ func boundsOf(group cluster.Group) string {
 	return least + " to " + most
 }
 
-// shrinks reports whether the group's new size or bound is below what it has. count is the live one, where that is known.
+// shrinks reports whether the group's new size or bound is below what it has, or may have. count is the live one, or nil.
 func shrinks(old, group cluster.Group, count *int64) bool {
 	was, hadSize := old.Replicas()
 	now, hasSize := group.Replicas()
-	isBelowLiveSize := count != nil && now < *count
-	if !group.Autoscaled() {
-		switch {
-		case hadSize && hasSize && now == was:
-			return false
-		case hadSize && hasSize:
-			return now < was || isBelowLiveSize
-		case hadSize:
-			// Cluster API takes a size that is dropped for 1.
-			return was > 1 || *count > 1
-		}
-		return hasSize && isBelowLiveSize
+	least, most := boundsAsNumbers(old)
+	// The base may have taken it further than the snapshot shows.
+	has := max(was, least)
+	switch {
+	case count != nil:
+		has = max(has, *count)
+	case old.Autoscaled():
+		has = max(has, most)
 	}
 
-	_, oldMost := old.Bounds()
-	_, most := group.Bounds()
-	limit, _ := strconv.ParseInt(most, 10, 64)
-	oldLimit, _ := strconv.ParseInt(oldMost, 10, 64)
-	if count != nil {
-		oldLimit = *count
-	}
-	limitFalls := most != oldMost && limit < oldLimit
-	sizeIsSet := hasSize && now != was
-	sizeFalls := now < was || isBelowLiveSize
-	if sizeIsSet && sizeFalls {
+	_, newMost := boundsAsNumbers(group)
+	sizeIsSet := hasSize && !hadSize
+	sizeChanges := hasSize && now != was
+	// Cluster API takes a size that is dropped for 1, unless the autoscaler has the pool.
+	sizeIsDropped := hadSize && !hasSize && !group.Autoscaled()
+	switch {
+	case sizeIsSet && now < has, sizeChanges && now < has, sizeIsDropped && has > 1:
 		return true
 	}
-	return limitFalls
+	return group.Autoscaled() && newMost != most && newMost < has
+}
+
+// boundsAsNumbers are 0 for a group without the autoscaler.
+func boundsAsNumbers(group cluster.Group) (least, most int64) {
+	leastText, mostText := group.Bounds()
+	least, _ = strconv.ParseInt(leastText, 10, 64)
+	most, _ = strconv.ParseInt(mostText, 10, 64)
+	return least, most
 }
 
 // withShrink marks the reasons that give the group its new size.

@@ -243,6 +243,9 @@ func (g Group) Holds() (holds []string) {
 	if _, isSpared := g.Annotation(APIGroup + "/skip-remediation"); isSpared {
 		holds = append(holds, "skip-remediation")
 	}
+	if g.cluster.Get(g.Path.Field("machineHealthCheck", "enable")) == false || g.cluster.Get(g.Path.Field("healthCheck", "enabled")) == false {
+		holds = append(holds, "the suspension of its health check")
+	}
 	strategy := cmp.Or(g.cluster.Text(g.Path.Field("strategy", "type")), g.cluster.Text(g.Path.Field("rollout", "strategy", "type")))
 	if strategy == "OnDelete" {
 		holds = append(holds, "the strategy OnDelete")
