@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
@@ -24,6 +25,17 @@ type Route struct {
 
 	// unseenInputs are the names of files that it is known to read, and whose effect no rendering shows.
 	unseenInputs map[string]bool
+	// isAnotherPlugins is set for a source of this repository that another plugin renders.
+	isAnotherPlugins bool
+}
+
+// mayRenderChartOf reports whether a file is a chart's own, and the route may render that chart with values of its own.
+func (r *Route) mayRenderChartOf(file filetree.Path) bool {
+	if !r.isAnotherPlugins {
+		return false
+	}
+	isDefaults := file.Base() == "values.yaml" && file.Dir().Join("Chart.yaml").Exists()
+	return isDefaults || !repo.ChartOf(file).IsZero()
 }
 
 const cureOfMissingApplication = "commit the Application that delivers it"
@@ -119,7 +131,7 @@ func (c *Change) routeOfGap(gap repo.Gap) *Route {
 	route.Why = strings.TrimPrefix(finding.Message, route.Subject.String()+": ")
 	switch gap.Kind {
 	case repo.Unread, repo.Guessed, repo.Template, repo.Unfetched:
-		route.MayReadAnything = true
+		route.MayReadAnything, route.isAnotherPlugins = true, gap.Kind == repo.Unread
 	case repo.LiveGenerator:
 		// A parameter may stand for any path.
 		route.MayReadAnything = slices.ContainsFunc(gap.Node.Children, func(child *repo.Node) bool {

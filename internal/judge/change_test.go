@@ -19,6 +19,8 @@ import (
 type verdict struct {
 	// base adds to a synced Cluster and its Application. head has the files that differ. In both, an empty file goes.
 	base, head Files
+	// later is committed to the base after its snapshot.
+	later Files
 	// live changes the Supervisor, which has only that Cluster. hasNoSnapshot leaves it unknown.
 	live          func(*Supervisor)
 	hasNoSnapshot bool
@@ -61,7 +63,12 @@ func checkVerdict(t *testing.T, test verdict) {
 	maps.Copy(base, test.base)
 	maps.DeleteFunc(base, func(_, content string) bool { return content == "" })
 
-	c := repokit.ReadChange(t, repokit.Change(t, base, test.head))
+	request := repokit.Change(t, base, test.later)
+	if test.later != nil {
+		Commit(t)
+	}
+	repokit.Edit(t, test.head)
+	c := repokit.ReadChange(t, request)
 	plan := judge.Change(c, judge.Options{Models: models.All})
 	var got []string
 	for _, blocker := range plan.Ledger.Blockers() {
@@ -90,6 +97,7 @@ func TestWaitingWork(t *testing.T) {
 	frozen := project("{syncWindows: [{kind: deny, schedule: '* * * * *', duration: 24h}]}")
 	skipping := Replace(t, automated(t, pruning), "annotations: {", "annotations: {argocd.argoproj.io/skip-reconcile: 'true', ")
 	denied := Replace(t, Cluster, Version, Release33)
+	const freezeHook = "{apiVersion: batch/v1, kind: Job, metadata: {name: freeze, annotations: {argocd.argoproj.io/hook: PreSync}}}"
 	Table(t, map[string]verdict{
 		"auto-sync starts":            {base: waiting(SafeApplication), head: app(automated(t, "{}")), want: "roll payments"},
 		"with nothing waiting":        {base: app(SafeApplication), head: app(automated(t, pruning))},
@@ -104,10 +112,17 @@ func TestWaitingWork(t *testing.T) {
 		},
 		"a project gets a text": {base: project("{}").With(clusterFile, resized), head: project("{description: x}")},
 
-		"a README under manual sync":     {base: waiting(SafeApplication), head: Files{"README.md": "x"}},
-		"an edit under manual sync":      {base: waiting(SafeApplication), head: Files{clusterFile: resizedAndGrown}, want: "roll payments"},
-		"an undo that may come too late": {base: waiting(SafeApplication), head: Files{clusterFile: Cluster}, want: "roll payments"},
-		"a base that arrives by itself":  {base: Files{clusterFile: resized}, head: Files{clusterFile: resizedAndGrown}},
+		"a README under manual sync":       {base: waiting(SafeApplication), head: Files{"README.md": "x"}},
+		"an edit under manual sync":        {base: waiting(SafeApplication), head: Files{clusterFile: resizedAndGrown}, want: "roll payments"},
+		"an undo before anyone has synced": {base: waiting(SafeApplication), head: Files{clusterFile: Cluster}},
+		"one that may come too late": {
+			base: app(SafeApplication), later: Files{clusterFile: resized}, head: Files{clusterFile: Cluster}, want: "roll payments",
+		},
+		"self-heal starts": {base: waiting(automated(t, "{}")), head: app(automated(t, "{selfHeal: true}")), want: "roll payments"},
+		"a hook that stops each sync goes": {
+			base: Files{clusterFile: resized, "clusters/job.yaml": freezeHook}, head: Files{"clusters/job.yaml": ""}, want: "roll payments",
+		},
+		"a base that arrives by itself": {base: Files{clusterFile: resized}, head: Files{clusterFile: resizedAndGrown}},
 		"a hidden edit arrives with a neighbour": {
 			base: waiting(automated(t, pruning) + PointerRule),
 			head: Files{"clusters/cm.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: x}}"},
@@ -238,5 +253,68 @@ func TestWhatTakesApplicationsWithIt(t *testing.T) {
 		"and nobody knows what that is": {
 			base: Files{"app.yaml": cascading, clusterFile: ""}, head: Files{"app.yaml": ""}, hasNoSnapshot: true, want: "unknown payments",
 		},
+	}, checkVerdict)
+}
+
+func TestANodeMaySeeTheNewFilesFirst(t *testing.T) {
+	set := func(pattern string) string {
+		return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: fleet, namespace: argocd}\nspec:\n" +
+			"  generators: [{git: {repoURL: 'https://git.example.com/fleet.git', directories: [{path: '" + pattern + "'}]}}]\n" +
+			"  template:\n    metadata: {name: payments}\n    spec:\n      source: {path: '{{path}}'}\n" +
+			"      destination: {server: 'https://supervisor.example.com'}\n      syncPolicy: {syncOptions: [ServerSideApply=true]}\n"
+	}
+	const namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: prod}}"
+	namespaces := other(t, "server: https://supervisor.example.com", "prod").With("other/ns.yaml", namespace)
+	recursing := Replace(t, namespaces["other.yaml"], "path: other", "path: other\n    directory: {recurse: true}")
+	Table(t, map[string]verdict{
+		"a set's directories are renamed": {
+			base: Files{"app.yaml": set("clusters"), "clusters/keep.txt": ""},
+			head: Files{"app.yaml": set("fleet"), clusterFile: "", "fleet/c.yaml": Cluster},
+			want: "unknown payments",
+		},
+		"its pattern only gets wider": {base: Files{"app.yaml": set("clusters")}, head: Files{"app.yaml": set("cluster*")}},
+		"a Namespace moves into a folder": {
+			base: namespaces,
+			head: Files{"other.yaml": recursing, "other/ns.yaml": "", "other/prod/ns.yaml": namespace},
+			want: "unknown payments",
+		},
+	}, checkVerdict)
+}
+
+func TestAChildStandsInItsParentsDestinationNamespace(t *testing.T) {
+	child := automated(t, pruning, "  namespace: argocd\n", "  finalizers: [resources-finalizer.argocd.argoproj.io]\n")
+	base := other(t, hub, "team").With("app.yaml", "", "other/child.yaml", child)
+	Table(t, map[string]verdict{
+		"that namespace changes": {base: base, head: Files{"other.yaml": other(t, hub, "crew")["other.yaml"]}, want: "unknown payments"},
+		"it is spelled out": {
+			base: base, head: Files{"other/child.yaml": Replace(t, child, "  finalizers", "  namespace: team\n  finalizers")},
+		},
+	}, checkVerdict)
+}
+
+func TestAClusterWithoutAnApplication(t *testing.T) {
+	loose := Files{"app.yaml": ""}
+	Table(t, map[string]verdict{
+		"its file is renamed":  {base: loose, head: Files{clusterFile: "", "clusters/new.yaml": Cluster}},
+		"its file is archived": {base: loose, head: Files{clusterFile: "", "archive/c.yaml": Cluster}, want: "unknown payments"},
+		"a copy gets its own name": {
+			base: loose.With("clusters/copy.yaml", Cluster),
+			head: Files{"clusters/copy.yaml": Replace(t, Cluster, "payments", "new", "v3.1.0", "v3.4.0", Version, Release32)},
+		},
+	}, checkVerdict)
+}
+
+func TestTheValuesOfARemoteChart(t *testing.T) {
+	remote := func(valuesFile string) Files {
+		sources := "  sources:\n  - {repoURL: 'https://git.example.com/fleet.git', ref: values}\n" +
+			"  - {repoURL: 'https://charts.example.com', chart: c, helm: {valueFiles: ['" + valuesFile + "']}}\n"
+		application := automated(t, pruning, "  source:\n    repoURL: https://git.example.com/fleet.git\n    path: clusters\n", sources)
+		return Files{"app.yaml": application, clusterFile: "", "values/payments.yaml": "size: 1"}
+	}
+	edit := Files{"values/payments.yaml": "size: 2"}
+	Table(t, map[string]verdict{
+		"by their name":             {base: remote("$values/values/payments.yaml"), head: edit, want: "unknown payments"},
+		"by the Application's name": {base: remote("$values/values/$ARGOCD_APP_NAME.yaml"), head: edit, want: "unknown payments"},
+		"another file":              {base: remote("$values/values/other.yaml"), head: edit},
 	}, checkVerdict)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // addNodes adds the Applications and ApplicationSets among a delivery's objects. They stand in a loose
@@ -122,7 +123,11 @@ func (c *collector) newGeneratedNode(set *Node, instance appset.Instance) *Node 
 
 func (c *collector) addExpansionGaps(node *Node, expansion appset.Expansion, input *generatorInput, err error) {
 	add := func(kind GapKind, cause error, matters bool, more ...any) {
-		fingerprint := fingerprintOf(input.loaded, node.Get(manifest.At("spec")), more)
+		unseen := node.Get(cluster.Spec)
+		if kind == LiveGenerator {
+			unseen = withoutPlainTemplate(node.Object, expansion.Instances)
+		}
+		fingerprint := fingerprintOf(input.loaded, unseen, more)
 		node.Gaps = append(
 			node.Gaps,
 			Gap{Kind: kind, Cause: cause, Node: node, Key: "generators", Fingerprint: fingerprint, Matters: matters},
@@ -137,6 +142,25 @@ func (c *collector) addExpansionGaps(node *Node, expansion appset.Expansion, inp
 	case len(input.doubts) > 0:
 		add(Doubtful, node.Errorf(appset.GeneratorsPath, "%v", input.doubts[0]), false, len(expansion.Instances))
 	}
+}
+
+// withoutPlainTemplate is a set's spec less the fields of its template that no parameter reaches, and less its policy.
+// A change in those shows in its Applications as they are generated here, or is a difference of its own.
+func withoutPlainTemplate(set *manifest.Object, instances []appset.Instance) manifest.Value {
+	// Where a parameter stands in a path, other sources may give Applications that are not seen here at all.
+	isGuessed := slices.ContainsFunc(instances, func(one appset.Instance) bool {
+		return one.Wildcard || one.HasUnresolvedValues || one.TemplateOnly
+	})
+	rest := set.Copy()
+	rest.Remove(manifest.At("spec", "syncPolicy"))
+	rest.Remove(appset.TemplatePath)
+	var templated []any
+	for _, field := range manifest.Diff(nil, set.Get(appset.TemplatePath)) {
+		if text := field.Path.String() + manifest.Compact(field.New); isGuessed || strings.Contains(text, "{{") {
+			templated = append(templated, text)
+		}
+	}
+	return []any{rest.Get(cluster.Spec), templated}
 }
 
 // waiting is an Application whose sources are yet to be rendered.

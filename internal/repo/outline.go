@@ -122,7 +122,6 @@ func (r *Rendered) outline() *outline {
 func (r *Rendered) valuesFiles() (files []filetree.Path) {
 	for _, reference := range r.Source.ValuesReferences() {
 		from := r.Dir
-		reference = r.environment.Substitute(reference, r.Source, argoversion.Default)
 		switch ref, rest := render.SplitBorrowed(reference); {
 		case !r.lenders[ref].root.IsZero():
 			from, reference = r.lenders[ref].root, rest
@@ -131,7 +130,7 @@ func (r *Rendered) valuesFiles() (files []filetree.Path) {
 		case strings.HasPrefix(reference, "/"):
 			from = from.Root()
 		}
-		matches, _ := from.Join(reference).Glob()
+		matches, _ := from.Join(r.environment.Substitute(reference, r.Source, argoversion.Default)).Glob()
 		files = append(files, matches...)
 	}
 	return files

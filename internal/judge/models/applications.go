@@ -7,6 +7,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/change"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
@@ -45,11 +46,24 @@ func claimApplicationFields(c *change.Change) (claims Claims) {
 		switch {
 		case isHarmlessField(field.Before.Object, field.After.Object, field.Field):
 			claims.harmless(field, "whatever follows from that has its own entries")
+		case onlyStartsMigration(field) && !deliversClusters(c, field.After):
+			claims.harmless(field, "it applies no Cluster itself")
 		case len(field.Clusters) == 0 && !c.HidesClusters(field.After):
 			claims.harmless(field, "no Cluster is below it")
 		}
 	}
 	return claims
+}
+
+// onlyStartsMigration reports whether the sync options are harmless but for the loss of ClientSideApplyMigration=false.
+func onlyStartsMigration(field *change.NodeField) bool {
+	before, after := field.Before.Texts(argocd.SyncOptionsPath), field.After.Texts(argocd.SyncOptionsPath)
+	return field.Field.Path.Within(argocd.SyncOptionsPath) && areHarmlessOptions(syncoption.Without(before, syncoption.NoMigration), after)
+}
+
+func deliversClusters(c *change.Change, node *repo.Node) bool {
+	isOwn := func(one *change.Cluster) bool { return c.After.NodeOf(one.After.Delivery) == node }
+	return node.IsPartlyRead() || slices.ContainsFunc(c.Below(node), isOwn)
 }
 
 // isHarmlessField takes two revisions of an Application or an ApplicationSet, and one of their differences.

@@ -111,12 +111,18 @@ func Change(t testing.TB, base, head Files) change.Request {
 	Repo(t, base)
 	Commit(t)
 	Git(t, "remote", "add", "origin", "https://git.example.com/fleet.git")
-	for name, content := range head {
+	Edit(t, head)
+	return Request(t, "HEAD", "")
+}
+
+// Edit writes some files into the test's work tree, and removes those that are empty.
+func Edit(t testing.TB, files Files) {
+	t.Helper()
+	for name, content := range files {
 		if content == "" {
 			Remove(t, name)
 		} else {
 			Write(t, Files{name: content})
 		}
 	}
-	return Request(t, "HEAD", "")
 }
