@@ -51,7 +51,7 @@ func sentencesOf(differences map[change.Difference]bool) []string {
 }
 
 func TestUnknownIsTheDefault(t *testing.T) {
-	onRecordedChanges(t, 3, func(t *testing.T, trial recorded.Trial) {
+	onRecordedChanges(t, 5, func(t *testing.T, trial recorded.Trial) {
 		c := repokit.ReadChange(t, trial.CheckOut(t))
 		if blockers := judge.Change(c, judge.Options{}).Ledger.Blockers(); len(blockers) == 0 && !maps.Equal(trial.Base, trial.Head) {
 			t.Errorf("%s passes without any model", trial.Edit)
@@ -90,7 +90,7 @@ var secondEdits = map[string]func(*testing.T){
 }
 
 func TestMoreIsNeverLess(t *testing.T) {
-	onRecordedChanges(t, 4, func(t *testing.T, trial recorded.Trial) {
+	onRecordedChanges(t, 12, func(t *testing.T, trial recorded.Trial) {
 		request := trial.CheckOut(t)
 		blockedClusters := func() (names []string) {
 			for _, blocker := range judge.Change(repokit.ReadChange(t, request), judge.Options{Models: models.All}).Ledger.Blockers() {
@@ -115,7 +115,7 @@ func TestMoreIsNeverLess(t *testing.T) {
 }
 
 func TestSetsGenerateWhatTheControllerDid(t *testing.T) {
-	onRecordedChanges(t, 2, func(t *testing.T, trial recorded.Trial) {
+	onRecordedChanges(t, 4, func(t *testing.T, trial recorded.Trial) {
 		var generated []string
 		for _, node := range repokit.ReadChange(t, trial.CheckOut(t)).Before.Nodes {
 			if !node.IsSet() && node.Written != node.Object {

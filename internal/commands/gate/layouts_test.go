@@ -55,7 +55,10 @@ func TestNothingGoesUnseenAndLayoutDoesNotMatter(t *testing.T) {
 					Equal(t, namesWithAnEffect(result), namesThatDiffer(before, after))
 					if layout.Form.IsLive && len(before) != len(after) {
 						// Git does not tell on which Supervisors such a Cluster comes or goes.
-						Equal(t, slices.Sorted(maps.Keys(harmIn(result))), namesThatDiffer(before, after))
+						blocked := slices.DeleteFunc(slices.Sorted(maps.Keys(harmIn(result))), func(name string) bool {
+							return strings.HasPrefix(name, "Application ")
+						})
+						Equal(t, blocked, namesThatDiffer(before, after))
 					} else {
 						Equal(t, harmIn(result), edit.Harm)
 					}

@@ -54,7 +54,6 @@ func TestEachFieldOfArgoCDsSchemasIsClaimedByNameOrUnknown(t *testing.T) {
 		"Application spec.sourceHydrator.syncSource.path",
 		"Application spec.sourceHydrator.syncSource.targetBranch",
 		"Application spec.syncPolicy.managedNamespaceMetadata.annotations",
-		"Application spec.syncPolicy.managedNamespaceMetadata.labels",
 		"ApplicationSet spec.applyNestedSelectors",
 		"ApplicationSet spec.ofALaterVersion",
 	})
