@@ -3,6 +3,7 @@ package change
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -24,11 +25,9 @@ func (c *Change) predictSyncs(ctx context.Context, classes []*manifest.Object) {
 		}
 	}
 
+	foreseeable := slices.DeleteFunc(slices.Clone(c.Clusters), func(one *Cluster) bool { return one.IsTKC() || one.Err != nil })
 	// Each Cluster is written by one goroutine only.
-	parallel.Map(c.Clusters, func(one *Cluster) error {
-		if one.IsTKC() || one.Err != nil {
-			return nil
-		}
+	errs := parallel.Map(foreseeable, func(one *Cluster) error {
 		var faults [3]error
 		if one.After.Object != nil {
 			one.FromLive, faults[0] = after[one.State].Predict(ctx, one.After)
@@ -42,9 +41,11 @@ func (c *Change) predictSyncs(ctx context.Context, classes []*manifest.Object) {
 		} else if one.Before.Object != nil {
 			one.BaseFromLive, faults[2] = before[one.State].Predict(ctx, one.Before)
 		}
-		one.Err = cmp.Or(faults[:]...)
-		return nil
+		return cmp.Or(faults[:]...)
 	})
+	for i, one := range foreseeable {
+		one.Err = errs[i]
+	}
 }
 
 // isDeliveredAlike reports whether two sides apply a Cluster in the same way, and with the same objects beside it.

@@ -103,11 +103,12 @@ func (r Plan) Summary() string {
 			continue
 		}
 		nodes := report.Plural(t.nodes, "node")
-		if t.uncounted && t.nodes == 0 {
+		switch {
+		case t.uncounted && t.nodes == 0:
 			nodes = "? nodes"
-		} else if t.uncounted {
+		case t.uncounted:
 			nodes = "at least " + nodes
-		} else if effect == cluster.Scale && t.sized != t.nodes {
+		case effect == cluster.Scale && t.sized != t.nodes:
 			nodes = fmt.Sprintf("%d → %s", t.nodes, report.Plural(t.sized, "node"))
 		}
 		verb := string(effect)

@@ -88,11 +88,3 @@ func (s pathSet) addNames(paths ...filetree.Path) {
 		s[p.Name()] = true
 	}
 }
-
-// spell gives the names by which messages and the editors know some files.
-func spell(paths []filetree.Path) (names []string) {
-	for _, p := range paths {
-		names = append(names, p.String())
-	}
-	return slices.Compact(names)
-}

@@ -75,9 +75,8 @@ func watch[Output any](limits Limits, responses *json.Encoder, work func() Outpu
 		case output := <-done:
 			return response[Output]{Output: output}
 		case question := <-questions:
-			if responses.Encode(response[Output]{Question: question}) != nil {
-				os.Exit(0)
-			}
+			// If the asker has gone, the worker ends with its input.
+			_ = responses.Encode(response[Output]{Question: question})
 		case <-poll.C:
 			if processorTime()-start > limits.Time {
 				return response[Output]{Exceeded: limits.time()}

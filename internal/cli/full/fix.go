@@ -9,8 +9,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/fix"
-	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 )
 
 func (a *app) fix() *cobra.Command {

@@ -29,7 +29,10 @@ func fleet(t *testing.T) Files {
 }
 
 func TestABlockerPointsAtTheChangedLine(t *testing.T) {
-	lineOf := func(text, part string) int { return strings.Count(text[:strings.Index(text, part)], "\n") + 1 }
+	lineOf := func(text, part string) int {
+		before, _, _ := strings.Cut(text, part)
+		return strings.Count(before, "\n") + 1
+	}
 	const namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: prod}}"
 	relabelled := Replace(t, Cluster, "  namespace: prod\n", "  namespace: prod\n  labels: {team: a}\n", "large", "small")
 	shrunk := Replace(t, Cluster, "replicas: 4", "replicas: 2")

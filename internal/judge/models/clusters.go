@@ -22,12 +22,13 @@ func claimClusterFields(c *change.Change) (claims Claims) {
 		case change.OtherField:
 			claims.claimOtherField(difference)
 		case change.Spec:
-			if one.Err != nil {
+			switch {
+			case one.Err != nil:
 				claims.affectOne(difference, one, cluster.Unknown, one.Err.Error(), "")
-			} else if !one.IsTKC() {
-				claims.harmless(difference, "each node group that this reaches has its own entries")
-			} else {
+			case one.IsTKC():
 				claims.affectOne(difference, one, cluster.Unknown, tkcChanges, readByHand)
+			default:
+				claims.harmless(difference, "each node group that this reaches has its own entries")
 			}
 		}
 	}

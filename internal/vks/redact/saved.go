@@ -32,9 +32,9 @@ var plainByKind = map[string][]string{
 		spec.topology*.capacity.storage spec.topology.nodePools.labels.* spec.topology.nodePools.taints.*
 		spec.settings.storage.* spec.settings.network.cni.name spec.settings.network*.cidrBlocks spec.settings.network.serviceDomain
 		spec.settings.network.proxy.* spec.settings.network.trust.additionalTrustedCAs.name`),
-	"KubernetesRelease":          plainInRelease,
-	"TanzuKubernetesRelease":     plainInRelease,
-	"OSImage":                    strings.Fields(`spec.kubernetesVersion spec.os.type spec.os.name spec.os.version spec.os.arch
+	"KubernetesRelease":      plainInRelease,
+	"TanzuKubernetesRelease": plainInRelease,
+	"OSImage": strings.Fields(`spec.kubernetesVersion spec.os.type spec.os.name spec.os.version spec.os.arch
 		spec.image.type spec.image.ref.*`),
 	"ResourceQuota":              {"spec.hard.*"},
 	"StoragePolicyQuota":         {"spec.limit", "status.total.storageClassName"},
