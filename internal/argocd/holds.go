@@ -37,6 +37,9 @@ func (a Application) Holds(project *manifest.Object) (holds []Hold) {
 	if !a.SelfHeals() {
 		holds = append(holds, Hold{Name: "the lack of self-heal", IsUnlikely: true})
 	}
+	if a.HasSyncOption(syncoption.RespectIgnores) {
+		holds = append(holds, Hold{Name: syncoption.RespectIgnores})
+	}
 	usesPlugin := slices.ContainsFunc(a.Sources(), render.Source.UsesPlugin)
 	if a.DiffsOnServer() && !a.HasCompareOption(syncoption.IncludeWebhooks) && !usesPlugin {
 		holds = append(holds, Hold{Name: "a diff that misses some edits", IsUnlikely: true})
@@ -75,7 +78,7 @@ var ProjectPermissions = []string{
 // ProjectWindows is where an AppProject says when its Applications may sync.
 var ProjectWindows = manifest.At("spec", "syncWindows")
 
-// projectHolds takes every window for one that applies to the Application as it is now named and aimed, and is in force.
+// projectHolds takes every window that selects the Application for one that is in force.
 func (a Application) projectHolds(project *manifest.Object) []Hold {
 	name := a.ProjectName()
 	permissions := Hold{Name: "a refusal of AppProject " + name, IsUnlikely: true}
@@ -89,21 +92,35 @@ func (a Application) projectHolds(project *manifest.Object) []Hold {
 	}
 
 	holds := []Hold{permissions}
-	selected := manifest.Compact([]string{a.GetName(), a.Server(), a.DestinationNamespace()})
 	var allowing string
 	for _, value := range project.List(ProjectWindows) {
 		window := manifest.New(value, "").Copy()
 		window.Remove(manifest.At("description"))
+		if !a.mayBeIn(window) {
+			continue
+		}
 		if window.Text(manifest.At("kind")) == "allow" {
 			allowing += manifest.Compact(window.Content())
 		} else {
-			holds = append(holds, Hold{Name: "a deny window of AppProject " + name, Detail: selected + manifest.Compact(window.Content())})
+			holds = append(holds, Hold{Name: "a deny window of AppProject " + name, Detail: manifest.Compact(window.Content())})
 		}
 	}
 	if allowing != "" {
-		holds = append(holds, Hold{Name: "the allow windows of AppProject " + name, Detail: selected + allowing})
+		holds = append(holds, Hold{Name: "the allow windows of AppProject " + name, Detail: allowing})
 	}
 	return holds
+}
+
+// mayBeIn reports whether one of a sync window's selectors may match the Application.
+func (a Application) mayBeIn(window *manifest.Object) bool {
+	selects := func(field, text string) bool {
+		return slices.ContainsFunc(window.Texts(manifest.At(field)), func(pattern string) bool {
+			// A destination has both a name and an address.
+			isOtherSpelling := field == "clusters" && strings.Contains(pattern, "://") != strings.Contains(text, "://")
+			return isOtherSpelling || globMatches(pattern, text)
+		})
+	}
+	return selects("applications", a.GetName()) || selects("namespaces", a.DestinationNamespace()) || selects("clusters", a.Server())
 }
 
 // isPermittedBy reports whether a project's sourceRepos or destinations plainly admit the Application. It is false for other fields.

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -102,6 +103,16 @@ func (c *Change) State(destination string) *snapshot.Snapshot { return c.states[
 // KnowsAnyState reports whether there is a snapshot of some Supervisor.
 func (c *Change) KnowsAnyState() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(c.states)), func(state *snapshot.Snapshot) bool { return state != nil })
+}
+
+// KnowsClustersIn reports whether a snapshot covers a namespace: that of a destination, or of any for "".
+func (c *Change) KnowsClustersIn(destination, namespace string) bool {
+	for at, state := range c.states {
+		if cmp.Or(destination, at) == at && state.CoversClusters(namespace) {
+			return true
+		}
+	}
+	return false
 }
 
 // IsSupervisor reports whether either side lists a destination as one, or delivers a Cluster to it.

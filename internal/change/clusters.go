@@ -275,8 +275,8 @@ func (c *Change) clusterDifferences() (differences []Difference) {
 		if !c.areCounterparts(nodesOf(before), nodesOf(after)) || !c.haveSameCopies(one.Before, one.After) {
 			add(Holders, "changes in the Applications that deliver it", manifest.Change{Old: copiesOf(before), New: copiesOf(after)})
 		}
-		if len(before)+len(after) == 0 && directoryOf(one.Before) != directoryOf(one.After) {
-			add(Holders, "moves to another directory", manifest.Change{Old: directoryOf(one.Before), New: directoryOf(one.After)})
+		if len(before)+len(after) == 0 && !StaysInPlace(one.Before.Delivery, one.After.Delivery) {
+			add(Holders, "moves", manifest.Change{Old: one.Before.Delivery.Path.Name(), New: one.After.Delivery.Path.Name()})
 		}
 		if one.HasBacklog() {
 			add(Backlog, "is not yet as the base has it", manifest.Change{})
@@ -285,13 +285,17 @@ func (c *Change) clusterDifferences() (differences []Difference) {
 	return differences
 }
 
-// directoryOf is what an Application would have to read to get a loose object.
-func directoryOf(o delivery.Declared) string {
-	source := o.Delivery.Path
-	if source.IsDir() {
-		return source.Name()
+// StaysInPlace reports whether an unknown Application that has read one loose source gets what another holds.
+// That needs the same directory, and a chart or kustomization there must still give it.
+func StaysInPlace(old, current delivery.Delivery) bool {
+	directoryOf := func(d delivery.Delivery) string {
+		if d.IsPackage {
+			return d.Path.Name()
+		}
+		return path.Dir(d.Path.Name())
 	}
-	return path.Dir(source.Name())
+	leavesPackage := old.IsPackage && !current.IsPackage
+	return directoryOf(old) == directoryOf(current) && !leavesPackage
 }
 
 func nodesOf(holders []Holder) (nodes []*repo.Node) {

@@ -96,6 +96,8 @@ type Gap struct {
 type Node struct {
 	Facts
 	Before, After *repo.Node
+	// Namesakes are set for one that comes. They have its kind, namespace and name, and stay.
+	Namesakes []*repo.Node
 }
 
 // NodeField is a field of an Application or an ApplicationSet that stays.

@@ -27,7 +27,7 @@ func (c *Change) fileDifferences() (differences []Difference) {
 			IsSnapshot:  path.Ext(changed.Name) == ".snapshot",
 		}
 		for _, route := range c.Untraced {
-			if route.unseenInputs[changed.Name] || route.mayRenderChartOf(found) {
+			if route.unseenInputs[changed.Name] || route.mayReadToo(found) {
 				file.Readers = append(file.Readers, route)
 			}
 		}

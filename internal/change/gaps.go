@@ -94,7 +94,7 @@ func (c *Change) MayHide(gap repo.Gap) bool {
 		return gap.Matters
 	}
 	// Wherever Argo CD runs, such a source may be what makes the Applications that Git lacks.
-	mayMakeApplications := c.MayHoldApplications(node.App.Server()) && len(c.WithoutApplication()) > 0
+	mayMakeApplications := c.MayHoldApplications(node.App.Server()) && len(c.OfUnknownApplications()) > 0
 	return mayMakeApplications || node.App.DeliversToArgoCD() || c.MayBeSupervisor(node.App.Server())
 }
 

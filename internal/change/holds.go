@@ -27,7 +27,7 @@ func (s *Side) Holds(node *repo.Node) []argocd.Hold {
 	if node.IsSet() {
 		holds = appset.Holds(node.Object)
 	} else {
-		holds = node.App.Holds(s.projects[node.App.ProjectName()].Object)
+		holds = node.App.Holds(s.projectOf(node).Object)
 	}
 	for _, hook := range delivery.Select(node.Deliveries, runsBeforeSync) {
 		holds = append(holds, argocd.Hold{Name: "the hook " + hook.Title(), Detail: hashOfObject(hook), IsUnlikely: true})
@@ -75,10 +75,7 @@ func (c *Change) liftedHolds() (lifted []*LiftedHold) {
 
 // inputsOfHolds are the files that may have ended a hold, the likeliest last.
 func (c *Change) inputsOfHolds(old, node *repo.Node) []filetree.Path {
-	var ofProject []filetree.Path
-	if !node.IsSet() {
-		ofProject = c.inputsOfBoth(c.Before.projects[old.App.ProjectName()], c.After.projects[node.App.ProjectName()])()
-	}
+	ofProject := c.inputsOfBoth(c.Before.projectOf(old), c.After.projectOf(node))()
 	return slices.Concat(node.Inputs(), ofProject, inputsOfOwners(old), inputsOfOwners(node))
 }
 
@@ -102,6 +99,12 @@ func (c *Change) noteHolds(lifted []*LiftedHold) {
 			remaining := c.After.Holds(node)
 			remains := func(hold argocd.Hold) bool { return slices.Contains(remaining, hold) }
 			one.Lifted = append(one.Lifted, slices.DeleteFunc(slices.Clone(one.Holds), remains)...)
+		}
+		// An edit of the Application arrives through its owners, with whatever waits there.
+		if !manifest.Equal(old.Get(cluster.Spec), node.Get(cluster.Spec)) {
+			for _, owner := range Ancestry(old)[1:] {
+				one.Holds = append(one.Holds, c.Before.HoldsOnEdits(owner)...)
+			}
 		}
 		c.noteOwnHolds(one, old, node)
 		if len(one.Holds) > 0 && one.IsEdited && one.HasBacklog() {

@@ -64,6 +64,12 @@ func (c *Change) Below(node *repo.Node) (clusters []*Cluster) {
 }
 
 func (c *Change) nodeDifferences() (differences []Difference) {
+	namesakes := map[string][]*repo.Node{}
+	for _, node := range c.After.Nodes {
+		if c.counterparts[node] != nil && !node.MayNotExist {
+			namesakes[node.Key] = append(namesakes[node.Key], node)
+		}
+	}
 	for _, old := range c.Before.Nodes {
 		if c.counterparts[old] == nil {
 			differences = append(differences, &Node{Facts: c.factsOfNode(old, nil, "leaves Git"), Before: old})
@@ -72,7 +78,7 @@ func (c *Change) nodeDifferences() (differences []Difference) {
 	for _, node := range c.After.Nodes {
 		old := c.counterparts[node]
 		if old == nil {
-			differences = append(differences, &Node{Facts: c.factsOfNode(nil, node, "comes"), After: node})
+			differences = append(differences, &Node{Facts: c.factsOfNode(nil, node, "comes"), After: node, Namesakes: namesakes[node.Key]})
 			continue
 		}
 		if !c.areCounterparts(old.Owners, node.Owners) {

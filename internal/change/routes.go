@@ -2,9 +2,11 @@ package change
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
@@ -25,17 +27,17 @@ type Route struct {
 
 	// unseenInputs are the names of files that it is known to read, and whose effect no rendering shows.
 	unseenInputs map[string]bool
-	// isAnotherPlugins is set for a source of this repository that another plugin renders.
-	isAnotherPlugins bool
+	// isUnrendered is set for a source of this repository that Argo CD may render, though vks-cmp cannot.
+	isUnrendered bool
 }
 
-// mayRenderChartOf reports whether a file is a chart's own, and the route may render that chart with values of its own.
-func (r *Route) mayRenderChartOf(file filetree.Path) bool {
-	if !r.isAnotherPlugins {
+// mayReadToo reports whether the route may read a file for which something else speaks: a chart's own, or plain text.
+func (r *Route) mayReadToo(file filetree.Path) bool {
+	if !r.isUnrendered {
 		return false
 	}
 	isDefaults := file.Base() == "values.yaml" && file.Dir().Join("Chart.yaml").Exists()
-	return isDefaults || !repo.ChartOf(file).IsZero()
+	return isDefaults || path.Ext(file.Name()) == ".txt" || !repo.ChartOf(file).IsZero()
 }
 
 const cureOfMissingApplication = "commit the Application that delivers it"
@@ -49,6 +51,18 @@ func (c *Change) findUntraced() (routes []*Route) {
 		routes = append(routes, &Route{
 			Subject: one.Subject, Clusters: []*Cluster{one}, Why: why, Cure: cureOfMissingApplication, MayReadAnything: true,
 		})
+	}
+	for _, one := range c.Clusters {
+		if one.IsOnlyLive() && one.Tracker != nil && !one.Tracker.IsPartlyRead() {
+			routes = append(routes, &Route{
+				Subject:         one.Subject,
+				Clusters:        []*Cluster{one},
+				Why:             one.Tracker.Label() + " tracks it, and does not give it when it is rendered here",
+				Cure:            "put it back into Git or delete it, and run `vks-cmp snapshot`",
+				MayReadAnything: true,
+				unseenInputs:    ignoredInputsOf(one.Tracker),
+			})
+		}
 	}
 	routes = append(routes, c.routesOfLoosePackages()...)
 	for _, gap := range c.After.Gaps {
@@ -65,6 +79,18 @@ func (c *Change) findUntraced() (routes []*Route) {
 		})
 	}
 	return routes
+}
+
+// ignoredInputsOf are the files that an Application's sources have read and found no object in, on a side where it gives none.
+// A plugin that finds such a source by discovery would make something of them.
+func ignoredInputsOf(node *repo.Node) map[string]bool {
+	names := map[string]bool{}
+	if !slices.ContainsFunc(node.Deliveries, func(d delivery.Delivery) bool { return len(d.Objects) > 0 }) {
+		for _, file := range node.Inputs() {
+			names[file.Name()] = true
+		}
+	}
+	return names
 }
 
 // WithoutApplication returns the Clusters for which IsWithoutApplication holds.
@@ -131,7 +157,10 @@ func (c *Change) routeOfGap(gap repo.Gap) *Route {
 	route.Why = strings.TrimPrefix(finding.Message, route.Subject.String()+": ")
 	switch gap.Kind {
 	case repo.Unread, repo.Guessed, repo.Template, repo.Unfetched:
-		route.MayReadAnything, route.isAnotherPlugins = true, gap.Kind == repo.Unread
+		route.MayReadAnything, route.isUnrendered = true, gap.Kind == repo.Unread
+	case repo.Broken:
+		// Argo CD may build what fails here, such as a kustomization that needs build options.
+		route.MayReadAnything, route.isUnrendered = gap.Node != nil, gap.Node != nil
 	case repo.LiveGenerator:
 		// A parameter may stand for any path.
 		route.MayReadAnything = slices.ContainsFunc(gap.Node.Children, func(child *repo.Node) bool {

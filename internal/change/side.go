@@ -23,7 +23,7 @@ type Side struct {
 	looseClusters map[string]*manifest.Object
 	// outranked has the names of the loose files whose Cluster does not count, since an Application delivers a namesake.
 	outranked map[string]bool
-	// projects has the AppProjects by name.
+	// projects has the AppProjects by their names, with their namespaces and without.
 	projects map[string]delivery.Declared
 	// holders has, by an object's key, each Application that delivers it.
 	holders map[string][]Holder
@@ -60,10 +60,14 @@ func newSide(tree, other repo.Tree) *Side {
 	isOther := func(o *manifest.Object) bool { return !HasTopologyOrIsTKC(o) && !argocd.MakesApplications(o) }
 	s.Objects = delivery.UniqueObjects(tree.Deliveries, other.Deliveries, isOther)
 	for _, one := range s.Objects {
-		// A loose copy does not count beside one that is delivered.
-		isOutranked := one.Delivery.App == nil && s.projects[one.GetName()].Object != nil
-		if argocd.IsProject(one.Object) && !isOutranked {
-			s.projects[one.GetName()] = one
+		if !argocd.IsProject(one.Object) {
+			continue
+		}
+		for _, name := range []string{one.GetName(), one.QualifiedName()} {
+			// A loose copy does not count beside one that is delivered.
+			if one.Delivery.App != nil || s.projects[name].Object == nil {
+				s.projects[name] = one
+			}
 		}
 	}
 	counts := map[filetree.Path]bool{}
@@ -100,6 +104,22 @@ func (s *Side) addNode(node *repo.Node) {
 	}
 }
 
+// projectOf is an Application's AppProject. Its Object is nil where this side lacks it, and for a node that is nil or a set.
+func (s *Side) projectOf(node *repo.Node) delivery.Declared {
+	if node == nil || node.IsSet() {
+		return delivery.Declared{}
+	}
+	if beside := s.projects[manifest.JoinName(node.Home, node.App.ProjectName())]; beside.Object != nil {
+		return beside
+	}
+	return s.projects[node.App.ProjectName()]
+}
+
+// UsesProject reports whether an AppProject is that of one of this side's Applications.
+func (s *Side) UsesProject(project *manifest.Object) bool {
+	return slices.ContainsFunc(s.Nodes, func(node *repo.Node) bool { return s.projectOf(node).Object == project })
+}
+
 // speaksFor reports whether what this side renders, or fails to, shows all that a file means.
 func (s *Side) speaksFor(name string) bool { return s.Reads(name) && !s.outranked[name] }
 
@@ -123,7 +143,7 @@ func (s *Side) inputsOf(d delivery.Delivery) []filetree.Path {
 	if node == nil {
 		return d.Reads
 	}
-	return slices.Concat(inputsOfOwners(node), node.Inputs())
+	return slices.Concat(s.projectOf(node).Delivery.Reads, inputsOfOwners(node), node.Inputs())
 }
 
 // inputsOfOwners are the files that make a node and all that stands above it, the nearest last.

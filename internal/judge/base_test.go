@@ -267,7 +267,7 @@ func TestASubmoduleIsReadOnBothSides(t *testing.T) {
 
 func TestNoClusterIsNoAssurance(t *testing.T) {
 	t.Parallel()
-	Equal(t, judge.Syncs(nil, nil).Summary(), "0 Clusters: none was found, so nothing is planned")
+	Equal(t, judge.Syncs(nil, nil).Summary(), "0 Clusters: none was found in Git, so nothing is planned")
 }
 
 func TestAnEditBehindAPinReachesNothingYet(t *testing.T) {

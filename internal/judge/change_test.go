@@ -94,7 +94,7 @@ func TestWaitingWork(t *testing.T) {
 	project := func(spec string) Files {
 		return Files{"project.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default}, spec: " + spec + "}"}
 	}
-	frozen := project("{syncWindows: [{kind: deny, schedule: '* * * * *', duration: 24h}]}")
+	frozen := project("{syncWindows: [{kind: deny, schedule: '* * * * *', duration: 24h, applications: ['*']}]}")
 	skipping := Replace(t, automated(t, pruning), "annotations: {", "annotations: {argocd.argoproj.io/skip-reconcile: 'true', ")
 	denied := Replace(t, Cluster, Version, Release33)
 	const freezeHook = "{apiVersion: batch/v1, kind: Job, metadata: {name: freeze, annotations: {argocd.argoproj.io/hook: PreSync}}}"
@@ -316,5 +316,22 @@ func TestTheValuesOfARemoteChart(t *testing.T) {
 		"by their name":             {base: remote("$values/values/payments.yaml"), head: edit, want: "unknown payments"},
 		"by the Application's name": {base: remote("$values/values/$ARGOCD_APP_NAME.yaml"), head: edit, want: "unknown payments"},
 		"another file":              {base: remote("$values/values/other.yaml"), head: edit},
+	}, checkVerdict)
+}
+
+func TestWhatASlipOfTheHandDoes(t *testing.T) {
+	cascading := automated(t, pruning, "  namespace: argocd\n", "  namespace: argocd\n  finalizers: [resources-finalizer.argocd.argoproj.io]\n")
+	const hook = "{apiVersion: v1, kind: Namespace, metadata: {name: prod, annotations: {argocd.argoproj.io/hook: PreSync}}}"
+	onDelete := Replace(t, Cluster, "replicas: 4", "replicas: 4\n        strategy: {type: OnDelete}")
+	inV1Beta2 := Replace(t, Cluster, "v1beta1", "v1beta2", "class: builtin-generic-v3.1.0", "classRef: {name: builtin-generic-v3.1.0}")
+	Table(t, map[string]verdict{
+		"a copied Application keeps its name": {
+			head: Files{"copy.yaml": automated(t, pruning, "path: clusters", "path: copy"), "copy/keep.txt": "x"}, want: "unknown payments",
+		},
+		"a running namespace enters Git as a hook": {head: Files{"clusters/ns.yaml": hook}, want: "delete payments"},
+		"a root is archived": {
+			base: Files{"app.yaml": cascading}, head: Files{"app.yaml": "", "archive/app.yaml": cascading}, want: "unknown payments",
+		},
+		"a hold is lost with the API version": {base: Files{clusterFile: onDelete}, head: Files{clusterFile: inV1Beta2}, want: "unknown payments"},
 	}, checkVerdict)
 }

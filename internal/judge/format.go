@@ -121,7 +121,7 @@ func (r Plan) Summary() string {
 		parts = append(parts, "nodes are removed from "+report.Plural(shrinking, "group"))
 	}
 	if len(r.Clusters) == 0 {
-		parts = append(parts, "none was found, so nothing is planned")
+		parts = append(parts, "none was found in Git, so nothing is planned")
 	} else if assurance := r.Ledger.Assurance(); assurance != "" {
 		parts = append(parts, assurance)
 	}

@@ -22,6 +22,8 @@ type Outcome struct {
 
 	// The stages of the sync, in their order.
 	before, applied, predicted, after *cluster.Cluster
+	// beforeAsWritten is before in its own API version.
+	beforeAsWritten *cluster.Cluster
 	// beforeIsManifest is set where the sync starts from a manifest that counts as synced, not from the live Cluster.
 	beforeIsManifest bool
 	// liveKeepsSkipRebase is set where such a sync leaves skip-auto-cc-rebase on the live Cluster, though Git lacks it.
@@ -54,6 +56,9 @@ func (o *Outcome) Live() *cluster.Cluster { return o.live }
 
 // Before is what the sync starts from: the live Cluster, or a manifest that counts as synced. It is nil for neither.
 func (o *Outcome) Before() *cluster.Cluster { return o.before }
+
+// BeforeAsWritten is Before in its own API version.
+func (o *Outcome) BeforeAsWritten() *cluster.Cluster { return o.beforeAsWritten }
 
 // Applied is what the Supervisor's webhooks get.
 func (o *Outcome) Applied() *cluster.Cluster { return o.applied }

@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
@@ -41,6 +42,7 @@ func (p Predictor) predict(ctx context.Context, in input) (*Outcome, error) {
 	o := &Outcome{predictor: p, state: p.Snapshot, delivery: in.declared.Delivery, rival: in.declared.Rival}
 	o.declared, o.applied, o.live = declared, declared, in.live
 
+	o.beforeAsWritten = cmp.Or(in.synced, in.live)
 	var absorbed []manifest.Path
 	switch {
 	case in.synced != nil:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
@@ -169,7 +170,8 @@ func (c *collector) addFiles(files []filetree.Path, areNamed bool) {
 		input := load(file, areNamed)
 		input.isOnlyChanged = !input.isWanted(relevant)
 		isPassedOver := input.isOnlyChanged && !c.changed[file.Name()]
-		if isPassedOver || c.ctx.Err() != nil {
+		isSkipped := !areNamed && c.Version.Has(argoversion.SkipMarker) && input.Mentions("+argocd:skip-file-rendering")
+		if isPassedOver || isSkipped || c.ctx.Err() != nil {
 			return nil
 		}
 		if input.Err == nil {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -94,8 +95,8 @@ var gapCures = map[GapKind]string{
 	Broken:        "correct it; what it holds was not judged",
 	Template:      "correct it, or list it under exclude in " + config.FileName,
 	Absent:        "correct the path, give the source's repository with --repo, or " + optOut,
-	Unread:        "give the source's repository with --repo, or " + optOut,
-	Foreign:       "list the Supervisors in " + config.FileName + ", or " + optOut,
+	Unread:        "render it with Argo CD's own tools or with the plugin vks-cmp, or " + optOut,
+	Foreign:       "if its destination is no Supervisor, list those that are in " + config.FileName + "; or " + optOut,
 	Doubtful:      "do what the message says; until then, compare with `argocd app manifests` after each edit",
 	Unfetched:     "run that command, or list it under exclude in " + config.FileName,
 	Guessed:       "check the generated Applications: `kubectl get applications -A -o yaml | vks-cmp check - --repo .`",
@@ -137,7 +138,9 @@ func (g Gaps) Findings() (findings report.Findings) {
 func fingerprintOf(files []filetree.Path, values ...any) string {
 	var lines []string
 	for _, file := range files {
-		lines = append(lines, file.Name()+" "+meaningOf(file))
+		if path.Ext(file.Name()) != ".md" {
+			lines = append(lines, file.Name()+" "+meaningOf(file))
+		}
 	}
 	slices.Sort(lines)
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(manifest.Compact([]any{values, slices.Compact(lines)}))))

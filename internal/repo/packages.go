@@ -27,7 +27,7 @@ func (c *collector) addPackages(dirs []filetree.Path, values pluginspec.Values, 
 
 func (c *collector) renderPackage(dir filetree.Path, values pluginspec.Values) *candidate {
 	c.reportProgress("rendering " + dir.String())
-	one := &candidate{Delivery: delivery.Delivery{Source: dir.InWorkTree(), Path: dir}}
+	one := &candidate{Delivery: delivery.Delivery{Source: dir.InWorkTree(), Path: dir, IsPackage: true}}
 	request := render.Request{Settings: c.Settings, SnapshotKey: filetree.KeyOf(values.Text(pluginspec.Snapshot)), Cache: c.shared.cache}
 	request.Dir, one.inputs = dir.Watched()
 	request.Namespace, request.APIVersions = c.Namespace, c.apiVersionsFor(dir, "")

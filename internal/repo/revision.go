@@ -74,16 +74,13 @@ func fetchCommand(revision string) string {
 // that is taken not to reach an Application is not judged.
 func (c *clone) mayBeTarget(branch, tip string) bool {
 	current := c.CurrentBranch()
-	if branch == current {
-		return true
-	}
 	trunk := c.Trunk()
 	hasTrunkName := branch == "main" || branch == "master"
 	isUnseenTrunk := tip == "" && hasTrunkName
 	if target := c.BranchOf(c.shared.baseRef); target != "" {
 		return branch == target || isUnseenTrunk
 	}
-	if branch == trunk || isUnseenTrunk {
+	if branch == current || branch == trunk || isUnseenTrunk {
 		return true
 	}
 	isOnTrunk := current == trunk && trunk != ""

@@ -73,6 +73,9 @@ func (n *Node) IsSet() bool { return n.App == nil }
 // Origin is the file in which the node is written, or else the source that renders it.
 func (n *Node) Origin() filetree.Path { return n.holder.FileOf(n.Written) }
 
+// Holder is the delivery in which the node is written.
+func (n *Node) Holder() delivery.Delivery { return n.holder }
+
 // Label names the node in a sentence.
 func (n *Node) Label() string { return n.GetKind() + " " + n.GetName() }
 

@@ -22,6 +22,8 @@ type Delivery struct {
 	// Source is the directory or file, spelled as in the work tree. Path is the same in its own revision.
 	Source string
 	Path   filetree.Path
+	// IsPackage is set for a chart or a kustomization that no Application renders.
+	IsPackage bool
 	// Objects are as applied, and Written as they are before the plugin's changes.
 	Objects, Written []*manifest.Object
 	// Namespace is that of objects which name none, if known.

@@ -41,9 +41,14 @@ var harmlessOptions = []string{
 	"PrunePropagationPolicy", "ServerSideApply", "SkipDryRunOnMissingResource", "Validate",
 }
 
+// harmlessToLose are those of which it holds only where they go.
+var harmlessToLose = []string{"Force=true", "Force=false", "Replace=true", "Replace=false", syncoption.RespectIgnores}
+
 func claimApplicationFields(c *change.Change) (claims Claims) {
 	for field := range change.Each[*change.NodeField](c) {
 		switch {
+		case weakensSync(field) && slices.ContainsFunc(field.After.Gaps, c.MayHide):
+			// Only a Cluster that is rendered shows what that does.
 		case isHarmlessField(field.Before.Object, field.After.Object, field.Field):
 			claims.harmless(field, "whatever follows from that has its own entries")
 		case onlyStartsMigration(field) && !deliversClusters(c, field.After):
@@ -53,6 +58,18 @@ func claimApplicationFields(c *change.Change) (claims Claims) {
 		}
 	}
 	return claims
+}
+
+// weakensSync reports whether an Application loses server-side apply, or may lose an ignore rule.
+func weakensSync(field *change.NodeField) bool {
+	if field.After.IsSet() {
+		return false
+	}
+	path := field.Field.Path
+	losesOption := field.Before.App.HasSyncOption(syncoption.ServerSideApply) && !field.After.App.HasSyncOption(syncoption.ServerSideApply)
+	changesRule := path.Within(argocd.IgnorePath) && field.Field.Old != nil
+	losesServerSideApply := path.Within(argocd.SyncOptionsPath) && losesOption
+	return changesRule || losesServerSideApply
 }
 
 // onlyStartsMigration reports whether the sync options are harmless but for the loss of ClientSideApplyMigration=false.
@@ -87,6 +104,6 @@ func areHarmlessOptions(before, after []string) bool {
 		return !slices.Contains(harmlessOptions, key)
 	}
 	coming := syncoption.Without(after, append(slices.Clone(before), syncoption.NoMigration)...)
-	going := syncoption.Without(before, append(slices.Clone(after), "Force=true", "Force=false", "Replace=true", "Replace=false")...)
+	going := syncoption.Without(before, slices.Concat(after, harmlessToLose)...)
 	return !slices.ContainsFunc(slices.Concat(coming, going), isUnknown)
 }

@@ -70,7 +70,9 @@ func claimArgoCD(c *change.Change) (claims Claims) {
 		}
 		var unknown []string
 		for _, field := range object.Fields {
-			if !isHarmlessInArgoCD(object, field.Path) {
+			// A global project, or an Application that Git lacks, may have those windows too.
+			endsUnseenWindow := field.Path.Within(argocd.ProjectWindows) && field.Old != nil && !c.Before.UsesProject(object.Before.Object)
+			if endsUnseenWindow || !isHarmlessInArgoCD(object, field.Path) {
 				unknown = append(unknown, field.Path[:min(len(field.Path), 2)].String())
 			}
 		}

@@ -21,6 +21,10 @@ func claimCascade(c *change.Change) (claims Claims) {
 	s := newCascade(c)
 	for node := range change.Each[*change.Node](c) {
 		claims.harmless(node, "what it delivers has its own entries")
+		for _, namesake := range node.Namesakes {
+			text := "a second " + node.After.Label() + " comes, and takes the place of this Cluster's if one Argo CD gets both"
+			claims.affect(node, c.Below(namesake), cluster.Unknown, text, "give the new one a name of its own")
+		}
 	}
 	// A node can be lost without a difference of its own: with its parent, or with its namespace.
 	for _, old := range c.Before.Nodes {
@@ -191,9 +195,15 @@ func (claims *Claims) loseObjects(s *cascade) {
 	for object := range change.Each[*change.Object](s.Change) {
 		switch {
 		case object.Before.Object == nil && isNamespace(object.After.Object):
-			claims.harmless(object, "a namespace that comes holds nothing yet")
+			claims.harmless(object, "whatever a sync does to a namespace that exists has its own entries")
+			if isRecreatedBySync(object.After.Object) {
+				recreation := fate{loss: deleted, why: "a sync deletes " + object.Subject.String() + " and creates it again"}
+				claims.loseNamespace(s.Change, object.After, recreation, object)
+			}
 		case object.After.Object == nil && isNamespace(object.Before.Object):
 			claims.harmless(object, "whatever it takes with it has its own entries")
+			differences[object.Before.Object] = object
+		case object.After.Object != nil && isNamespace(object.After.Object):
 			differences[object.Before.Object] = object
 		case object.After.Object == nil && s.ofObject(object.Before).loss <= orphaned:
 			claims.harmless(object, "it is not deleted")
@@ -232,7 +242,7 @@ func (claims *Claims) loseNamespace(c *change.Change, old delivery.Declared, f f
 		claims.lose(cause, one, own)
 	}
 
-	// Applications that are not in Git may stand in it.
+	// Applications and Clusters that are not in Git may stand in it.
 	holdsApplications := slices.ContainsFunc(c.Before.Nodes, func(node *repo.Node) bool { return node.Home == old.GetName() })
 	isArgoCDs := holdsApplications || old.GetName() == "argocd"
 	mayRunArgoCD := server == "" || c.MayHoldApplications(server)
@@ -240,7 +250,7 @@ func (claims *Claims) loseNamespace(c *change.Change, old delivery.Declared, f f
 	case cause == nil:
 	case isArgoCDs && mayRunArgoCD:
 		claims.unknown(cause, "it is deleted, with every Application that stands in it", readByHand)
-	case len(inIt) == 0 && server != "" && c.IsSupervisor(server) && !c.State(server).CoversClusters(old.GetName()):
+	case len(inIt) == 0 && c.MayBeSupervisor(server) && !c.KnowsClustersIn(server, old.GetName()):
 		claims.unknown(cause, "it is deleted, and no snapshot tells which Clusters stand in it", takeSnapshot)
 	}
 }

@@ -24,7 +24,9 @@ func claimClasses(c *change.Change) (claims Claims) {
 		case !makesMachines(latest.Object):
 		case latest.GetKind() == "Cluster" && isAnotherProviders(c, object):
 			claims.harmless(object, "it is no VKS Cluster")
-		case !isClassPart(latest.Object) || object.After.Object == nil:
+		case isClassPart(latest.Object) && object.After.Object == nil:
+			claims.unknown(object, "it leaves Git, and Clusters may still be made from it", readByHand)
+		case !isClassPart(latest.Object):
 			claims.unknown(object, "it "+object.Text+onlyTopologies, readByHand)
 		case !changesClassPart(c, object):
 			claims.harmless(object, "no Cluster's machines are made from what differs")
@@ -59,12 +61,40 @@ func isClassPart(o *manifest.Object) bool {
 	return cluster.IsClusterAPI(o) && isClassOrTemplate
 }
 
-// changesClassPart is false for a class or a template that is new to the Supervisor too.
+// changesClassPart is false for a class or a template that is new to the Supervisor too, or that it is known to have as it is.
 func changesClassPart(c *change.Change, object *change.Object) bool {
 	if object.Before.Object == nil {
-		return differsFromLive(c.State(object.Subject.Supervisor), object.After.Object)
+		state, o := c.State(object.Subject.Supervisor), object.After.Object
+		live, _ := state.Find(o.Group(), o.GetKind(), o.GetNamespace(), o.GetName())
+		if live != nil && cluster.IsClass(o) {
+			return differsFromLive(state, o)
+		}
+		return isInUse(c, o)
 	}
 	return !changesOnly(object, "metadata labels", "metadata annotations argocd.argoproj.io/sync-wave", "status")
+}
+
+// isInUse reports whether a Cluster that exists already is made from a class or a template of this name.
+func isInUse(c *change.Change, part *manifest.Object) bool {
+	classes := delivery.Select(c.Before.Deliveries, cluster.IsClass)
+	return slices.ContainsFunc(c.Clusters, func(one *change.Cluster) bool {
+		old, isCluster := cluster.From(cmp.Or(one.Before.Object, one.Live, manifest.New(nil, "")))
+		switch {
+		case !isCluster:
+			return false
+		case cluster.IsClass(part):
+			// Under a state that lacks the class, the Cluster is still waiting for it.
+			return old.Class().Name == part.GetName() && !one.State.CoversClusters(one.Subject.Namespace)
+		}
+		namesIt := func(class *manifest.Object) bool {
+			return class.GetName() == old.Class().Name && holdsText(class.Get(cluster.Spec), part.GetName())
+		}
+		liveClass := one.State.Class(old)
+		if liveClass != nil && namesIt(liveClass.Object) {
+			return true
+		}
+		return slices.ContainsFunc(classes, namesIt)
+	})
 }
 
 // classesUsing returns the class that a part is, or those that name it.

@@ -97,7 +97,10 @@ func (s *cascade) ofNode(node *repo.Node) fate {
 	if len(node.Owners) == 0 && successor == nil {
 		f = s.ofLoose(node.Label() + " leaves Git")
 	}
+	isRoot := len(node.Owners) == 0 && successor != nil && len(successor.Owners) == 0
 	switch {
+	case isRoot && !change.StaysInPlace(node.Holder(), successor.Holder()):
+		f = fateOfMove(node.Label())
 	case f.loss == deleted && node.MayNotExist:
 		f.loss = mayBeDeleted
 	case f.loss == orphaned && successor != nil:
@@ -109,6 +112,12 @@ func (s *cascade) ofNode(node *repo.Node) fate {
 	f = worse(f, s.withItsNamespace(node))
 	s.fates[node] = f
 	return f
+}
+
+// fateOfMove is that of something loose which is no longer where its unknown Application reads.
+func fateOfMove(what string) fate {
+	why := what + " moves, and whatever applies it may take that for its removal"
+	return fate{loss: mayBeDeleted, why: why, cure: "commit the Application that delivers it"}
 }
 
 // withItsNamespace is the fate that a node gets from the Namespace in which it stands.
@@ -166,6 +175,8 @@ func (s *cascade) ofNamespace(old delivery.Declared) fate {
 	switch {
 	case isRecreatedBySync(current.Object) && s.Syncs(s.After.NodeOf(current.Delivery)):
 		return fate{loss: deleted, why: "a sync deletes " + old.Title() + " and creates it again"}
+	case old.Delivery.App == nil && current.Delivery.App == nil && !change.StaysInPlace(old.Delivery, current.Delivery):
+		return fateOfMove(old.Title())
 	case old.Delivery.App == nil:
 		return fate{}
 	}
@@ -174,19 +185,14 @@ func (s *cascade) ofNamespace(old delivery.Declared) fate {
 
 // ofObject is the fate of an object of the base. A loose one must have left Git.
 func (s *cascade) ofObject(old delivery.Declared) (f fate) {
-	switch {
-	case old.Delivery.App == nil && s.After.Covers(old.Delivery.Path):
-		return fate{why: "it is now a part of something else, which has its own entries"}
-	case old.Delivery.App == nil:
-		return s.ofLoose(old.Title() + " leaves Git")
+	if old.Delivery.App == nil {
+		return s.ofLooseObject(old)
 	}
 	holders := s.Before.Holders(old)
 	for _, holder := range holders {
 		var newHolders []*repo.Node
 		for _, other := range s.After.Holders(old) {
-			// Only two Argo CDs can have Applications of one name, and one takes nothing over from the other.
-			isAnotherArgoCDs := other.Node.Key == holder.Node.Key && other.Node != s.Counterpart(holder.Node)
-			if !isAnotherArgoCDs {
+			if other.Node == s.Counterpart(holder.Node) || !s.mayBeApart(holder.Node, other.Node) {
 				newHolders = append(newHolders, other.Node)
 			}
 		}
@@ -194,12 +200,47 @@ func (s *cascade) ofObject(old delivery.Declared) (f fate) {
 		if one := s.clusters[old.Key()]; one != nil {
 			own = worse(own, s.withLiveGuards(one, holder.Node, newHolders))
 		}
-		if own.loss == deleted && len(holders) > 1 {
-			own.loss, own.why = mayBeDeleted, own.why+", if that Application was the last to sync it"
+		mayBeAnothers := len(holders) > 1 || len(newHolders) < len(s.After.Holders(old))
+		if own.loss == deleted && mayBeAnothers {
+			own.loss, own.why = mayBeDeleted, own.why+", unless another Application has synced this very object since"
 		}
 		f = worse(f, own)
 	}
 	return f
+}
+
+// mayBeApart reports whether two Applications may reach different servers, though they spell their destination alike.
+// old is of the base, and other of the change.
+func (s *cascade) mayBeApart(old, other *repo.Node) bool {
+	server := old.App.Server()
+	if manifest.Placeholder.MatchString(server) || old.Key == other.Key {
+		return true
+	}
+	// Each of several Argo CDs has its own in-cluster destination.
+	sharesOwner := slices.ContainsFunc(change.Ancestry(old), func(owner *repo.Node) bool {
+		return slices.Contains(change.Ancestry(other), s.Counterpart(owner))
+	})
+	return argocd.IsInCluster(server) && !sharesOwner
+}
+
+// ofLooseObject is the fate of an object that no known Application has delivered, and that Git no longer shows.
+func (s *cascade) ofLooseObject(old delivery.Declared) fate {
+	one := s.clusters[old.Key()]
+	isLive := one != nil && one.Live != nil
+	isGuarded := func(o *manifest.Object) bool {
+		options := cluster.SyncOptions(o)
+		return syncoption.Value(options, syncoption.Prune) == "false" && syncoption.Value(options, syncoption.Delete) == "false"
+	}
+	isRepackedInPlace := slices.ContainsFunc(s.After.Deliveries, func(d delivery.Delivery) bool {
+		return d.IsPackage && change.StaysInPlace(old.Delivery, d)
+	})
+	switch isCovered := s.After.Covers(old.Delivery.Path); {
+	case isCovered && !isLive && !isRepackedInPlace:
+		return fate{why: "it is now a part of something else, which has its own entries"}
+	case isLive && isGuarded(old.Object) && isGuarded(one.Live):
+		return fate{loss: orphaned, why: old.Title() + " leaves Git, and Prune=false and Delete=false keep it"}
+	}
+	return s.ofLoose(old.Title() + " leaves Git")
 }
 
 // withLiveGuards is the fate of a Cluster by the options that it has on the Supervisor, which are the ones that Argo CD reads.

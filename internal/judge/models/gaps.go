@@ -1,6 +1,8 @@
 package models
 
 import (
+	"slices"
+
 	"github.com/vks-cmp/vks-cmp/internal/change"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -55,10 +57,11 @@ func (claims *Claims) claimNewGap(c *change.Change, difference *change.Gap) (isR
 	for _, finding := range gap.Findings() {
 		claims.add(difference, EntryOf(difference.Subject, finding))
 	}
-	// Argo CD syncs nothing from a source that is broken or absent.
-	if gap.Kind != repo.Broken && gap.Kind != repo.Absent {
-		text := "not all that decides what " + difference.Subject.String() + " delivers is known"
-		claims.affect(difference, difference.Clusters, cluster.Unknown, text, "")
-	}
+	// Argo CD syncs nothing from a source that is broken or absent, and a Cluster that this loses has its own entry.
+	affected := slices.DeleteFunc(slices.Clone(difference.Clusters), func(one *change.Cluster) bool {
+		isStopped := gap.Kind == repo.Broken || gap.Kind == repo.Absent
+		return isStopped && !one.IsOnlyLive()
+	})
+	claims.affect(difference, affected, cluster.Unknown, "not all that decides what "+difference.Subject.String()+" delivers is known", "")
 	return true
 }

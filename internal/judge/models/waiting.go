@@ -149,6 +149,7 @@ func (claims *Claims) releaseUnseen(c *change.Change, lifted *change.LiftedHold,
 	switch {
 	case slices.ContainsFunc(node.Gaps, isUnread):
 		claims.unknown(lifted, "it "+lifted.Text+", and not all that "+node.Label()+" holds could be read", readByHand)
+	case hold.IsUnlikely && !node.IsSet() && !c.IsSupervisor(node.App.Server()) && !isParent:
 	case prunes && lacksState(c, node):
 		claims.unknown(lifted, "it "+lifted.Text+", which lets Argo CD prune whatever has left "+node.Label()+" before", takeSnapshot)
 	case isParent || mayHaveBeenParent:

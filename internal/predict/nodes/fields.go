@@ -24,7 +24,9 @@ func (u update) reasons(old, group cluster.Group) []Reason {
 			reasons = append(reasons, unknown(unsure.Path.String()+": "+unsure.Cause))
 		}
 	}
-	for _, hold := range old.Holds() {
+	// The other API version spells some holds in fields that no conversion here carries over.
+	stored, _ := u.BeforeAsWritten().Counterpart(old)
+	for _, hold := range stored.Holds() {
 		if !slices.Contains(group.Holds(), hold) {
 			reasons = append(reasons, unknown(hold+" ends, and what it has held back takes effect"))
 		}

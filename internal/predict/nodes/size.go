@@ -36,6 +36,9 @@ func shrinks(old, group cluster.Group, count *int64) bool {
 	// Cluster API takes a size that is dropped for 1, unless the autoscaler has the pool.
 	sizeIsDropped := hadSize && !hasSize && !group.Autoscaled()
 	switch {
+	case sizeIsSet && count == nil && !old.Autoscaled():
+		// Nothing tells what size it has been given by hand.
+		return true
 	case sizeIsSet && now < has, sizeChanges && now < has, sizeIsDropped && has > 1:
 		return true
 	}
