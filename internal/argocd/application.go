@@ -77,7 +77,8 @@ func (a Application) IsHydrated() bool { return a.Has(DrySourcePath) }
 // Server names the Kubernetes cluster that the Application delivers to. Reports print it, so it lacks any login.
 func (a Application) Server() string {
 	destination := manifest.At("spec", "destination")
-	return ServerName(cmp.Or(a.Text(destination.Field("name")), a.Text(destination.Field("server"))))
+	spelled := ServerName(cmp.Or(a.Text(destination.Field("name")), a.Text(destination.Field("server"))))
+	return cmp.Or(a.Install.Spellings[spelled], spelled)
 }
 
 // ServerName is the same for each spelling of a destination's address.

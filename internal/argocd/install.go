@@ -15,6 +15,8 @@ import (
 // Install is what is known of the user's Argo CD. The zero value knows nothing, and stands for the newest.
 type Install struct {
 	Version argoversion.Version
+	// Spellings maps a destination's name and its address to the one of them by which vks-cmp knows it.
+	Spellings map[string]string
 	// The rest is from argocd-cm.
 	isConfigured bool
 	ignores      []Ignore

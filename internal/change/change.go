@@ -56,6 +56,12 @@ func List(ctx context.Context, both repo.Comparison, states, baseStates States) 
 	return c
 }
 
+// listByBase is for two sides that were read with the base's snapshots alone.
+func listByBase(ctx context.Context, both repo.Comparison, states States) *Change {
+	before, after := newSide(both.Base, both.Head), newSide(both.Head, both.Base)
+	return list(ctx, both, before, after, states, before.classes)
+}
+
 // list takes the classes that the Supervisor is to have after the change.
 func list(ctx context.Context, both repo.Comparison, before, after *Side, states States, classes []*manifest.Object) *Change {
 	c := &Change{Before: before, After: after, Policy: both.BaseProject, Project: both.Project, both: both, states: states}

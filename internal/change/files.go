@@ -49,11 +49,12 @@ func (c *Change) settingDifferences() (differences []Difference) {
 		differences = append(differences, &Setting{Facts: facts, Key: key, Acceptance: acceptance})
 	}
 
-	keys := slices.Concat(manifest.Keys(before), manifest.Keys(after))
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
-		if !manifest.Equal(before[key], after[key]) {
-			add(key, "changes in its key "+key, before[key], after[key], nil)
+	for _, field := range manifest.Diff(before, after) {
+		key := field.Path[0].Field
+		if key == "argocd" {
+			key = field.Path.String()
 		}
+		add(key, "changes in its key "+key, field.Old, field.New, nil)
 	}
 	for _, entry := range c.Project.Accept {
 		if !slices.Contains(c.Policy.Accept, entry) {

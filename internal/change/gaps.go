@@ -89,7 +89,7 @@ func (c *Change) MayHide(gap repo.Gap) bool {
 			return false
 		}
 	}
-	isUnread := !slices.Contains([]repo.GapKind{repo.Doubtful, repo.Guessed, repo.LiveGenerator}, gap.Kind)
+	isUnread := !slices.Contains([]repo.GapKind{repo.Doubtful, repo.Guessed, repo.Hidden, repo.LiveGenerator}, gap.Kind)
 	if gap.Matters || node.IsSet() || !isUnread {
 		return gap.Matters
 	}
@@ -98,9 +98,14 @@ func (c *Change) MayHide(gap repo.Gap) bool {
 	return mayMakeApplications || node.App.DeliversToArgoCD() || c.MayBeSupervisor(node.App.Server())
 }
 
+// IsUnread reports whether a gap may hold Clusters or Applications that are not seen at all.
+func (c *Change) IsUnread(gap repo.Gap) bool {
+	return gap.Kind != repo.Doubtful && !gap.IsSettled && c.MayHide(gap)
+}
+
 // HidesClusters reports whether something at a node or below it was not read, and may hold a Cluster.
 func (c *Change) HidesClusters(node *repo.Node) bool {
 	return slices.ContainsFunc(node.Subtree(), func(below *repo.Node) bool {
-		return slices.ContainsFunc(below.Gaps, func(gap repo.Gap) bool { return gap.Kind != repo.Doubtful && c.MayHide(gap) })
+		return slices.ContainsFunc(below.Gaps, func(gap repo.Gap) bool { return c.IsUnread(gap) })
 	})
 }

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 )
 
@@ -43,7 +45,11 @@ func Read(ctx context.Context, request Request) (c *Change, err error) {
 	baseRouter, router := request.Router.In(sides.BaseProject, givenBefore), request.Router.In(sides.Project, givenAfter)
 
 	request.Query.ServedVersions = router.ServedVersions
-	both, err := sides.Compare(ctx, request.Query)
+	compare := func(withArgoCDOf config.Project) (repo.Comparison, error) {
+		both, err := sides.Compare(ctx, request.Query, withArgoCDOf)
+		return both, cmp.Or(err, router.Place(both.Base.Deliveries), router.Place(both.Head.Deliveries))
+	}
+	both, err := compare(sides.Project)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +65,31 @@ func Read(ctx context.Context, request Request) (c *Change, err error) {
 		// A snapshot of the base that cannot be read may be just what the change mends. Nothing is known of it then.
 		baseStates, _ = statesOf(ctx, both, baseRouter)
 	}
-	return List(ctx, both, states, baseStates), ctx.Err()
+	c = List(ctx, both, states, baseStates)
+	if !changesArgoCDsSnapshot(sides) {
+		return c, ctx.Err()
+	}
+
+	// The base's snapshot may show other routes. If it cannot be read, the base knows none.
+	baseProject := sides.BaseProject
+	if _, err := baseProject.Running(); err != nil {
+		baseProject = config.Project{}
+	}
+	if both, err = compare(baseProject); err != nil {
+		return nil, err
+	}
+	baseStates, _ = statesOf(ctx, both, baseRouter)
+	c.ByBase = listByBase(ctx, both, baseStates)
+	return c, ctx.Err()
+}
+
+func changesArgoCDsSnapshot(sides repo.Sides) bool {
+	old, current := sides.BaseProject.ArgoCD, sides.Project.ArgoCD
+	before, after := sides.Before.Join(old.SnapshotPath()), sides.After.Join(current.SnapshotPath())
+	if !before.Exists() && !after.Exists() {
+		return false
+	}
+	return before.StoredHash() != after.StoredHash() || old.Snapshot != current.Snapshot || old.Context != current.Context
 }
 
 // Sides are the two revisions as Git stores them.

@@ -40,7 +40,8 @@ func (r *Route) mayReadToo(file filetree.Path) bool {
 	return isDefaults || path.Ext(file.Name()) == ".txt" || !repo.ChartOf(file).IsZero()
 }
 
-const cureOfMissingApplication = "commit the Application that delivers it"
+// CureOfMissingApplication says how to make an Application known.
+const CureOfMissingApplication = "commit its Application, or " + repo.SnapshotArgoCD
 
 func (c *Change) findUntraced() (routes []*Route) {
 	for _, one := range c.WithoutApplication() {
@@ -49,7 +50,7 @@ func (c *Change) findUntraced() (routes []*Route) {
 			why = "its Application " + one.TrackedBy + " is not in this repository"
 		}
 		routes = append(routes, &Route{
-			Subject: one.Subject, Clusters: []*Cluster{one}, Why: why, Cure: cureOfMissingApplication, MayReadAnything: true,
+			Subject: one.Subject, Clusters: []*Cluster{one}, Why: why, Cure: CureOfMissingApplication, MayReadAnything: true,
 		})
 	}
 	for _, one := range c.Clusters {
@@ -64,9 +65,9 @@ func (c *Change) findUntraced() (routes []*Route) {
 			})
 		}
 	}
-	routes = append(routes, c.routesOfLoosePackages()...)
+	routes = slices.Concat(routes, c.routesThatDisagree(), c.routesOfLoosePackages())
 	for _, gap := range c.After.Gaps {
-		if gap.Kind != repo.Absent && c.MayHide(gap) {
+		if gap.Kind != repo.Absent && !gap.IsSettled && c.MayHide(gap) {
 			routes = append(routes, c.routeOfGap(gap))
 		}
 	}
@@ -106,6 +107,16 @@ func (c *Change) OfUnknownApplications() []*Cluster {
 	})
 }
 
+// LeftBehindBy returns the Clusters below the live Applications that a node has made, and that Git no longer gives it.
+func (c *Change) LeftBehindBy(owner *repo.Node) (clusters []*Cluster) {
+	for _, node := range c.Before.Nodes {
+		if node.IsOnlyLive && node.Live.Owner == owner.Label() {
+			clusters = append(clusters, c.Below(node)...)
+		}
+	}
+	return clusters
+}
+
 // IsWithoutApplication reports whether Argo CD manages a live Cluster of which Git has neither a source nor the Application.
 func (c *Cluster) IsWithoutApplication() bool {
 	return c.IsOnlyLive() && c.Tracker == nil && c.isManaged()
@@ -133,7 +144,7 @@ func (c *Change) routesOfLoosePackages() (routes []*Route) {
 			byName[name] = &Route{
 				Subject:         Subject{Name: name},
 				Why:             "no known Application reads " + name + ", so its values and options are not known",
-				Cure:            cureOfMissingApplication + ", or list " + name + " under exclude in " + config.FileName,
+				Cure:            CureOfMissingApplication + "; or list " + name + " under exclude in " + config.FileName,
 				MayReadAnything: true,
 				unseenInputs:    map[string]bool{},
 			}
@@ -156,7 +167,7 @@ func (c *Change) routeOfGap(gap repo.Gap) *Route {
 	route := &Route{Subject: facts.Subject, Clusters: facts.Clusters, Cure: finding.Fix}
 	route.Why = strings.TrimPrefix(finding.Message, route.Subject.String()+": ")
 	switch gap.Kind {
-	case repo.Unread, repo.Guessed, repo.Template, repo.Unfetched:
+	case repo.Unread, repo.Guessed, repo.Hidden, repo.Template, repo.Unfetched:
 		route.MayReadAnything, route.isUnrendered = true, gap.Kind == repo.Unread
 	case repo.Broken:
 		// Argo CD may build what fails here, such as a kustomization that needs build options.

@@ -59,13 +59,18 @@ func newSide(tree, other repo.Tree) *Side {
 	}
 	isOther := func(o *manifest.Object) bool { return !HasTopologyOrIsTKC(o) && !argocd.MakesApplications(o) }
 	s.Objects = delivery.UniqueObjects(tree.Deliveries, other.Deliveries, isOther)
+	if tree.Running != nil {
+		for _, live := range tree.Running.Projects {
+			s.projects[live.GetName()], s.projects[live.QualifiedName()] = delivery.Declared{Object: live}, delivery.Declared{Object: live}
+		}
+	}
 	for _, one := range s.Objects {
 		if !argocd.IsProject(one.Object) {
 			continue
 		}
 		for _, name := range []string{one.GetName(), one.QualifiedName()} {
-			// A loose copy does not count beside one that is delivered.
-			if one.Delivery.App != nil || s.projects[name].Object == nil {
+			// A live one counts only where Git has none, and a loose one only where none is delivered.
+			if one.Delivery.App != nil || s.projects[name].Delivery.App == nil {
 				s.projects[name] = one
 			}
 		}

@@ -67,10 +67,16 @@ func (c *collector) newNode(written *manifest.Object, holder delivery.Delivery, 
 
 	input := newGeneratorInput(node.repo, nil)
 	expansion, err := appset.Expand(c.ctx, written, input, c.Version)
-	c.tree.read.addNames(input.inputs.Files()...)
+	c.noteFiles(node, input.inputs.Files())
+	node.Live, node.ReadsDestinations = c.running.twinOf(node), expansion.ReadsDestinations
 	node.follows = input.follows
 	node.IgnoresPolicy = written.Has(appset.PolicyPath) && appset.OverridesPolicy(input)
 	c.addExpansionGaps(node, expansion, input, err)
+	if made, isKnown := c.running.madeBy(node); expansion.IsLive && isKnown && err == nil {
+		node.Gaps[0].IsSettled = true
+		node.Gaps[0].Fingerprint = fingerprintOf(input.loaded, node.Get(cluster.Spec), contentsOfInstances(expansion.Instances))
+		expansion.Instances = made
+	}
 	if err != nil && argocd.IsApplication(written) {
 		node.App = &argocd.Application{Object: written}
 	}
@@ -85,6 +91,9 @@ func (c *collector) newNode(written *manifest.Object, holder delivery.Delivery, 
 			app = c.newGeneratedNode(node, instance)
 		}
 		app.Instance, app.App = instance, &expansion.Instances[i].Application
+		if c.running != nil {
+			app.App.Install.Spellings = c.running.spellings
+		}
 		common := delivery.Delivery{
 			App:                 app.App,
 			Owner:               written,
@@ -93,6 +102,9 @@ func (c *collector) newNode(written *manifest.Object, holder delivery.Delivery, 
 			HasUnresolvedValues: instance.HasUnresolvedValues,
 			OptsOut:             argocd.OptsOut(written),
 		}
+		if app.Live != nil {
+			common.SyncStatus, common.IsOnlyLive = app.Live.Sync, node.Live != nil && written == node.Live.Object
+		}
 		c.waiting = append(c.waiting, waiting{app, common, instanceAgain(expand, instance, i)})
 	}
 	return node
@@ -100,6 +112,9 @@ func (c *collector) newNode(written *manifest.Object, holder delivery.Delivery, 
 
 // repoOf is the Repo of a root, which the caller may hold without a file.
 func (c *collector) repoOf(written *manifest.Object, holder delivery.Delivery) *Repo {
+	if c.home != nil {
+		return c.home
+	}
 	if holder.Path.IsZero() {
 		return c.repos.Of(written.File)
 	}
@@ -109,7 +124,7 @@ func (c *collector) repoOf(written *manifest.Object, holder delivery.Delivery) *
 func (c *collector) newGeneratedNode(set *Node, instance appset.Instance) *Node {
 	node := &Node{Object: instance.Object, Written: set.Written, Owners: []*Node{set}, repo: set.repo, holder: set.holder}
 	node.Home, node.Key = set.Home, keyOf("Application", set.Home, instance.GetName())
-	node.MayNotExist = instance.NeedsLiveGenerator
+	node.Live, node.MayNotExist = c.running.twinOf(node), instance.NeedsLiveGenerator
 	if node.MayNotExist {
 		// Its name may be a placeholder's stand-in, which it shares with the others.
 		for _, source := range instance.Sources() {
@@ -161,6 +176,13 @@ func withoutPlainTemplate(set *manifest.Object, instances []appset.Instance) man
 		}
 	}
 	return []any{rest.Get(cluster.Spec), templated}
+}
+
+func contentsOfInstances(instances []appset.Instance) (contents []any) {
+	for _, instance := range instances {
+		contents = append(contents, instance.Content())
+	}
+	return contents
 }
 
 // waiting is an Application whose sources are yet to be rendered.
@@ -234,18 +256,24 @@ func (r *Rendered) delivery(common delivery.Delivery) delivery.Delivery {
 
 // noteInputs records the files on which a source depends, whether it renders or not.
 func (c *collector) noteInputs(node *Node, source Rendered) {
-	for _, file := range source.inputs.Files() {
-		if file.Root().Is(node.repo.root) {
-			c.tree.read.addNames(file)
-			node.follows = true
-		} else {
-			c.tree.pinned.addNames(file)
-		}
-	}
-	if source.from.isPinned && c.shared.readsRevisions {
+	node.follows = c.noteFiles(node, source.inputs.Files()) || node.follows
+	if source.from.isPinned && !source.from.isCheckout && c.shared.readsRevisions {
 		c.tree.pinned.addNames(source.Dir)
 		c.behindPin.addKeys(source.Dir)
 	}
+}
+
+// noteFiles records those that a node has read of its own repository, and reports whether one is of the work tree.
+func (c *collector) noteFiles(node *Node, files []filetree.Path) (readsWorkTree bool) {
+	for _, file := range files {
+		if file.Root().Is(node.repo.root) {
+			c.tree.read.addNames(file)
+			readsWorkTree = true
+		} else if file.Home().Dir() == node.repo.root.Home().Dir() {
+			c.tree.pinned.addNames(file)
+		}
+	}
+	return readsWorkTree
 }
 
 // noteRendered records what an Application's source reads, which then is no source of its own.

@@ -47,8 +47,12 @@ type collector struct {
 	nodesByContent map[string]*Node
 	// trunkRoots are those of the default branch that count in a change to another, and oldCopies those that give way to them.
 	trunkRoots, oldCopies []*Node
-	waiting               []waiting
-	capabilityUses        map[filetree.Path][][]string
+	// running is nil without a snapshot of Argo CD.
+	running *running
+	// home, if set, is the Repo of every root, wherever that is written.
+	home           *Repo
+	waiting        []waiting
+	capabilityUses map[filetree.Path][][]string
 }
 
 func newCollector(ctx context.Context, query Query, shared *workspace) *collector {
@@ -125,6 +129,7 @@ func (c *collector) addDirectory(dir filetree.Path, values pluginspec.Values) {
 	c.addUnavailable(found.unavailable)
 	isSkipped := func(file filetree.Path) bool { return c.Skip != nil && c.Skip(file.From(dir)) }
 	c.addFiles(slices.DeleteFunc(found.files, isSkipped), false)
+	c.addRunningRoots()
 	if render.IsPackage(dir) {
 		c.addPackages([]filetree.Path{dir}, values, true)
 	}

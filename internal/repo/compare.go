@@ -1,12 +1,12 @@
 package repo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -28,10 +28,12 @@ type ChangedFile struct {
 }
 
 // Compare collects both sides whole. The query's paths only say what is to be shown, and which packages get its values.
-func (s Sides) Compare(ctx context.Context, query Query) (c Comparison, err error) {
+// Both sides take Argo CD's snapshot from one project, since merging a new snapshot does nothing to Argo CD.
+func (s Sides) Compare(ctx context.Context, query Query, withArgoCDOf config.Project) (c Comparison, err error) {
 	c = Comparison{Sides: s}
 	query.Project, query.Version = s.Project.Since(s.BaseProject), query.Version.Or(s.BaseProject.Version())
-	query.rendersOptedOut = true
+	query.Project = query.Project.WithRunningOf(withArgoCDOf)
+	query.rendersOptedOut, query.ChecksRendering = true, true
 	s.shared.scope = query.Scope
 	names, err := s.namesOf(query.Paths)
 	if err != nil {
@@ -44,15 +46,18 @@ func (s Sides) Compare(ctx context.Context, query Query) (c Comparison, err erro
 	}
 
 	query.revision = commitBefore
-	base, baseErr := s.gather(ctx, query, s.Before, names)
-	if len(c.Changes) > 0 {
-		query.revision = commitAfter
-	}
-	head, headErr := s.gather(ctx, query, s.After, names)
-	if err := cmp.Or(baseErr, headErr); err != nil {
+	base, err := s.gather(ctx, query, s.Before, names, nil)
+	if err != nil {
 		return c, err
 	}
 	c.Base = base.settle(nil)
+	if len(c.Changes) > 0 {
+		query.revision = commitAfter
+	}
+	head, err := s.gather(ctx, query, s.After, names, c.Base.onlyLiveKeys())
+	if err != nil {
+		return c, err
+	}
 	wereOwned := map[string]bool{}
 	for _, node := range c.Base.Nodes {
 		wereOwned[node.Key] = wereOwned[node.Key] || len(node.Owners) > 0
@@ -79,8 +84,8 @@ func (s Sides) namesOf(paths []string) (names []string, err error) {
 	return names, nil
 }
 
-// gather reads one side. names are the user's paths.
-func (s Sides) gather(ctx context.Context, query Query, root filetree.Path, names []string) (*collector, error) {
+// gather reads one side. names are the user's paths. onlyLiveInBase is nil for the base itself.
+func (s Sides) gather(ctx context.Context, query Query, root filetree.Path, names []string, onlyLiveInBase map[string]bool) (*collector, error) {
 	query.Project = query.Project.In(root)
 	c := newCollector(ctx, query, s.shared)
 	c.repos.side = &Repo{root: root, Settings: query.Settings, all: c.repos, clone: s.clone, commit: query.revision}
@@ -92,6 +97,13 @@ func (s Sides) gather(ctx context.Context, query Query, root filetree.Path, name
 		// A side that lacks the directory has none of its sources.
 		c.repos.side.root, _ = root.Join(name).AsRoot()
 	}
+	if err := c.readRunning(root); err != nil {
+		return nil, err
+	}
+	if c.running != nil {
+		c.running.onlyLiveInBase = onlyLiveInBase
+	}
+	c.addCheckouts(root)
 	for _, name := range names {
 		if len(query.Values) > 0 && root.Join(name).Exists() {
 			c.addPath(root.Join(name), query.Values)

@@ -37,6 +37,8 @@ const (
 	LiveGenerator
 	// Unfetched is a submodule or a directory that the clone cannot supply.
 	Unfetched
+	// Hidden was rendered without a value that Argo CD's snapshot leaves out.
+	Hidden
 )
 
 // Gap is a part of the tree that is not known.
@@ -53,6 +55,8 @@ type Gap struct {
 	Fingerprint string
 	// Matters is set where it may hold a Cluster or an Application.
 	Matters bool
+	// IsSettled is set for a live generator whose Applications a snapshot shows. It is a gap only for a change to the set.
+	IsSettled bool
 	// Files are those that it may read.
 	Files []filetree.Path
 }
@@ -62,7 +66,7 @@ type Gaps []Gap
 
 // Of returns the gaps of these kinds that matter.
 func (g Gaps) Of(kinds ...GapKind) Gaps {
-	return slices.DeleteFunc(slices.Clone(g), func(gap Gap) bool { return !gap.Matters || !slices.Contains(kinds, gap.Kind) })
+	return slices.DeleteFunc(slices.Clone(g), func(gap Gap) bool { return !gap.Matters || gap.IsSettled || !slices.Contains(kinds, gap.Kind) })
 }
 
 // Causes returns each gap's.
@@ -89,6 +93,9 @@ func (g Gaps) ErrOnSupervisors(project config.Project) error {
 	return errors.Join(faults...)
 }
 
+// SnapshotArgoCD is the cure of whatever only Argo CD knows.
+const SnapshotArgoCD = "set argocd.context in " + config.FileName + ", and commit what `vks-cmp snapshot` writes"
+
 const optOut = `annotate the Application vks-cmp/managed: "false" if it has no Cluster`
 
 var gapCures = map[GapKind]string{
@@ -96,11 +103,12 @@ var gapCures = map[GapKind]string{
 	Template:      "correct it, or list it under exclude in " + config.FileName,
 	Absent:        "correct the path, give the source's repository with --repo, or " + optOut,
 	Unread:        "render it with Argo CD's own tools or with the plugin vks-cmp, or " + optOut,
-	Foreign:       "if its destination is no Supervisor, list those that are in " + config.FileName + "; or " + optOut,
+	Foreign:       "give a clone with --checkout URL=DIR, list your Supervisors in " + config.FileName + ", or " + optOut,
+	Hidden:        "if it is no secret, run `vks-cmp snapshot --keep NAME` with the name of that Application or set",
 	Doubtful:      "do what the message says; until then, compare with `argocd app manifests` after each edit",
 	Unfetched:     "run that command, or list it under exclude in " + config.FileName,
-	Guessed:       "check the generated Applications: `kubectl get applications -A -o yaml | vks-cmp check - --repo .`",
-	LiveGenerator: "compare the Applications that `argocd appset generate` prints with the live ones",
+	Guessed:       SnapshotArgoCD,
+	LiveGenerator: SnapshotArgoCD + "; for a change to the set, compare `argocd appset generate` with the live Applications",
 }
 
 // Findings tell of the gap, whether it matters or not.
@@ -116,7 +124,7 @@ func (g Gap) Findings() (findings report.Findings) {
 // Findings tell of the gaps that matter, since a report must not look complete without them.
 // The sources of other repositories are often many, and share one finding.
 func (g Gaps) Findings() (findings report.Findings) {
-	for _, gap := range g.Of(Broken, Template, Absent, Unread, Doubtful, Guessed, Unfetched) {
+	for _, gap := range g.Of(Broken, Template, Absent, Unread, Doubtful, Guessed, Unfetched, Hidden) {
 		findings = append(findings, gap.Findings()...)
 	}
 	foreign := g.Of(Foreign)

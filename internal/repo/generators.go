@@ -38,11 +38,23 @@ func (g *generatorInput) At(url, revision string) (appset.Files, bool) {
 	if from.doubt != nil {
 		g.doubts = append(g.doubts, from.doubt)
 	}
-	g.follows = g.follows || !from.isPinned
+	if !from.isPinned && !from.isCheckout {
+		g.follows = true
+	}
 	return generatorFiles{g, from.root}, true
 }
 
+func (g *generatorInput) Destinations() ([]argocd.Destination, bool) {
+	// Whoever collects a tree meets the error.
+	running, _ := g.repo.all.Project.Running()
+	return running.KnownDestinations()
+}
+
+// Parameter prefers Argo CD's own word to a ConfigMap in Git.
 func (g *generatorInput) Parameter(key string) string {
+	if running, _ := g.repo.all.Project.Running(); running.ConfigMap(argocd.ParametersName) != nil {
+		return running.ConfigMap(argocd.ParametersName).Spelling(manifest.At("data", key))
+	}
 	read := sync.OnceValue(func() []*manifest.Object { return g.repo.all.configMapsIn(g.repo.root, argocd.ParametersName) })
 	once, _ := g.repo.clone.parameters.LoadOrStore(g.repo.root, read)
 	for _, configMap := range once.(func() []*manifest.Object)() {

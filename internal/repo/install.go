@@ -22,7 +22,9 @@ func (c *collector) configure() {
 		if _, known := installs[node.repo]; !known {
 			installs[node.repo] = c.readInstall(node.repo, collected)
 		}
-		node.App.Install = installs[node.repo]
+		install := installs[node.repo]
+		install.Spellings = node.App.Install.Spellings
+		node.App.Install = install
 	}
 }
 
@@ -41,6 +43,9 @@ func (c *collector) readInstall(repo *Repo, configMaps []*manifest.Object) argoc
 	}
 	if len(configMaps) == 0 && !c.walked[repo.root.Key()] {
 		configMaps = c.configMapsIn(repo.root, argocd.SettingsName)
+	}
+	if live := c.tree.Running.ConfigMap(argocd.SettingsName); live != nil && len(configMaps) == 0 {
+		configMaps = []*manifest.Object{live}
 	}
 	install := argocd.Install{Version: c.Version}
 	for _, configMap := range configMaps {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -17,7 +18,7 @@ func (c *collector) addInterims(before, after []*Node) {
 		isUnchanged[node.Key+whatItRenders(node)] = true
 	}
 	scratch := newCollector(c.ctx, c.Query, c.shared)
-	scratch.repos = c.repos
+	scratch.repos, scratch.running = c.repos, c.running
 	var racing, interims []*Node
 	for _, old := range before {
 		actsByItself := old.IsSet() || old.App.AutoSyncs()
@@ -26,9 +27,21 @@ func (c *collector) addInterims(before, after []*Node) {
 			racing, interims = append(racing, old), append(interims, interim)
 		}
 	}
+	// An Application may run with other sources or options than Git gives it, such as a parameter that was set by hand.
+	var strayed, asLive []*Node
+	for _, old := range before {
+		if !old.IsSet() && old.Live != nil && sourcesOf(old.Live.Object) != sourcesOf(old.Object) {
+			strayed, asLive = append(strayed, old), append(asLive, scratch.newNode(old.Live.Object, delivery.Delivery{}, nil))
+		}
+	}
 	scratch.renderWaiting()
 	for i, old := range racing {
 		old.addInterim(interims[i], map[*Node]bool{})
+	}
+	for i, old := range strayed {
+		if slices.ContainsFunc(asLive[i].Inputs(), func(file filetree.Path) bool { return c.changed[file.Name()] }) {
+			old.addInterim(asLive[i], map[*Node]bool{})
+		}
 	}
 }
 
@@ -37,8 +50,11 @@ func whatItRenders(node *Node) string {
 	if node.IsSet() {
 		return manifest.Compact(node.Get(cluster.Spec))
 	}
-	fields := []any{node.Get(argocd.SourcePath), node.Get(argocd.SourcesPath), node.Get(argocd.DrySourcePath)}
-	return manifest.Compact(append(fields, node.App.Server(), node.App.DestinationNamespace()))
+	return sourcesOf(node.Object) + " " + node.App.Server() + " " + node.App.DestinationNamespace()
+}
+
+func sourcesOf(app *manifest.Object) string {
+	return manifest.Compact([]any{app.Get(argocd.SourcePath), app.Get(argocd.SourcesPath), app.Get(argocd.DrySourcePath)})
 }
 
 // addInterim also pairs the children that the interim node would change.

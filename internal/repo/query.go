@@ -33,6 +33,8 @@ type Query struct {
 	ForEditing bool
 	// FindsApplications looks in the whole of a project's repository for the Applications that render the paths.
 	FindsApplications bool
+	// ChecksRendering also renders each Application at the commit that Argo CD has synced, for Delivery.Synced.
+	ChecksRendering bool
 	// rendersOptedOut is for a caller that must see all that Argo CD runs, which ignores our annotation.
 	rendersOptedOut bool
 	// changed has the names of the files that a change touches. Whatever objects they hold are read.
@@ -44,17 +46,28 @@ type Query struct {
 }
 
 // Collect finds every object as it would be applied: through its Application where
-// the paths hold one, and otherwise as written.
+// the paths or Argo CD's snapshot hold one, and otherwise as written.
 func Collect(ctx context.Context, query Query) (Tree, error) {
 	shared := newWorkspace(ctx, query.Scope)
 	shared.readsRevisions = !query.ForEditing
 	defer shared.close()
 	c := newCollector(ctx, query, shared)
-	c.gather()
-	if !query.isPartOfProject() {
+	isPart := query.isPartOfProject()
+	if !isPart && !query.IsWholeRepository() {
+		c.gather()
 		return c.settle(nil), ctx.Err()
 	}
-	c.addDirectory(c.repos.Of(query.Project.Root).root, nil)
+
+	root := c.repos.Of(query.Project.Root).root
+	if err := c.readRunning(root); err != nil {
+		return Tree{}, err
+	}
+	c.addCheckouts(root)
+	c.gather()
+	if !isPart {
+		return c.settle(nil), ctx.Err()
+	}
+	c.addDirectory(root, nil)
 	return c.settle(nil).narrow(query.Paths), ctx.Err()
 }
 

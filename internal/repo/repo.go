@@ -94,8 +94,10 @@ func (r *Repo) With(settings render.Settings) *Repo {
 	return &other
 }
 
-// holds reports whether an address may be that of the work tree.
-func (r *Repo) holds(url string) bool { return r.isSurely(url) || r.clone.mayBeCopyOf(url) }
+// holds reports whether an address may be that of the work tree, or is that of a checkout.
+func (r *Repo) holds(url string) bool {
+	return r.isSurely(url) || r.clone.mayBeCopyOf(url) || r.all.checkoutOf(url) != nil
+}
 
 // isSurely takes a clone without any address for whatever is asked, and so one that the user has named with --repo.
 func (r *Repo) isSurely(url string) bool {

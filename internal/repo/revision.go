@@ -99,12 +99,19 @@ type location struct {
 	commit string
 	// isPinned is set where the revision does not follow the work tree.
 	isPinned bool
+	// isCheckout is set where the root is that of another repository.
+	isCheckout bool
 	// doubt is set where the clone has to stand in for the repository, or the work tree for the revision.
 	doubt error
 }
 
 // locateAt takes an address that the Repo holds.
 func (r *Repo) locateAt(url, revision, tagPrefix string) location {
+	if other := r.all.checkoutOf(url); other != nil && other.clone != r.clone {
+		found := other.locateRevision(revision, tagPrefix)
+		found.isCheckout = true
+		return found
+	}
 	found := r.locateRevision(revision, tagPrefix)
 	if found.doubt == nil && !r.isSurely(url) {
 		const text = "this clone was read in the place of %s, which is none of its addresses; list them under repositories in %s"

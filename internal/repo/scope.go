@@ -12,6 +12,8 @@ type Scope struct {
 	Project config.Project
 	// Exclude are globs beyond the project's.
 	Exclude []string
+	// Checkouts supply other repositories.
+	Checkouts []Checkout
 	// ServedVersions, if set, tells from any goroutine which versions of Cluster API a destination is known to serve.
 	ServedVersions func(destination string) []string
 	// Progress, if set, is told what is being done, from any goroutine.

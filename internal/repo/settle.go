@@ -9,6 +9,12 @@ import (
 // a file of theirs that is left behind in Git does not keep them alive.
 func (c *collector) settle(wereOwned map[string]bool) Tree {
 	c.tree.Nodes = c.livingNodes(wereOwned)
+	if c.running != nil {
+		c.tree.Running = c.running.state
+	}
+	if c.running != nil && c.ChecksRendering {
+		c.addSynced(c.tree.Nodes)
+	}
 	for _, node := range c.tree.Nodes {
 		c.tree.Deliveries = append(c.tree.Deliveries, node.Deliveries...)
 	}
@@ -61,12 +67,20 @@ func (c *collector) roots(wereOwned map[string]bool) (roots []*Node) {
 
 // livingNodes returns the roots and all that they own, in the order in which they were met.
 func (c *collector) livingNodes(wereOwned map[string]bool) []*Node {
-	roots := slices.DeleteFunc(c.roots(wereOwned), func(node *Node) bool { return slices.Contains(c.oldCopies, node) })
+	rootsInGit := func() []*Node {
+		roots := slices.DeleteFunc(c.roots(wereOwned), func(node *Node) bool { return slices.Contains(c.oldCopies, node) })
+		return append(roots, c.trunkRoots...)
+	}
 	isAlive := map[*Node]bool{}
-	for _, node := range reachable(append(roots, c.trunkRoots...)) {
+	for _, node := range reachable(c.withRunning(rootsInGit)) {
 		isAlive[node] = true
 	}
 	isDead := func(node *Node) bool { return !isAlive[node] }
+	for _, root := range rootsInGit() {
+		if isDead(root) {
+			c.tree.UnappliedFiles = append(c.tree.UnappliedFiles, root.Origin().Name())
+		}
+	}
 	living := slices.DeleteFunc(slices.Concat(c.nodes, reachable(c.trunkRoots)), isDead)
 	for _, node := range living {
 		node.Owners = slices.DeleteFunc(node.Owners, isDead)

@@ -31,6 +31,9 @@ func (c *collector) gapsOf(one waiting, source *Rendered, key string) Gaps {
 		return nil
 	case source.Malformed != nil:
 		gap.Kind, gap.Cause, gap.Matters = Broken, source.Malformed, true
+	case node.Instance.HasHiddenValues:
+		gap.Kind, gap.Matters = Hidden, source.mayGiveOurs()
+		gap.Cause = node.Written.Errorf(nil, "the snapshot of Argo CD leaves out a value of its source, since that may be secret")
 	case one.common.HasUnresolvedValues:
 		gap.Kind, gap.Cause = Guessed, node.Written.Errorf(nil, "what its Clusters are depends on a live generator")
 		gap.Matters = source.mayGiveOurs()
@@ -43,7 +46,9 @@ func (c *collector) gapsOf(one waiting, source *Rendered, key string) Gaps {
 	if source.Rendering == nil || source.err != nil {
 		gap.Files = files
 	}
-	c.tree.read.addNames(files...)
+	if !source.from.isCheckout {
+		c.tree.read.addNames(files...)
+	}
 	return Gaps{gap}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/livestate"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
@@ -18,6 +19,10 @@ type Tree struct {
 	Deliveries []delivery.Delivery
 	// Gaps are all that could not be read, or not as Argo CD reads it. Whatever is said of the Deliveries holds only beside them.
 	Gaps Gaps
+	// Running is Argo CD's snapshot, or nil.
+	Running *livestate.State
+	// UnappliedFiles are the names of those with an Application or a set that nothing applies, while Argo CD has another of its name.
+	UnappliedFiles []string
 	// LoosePackages are the charts and kustomizations among them that can give a Cluster.
 	LoosePackages []LoosePackage
 	// Named are the files that the user named, and that could be read.
@@ -50,6 +55,11 @@ type Node struct {
 	Gaps             Gaps
 	// MayNotExist is set where only a live generator tells whether Argo CD has it.
 	MayNotExist bool
+	// Live is the node as Argo CD's snapshot has it, or nil. IsOnlyLive is set for a root that is taken from there.
+	Live       *livestate.Application
+	IsOnlyLive bool
+	// ReadsDestinations is set for a set with a clusters generator.
+	ReadsDestinations bool
 	// Home is the namespace in which it stands.
 	Home string
 	// IgnoresPolicy is set for an ApplicationSet whose applicationsSync the controller overrides.
@@ -73,6 +83,12 @@ func (n *Node) IsSet() bool { return n.App == nil }
 // Origin is the file in which the node is written, or else the source that renders it.
 func (n *Node) Origin() filetree.Path { return n.holder.FileOf(n.Written) }
 
+// Cascades reports whether deleting an Application deletes its objects. The live one may have a finalizer that Git lacks.
+func (n *Node) Cascades() bool {
+	hasLiveFinalizer := n.Live != nil && argocd.Application{Object: n.Live.Object}.Cascades()
+	return hasLiveFinalizer || n.App.Cascades()
+}
+
 // Holder is the delivery in which the node is written.
 func (n *Node) Holder() delivery.Delivery { return n.holder }
 
@@ -81,7 +97,7 @@ func (n *Node) Label() string { return n.GetKind() + " " + n.GetName() }
 
 // IsPartlyRead reports whether it may deliver more than the tree shows.
 func (n *Node) IsPartlyRead() bool {
-	return slices.ContainsFunc(n.Gaps, func(gap Gap) bool { return gap.Kind != Doubtful })
+	return slices.ContainsFunc(n.Gaps, func(gap Gap) bool { return gap.Kind != Doubtful && !gap.IsSettled })
 }
 
 // Inputs are the files on which its sources depend, whether they render or not.

@@ -10,7 +10,7 @@ import (
 // and what the branch itself has of them is a copy from the day on which it was cut. fork is that commit, or the zero Path.
 func (c *collector) addTrunk(tip, fork filetree.Path) {
 	trunk := newCollector(c.ctx, c.Query, c.shared)
-	trunk.repos = c.repos
+	trunk.repos, trunk.home = c.repos, c.home
 	trunk.addDirectory(tip, nil)
 	// Only the roots that lead to this branch are of interest.
 	var roots []*Node

@@ -21,6 +21,8 @@ type workspace struct {
 	// snapshots maps a file's key and hash to the function that loads it once.
 	snapshots sync.Map
 
+	// synced maps a live Application to the function that renders it once, at the commit that Argo CD has synced.
+	synced sync.Map
 	// turn guards the clones, since sources are rendered side by side.
 	turn   sync.Mutex
 	clones map[string]*clone

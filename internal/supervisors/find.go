@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -117,4 +118,33 @@ func (r *Router) ConnectToArgoCD(ctx context.Context, writes bool) (*kubeclient.
 		)
 	}
 	return r.Connect(ctx, contextName)
+}
+
+// Place gives each loose file or package the Supervisor of its Clusters, if the project has several, and one snapshot alone has them.
+func (r *Router) Place(deliveries []delivery.Delivery) error {
+	if !r.UsesProject() || len(r.Project.Supervisors) < 2 {
+		return nil
+	}
+	for i, d := range deliveries {
+		if d.App != nil {
+			continue
+		}
+		homes := map[string]bool{}
+		for _, o := range d.Select(cluster.HoldsNodes) {
+			for _, entry := range r.Project.Supervisors {
+				state, err := r.SnapshotOf(entry.Destination)
+				if err != nil {
+					return err
+				}
+				// A name that is in several namespaces is there all the same.
+				if live, ambiguous := state.Find(o.Group(), o.GetKind(), o.GetNamespace(), o.GetName()); live != nil || ambiguous != nil {
+					homes[argocd.ServerName(entry.Destination)] = true
+				}
+			}
+		}
+		if only := slices.Collect(maps.Keys(homes)); len(only) == 1 {
+			deliveries[i].Supervisor = only[0]
+		}
+	}
+	return nil
 }

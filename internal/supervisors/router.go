@@ -101,6 +101,10 @@ type Site struct {
 
 // Route opens the state of each Supervisor that the deliveries go to.
 func (r *Router) Route(ctx context.Context, deliveries []delivery.Delivery) ([]Site, error) {
+	deliveries = slices.Clone(deliveries)
+	if err := r.Place(deliveries); err != nil {
+		return nil, err
+	}
 	byEntry := map[config.SupervisorConfig][]delivery.Delivery{}
 	var entries []config.SupervisorConfig
 	for _, d := range deliveries {

@@ -60,6 +60,8 @@ func (e *expansion) generateKind(kind string, settings *manifest.Object, depth i
 		return e.generateList(settings)
 	case kind == "git":
 		return e.generateGit(settings)
+	case kind == "clusters":
+		return e.generateClusters(settings)
 	case kind == "matrix":
 		return e.generateMatrix(settings.List(manifest.At("generators")), depth+1)
 	case kind == "merge":

@@ -39,6 +39,8 @@ type Instance struct {
 	Wildcard bool
 	// HasUnresolvedValues is set where a source's option kept a placeholder, so that what it renders is not exact.
 	HasUnresolvedValues bool
+	// HasHiddenValues is set beside that where the cause is a value that a snapshot has left out.
+	HasHiddenValues bool
 	// NeedsLiveGenerator is set where only a live generator tells whether it exists. TemplateOnly is set where
 	// the generator gives no result, and the instance only shows what the template would make.
 	NeedsLiveGenerator, TemplateOnly bool
@@ -50,6 +52,8 @@ type Repository interface {
 	At(url, revision string) (files Files, isHeld bool)
 	// Parameter is a key of argocd-cmd-params-cm, or "" where that is not known.
 	Parameter(key string) string
+	// Destinations are the clusters that Argo CD knows. areKnown is false where nothing tells them.
+	Destinations() (destinations []argocd.Destination, areKnown bool)
 }
 
 // Files are those of one revision. Their paths have slashes, and start at the repository's root.
@@ -71,6 +75,8 @@ type Expansion struct {
 	Instances []Instance
 	// IsLive is set where a generator needs a cluster, a service or another repository, so that Git does not tell all.
 	IsLive bool
+	// ReadsDestinations is set where it has a clusters generator.
+	ReadsDestinations bool
 }
 
 type expansion struct {
@@ -80,6 +86,8 @@ type expansion struct {
 	set        *manifest.Object
 	goTemplate bool
 	isLive     bool
+
+	readsDestinations bool
 }
 
 // Expand returns an Application itself, or the Applications of an ApplicationSet as far as Git tells them:
@@ -91,7 +99,7 @@ func Expand(ctx context.Context, o *manifest.Object, repository Repository, vers
 		if err := app.Validate(); err != nil {
 			return Expansion{}, err
 		}
-		return Expansion{Instances: []Instance{{Application: app}}}, nil
+		return Expansion{Instances: []Instance{AsInstance(o)}}, nil
 	}
 	if manifest.New(o.Get(TemplatePath), "").Object == nil {
 		return Expansion{}, o.Errorf(TemplatePath, "has no spec.template")
@@ -111,7 +119,7 @@ func Expand(ctx context.Context, o *manifest.Object, repository Repository, vers
 		instances = append(instances, found...)
 	}
 	instances, err := e.withValidNames(instances)
-	return Expansion{instances, e.isLive}, err
+	return Expansion{instances, e.isLive, e.readsDestinations}, err
 }
 
 func (e *expansion) expandGenerator(generator manifest.Value, index int) (instances []Instance, err error) {
@@ -192,7 +200,7 @@ func (e *expansion) instantiate(template *manifest.Object, result parameters, ge
 		return nil, e.set.Errorf(TemplatePath, "%s", strings.TrimPrefix(err.Error(), e.set.File+": "))
 	}
 	if !result.isLive() {
-		return []Instance{instance}, nil
+		return []Instance{withoutHiddenValues(instance)}, nil
 	}
 
 	instance.HasUnresolvedValues = result[overriddenKey] == true || patchInDoubt
@@ -299,6 +307,22 @@ func (e *expansion) bind(instance Instance, pattern string, placeholders, candid
 		instances = append(instances, found...)
 	}
 	return instances, nil
+}
+
+// AsInstance takes an Application that is not generated here.
+func AsInstance(o *manifest.Object) Instance {
+	return withoutHiddenValues(Instance{Application: argocd.Application{Object: o}})
+}
+
+// withoutHiddenValues puts a word in the place of each value that a snapshot has left out, so that a chart still renders.
+func withoutHiddenValues(instance Instance) Instance {
+	if !cluster.HasMarker(instance.Get(cluster.Spec)) {
+		return instance
+	}
+	fill := func(text string) string { return strings.ReplaceAll(text, cluster.Marker, UnresolvedWord) }
+	instance.Object = manifest.New(mapTexts(instance.Content(), fill), instance.File)
+	instance.HasUnresolvedValues, instance.HasHiddenValues = true, true
+	return instance
 }
 
 // UnresolvedWord stands in an Application for a value that only a live generator knows.

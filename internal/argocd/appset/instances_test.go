@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/appset"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -20,6 +21,13 @@ var inventoryFiles = map[string]string{"sites/a/site.yaml": "name: a", "sites/_b
 func (i inventory) At(string, string) (appset.Files, bool) { return i, true }
 
 func (inventory) Parameter(string) string { return "" }
+
+func (inventory) Destinations() ([]argocd.Destination, bool) {
+	return []argocd.Destination{
+		{Name: "East_1", Server: "https://east.example.com", Labels: map[string]string{"example.com/role": "supervisor"}},
+		{Name: "web", Server: "https://web.example.com"},
+	}, true
+}
 
 func (inventory) List() (appset.Listing, error) {
 	return appset.Listing{
@@ -50,6 +58,12 @@ func TestExpand(t *testing.T) {
 		"a name twice":              {files("{path: sites}"), "one", "", "", "two of its Applications get the name one"},
 		"a missing key":             {files("{path: sites}"), "{{ .absent }}", "", "", "is not a valid name"},
 		"an unknown function":       {files("{path: sites}"), "{{ env .name }}", "", "", `function "env" not defined`},
+		"every destination":         {"{clusters: {}}", "{{ .nameNormalized }}", "", "east-1 web in-cluster", ""},
+		"those with a label": {
+			generator: "{clusters: {selector: {matchLabels: {example.com/role: supervisor}}}}",
+			name:      `{{ index .metadata.labels "example.com/role" }}`,
+			want:      "supervisor",
+		},
 		"a submodule itself":        {"{git: {directories: [{path: teams/*}]}}", byPath, "", "blue", ""},
 		"below that submodule":      {"{git: {directories: [{path: teams/*/*}]}}", byPath, "", "", "not fetched"},
 		"a template without an end": {files("{path: sites}"), endless, "", "", "limit"},

@@ -16,10 +16,10 @@ type Declared struct {
 	Rival string
 }
 
-// Server names the Supervisor as its Application does. It is "" without an Application.
+// Server names the Supervisor as its Application does. Without an Application it is "", unless a snapshot tells.
 func (d Delivery) Server() string {
 	if d.App == nil {
-		return ""
+		return d.Supervisor
 	}
 	return d.App.Server()
 }

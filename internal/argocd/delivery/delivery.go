@@ -33,6 +33,14 @@ type Delivery struct {
 	// Owner is App as written: the Application itself, or its ApplicationSet.
 	Owner  *manifest.Object
 	Plugin bool
+	// IsOnlyLive is set where Owner is taken from Argo CD's snapshot, and has no file.
+	IsOnlyLive bool
+	// SyncStatus is what that snapshot says of App, or "".
+	SyncStatus string
+	// Synced is set on the first delivery of an Application that could be rendered as Argo CD has last synced it.
+	Synced *Synced
+	// Supervisor is set, where App is nil, if a snapshot tells the destination.
+	Supervisor string
 	// Redact says what a report may show of the objects' values.
 	Redact redact.Policy
 	// AppPartlyRead is set where App has another source that could not be read.
@@ -49,6 +57,14 @@ type Delivery struct {
 	Reads []filetree.Path
 	// Render gives Written as it is with edits.
 	Render func(context.Context, Edits) ([]*manifest.Object, error)
+}
+
+// Synced is what vks-cmp renders of a live Application at a commit that Argo CD reports as Synced.
+type Synced struct {
+	Commit   string
+	Clusters []*cluster.Cluster
+	// Unrendered names what only Argo CD lists, and Unlisted what only vks-cmp renders.
+	Unrendered, Unlisted []string
 }
 
 // ID tells one delivery of a tree from the others.

@@ -159,3 +159,14 @@ func Compact(value any) string {
 
 // CopyValue returns a deep copy.
 func CopyValue(value Value) Value { return runtime.DeepCopyJSONValue(value) }
+
+// Pick returns an object of only some fields, each spelled as words. It shares their values, and has no positions.
+func (o *Object) Pick(fields ...string) *Object {
+	picked := New(map[string]any{}, o.File)
+	for _, words := range fields {
+		if path := At(strings.Fields(words)...); o.Has(path) {
+			picked.Set(path, o.Get(path))
+		}
+	}
+	return picked
+}

@@ -89,6 +89,7 @@ const (
 	ClusterOrphaned    Rule = "cluster-orphaned"
 	ClusterMoved       Rule = "cluster-moved"
 	ClusterShared      Rule = "cluster-shared"
+	RenderingDiffers   Rule = "rendering-differs"
 	SettingsMissing    Rule = "settings-missing"
 	AcceptStale        Rule = "accept-stale"
 	NeedsApproval      Rule = "needs-approval"

@@ -28,6 +28,7 @@ func (a *app) check() *cobra.Command {
 	)
 	router := a.addSource(cmd)
 	query := addQuery(cmd)
+	query.ChecksRendering = true
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
 		if err := a.resolveFlags(query, orHere(paths), router); err != nil {

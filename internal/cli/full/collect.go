@@ -25,7 +25,7 @@ func addQuery(cmd *cobra.Command) *repo.Query {
 	query := &repo.Query{}
 	cmd.Flags().StringVar(&query.Repo, "repo", "", "work tree that holds Applications' sources (default: each file's Git root)")
 	addSettings(cmd, &query.Settings)
-	addExclude(cmd, &query.Scope)
+	addScope(cmd, &query.Scope)
 	query.Values = sidecar.AddParameters(cmd, func(p pluginspec.Parameter) bool {
 		return p.Name == "helm-value-files" || p.Name == "helm-parameters" || p.Name == "helm-release-name"
 	})

@@ -23,7 +23,7 @@ func (a *app) drift() *cobra.Command {
 	cmd.Flags().BoolVarP(&write, "write", "w", false, "add the derived ignore rules to the Application's file")
 	cmd.Flags().StringVar(&query.Repo, "repo", "", "work tree that holds the sources (default: the file's Git root)")
 	addSettings(cmd, &query.Settings)
-	addExclude(cmd, &query.Scope)
+	addScope(cmd, &query.Scope)
 	format := addFormat(cmd, "text", "json")
 	router := a.addSource(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {

@@ -31,7 +31,7 @@ func (a *app) patch() *cobra.Command {
 	flags.BoolVar(&options.HasGitCredentials, "plugin-git-credentials", false, "the sidecar's plugin.yaml has provideGitCreds")
 	flags.BoolVar(&options.NoPlugin, "no-plugin", false, "switch sources back from the plugin")
 	addSettings(cmd, &options.Settings)
-	addExclude(cmd, &options.Scope)
+	addScope(cmd, &options.Scope)
 	diff := addChoice(cmd, "diff", "", "where Argo CD computes its diff", "server", "server", "local")
 	flags.BoolVar(&options.Unmask, "unmask", false, "remove settings that hide edits even where the Application syncs automatically")
 	router := a.addConnection(cmd)

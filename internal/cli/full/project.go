@@ -16,8 +16,23 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
-func addExclude(cmd *cobra.Command, scope *repo.Scope) {
+// addScope gives a command the flags that say which files it reads.
+func addScope(cmd *cobra.Command, scope *repo.Scope) {
 	cmd.Flags().StringArrayVar(&scope.Exclude, "exclude", nil, "`glob` of files to leave out, from the repository's root")
+	cmd.Flags().Var(checkouts{scope}, "checkout", "`URL=DIR` of a clone of another repository that Applications read; may be repeated")
+}
+
+// checkouts is the flag --checkout.
+type checkouts struct{ scope *repo.Scope }
+
+func (c checkouts) String() string { return "" }
+
+func (c checkouts) Type() string { return "URL=DIR" }
+
+func (c checkouts) Set(text string) error {
+	checkout, err := repo.ParseCheckout(text)
+	c.scope.Checkouts = append(c.scope.Checkouts, checkout)
+	return err
 }
 
 // loadProject reads the project file of the repository around the first path. Flags win over it.
@@ -27,9 +42,11 @@ func loadProject(scope *repo.Scope, settings *render.Settings, repo string, path
 			return fmt.Errorf("--exclude: %w", err)
 		}
 	}
-	if scope.Project, err = config.Load(cmp.Or(repo, filetree.RootOf(append(slices.Clone(paths), ".")[0]))); err == nil {
-		settings.Version = settings.Version.Or(scope.Project.Version())
+	if scope.Project, err = config.Load(cmp.Or(repo, filetree.RootOf(append(slices.Clone(paths), ".")[0]))); err != nil {
+		return err
 	}
+	settings.Version = settings.Version.Or(scope.Project.Version())
+	_, err = scope.Project.Running()
 	return err
 }
 

@@ -59,3 +59,13 @@ func isBehind(o *predict.Outcome) bool {
 		return !isClientSide || edit.New != nil
 	})
 }
+
+// notesOfUnapplied tell of edits to an Application's file that does not count, since Argo CD has that Application from elsewhere.
+func notesOfUnapplied(c *change.Change) (notes []string) {
+	for file := range change.Each[*change.File](c) {
+		if slices.Contains(c.After.UnappliedFiles, file.Subject.Name) {
+			notes = append(notes, "Not judged: nothing is known to apply "+file.Subject.Name+". Argo CD's own Application of that name counts.")
+		}
+	}
+	return notes
+}

@@ -77,6 +77,13 @@ func (r Result) table() [][]string {
 		}
 		rows = append(rows, []string{c.Supervisor, c.title(), c.Release, c.Class, c.size(), r.condition(c), patch, c.way()})
 	}
+	// Without a snapshot of Argo CD, the column would only repeat the Clusters' names.
+	if slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Sync != "" }) {
+		rows[0] = slices.Insert(rows[0], 2, "APPLICATION")
+		for i, c := range r.Clusters {
+			rows[i+1] = slices.Insert(rows[i+1], 2, cmp.Or(strings.TrimSpace(c.Application+" "+c.Sync), "-"))
+		}
+	}
 	if len(r.request.Project.Stages) > 0 {
 		rows[0] = slices.Insert(rows[0], 2, "STAGE")
 		for i, c := range r.Clusters {

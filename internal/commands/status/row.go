@@ -25,6 +25,9 @@ func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepat
 	if isInGit {
 		row.File, _ = planner.Declared().Place(nil)
 	}
+	if d := planner.Delivery(); d.App != nil {
+		row.Application, row.Sync = d.App.GetName(), d.SyncStatus
+	}
 	standing := planner.Standing()
 	row.State, row.Detail, row.Stage = standing.State, standing.Detail, r.Project.Stages.NameOf(planner.Applied().AllLabels())
 	row.stageIndex = r.Project.Stages.Index(planner.Applied().AllLabels())

@@ -46,9 +46,12 @@ type Cluster struct {
 	Namespace  string `json:"namespace"`
 	Name       string `json:"name"`
 	// File is "" for a Cluster that is not in Git.
-	File    string `json:"file"`
-	Class   string `json:"class"`
-	Release string `json:"release"`
+	File string `json:"file"`
+	// Application is the one that delivers it, and Sync what Argo CD's snapshot says of that. Either may be "".
+	Application string `json:"application,omitempty"`
+	Sync        string `json:"sync,omitempty"`
+	Class       string `json:"class"`
+	Release     string `json:"release"`
 	// Nodes is nil where a group's size is not known.
 	Nodes *int64            `json:"nodes"`
 	State upgradepath.State `json:"state"`

@@ -124,7 +124,7 @@ func (claims *Claims) moveCluster(c *change.Change, difference *change.OfCluster
 	if one.Subject.Source != "" {
 		const text = "it moves from %s to %s, and its Application, which is not in Git, deletes it unless it reads both"
 		cause := fmt.Sprintf(text, one.Before.Delivery.Path.Name(), one.Subject.Source)
-		claims.affectOne(difference, one, cluster.Unknown, cause, "commit the Application that delivers it")
+		claims.affectOne(difference, one, cluster.Unknown, cause, change.CureOfMissingApplication)
 		return
 	}
 	if before, after := c.Before.Holders(one.Before), c.After.Holders(one.After); len(before) > 1 || len(after) > 1 {
@@ -146,10 +146,10 @@ func (claims *Claims) moveCluster(c *change.Change, difference *change.OfCluster
 
 // loseUnseen is for a node that goes. It takes with it what could not be read, and what left Git earlier and still runs.
 func (claims *Claims) loseUnseen(c *change.Change, old *repo.Node, f fate) {
-	if !old.IsSet() && !old.App.Cascades() {
+	if !old.IsSet() && !old.Cascades() {
 		return
 	}
-	isUnread := func(gap repo.Gap) bool { return c.MayHide(gap) && gap.Kind != repo.Doubtful && gap.Kind != repo.Absent }
+	isUnread := func(gap repo.Gap) bool { return c.IsUnread(gap) && gap.Kind != repo.Absent }
 	if slices.ContainsFunc(old.Gaps, isUnread) {
 		claims.unknownOfNode(c, old, f.why+", and not all that it holds could be read", readByHand)
 	}
@@ -163,6 +163,7 @@ func (claims *Claims) loseUnseen(c *change.Change, old *repo.Node, f fate) {
 			claims.lose(nil, one, own)
 		}
 	}
+	claims.loseNamespacesLeftBy(c, nil, old, old.Label()+" goes with a cascade")
 	if lacksState(c, old) {
 		claims.unknownOfNode(c, old, "it goes with a cascade, and no snapshot tells which Clusters it still tracks", takeSnapshot)
 	}
@@ -174,9 +175,23 @@ func (claims *Claims) loseUnseen(c *change.Change, old *repo.Node, f fate) {
 // loseOutsideGit is for a set or a parent that goes. An Application that left Git earlier may still be its own.
 func (claims *Claims) loseOutsideGit(c *change.Change, old *repo.Node, why string) {
 	holdsPrunes := func(hold argocd.Hold) bool { return hold.OnlyPrunes }
+	text := old.Label() + " goes, and may still own the Application of this Cluster: " + why
+	claims.affect(nil, c.LeftBehindBy(old), cluster.Unknown, text, readByHand)
 	if slices.ContainsFunc(c.Before.Holds(old), holdsPrunes) {
-		text := old.Label() + " goes, and may still own the Application of this Cluster: " + why
 		claims.affect(nil, c.OfUnknownApplications(), cluster.Unknown, text, readByHand)
+	}
+}
+
+// loseNamespacesLeftBy is for an Application that may now delete all that it tracks. cause may be nil.
+func (claims *Claims) loseNamespacesLeftBy(c *change.Change, cause change.Difference, node *repo.Node, why string) {
+	if node.Live == nil {
+		return
+	}
+	for _, resource := range node.Live.Resources {
+		if resource.Kind == "Namespace" && resource.RequiresPruning {
+			text := why + ", and still tracks this Cluster's Namespace, which left Git earlier"
+			claims.affect(cause, c.ClustersIn(node.App.Server(), resource.Name), cluster.Unknown, text, "put the Namespace back")
+		}
 	}
 }
 

@@ -139,7 +139,7 @@ func (claims *Claims) claimOtherField(difference *change.OfCluster) {
 	case isWithin(path, "metadata namespace") && one.Subject.Source != "":
 		text := "it is the same Cluster only if its Application, which is not in Git, has the namespace " + cmp.Or(
 			one.Before.GetNamespace(), one.After.GetNamespace())
-		claims.affectOne(difference, one, cluster.Unknown, text, "commit the Application that delivers it")
+		claims.affectOne(difference, one, cluster.Unknown, text, change.CureOfMissingApplication)
 	case isEntryOf(cluster.Labels):
 		claims.noteMetadata(difference, "label")
 	case isEntryOf(cluster.Annotations):

@@ -99,7 +99,7 @@ func (s *cascade) ofNode(node *repo.Node) fate {
 	}
 	isRoot := len(node.Owners) == 0 && successor != nil && len(successor.Owners) == 0
 	switch {
-	case isRoot && !change.StaysInPlace(node.Holder(), successor.Holder()):
+	case isRoot && !node.IsOnlyLive && !change.StaysInPlace(node.Holder(), successor.Holder()):
 		f = fateOfMove(node.Label())
 	case f.loss == deleted && node.MayNotExist:
 		f.loss = mayBeDeleted
@@ -117,7 +117,7 @@ func (s *cascade) ofNode(node *repo.Node) fate {
 // fateOfMove is that of something loose which is no longer where its unknown Application reads.
 func fateOfMove(what string) fate {
 	why := what + " moves, and whatever applies it may take that for its removal"
-	return fate{loss: mayBeDeleted, why: why, cure: "commit the Application that delivers it"}
+	return fate{loss: mayBeDeleted, why: why, cure: change.CureOfMissingApplication}
 }
 
 // withItsNamespace is the fate that a node gets from the Namespace in which it stands.
@@ -316,9 +316,9 @@ func withOwner(owner *repo.Node, ownerFate fate, o *manifest.Object) fate {
 		return f
 	}
 	switch guard := owner.App.Guard(syncoption.Delete, o); {
-	case !owner.App.Cascades() && f.loss == deleted:
+	case !owner.Cascades() && f.loss == deleted:
 		return fate{loss: orphaned, why: "its " + owner.Label() + " goes without a cascade"}
-	case !owner.App.Cascades():
+	case !owner.Cascades():
 		return fate{loss: orphaned, why: "its " + owner.Label() + " may go, without a cascade"}
 	case guard == "false":
 		return fate{loss: orphaned, why: "its " + owner.Label() + " goes, and Delete=false keeps it"}

@@ -42,7 +42,7 @@ func claimFiles(c *change.Change) (claims Claims) {
 		case len(open) > 0:
 			readers = open
 		case repo.IsJsonnet(name) && !file.IsRemoved():
-			claims.unknown(file, "it "+file.Text+", and no known Application runs it", "commit the Application that does, or exclude it")
+			claims.unknown(file, "it "+file.Text+", and no known Application runs it", change.CureOfMissingApplication+"; or exclude it")
 		default:
 			claims.harmless(file, "no source reads it, and every route is traced")
 		}
@@ -84,7 +84,9 @@ func (c *Claims) leaveToRoute(route *change.Route, files []*change.File) {
 }
 
 // harmlessSettings are the keys of the project file that can only add a finding, since a change is judged by the base's.
-var harmlessSettings = []string{"accept", "exclude", "stages", "supervisors"}
+var harmlessSettings = []string{
+	"accept", "argocd.context", "argocd.pluginGitCredentials", "argocd.snapshot", "exclude", "stages", "supervisors",
+}
 
 func claimSettings(c *change.Change) (claims Claims) {
 	for setting := range change.Each[*change.Setting](c) {

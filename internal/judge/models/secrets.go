@@ -2,7 +2,6 @@ package models
 
 import (
 	"cmp"
-	"encoding/base64"
 	"slices"
 	"strings"
 
@@ -111,8 +110,12 @@ func registersDestination(o *manifest.Object) bool {
 // claimDestination is for a cluster Secret, which a live generator reads, and by which a destination's name finds its address.
 func (claims *Claims) claimDestination(c *change.Change, object *change.Object) {
 	claims.harmless(object, "the sets and Applications that use it have their own entries")
-	for _, gap := range c.After.Gaps.Of(repo.LiveGenerator) {
-		claims.unknown(object, "it "+object.Text+", and a live generator of "+gap.Node.Label()+" may select it", readByHand)
+	for _, set := range c.After.Nodes {
+		// With other labels, a set that has no Cluster now may lose none either.
+		mayHoldClusters := set.ReadsDestinations && len(c.Below(set)) > 0
+		if mayHoldClusters || len(set.Gaps.Of(repo.LiveGenerator)) > 0 {
+			claims.unknownFor(object, c.Below(set), object.Text+", and a live generator of "+set.Label()+" may select it", readByHand)
+		}
 	}
 	text := object.Sentence() + ", and a set that is not in Git may select it"
 	claims.affect(object, c.WithoutApplication(), cluster.Unknown, text, readByHand)
@@ -120,9 +123,10 @@ func (claims *Claims) claimDestination(c *change.Change, object *change.Object) 
 		return
 	}
 
-	name, server := destinationOf(object.Before.Object)
+	old := argocd.DestinationOf(object.Before.Object)
+	name, server := old.Name, old.Server
 	if object.After.Object != nil {
-		if newName, newServer := destinationOf(object.After.Object); newName == name && newServer == server && server != "" {
+		if current := argocd.DestinationOf(object.After.Object); current.Name == name && current.Server == server && server != "" {
 			return
 		}
 	}
@@ -134,14 +138,6 @@ func (claims *Claims) claimDestination(c *change.Change, object *change.Object) 
 			claims.affectOne(object, one, cluster.Unknown, object.Sentence()+", which may say where its destination is", readByHand)
 		}
 	}
-}
-
-func destinationOf(secret *manifest.Object) (name, server string) {
-	read := func(key string) string {
-		decoded, _ := base64.StdEncoding.DecodeString(secret.Text(manifest.At("data", key)))
-		return cmp.Or(secret.Text(manifest.At("stringData", key)), string(decoded))
-	}
-	return read("name"), read("server")
 }
 
 // warnOfRenewedCA is for a certificate that changes under a key which the Cluster has trusted before. VKS does not watch the Secret.

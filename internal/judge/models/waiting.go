@@ -143,11 +143,10 @@ func (claims *Claims) releaseUnseen(c *change.Change, lifted *change.LiftedHold,
 		claims.prune(c, lifted, node, lifted.Sentence())
 	}
 
-	isUnread := func(gap repo.Gap) bool { return c.MayHide(gap) && gap.Kind != repo.Doubtful }
 	isParent := node.IsSet() || len(node.Children) > 0
 	mayHaveBeenParent := !node.IsSet() && node.App.DeliversToArgoCD() && len(node.Deliveries) > 0 && isEmpty(node)
 	switch {
-	case slices.ContainsFunc(node.Gaps, isUnread):
+	case slices.ContainsFunc(node.Gaps, c.IsUnread):
 		claims.unknown(lifted, "it "+lifted.Text+", and not all that "+node.Label()+" holds could be read", readByHand)
 	case hold.IsUnlikely && !node.IsSet() && !c.IsSupervisor(node.App.Server()) && !isParent:
 	case prunes && lacksState(c, node):
@@ -169,7 +168,8 @@ func (claims *Claims) releaseApplications(c *change.Change, lifted *change.Lifte
 	if lacksAnyState || knowsNoSupervisor {
 		claims.unknown(lifted, "it "+text, takeSnapshot)
 	}
-	claims.affect(lifted, c.OfUnknownApplications(), cluster.Unknown, lifted.Subject.String()+" "+text+", such as this Cluster's", readByHand)
+	exposed := slices.Concat(c.OfUnknownApplications(), c.LeftBehindBy(node))
+	claims.affect(lifted, exposed, cluster.Unknown, lifted.Subject.String()+" "+text+", such as this Cluster's", readByHand)
 }
 
 // prune deletes the live Clusters that an Application tracks, and that Git does not give it. cause may be nil.
@@ -177,6 +177,7 @@ func (claims *Claims) prune(c *change.Change, cause change.Difference, node *rep
 	if node.IsPartlyRead() {
 		return
 	}
+	claims.loseNamespacesLeftBy(c, cause, node, why)
 	for _, one := range trackedBy(c, node) {
 		f := fate{loss: deleted, why: why + ", and it still tracks " + one.Subject.String() + ", which left it earlier"}
 		switch guard := node.App.Guard(syncoption.Prune, one.Live); guard {

@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/change"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -41,12 +44,32 @@ func Fleet(fleet predict.Fleet) report.Findings {
 	for _, findings := range Settings(c.Fleet) {
 		c.findings = append(c.findings, findings...)
 	}
+	c.checkRendering()
 	c.checkAbsent()
 	c.checkRetirements()
 	c.checkTrust()
 	c.checkAddons()
 	c.checkQuotas()
 	return c.findings.Sorted()
+}
+
+// checkRendering holds what vks-cmp renders against what Argo CD has made of the same commit.
+func (c *fleetCheck) checkRendering() {
+	var synced []*argocd.Application
+	byApplication := map[*argocd.Application][]delivery.Delivery{}
+	for _, d := range c.Deliveries {
+		if d.Synced != nil {
+			synced = append(synced, d.App)
+		}
+		byApplication[d.App] = append(byApplication[d.App], d)
+	}
+	all := parallel.Map(synced, func(app *argocd.Application) []string { return change.Disagreements(c.State, byApplication[app]) })
+	for i, app := range synced {
+		for _, text := range all[i] {
+			c.findings.Add(report.Error, report.RenderingDiffers, byApplication[app][0].Owner, nil, text, change.CureOfDisagreement)
+			c.findings.Last().Object = app.Title()
+		}
+	}
 }
 
 // checkAbsent warns of each live Cluster that an Application tracks and no longer holds.

@@ -18,6 +18,8 @@ type applicationAudit struct {
 	// app and owner are nil for the latter.
 	app   *argocd.Application
 	owner *manifest.Object
+	// isOnlyLive is set where the owner has no file.
+	isOnlyLive bool
 }
 
 func auditsOf(fleet predict.Fleet) (audits []*applicationAudit) {
@@ -28,7 +30,7 @@ func auditsOf(fleet predict.Fleet) (audits []*applicationAudit) {
 		}
 		one := byApplication[d.App]
 		if one == nil {
-			one = &applicationAudit{app: d.App, owner: d.Owner}
+			one = &applicationAudit{app: d.App, owner: d.Owner, isOnlyLive: d.IsOnlyLive}
 			byApplication[d.App] = one
 			audits = append(audits, one)
 		}
@@ -78,9 +80,24 @@ func (a *applicationAudit) complete(finding *report.Finding, subject string) {
 	if finding.Fix == audit.RunFix {
 		finding.Command = "vks-cmp fix --write"
 	}
+	if finding.Fix == audit.RunPatch && a.isOnlyLive {
+		finding.Fix = "only Argo CD has it, so run `" + LivePatchCommand(a.owner) + "`"
+		if argocd.IsApplicationSet(a.owner) {
+			finding.Fix = "only Argo CD has it, so run `" + LivePatchCommand(a.owner) + "`, and apply what that prints"
+		}
+	}
 	if finding.Fix == audit.RunPatch && a.app != nil && a.owner.InFile() {
 		finding.Command, finding.CommandPath = "vks-cmp patch --write", a.owner.File
 	}
+}
+
+// LivePatchCommand patches an Application that has no file, or prints such a set with its patch.
+func LivePatchCommand(owner *manifest.Object) string {
+	namespace := cmp.Or(owner.GetNamespace(), "argocd")
+	if argocd.IsApplicationSet(owner) {
+		return report.Command("kubectl", "get", "applicationset", owner.GetName(), "-n", namespace, "-o", "yaml") + " | vks-cmp patch - --repo ."
+	}
+	return report.Command("vks-cmp", "patch", "--live", owner.GetName(), "-n", namespace, "--apply")
 }
 
 // onlyCluster is the title of the one Cluster among the targets, or "" for several.

@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/livestate"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/globs"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -29,8 +30,10 @@ type Project struct {
 	// Root is the repository. It is "" outside any.
 	Root string `json:"-"`
 	// files is the root of the revision that it was read from, or the zero Path for the directory on disk.
-	files  filetree.Path
-	ArgoCD ArgoCD `json:"argocd,omitzero"`
+	files filetree.Path
+	// running reads Argo CD's snapshot once. It is nil where there is none.
+	running func() (*livestate.State, error)
+	ArgoCD  ArgoCD `json:"argocd,omitzero"`
 	// Repositories are the addresses of this work tree.
 	Repositories []string           `json:"repositories,omitempty"`
 	Exclude      []string           `json:"exclude,omitempty"`
@@ -39,17 +42,6 @@ type Project struct {
 	Accept report.Acceptances `json:"accept,omitempty"`
 	// Stages are the order of an upgrade.
 	Stages Stages `json:"stages,omitempty"`
-}
-
-// ArgoCD describes the user's.
-type ArgoCD struct {
-	Version string `json:"version,omitempty"`
-	// Settings is the file that holds argocd-cm.
-	Settings string `json:"settings,omitempty"`
-	// Context is the kubeconfig's context of the cluster that runs Argo CD.
-	Context string `json:"context,omitempty"`
-	// PluginGitCredentials is set where the sidecar's plugin.yaml has provideGitCreds.
-	PluginGitCredentials bool `json:"pluginGitCredentials,omitempty"`
 }
 
 // SupervisorConfig says where the state of one destination is found.
@@ -108,7 +100,7 @@ func Read(root filetree.Path) (Project, error) {
 		}
 		p.Supervisors[i] = entry
 	}
-	return p, p.validate(fields)
+	return p.withRunning(), p.validate(fields)
 }
 
 func (p Project) validate(fields *manifest.Object) error {
@@ -117,6 +109,9 @@ func (p Project) validate(fields *manifest.Object) error {
 	}
 	if !p.IsInside(p.ArgoCD.Settings) {
 		return fields.FaultAt(manifest.At("argocd", "settings"), "%s leads out of the repository", p.ArgoCD.Settings)
+	}
+	if err := p.validateSnapshotName(p.ArgoCD.Snapshot); err != nil {
+		return fields.FaultAt(manifest.At("argocd", "snapshot"), "%v", err)
 	}
 	return cmp.Or(
 		validateItems(fields, "exclude", p.Exclude, CheckGlob),
@@ -140,11 +135,20 @@ func (p Project) validateSupervisor(s SupervisorConfig) error {
 	switch first, _ := p.Supervisor(s.Destination); {
 	case s.Destination == "" || first != s:
 		return errors.New("each Supervisor needs a destination of its own")
-	case s.Snapshot != "" && !strings.HasSuffix(s.Snapshot, ".snapshot"):
+	case p.ArgoCD.Snapshot != "" && path.Clean(s.SnapshotPath()) == path.Clean(p.ArgoCD.Snapshot):
+		return errors.New(s.SnapshotPath() + " is the snapshot of Argo CD too")
+	}
+	return p.validateSnapshotName(s.Snapshot)
+}
+
+// validateSnapshotName takes "" for none.
+func (p Project) validateSnapshotName(name string) error {
+	switch {
+	case name != "" && !strings.HasSuffix(name, ".snapshot"):
 		// `vks-cmp snapshot` overwrites it.
-		return errors.New(s.Snapshot + " must be named *.snapshot")
-	case !p.IsInside(s.Snapshot):
-		return errors.New(s.Snapshot + " leads out of the repository")
+		return errors.New(name + " must be named *.snapshot")
+	case !p.IsInside(name):
+		return errors.New(name + " leads out of the repository")
 	}
 	return nil
 }
@@ -213,8 +217,15 @@ func (p Project) Has(name string) bool {
 	return p.File(name).Exists() || p.File(name).IsLink()
 }
 
-// Version is the zero Version where the project gives none.
+// Version is the project's, or else that of Argo CD's snapshot. It is the zero Version where neither tells one.
 func (p Project) Version() argoversion.Version {
-	version, _ := argoversion.Parse(p.ArgoCD.Version)
+	text := p.ArgoCD.Version
+	if text == "" {
+		// Whoever reads the repository meets the error again.
+		if running, _ := p.Running(); running != nil {
+			text = running.Version
+		}
+	}
+	version, _ := argoversion.Parse(text)
 	return version
 }

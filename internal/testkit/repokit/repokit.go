@@ -80,7 +80,7 @@ func Compare(t testing.TB, root, base, argoVersion string) repo.Comparison {
 	sides, err := repo.OpenSides(t.Context(), root, base)
 	Must(t, err)
 	t.Cleanup(sides.Close)
-	both, err := sides.Compare(t.Context(), repo.Query{Paths: []string{root}, Settings: Settings(t, argoVersion)})
+	both, err := sides.Compare(t.Context(), repo.Query{Paths: []string{root}, Settings: Settings(t, argoVersion)}, sides.Project)
 	Must(t, err)
 	return both
 }

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/addon"
@@ -109,12 +108,7 @@ func export(live *manifest.Object) *manifest.Object {
 	default:
 		kept, ownsMachines = slices.Concat(kept, keptOfNodes, keptOfProgress), true
 	}
-	o := manifest.New(nil, live.File)
-	for _, words := range kept {
-		if path := manifest.At(strings.Fields(words)...); live.Has(path) {
-			o.Set(path, manifest.CopyValue(live.Get(path)))
-		}
-	}
+	o := live.Pick(kept...).Copy()
 	if ownsMachines || live.Is(cluster.APIGroup, "Cluster") {
 		keepGenerationsWhileBusy(o, live)
 	}
