@@ -320,7 +320,8 @@ func TestTheValuesOfARemoteChart(t *testing.T) {
 }
 
 func TestWhatASlipOfTheHandDoes(t *testing.T) {
-	cascading := automated(t, pruning, "  namespace: argocd\n", "  namespace: argocd\n  finalizers: [resources-finalizer.argocd.argoproj.io]\n")
+	const finalizer = "  finalizers: [resources-finalizer.argocd.argoproj.io]\n"
+	cascading := automated(t, pruning, "  namespace: argocd\n", "  namespace: argocd\n"+finalizer)
 	const hook = "{apiVersion: v1, kind: Namespace, metadata: {name: prod, annotations: {argocd.argoproj.io/hook: PreSync}}}"
 	onDelete := Replace(t, Cluster, "replicas: 4", "replicas: 4\n        strategy: {type: OnDelete}")
 	inV1Beta2 := Replace(t, Cluster, "v1beta1", "v1beta2", "class: builtin-generic-v3.1.0", "classRef: {name: builtin-generic-v3.1.0}")
@@ -332,6 +333,8 @@ func TestWhatASlipOfTheHandDoes(t *testing.T) {
 		"a root is archived": {
 			base: Files{"app.yaml": cascading}, head: Files{"app.yaml": "", "archive/app.yaml": cascading}, want: "unknown payments",
 		},
-		"a hold is lost with the API version": {base: Files{clusterFile: onDelete}, head: Files{clusterFile: inV1Beta2}, want: "unknown payments"},
+		"a hold is lost with the API version": {
+			base: Files{clusterFile: onDelete}, head: Files{clusterFile: inV1Beta2}, want: "unknown payments",
+		},
 	}, checkVerdict)
 }

@@ -85,7 +85,13 @@ func (s Sides) namesOf(paths []string) (names []string, err error) {
 }
 
 // gather reads one side. names are the user's paths. onlyLiveInBase is nil for the base itself.
-func (s Sides) gather(ctx context.Context, query Query, root filetree.Path, names []string, onlyLiveInBase map[string]bool) (*collector, error) {
+func (s Sides) gather(
+	ctx context.Context,
+	query Query,
+	root filetree.Path,
+	names []string,
+	onlyLiveInBase map[string]bool,
+) (*collector, error) {
 	query.Project = query.Project.In(root)
 	c := newCollector(ctx, query, s.shared)
 	c.repos.side = &Repo{root: root, Settings: query.Settings, all: c.repos, clone: s.clone, commit: query.revision}

@@ -20,7 +20,8 @@ func (t Tree) Neighbours(ctx context.Context, query Query) []delivery.Delivery {
 			roots = append(roots, root)
 		}
 	}
-	everything := Scope{Project: config.Project{Repositories: query.Project.Repositories}, ServedVersions: query.ServedVersions}
+	project := config.Project{Root: query.Project.Root, Repositories: query.Project.Repositories}.WithRunningOf(query.Project)
+	everything := Scope{Project: project, Checkouts: query.Checkouts, ServedVersions: query.ServedVersions}
 	// The only error is the context's, which the caller meets again.
 	others, _ := Collect(
 		ctx,

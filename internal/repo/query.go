@@ -82,15 +82,11 @@ func (r *Repos) CollectNode(ctx context.Context, written *manifest.Object) *Node
 }
 
 // CollectProject is Collect for the whole of a project's repository. Outside any, it finds nothing.
-func CollectProject(ctx context.Context, project config.Project) (Tree, error) {
-	if project.Root == "" {
+func CollectProject(ctx context.Context, scope Scope) (Tree, error) {
+	if scope.Project.Root == "" {
 		return Tree{}, nil
 	}
-	return Collect(ctx, Query{
-		Paths:    []string{project.Root},
-		Scope:    Scope{Project: project},
-		Settings: render.Settings{Version: project.Version()},
-	})
+	return Collect(ctx, Query{Paths: []string{scope.Project.Root}, Scope: scope, Settings: render.Settings{Version: scope.Project.Version()}})
 }
 
 // CollectWhole is Collect for a caller that can use nothing if anything is broken.

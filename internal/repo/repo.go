@@ -106,8 +106,10 @@ func (r *Repo) isSurely(url string) bool {
 	return isOpen || isGiven || r.clone.isOwn(url) || len(r.clone.remotes()) == 0
 }
 
-// IsForeign reports whether the work tree has remotes, and none is a repository of the Application.
+// IsForeign reports whether the work tree has remotes, and neither it nor a checkout is a repository of the Application.
 func (r *Repo) IsForeign(app argocd.Application) bool {
-	isOwn := func(source render.Source) bool { return r.clone.isOwn(source.RepoURL()) }
+	isOwn := func(source render.Source) bool {
+		return r.clone.isOwn(source.RepoURL()) || r.all.checkoutOf(source.RepoURL()) != nil
+	}
 	return len(r.clone.remotes()) > 0 && !slices.ContainsFunc(app.Sources(), isOwn)
 }

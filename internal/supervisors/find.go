@@ -74,7 +74,7 @@ func (r *Router) homesOf(ctx context.Context, name string) (homes []config.Super
 	if name == "" {
 		return nil, nil
 	}
-	tree, err := repo.CollectProject(ctx, r.Project)
+	tree, err := repo.CollectProject(ctx, repo.Scope{Project: r.Project})
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/livestate"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
@@ -180,6 +181,20 @@ func (r *Router) Read(ctx context.Context, client *kubeclient.Client, scope kube
 	}
 	for _, kind := range slices.Sorted(maps.Keys(reading.Record.ForbiddenIn)) {
 		r.Observer.Note("not read: %s (forbidden in %s)", kind, strings.Join(reading.Record.ForbiddenIn[kind], ", "))
+	}
+	return reading, err
+}
+
+// ReadArgoCD reads the Argo CD that a kubeconfig context reaches, and tells the observer what it could not.
+func (r *Router) ReadArgoCD(ctx context.Context, contextName string) (livestate.Reading, error) {
+	r.Observer.Stage("reading Argo CD")
+	client, err := r.Connect(ctx, contextName)
+	if err != nil {
+		return livestate.Reading{}, err
+	}
+	reading, err := client.ReadArgoCD(ctx)
+	for _, kind := range reading.Forbidden {
+		r.Observer.Note("not read of Argo CD: %s (forbidden)", kind)
 	}
 	return reading, err
 }

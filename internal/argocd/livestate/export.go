@@ -26,8 +26,8 @@ var savedSettings = map[string][]string{
 
 // Export returns the objects as a snapshot holds them: sorted, with no credential, and with only the free text that keep
 // has a reason to keep. It also gives the names by which the rest can be kept.
-func Export(record Record, objects []*manifest.Object, keep redact.Keep) (exported []*manifest.Object, hidden []string) {
-	for _, live := range objects {
+func (r Reading) Export(keep redact.Keep) (exported []*manifest.Object, hidden []string) {
+	for _, live := range r.Objects {
 		masked, names := keep.OfArgoCD(export(live))
 		exported, hidden = append(exported, masked), append(hidden, names...)
 	}
@@ -35,7 +35,7 @@ func Export(record Record, objects []*manifest.Object, keep redact.Keep) (export
 		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.QualifiedName(), b.QualifiedName()))
 	})
 	data := map[string]any{
-		"format": format, "server": record.Server, "version": record.Version, "destinations": strconv.FormatBool(record.HasDestinations),
+		"format": format, "server": r.Server, "version": r.Version, "destinations": strconv.FormatBool(r.HasDestinations),
 	}
 	first := map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": RecordName}, "data": data}
 	return append([]*manifest.Object{manifest.New(first, "")}, exported...), slices.Compact(slices.Sorted(slices.Values(hidden)))

@@ -71,6 +71,16 @@ func (r Resource) HoldsNodes() bool {
 	return isCluster || r.Kind == cluster.KindTKC
 }
 
+// NamespacesOfClusters are those in which the Application has a Cluster or a TanzuKubernetesCluster.
+func (a *Application) NamespacesOfClusters() (namespaces []string) {
+	for _, resource := range a.Resources {
+		if resource.HoldsNodes() {
+			namespaces = append(namespaces, resource.Namespace)
+		}
+	}
+	return namespaces
+}
+
 // HasClustersOrApplications reports whether Argo CD lists one of either among the Application's resources.
 func (a *Application) HasClustersOrApplications() bool {
 	return slices.ContainsFunc(a.Resources, func(r Resource) bool {

@@ -69,7 +69,7 @@ func (a *app) adopt() *cobra.Command {
 		run.Name, run.Namespace = name, router.Namespace
 		run.Host, run.Redact = cmp.Or(state.Name, state.Host()), a.redact
 		run.Protection = normalize.Protection{Off: !*protect, Confirms: run.Target.RepoURL != "" || set.Changed(pluginspec.Protect)}
-		tree, err := repo.CollectProject(cmd.Context(), router.Project)
+		tree, err := repo.CollectProject(cmd.Context(), repo.Scope{Project: router.Project})
 		if err != nil {
 			return err
 		}

@@ -25,6 +25,8 @@ func (a *app) fix() *cobra.Command {
 	mode := addEditMode(cmd)
 	var settings render.Settings
 	addSettings(cmd, &settings)
+	scope := repo.Scope{Progress: a.Stage}
+	addScope(cmd, &scope)
 	values := sidecar.AddParameters(cmd, func(p pluginspec.Parameter) bool { return cmd.Flags().Lookup(p.Name) == nil })
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		paths = orHere(paths)
@@ -32,7 +34,6 @@ func (a *app) fix() *cobra.Command {
 			return err
 		}
 		settings.Redact = a.redact
-		scope := repo.Scope{Progress: a.Stage}
 		if err := loadProject(&scope, &settings, "", paths); err != nil {
 			return err
 		}

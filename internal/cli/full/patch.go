@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vks-cmp/vks-cmp/internal/commands/patch"
+	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 )
 
@@ -71,7 +72,18 @@ func (a *app) patch() *cobra.Command {
 		if live {
 			return a.patchLive(cmd.Context(), patcher, router, patch.LiveRequest{Names: args, Apply: apply}, mode.check)
 		}
-		return a.printOrWrite(cmd.Context(), *mode, patcher.Paths(cmd.Context(), paths, a.Stdin))
+		if err := a.printOrWrite(cmd.Context(), *mode, patcher.Paths(cmd.Context(), paths, a.Stdin)); err != nil {
+			return err
+		}
+		if !(repo.Query{Paths: paths, Scope: options.Scope}).IsWholeRepository() {
+			return nil
+		}
+		notes, err := patcher.OnlyLive(cmd.Context())
+		a.Notes(notes)
+		if mode.check && len(notes) > 0 {
+			a.Found()
+		}
+		return err
 	}
 	return cmd
 }

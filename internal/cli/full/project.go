@@ -14,11 +14,16 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 )
 
 // addScope gives a command the flags that say which files it reads.
 func addScope(cmd *cobra.Command, scope *repo.Scope) {
 	cmd.Flags().StringArrayVar(&scope.Exclude, "exclude", nil, "`glob` of files to leave out, from the repository's root")
+	addCheckout(cmd, scope)
+}
+
+func addCheckout(cmd *cobra.Command, scope *repo.Scope) {
 	cmd.Flags().Var(checkouts{scope}, "checkout", "`URL=DIR` of a clone of another repository that Applications read; may be repeated")
 }
 
@@ -59,20 +64,28 @@ func orHere(paths []string) []string {
 }
 
 func (a *app) init() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "init",
-		Short: "Write " + config.FileName + " from what the repository holds",
-		Long: "Lists the Supervisors that the repository's Applications deliver Clusters to, " +
-			"and prints what to do next. It overwrites nothing.",
-		Example: "  vks-cmp init",
+		Short: "Write " + config.FileName + " from what the repository and Argo CD hold",
+		Long: "Lists the Supervisors that Applications deliver this repository's Clusters to, and prints what to do next.\n" +
+			"With --context it asks Argo CD, and so finds the Applications that have no file. It overwrites nothing.",
+		Example: "  vks-cmp init\n  vks-cmp init --context hub",
 		Args:    sidecar.Takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			path, steps, err := initialize.Run(cmd.Context(), filetree.RootOf("."), kubeclient.Contexts(""))
-			if err == nil {
-				a.Note("wrote %s", path)
-				a.Print(steps)
-			}
-			return err
-		},
 	}
+	var request initialize.Request
+	router := &supervisors.Router{Observer: a.Session}
+	cmd.Flags().StringVar(&request.ArgoCDContext, "context", "", "kubeconfig context of the cluster that runs Argo CD")
+	addKubeconfig(cmd, router)
+	addCheckout(cmd, &request.Scope)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		request.Root, request.Contexts = filetree.RootOf("."), kubeclient.Contexts(router.Kubeconfig)
+		request.ReadArgoCD = router.ReadArgoCD
+		path, steps, err := initialize.Run(cmd.Context(), request)
+		if err == nil {
+			a.Note("wrote %s", path)
+			a.Print(steps)
+		}
+		return err
+	}
+	return cmd
 }

@@ -14,9 +14,10 @@ import (
 func (a *app) snapshot() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "snapshot",
-		Short: "Save what the other commands need from a Supervisor",
+		Short: "Save what the other commands need from the Supervisors and from Argo CD",
 		Long: "Prints a Supervisor's releases, images, classes, Clusters and node groups, sorted and with secrets replaced\n" +
-			"by a marker, so that the file is safe to commit. Name it *.snapshot: Argo CD would apply a *.yaml.",
+			"by a marker, so that the file is safe to commit. Name it *.snapshot: Argo CD would apply a *.yaml.\n" +
+			"With a project file and no flags it writes each Supervisor's snapshot, and Argo CD's if argocd.context is set.",
 		Example: "  vks-cmp snapshot -n prod --out supervisor.snapshot",
 		Args:    sidecar.Takes(0, 0),
 	}
@@ -27,6 +28,7 @@ func (a *app) snapshot() *cobra.Command {
 	cmd.Flags().BoolVar(&request.AllowsLoss, "allow-loss", false,
 		"save it even if a request fails, it lacks what the old file has, or it is of another server")
 	addKeep(cmd, &request.Keep)
+	addCheckout(cmd, &request.Scope)
 	request.Router = a.addConnection(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		project, err := config.Load(filetree.RootOf("."))

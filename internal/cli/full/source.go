@@ -16,12 +16,16 @@ import (
 // addConnection gives a command kubectl's flags.
 func (a *app) addConnection(cmd *cobra.Command) *supervisors.Router {
 	router, flags := &supervisors.Router{Observer: a.Session}, cmd.Flags()
-	flags.StringVar(&router.Kubeconfig, "kubeconfig", "", "kubeconfig file")
+	addKubeconfig(cmd, router)
 	flags.StringVar(&router.Context, "context", "", "kubeconfig context")
 	flags.StringVarP(&router.Namespace, "namespace", "n", "", "namespace (default: the context's)")
 	flags.BoolVarP(&router.AllNamespaces, "all-namespaces", "A", false, "every namespace")
-	flags.DurationVar(&router.Timeout, "request-timeout", 30*time.Second, "limit on each request")
 	return router
+}
+
+func addKubeconfig(cmd *cobra.Command, router *supervisors.Router) {
+	cmd.Flags().StringVar(&router.Kubeconfig, "kubeconfig", "", "kubeconfig file")
+	cmd.Flags().DurationVar(&router.Timeout, "request-timeout", 30*time.Second, "limit on each request")
 }
 
 // addSource gives a command the flags that say where it learns a Supervisor's state.

@@ -17,7 +17,7 @@ func TestTheProjectFileListsTheSupervisorAndHoldsNoLogin(t *testing.T) {
 		{Name: "lab", Server: "https://lab.example.com"},
 		{Name: "production", Server: "https://supervisor.example.com"},
 	}
-	_, steps, err := initialize.Run(t.Context(), In(t, "."), contexts)
+	_, steps, err := initialize.Run(t.Context(), initialize.Request{Root: In(t, "."), Contexts: contexts})
 	Must(t, err)
 	Contains(t, steps, "It lists 1 Supervisor.")
 	Contains(t, Read(t, config.FileName), "https://git.example.com/fleet.git", "supervisor.example.com", "context: production")
@@ -27,7 +27,7 @@ func TestTheProjectFileListsTheSupervisorAndHoldsNoLogin(t *testing.T) {
 func TestAProjectFileIsNeverOverwritten(t *testing.T) {
 	t.Parallel()
 	Repo(t, Files{config.FileName: "# mine\n"})
-	_, _, err := initialize.Run(t.Context(), In(t, "."), nil)
+	_, _, err := initialize.Run(t.Context(), initialize.Request{Root: In(t, ".")})
 	Fails(t, err, "exists already")
 	Equal(t, Read(t, config.FileName), "# mine\n")
 }

@@ -1,14 +1,12 @@
-// Package takesnapshot saves a Supervisor's state in a file that is safe to commit.
+// Package takesnapshot saves the state of a Supervisor, or of Argo CD, in a file that is safe to commit.
 package takesnapshot
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
@@ -23,6 +21,7 @@ import (
 // Request is one run of `vks-cmp snapshot`.
 type Request struct {
 	Router      *supervisors.Router
+	Scope       repo.Scope
 	CatalogOnly bool
 	// Keep says which free text may be saved.
 	Keep redact.Keep
@@ -38,29 +37,36 @@ type Result struct {
 	Data []byte
 	// Written are the project's snapshots that were refreshed.
 	Written []string
-	// Faults are about the project's Supervisors whose snapshot stays as it was.
+	// Faults are about those that stay as they were.
 	Faults []error
 }
 
-// Run takes the snapshot that the flags describe, or else one of each of the project's Supervisors.
+// Run takes the snapshot that the flags describe, or else each of the project's.
 func Run(ctx context.Context, request Request) (Result, error) {
 	router := request.Router
-	tree, err := repo.CollectProject(ctx, router.Project)
+	// A live Application may hold a secret, so it is no reason to keep a text.
+	request.Scope.Project = router.Project.WithRunning(nil)
+	tree, err := repo.CollectProject(ctx, request.Scope)
 	if err != nil {
 		return Result{}, err
 	}
 	request.Keep.AddRepository(tree.Objects())
-	if len(router.Project.Supervisors) > 0 && request.Out+router.Namespace+router.Context == "" {
-		return request.refreshProject(ctx, tree), nil
+	hasSnapshots := len(router.Project.Supervisors) > 0 || router.Project.ArgoCD.Snapshot != ""
+	if hasSnapshots && request.Out+router.Namespace+router.Context == "" {
+		return request.refreshProject(ctx, tree)
 	}
 	contextName, err := request.context()
 	if err != nil {
 		return Result{}, err
 	}
-	data, err := request.take(ctx, contextName, nil, request.Out)
-	if request.Out != "" {
-		data = nil
+	objects, err := request.take(ctx, contextName, nil, request.Out)
+	if err != nil {
+		return Result{}, err
 	}
+	if request.Out != "" {
+		return Result{}, save(ctx, request.Out, objects)
+	}
+	data, err := manifest.Encode(objects)
 	return Result{Data: data}, err
 }
 
@@ -82,51 +88,8 @@ func (r Request) context() (string, error) {
 	return "", errors.New(config.FileName + " lists several Supervisors; say which one to read with --context")
 }
 
-// refreshProject covers, for each Supervisor, the namespaces that Git delivers to.
-func (r Request) refreshProject(ctx context.Context, tree repo.Tree) (result Result) {
-	project := r.Router.Project
-	for _, entry := range project.Supervisors {
-		if err := r.refresh(ctx, entry, tree); err != nil {
-			result.Faults = append(result.Faults, err)
-		} else {
-			result.Written = append(result.Written, project.Path(entry.SnapshotPath()))
-		}
-	}
-	return result
-}
-
-func (r Request) refresh(ctx context.Context, entry config.SupervisorConfig, tree repo.Tree) error {
-	project := r.Router.Project
-	lacksContext := entry.Context == "" && len(project.Supervisors) > 1
-	if lacksContext {
-		return fmt.Errorf("%s: the Supervisor %s needs a context", project.Path(config.FileName), entry.Destination)
-	}
-	path := project.Path(entry.SnapshotPath())
-	if !project.IsInside(entry.SnapshotPath()) {
-		return fmt.Errorf("%s: leads out of the repository", path)
-	}
-	// What could not be read may deliver to a namespace of its own, which the new snapshot would lack.
-	for _, gap := range tree.Gaps.Of(repo.Broken, repo.Absent, repo.Unread) {
-		goesElsewhere := gap.Node != nil && !gap.Node.IsSet() && isAnotherSupervisor(project, gap.Node.App.Server(), entry)
-		if !goesElsewhere {
-			return fmt.Errorf("%s stays as it is, since its namespaces cannot be told: %w", path, gap.Cause)
-		}
-	}
-	own := slices.DeleteFunc(slices.Clone(tree.Deliveries), func(d delivery.Delivery) bool {
-		return project.SupervisorFor(d.Server()) != entry
-	})
-	namespaces := slices.DeleteFunc(delivery.Namespaces(own), func(name string) bool { return name == "" })
-	_, err := r.take(ctx, entry.Context, namespaces, path)
-	return err
-}
-
-func isAnotherSupervisor(project config.Project, destination string, entry config.SupervisorConfig) bool {
-	other, isListed := project.Supervisor(destination)
-	return isListed && other != entry
-}
-
-// take reads a Supervisor, and saves it at path unless that is "".
-func (r Request) take(ctx context.Context, contextName string, namespaces []string, path string) ([]byte, error) {
+// take reads a Supervisor, and returns what is to replace the snapshot at path. path may be "".
+func (r Request) take(ctx context.Context, contextName string, namespaces []string, path string) ([]*manifest.Object, error) {
 	client, err := r.Router.Connect(ctx, contextName)
 	if err != nil {
 		return nil, err
@@ -145,21 +108,26 @@ func (r Request) take(ctx context.Context, contextName string, namespaces []stri
 		return nil, err
 	}
 	exported, hidden, err := snapshot.Export(reading.Record, reading.Objects, r.Keep)
-	if err != nil {
-		return nil, err
-	}
+	r.noteHidden(hidden)
+	return exported, err
+}
+
+func (r Request) noteHidden(hidden []string) {
 	if len(hidden) > 0 {
 		r.Router.Observer.Note("text that may be secret is left out of %s; name what is none with --keep", strings.Join(hidden, ", "))
 	}
-	data, err := manifest.Encode(exported)
-	if err != nil || path == "" {
-		return data, err
+}
+
+func save(ctx context.Context, path string, objects []*manifest.Object) error {
+	data, err := manifest.Encode(objects)
+	if err != nil {
+		return err
 	}
 	change, err := safefile.Replacing(path, data)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return data, safefile.Write(ctx, change)
+	return safefile.Write(ctx, change)
 }
 
 // checkForLoss refuses a reading that has a hole, or that is poorer than the snapshot at path. path may be "".
@@ -179,6 +147,11 @@ func (r Request) checkForLoss(path string, reading kubeclient.Reading) error {
 		outcome = path + " stays as it is"
 		losses = append(losses, state.LossesSince(earlier)...)
 	}
+	return refusal(outcome, losses)
+}
+
+// refusal is nil where nothing would be lost.
+func refusal(outcome string, losses []string) error {
 	if len(losses) == 0 {
 		return nil
 	}

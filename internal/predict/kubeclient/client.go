@@ -125,10 +125,13 @@ func (c *Client) get(ctx context.Context, path string, into any) error {
 // errAbsent says that the server does not serve a kind.
 var errAbsent = errors.New("the server does not serve this kind")
 
+// coreResources are the kinds without an API group that vks-cmp reads. All have a namespace.
+var coreResources = map[string]string{snapshot.KindQuota: "resourcequotas", "ConfigMap": "configmaps", "Secret": "secrets"}
+
 // resource finds a kind in its version, or in the most preferred version that has it.
 func (c *Client) resource(ctx context.Context, kind schema.GroupVersionKind) (schema.GroupVersionResource, bool, error) {
-	if kind.Group == "" && kind.Kind == snapshot.KindQuota {
-		return schema.GroupVersionResource{Version: "v1", Resource: "resourcequotas"}, true, nil
+	if name, isCore := coreResources[kind.Kind]; isCore && kind.Group == "" {
+		return schema.GroupVersionResource{Version: "v1", Resource: name}, true, nil
 	}
 	for _, group := range c.groups {
 		if group.Name != kind.Group {
@@ -173,13 +176,17 @@ func (c *Client) in(ctx context.Context, kind schema.GroupVersionKind, namespace
 const pageSize = 250
 
 func (c *Client) list(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
+	return c.listByLabel(ctx, kind, namespace, "")
+}
+
+func (c *Client) listByLabel(ctx context.Context, kind schema.GroupKind, namespace, selector string) ([]*manifest.Object, error) {
 	resource, err := c.in(ctx, kind.WithVersion(""), namespace)
 	if err != nil {
 		return nil, err
 	}
 	// A continue token that has expired cannot be taken up again, so each try starts from the first page.
 	return retry(ctx, func() (objects []*manifest.Object, _ error) {
-		for options := (metav1.ListOptions{Limit: pageSize}); ; {
+		for options := (metav1.ListOptions{Limit: pageSize, LabelSelector: selector}); ; {
 			page, err := resource.List(ctx, options)
 			if err != nil {
 				return nil, err

@@ -9,7 +9,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
@@ -37,11 +36,8 @@ func (c *Client) Get(ctx context.Context, o *manifest.Object) (*manifest.Object,
 
 // Applications lists the Argo CD Applications of a namespace, or of all for "".
 func (c *Client) Applications(ctx context.Context, namespace string) ([]*manifest.Object, error) {
-	apps, err := c.list(ctx, schema.GroupKind{Group: "argoproj.io", Kind: "Application"}, namespace)
-	if errors.Is(err, errAbsent) {
-		return nil, fmt.Errorf("%s has no Argo CD; choose the context of the cluster that runs it", c.Host)
-	}
-	return apps, c.describe(err)
+	apps, err := c.list(ctx, applicationKind, namespace)
+	return apps, c.describeOfArgoCD(err)
 }
 
 // DryRun sends Argo CD's server-side apply without storing it. A refusal is a *predict.Denial.

@@ -34,14 +34,20 @@ func (p Project) Running() (*livestate.State, error) {
 	return p.running()
 }
 
-// WithRunningOf returns the same settings with another project's snapshot of Argo CD. The zero Project has none.
+// WithRunningOf returns the same settings with another project's snapshot of Argo CD.
 func (p Project) WithRunningOf(other Project) Project {
 	p.running = other.running
 	return p
 }
 
-// withRunning reads the snapshot of Argo CD when it is first asked for.
-func (p Project) withRunning() Project {
+// WithRunning returns the same settings with this state of Argo CD, which may be nil.
+func (p Project) WithRunning(state *livestate.State) Project {
+	p.running = func() (*livestate.State, error) { return state, nil }
+	return p
+}
+
+// withSnapshotOfArgoCD reads that file when it is first asked for.
+func (p Project) withSnapshotOfArgoCD() Project {
 	name := p.ArgoCD.SnapshotPath()
 	isWritten := p.ArgoCD.Context != "" && p.Has(name)
 	if p.ArgoCD.Snapshot == "" && !isWritten {

@@ -100,7 +100,7 @@ func Read(root filetree.Path) (Project, error) {
 		}
 		p.Supervisors[i] = entry
 	}
-	return p.withRunning(), p.validate(fields)
+	return p.withSnapshotOfArgoCD(), p.validate(fields)
 }
 
 func (p Project) validate(fields *manifest.Object) error {
