@@ -31,6 +31,8 @@ type editTrial struct {
 	First, Base, Head map[string]string
 	// Snapshot has the namespace's record and its live Clusters. It is "" where the gate got none.
 	Snapshot string
+	// ArgoCD is the snapshot of Argo CD in a last commit of the base, or "". Some Applications are then only there.
+	ArgoCD string
 	// Harm says by a Cluster's name whether it was deleted, rolled or shrunk.
 	Harm map[string]string
 	// IsBroken is set where Argo CD reports an error after the change.
@@ -103,6 +105,11 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 	w := world{&scenario{T: t, name: fmt.Sprintf("t%d", index), repo: t.TempDir()}, bare, map[string]bool{}}
 	g := &generator{Rand: rand.New(rand.NewPCG(freshSeed, uint64(index))), name: w.name, files: map[string]string{}}
 	g.generateRepository()
+	var madeByHand []string
+	asksArgoCD := g.sometimes(35)
+	if asksArgoCD {
+		madeByHand = g.moveOutOfGit()
+	}
 	result.First = maps.Clone(g.files)
 	defer func() {
 		if t.Failed() {
@@ -117,8 +124,15 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 	w.git("tag", "v1")
 	defer w.leave()
 	w.applyRoot(nil, result.First)
+	w.createByHand(madeByHand)
 	before := w.settle(true)
-	result.Snapshot = w.snapshotOf(before)
+	takeSnapshots := func() {
+		result.Snapshot = w.snapshotOf(before)
+		if asksArgoCD {
+			result.ArgoCD = w.snapshotOfArgoCD()
+		}
+	}
+	takeSnapshots()
 
 	// Nobody syncs by hand while something waits, so only the change itself can release that.
 	hasBacklog := g.sometimes(30)
@@ -132,7 +146,7 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 		w.commit()
 		// Where nothing holds the base, the snapshot stays behind.
 		if before = w.settle(false); g.lift != nil {
-			result.Snapshot = w.snapshotOf(before)
+			takeSnapshots()
 		}
 	}
 	if g.sometimes(10) {
@@ -142,7 +156,11 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 	result.Edit += g.generateEdit()
 	result.Head = g.files
 
-	w.writeAll(result.Head)
+	if asksArgoCD {
+		w.writeAll(withArgoCD(result.Base, result.ArgoCD))
+		w.commit()
+	}
+	w.writeAll(withArgoCD(result.Head, result.ArgoCD))
 	blockers := w.gate(result.Snapshot)
 	w.commit()
 	w.applyRoot(result.Base, result.Head)

@@ -18,6 +18,8 @@ type Trial struct {
 	First, Base, Head Files
 	// Snapshot has the live Clusters. It is "" where the gate got none.
 	Snapshot string
+	// ArgoCD is the snapshot of Argo CD in a last commit of the base, or "". Some Applications are then only there.
+	ArgoCD string
 	// Harm says by a Cluster's name whether it got a delete, a roll or a shrink.
 	Harm map[string]string
 	// IsBroken is set where Argo CD reported an error after the change.
@@ -41,11 +43,18 @@ func (trial Trial) CheckOut(t testing.TB) change.Request {
 	Commit(t)
 	Git(t, "remote", "add", "origin", "https://git.example.com/fleet.git")
 	Git(t, "tag", "v1")
+	settings := Files{".vks-cmp.yaml": ProjectFile}
 	replace := func(files Files) {
 		Git(t, "rm", "-rqf", ".")
-		Write(t, files.With(".vks-cmp.yaml", ProjectFile))
+		Write(t, files)
+		Write(t, settings)
 	}
 	if !maps.Equal(trial.First, trial.Base) {
+		replace(trial.Base)
+		Commit(t)
+	}
+	if trial.ArgoCD != "" {
+		settings = Files{".vks-cmp.yaml": ProjectFile + "argocd: {snapshot: argocd.snapshot}\n", "argocd.snapshot": trial.ArgoCD}
 		replace(trial.Base)
 		Commit(t)
 	}
