@@ -149,7 +149,33 @@ func BenchmarkGate(b *testing.B) {
 	compare(b, "vks-cmp gate --base HEAD --snapshot s.snapshot", peers...)
 }
 
-// BenchmarkUpgrade times the upgrade of 1,000 live Clusters, each with an Application, against check.
+// BenchmarkGateAmongManyApplications times the gate where Argo CD runs 5,000 Applications, against only the 200 that hold Clusters.
+func BenchmarkGateAmongManyApplications(b *testing.B) {
+	var ofClusters, ofWorkloads strings.Builder
+	for i := range 5000 {
+		name := fmt.Sprint("c", i)
+		if i < 200 {
+			ofClusters.WriteString("---\n" + Replace(b, SafeApplication+HoldsPayments, "payments", name, "path: clusters", "path: overlays/"+name))
+			continue
+		}
+		ofWorkloads.WriteString("---\n" + Replace(b, SafeApplication, "payments", name, "fleet.git", name+".git", "supervisor.", "shop."))
+		ofWorkloads.WriteString("status:\n  sync: {status: Synced, revision: main}\n  resources:\n")
+		for _, kind := range []string{"ConfigMap", "Deployment", "Ingress", "Service", "ServiceAccount"} {
+			fmt.Fprintf(&ofWorkloads, "  - kind: %s\n    name: %s\n    namespace: shop\n", kind, name)
+		}
+	}
+	write := func(running string) string {
+		Repo(b, Files{"s.snapshot": NewSupervisor(b).String(), "argocd.snapshot": running})
+		Write(b, Files{".vks-cmp.yaml": "argocd: {snapshot: argocd.snapshot}"})
+		writeOverlays(b, 200)
+		Commit(b)
+		Git(b, "remote", "add", "origin", "https://git.example.com/fleet.git")
+		Write(b, Files{"overlays/c0/image.yaml": "- {op: replace, path: /spec/topology/workers/machineDeployments/0/replicas, value: 5}\n"})
+		return "vks-cmp gate --base HEAD --snapshot " + In(b, "s.snapshot") + " " + In(b, ".")
+	}
+	compare(b, write(ofClusters.String()+ofWorkloads.String()), write(ofClusters.String()))
+}
+
 // BenchmarkGateWithABinaryFile compares the gate on a change to one large file with hashing that file.
 func BenchmarkGateWithABinaryFile(b *testing.B) {
 	writeRandom := func() {
@@ -167,6 +193,7 @@ func BenchmarkGateWithABinaryFile(b *testing.B) {
 	b.Run("committed", func(b *testing.B) { compare(b, "vks-cmp gate --base HEAD~", "git hash-object image.bin") })
 }
 
+// BenchmarkUpgrade times the upgrade of 1,000 live Clusters, each with an Application, against check.
 func BenchmarkUpgrade(b *testing.B) {
 	Repo(b, Files{"s.snapshot": liveFleet(b, 1000)})
 	writeFleet(b, "fleet", 1000)

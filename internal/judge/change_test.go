@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/judge"
 	"github.com/vks-cmp/vks-cmp/internal/judge/models"
@@ -51,10 +50,7 @@ func other(t *testing.T, destination, namespace string) Files {
 func checkVerdict(t *testing.T, test verdict) {
 	base := repokit.Layout(Cluster, automated(t, pruning)).With("clusters/keep.txt", "x", ".vks-cmp.yaml", listed)
 	if !test.hasNoSnapshot {
-		supervisor := NewSupervisor(t).Synced(false)
-		supervisor.Objects = slices.DeleteFunc(supervisor.Objects, func(o *manifest.Object) bool {
-			return o.GetKind() == "Cluster" && o.GetName() != "payments"
-		})
+		supervisor := NewSupervisor(t).Synced(false).OnlyPayments()
 		if test.live != nil {
 			test.live(supervisor)
 		}

@@ -169,3 +169,9 @@ func Path(words string) (path manifest.Path) {
 	}
 	return path
 }
+
+// OnlyPayments drops the other Clusters.
+func (s *Supervisor) OnlyPayments() *Supervisor {
+	s.Objects = slices.DeleteFunc(s.Objects, func(o *manifest.Object) bool { return o.GetKind() == "Cluster" && o.GetName() != "payments" })
+	return s
+}

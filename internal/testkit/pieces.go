@@ -36,3 +36,19 @@ func JQRule(expression string) string {
 func ArgoConfig(data string) string {
 	return "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: argocd-cm}\ndata: {" + data + "}\n"
 }
+
+// LiveStatus is the status of a synced Application with one resource, to append to Application.
+func LiveStatus(revision, group, kind, name string) string {
+	return "status:\n  sync: {status: Synced, revision: '" + revision + "'}\n" +
+		"  resources: [{group: '" + group + "', kind: " + kind + ", namespace: prod, name: " + name + "}]\n"
+}
+
+// HoldsPayments is a LiveStatus with Cluster, at a commit that no clone has.
+var HoldsPayments = LiveStatus("0123456789012345678901234567890123456789", "cluster.x-k8s.io", "Cluster", "payments")
+
+// DestinationSecret registers a cluster with Argo CD. labels are written as the inside of a flow mapping.
+func DestinationSecret(name, labels string) string {
+	return "apiVersion: v1\nkind: Secret\n" +
+		"metadata: {name: " + name + ", labels: {argocd.argoproj.io/secret-type: cluster, " + labels + "}}\n" +
+		"stringData: {name: " + name + ", server: 'https://" + name + ".example.com', config: " + SecretValue + "}\n"
+}
