@@ -19,6 +19,9 @@ spec:
       - name: protect
         tooltip: "keep Argo CD from deleting a Cluster or TKC. This is on by default; true writes Prune=confirm,Delete=confirm; false turns it off"
         itemType: boolean
+      - name: seal
+        tooltip: "refuse a Cluster whose nodes would differ from those that vks-cmp approve has last sealed"
+        itemType: boolean
       - name: strict
         tooltip: "fail if a pinned image cannot be replaced by its OS, instead of warning"
         itemType: boolean

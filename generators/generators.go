@@ -23,6 +23,8 @@ type Options struct {
 	Snapshot string
 	// Plugin switches sources to the plugin, and NoPlugin switches them back.
 	Plugin, NoPlugin bool
+	// Seal sets that parameter on each source of the plugin.
+	Seal bool
 	// LocalDiff is for an Argo CD that may not use server-side diff.
 	LocalDiff bool
 	// Unmask removes a rule that hides edits even from an Application that auto-syncs.
@@ -61,6 +63,7 @@ func New(ctx context.Context, options Options) (*Patcher, error) {
 		Clusters:          options.Clusters,
 		Plugin:            options.Plugin,
 		NoPlugin:          options.NoPlugin,
+		Seal:              options.Seal,
 		LocalDiff:         options.LocalDiff,
 		Unmask:            options.Unmask,
 		HasGitCredentials: options.PluginGitCredentials,

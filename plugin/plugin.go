@@ -58,6 +58,9 @@ func Generate(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if err := checkSeal(source, values, rendering.Objects); err != nil {
+		return Result{}, err
+	}
 	manifests, err := manifest.Encode(normalized.Objects)
 	if err != nil {
 		return Result{}, err

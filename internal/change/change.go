@@ -86,6 +86,7 @@ func list(ctx context.Context, both repo.Comparison, before, after *Side, states
 		asDifferences(lifted),
 		c.objectDifferences(),
 		c.clusterDifferences(),
+		asDifferences(c.refusals()),
 	)
 	return c
 }

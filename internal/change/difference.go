@@ -42,7 +42,7 @@ func SubjectOf(o *manifest.Object, d delivery.Delivery) Subject {
 	return subject
 }
 
-// Difference is one thing that is not the same before a change and after it. Its types are those of this file.
+// Difference is one thing that is not the same before a change and after it. Its types are those of this file, and Refusal.
 type Difference interface{ About() *Facts }
 
 // Facts are what every difference tells.

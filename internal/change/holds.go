@@ -63,6 +63,9 @@ func (c *Change) liftedHolds() (lifted []*LiftedHold) {
 		if now, _ := node.Annotation(argocd.AnnotationDeletionApproved); now != "" && now != was {
 			ended = append(ended, argocd.Hold{Name: "the wait for a confirmation", Detail: now, OnlyPrunes: true})
 		}
+		if len(refusedBy(old)) > 0 {
+			ended = append(ended, sealHold)
+		}
 		for _, hold := range ended {
 			facts := c.factsOfNode(old, node, "is freed from "+hold.Name)
 			facts.Hashes = [2]string{Hash(hold), ""}
@@ -109,6 +112,10 @@ func (c *Change) noteHolds(lifted []*LiftedHold) {
 		c.noteOwnHolds(one, old, node)
 		if len(one.Holds) > 0 && one.IsEdited && one.HasBacklog() {
 			one.IsStateCurrent = c.isStateCurrent(one)
+		}
+		if slices.Contains(refusedBy(old), one.Subject) {
+			// Nobody can have synced the base by hand. What is neither live nor sealed gets a Refusal of its own.
+			one.Holds, one.IsStateCurrent = append(one.Holds, sealHold), true
 		}
 	}
 }

@@ -32,7 +32,7 @@ func (c *Change) objectDifferences() (differences []Difference) {
 		object.Facts = Facts{
 			Subject: SubjectOf(latest.Object, latest.Delivery),
 			Text:    verbOf(old.Object != nil, current.Object != nil),
-			Hashes:  [2]string{hashOfObject(old.Object), hashOfObject(current.Object)},
+			Hashes:  [2]string{lastingHash(old), lastingHash(current)},
 			inputs:  c.inputsOfBoth(old, current),
 		}
 		object.File, object.Line = latest.Place(nil)
@@ -40,6 +40,23 @@ func (c *Change) objectDifferences() (differences []Difference) {
 		differences = append(differences, object)
 	}
 	return differences
+}
+
+// lastingHash is the same for each rendering of an object. A chart can give another password every time, so there it names the inputs.
+func lastingHash(o delivery.Declared) string {
+	if o.Object == nil || !o.Delivery.ReadsChart() {
+		return hashOfObject(o.Object)
+	}
+	var inputs []any
+	for _, file := range o.Delivery.Reads {
+		inputs = append(inputs, file.Name(), file.Hash())
+	}
+	if app := o.Delivery.App; app != nil {
+		for _, source := range app.Sources() {
+			inputs = append(inputs, source.Content())
+		}
+	}
+	return Hash(inputs)
 }
 
 // otherProviders are a side's Clusters that nothing shows to be VKS's.

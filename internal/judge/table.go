@@ -162,7 +162,7 @@ func (r row) with(entries ledger.Ledger) Cluster {
 		switch {
 		case entry.Addon != "":
 			c.Addons = append(c.Addons, Addon{entry.Addon, entry.Effect, entry.Cause})
-		case entry.Effect == ledger.Note || entry.Effect == ledger.Unprotect:
+		case slices.Contains([]ledger.Effect{ledger.Note, ledger.Unprotect, ledger.Seal}, entry.Effect):
 			c.Notes = append(c.Notes, entry.Cause)
 		default:
 			ofNodes = append(ofNodes, entry)

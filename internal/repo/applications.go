@@ -248,6 +248,7 @@ func (c *collector) addSources(one waiting, sources []Rendered) {
 func (r *Rendered) delivery(common delivery.Delivery) delivery.Delivery {
 	common.Source, common.Path = r.Dir.InWorkTree(), r.Dir
 	common.Objects, common.Written, common.Plugin = r.Applied, r.Objects, r.Source.UsesPlugin()
+	common.Seal = r.seal
 	if r.from.isPinned {
 		common.Revision = r.Source.TargetRevision()
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
+	"github.com/vks-cmp/vks-cmp/internal/base/gitrepo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 )
 
@@ -101,3 +102,6 @@ func (s Sides) WhenLastChanged(name string) filetree.Path {
 	once, _ := s.clone.revisions.LoadOrStore([3]string{s.commit, "last change", name}, find)
 	return once.(func() filetree.Path)()
 }
+
+// Clone is the repository that both sides are read from, and BaseCommit the base's tip in it.
+func (s Sides) Clone() (clone *gitrepo.Clone, baseCommit string) { return s.clone.Clone, s.commit }

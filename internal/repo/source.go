@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/approval"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/normalize"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/pluginspec"
@@ -36,6 +37,9 @@ type Rendered struct {
 	// NotInRepoErr says why the source cannot be read from this repository. It is a *NotRead.
 	NotInRepoErr error
 
+	// sealed and seal are set where the plugin has that parameter.
+	sealed *approval.Source
+	seal   *delivery.Seal
 	// from is where its files were read, and lenders has by their refs where it borrows values.
 	from    location
 	lenders map[string]location
@@ -100,6 +104,9 @@ func (r *Repo) renderEach(ctx context.Context, app argocd.Application, edits del
 		out.NotInRepoErr = r.locate(app, out)
 		if out.NotInRepoErr == nil {
 			out.err = r.renderSource(ctx, app, edits, out)
+		}
+		if out.sealed != nil {
+			out.seal = r.sealOf(ctx, app, source, out)
 		}
 	}
 	return rendered
@@ -229,6 +236,11 @@ func (r *Repo) renderThroughPlugin(ctx context.Context, out *Rendered, request r
 	options.Namespace = request.Namespace
 	normalized, err := normalize.Objects(out.Objects, options)
 	out.Applied = normalized.Objects
+	if err == nil && values.On(pluginspec.Seal) {
+		sealed := approval.SourceOf(request, values)
+		// An approval is no input of the rendering, or writing it would change what it approves.
+		sealed.Root, out.sealed = out.from.root, &sealed
+	}
 	return err
 }
 

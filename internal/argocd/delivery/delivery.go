@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
+	"github.com/vks-cmp/vks-cmp/internal/argocd/approval"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -33,6 +34,8 @@ type Delivery struct {
 	// Owner is App as written: the Application itself, or its ApplicationSet.
 	Owner  *manifest.Object
 	Plugin bool
+	// Seal is nil unless the plugin renders the source with that parameter.
+	Seal *Seal
 	// IsOnlyLive is set where Owner is taken from Argo CD's snapshot, and has no file.
 	IsOnlyLive bool
 	// SyncStatus is what that snapshot says of App, or "".
@@ -57,6 +60,16 @@ type Delivery struct {
 	Reads []filetree.Path
 	// Render gives Written as it is with edits.
 	Render func(context.Context, Edits) ([]*manifest.Object, error)
+}
+
+// Seal tells what the plugin says to a sealed source. Each function reads the approvals when it is first called.
+type Seal struct {
+	// Now is at the revision that Argo CD renders.
+	Now func() []approval.Verdict
+	// InWorkTree is the same for the files that `approve` can seal. Those are others where the source is pinned, and none in a checkout.
+	InWorkTree func() []approval.Verdict
+	// FollowsWorkTree is set where the two are the same.
+	FollowsWorkTree bool
 }
 
 // Synced is what vks-cmp renders of a live Application at a commit that Argo CD reports as Synced.
@@ -106,6 +119,11 @@ func (d Delivery) Select(wanted func(*manifest.Object) bool) []*manifest.Object 
 // StandsInFiles reports whether each object is written in a file just as it is rendered.
 func (d Delivery) StandsInFiles() bool {
 	return !slices.ContainsFunc(d.Written, func(o *manifest.Object) bool { return !o.InFile() })
+}
+
+// ReadsChart reports whether Helm has a part in the rendering.
+func (d Delivery) ReadsChart() bool {
+	return slices.ContainsFunc(d.Reads, func(file filetree.Path) bool { return file.Base() == "Chart.yaml" })
 }
 
 // FileOf is the file in which one of the objects is written, or else the source.

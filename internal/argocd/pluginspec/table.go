@@ -39,6 +39,7 @@ const (
 	Snapshot     = "snapshot"
 	OS           = "os"
 	Protect      = "protect"
+	Seal         = "seal"
 	Strict       = "strict"
 	SkipMarked   = "skip-file-rendering"
 	BuildOptions = "kustomize-build-options"
@@ -62,6 +63,7 @@ var Table = []Parameter{
 		"",
 		"keep Argo CD from deleting a Cluster or TKC. This is on by default; true writes Prune=confirm,Delete=confirm; false turns it off",
 	},
+	{Seal, Switch, "", "refuse a Cluster whose nodes would differ from those that vks-cmp approve has last sealed"},
 	{Strict, Switch, "", "fail if a pinned image cannot be replaced by its OS, instead of warning"},
 	{
 		ArgoVersion,

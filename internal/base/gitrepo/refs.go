@@ -60,3 +60,27 @@ func (c *Clone) Tags() []string {
 func (c *Clone) LastChange(commit, name string) string {
 	return c.ask("rev-list", "-1", commit, "--", ":(top,literal)"+name)
 }
+
+// LinesEverAdded are those that any commit up to a given one has added to a file below dir, and that start with a prefix.
+// names narrow the files. The prefix is cut off.
+func (c *Clone) LinesEverAdded(commit, prefix string, names []string) (lines []string, err error) {
+	args := []string{"log", "--stdin", "--format=", "--full-history", "-m", "--patch", "--unified=0", "--text", "--root"}
+	args = append(args, "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-follow", "--no-show-signature")
+	request := commit + "\n--\n"
+	for _, name := range names {
+		request += ":(top,literal)" + name + "\n"
+	}
+	out, err := c.run(call{args: args, stdin: request})
+	for line := range strings.Lines(out) {
+		if rest, isWanted := strings.CutPrefix(line, "+"+prefix); isWanted {
+			lines = append(lines, strings.TrimSpace(rest))
+		}
+	}
+	return lines, err
+}
+
+// Author is the name and address that Git would give a commit, or "".
+func (c *Clone) Author() string {
+	identity := c.ask("var", "GIT_AUTHOR_IDENT")
+	return identity[:strings.LastIndex(identity, ">")+1]
+}

@@ -76,6 +76,13 @@ func (c *Clone) isOnDisk(name string) bool {
 	return err == nil
 }
 
+// Ignored returns those of some files that Git would not add.
+func (c *Clone) Ignored(names []string) []string {
+	// It exits with 1 where there is none.
+	out, _ := c.run(call{args: []string{"check-ignore", "-z", "--stdin"}, stdin: strings.Join(names, "\x00")})
+	return fields(out)
+}
+
 // Ignores reports whether Git would leave a new file of this name out of a commit.
 func (c *Clone) Ignores(name string) bool { return c.ask("check-ignore", "--", name) != "" }
 

@@ -90,6 +90,7 @@ const (
 	ClusterMoved       Rule = "cluster-moved"
 	ClusterShared      Rule = "cluster-shared"
 	RenderingDiffers   Rule = "rendering-differs"
+	SealBroken         Rule = "seal-broken"
 	SettingsMissing    Rule = "settings-missing"
 	AcceptStale        Rule = "accept-stale"
 	NeedsApproval      Rule = "needs-approval"

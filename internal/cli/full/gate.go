@@ -3,6 +3,8 @@ package full
 import (
 	"cmp"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,31 +15,77 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/change"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/gate"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// addGate gives a command the flags that gate and approve share, and returns the function that runs the gate.
-func (a *app) addGate(cmd *cobra.Command) func(paths []string) (gate.Result, error) {
+// addGate gives a command the flags that gate and approve share, and returns the function that makes their request.
+func (a *app) addGate(cmd *cobra.Command) func(paths []string) (gate.Request, error) {
 	var base string
 	cmd.Flags().StringVar(&base, "base", "", "Git `revision` that the change is to be merged into, such as origin/main")
 	diff := addChoice(cmd, "diff", "", "where Argo CD computes its diff, as for patch", "server", "server", "local")
 	router := a.addSource(cmd)
 	query := addQuery(cmd)
-	return func(paths []string) (gate.Result, error) {
+	return func(paths []string) (request gate.Request, err error) {
 		if base == "" {
-			return gate.Result{}, errors.New(
-				"--base is missing; give the branch that the change is to be merged into, such as origin/main",
-			)
+			return request, errors.New("--base is missing; give the branch that the change is to be merged into, such as origin/main")
 		}
+		request.LocalDiff, request.ApproveCommand = diff.value == "local", approveCommand(cmd, paths, base)
 		if len(paths) == 0 {
 			paths = []string{cmp.Or(filetree.RootOf("."), ".")}
 		}
-		if err := a.resolveFlagsForComparison(query, paths, router); err != nil {
-			return gate.Result{}, err
-		}
 		comment, _ := cmd.Flags().GetString("comment")
-		request := change.Request{Base: base, Query: *query, Router: router, Outputs: []string{comment}}
-		return gate.Run(cmd.Context(), gate.Request{Request: request, LocalDiff: diff.value == "local"})
+		typed := []*string{&comment, &router.SnapshotFile, &router.Kubeconfig, &query.Repo}
+		for i := range query.Checkouts {
+			typed = append(typed, &query.Checkouts[i].Dir)
+		}
+		if err := enterRepository(paths, typed); err != nil {
+			return request, err
+		}
+		err = a.resolveFlagsForComparison(query, paths, router)
+		request.Request = change.Request{Base: base, Query: *query, Router: router, Outputs: []string{comment}}
+		return request, err
 	}
+}
+
+// enterRepository makes the root above the paths the working directory, and spells them and some other files anew from there.
+// An approval holds the gate's words, so those must name a file alike wherever the gate is run.
+func enterRepository(paths []string, others []*string) error {
+	home, _ := filetree.Find(paths[0])
+	if !home.IsRepository() || filetree.IsStream(paths[0]) || filetree.RootOf(paths[0]) == "." {
+		return nil
+	}
+	for i, path := range paths {
+		paths[i] = home.NameOf(path)
+	}
+	for _, file := range others {
+		if *file != "" && *file != "-" && !filepath.IsAbs(*file) {
+			*file = filepath.Join(home.NameOf("."), *file)
+		}
+	}
+	return os.Chdir(home.Dir())
+}
+
+// approveCommand repeats each flag that bears on the verdict.
+func approveCommand(cmd *cobra.Command, paths []string, base string) []string {
+	words := []string{"vks-cmp", "approve"}
+	for _, path := range paths {
+		if path != "." {
+			words = append(words, report.PathArgument(path))
+		}
+	}
+	words = append(words, "--base", base)
+	for _, name := range []string{"snapshot", "diff", "argocd-version", "kustomize-build-options", "repo", "context", "namespace"} {
+		if flag := cmd.Flags().Lookup(name); flag.Changed {
+			words = append(words, "--"+name, flag.Value.String())
+		}
+	}
+	for _, checkout := range cmd.Flags().Lookup("checkout").Value.(checkouts).scope.Checkouts {
+		words = append(words, "--checkout", cluster.WithoutLogin(checkout.URL)+"="+checkout.Dir)
+	}
+	if cmd.Flags().Changed("live") {
+		words = append(words, "--live")
+	}
+	return words
 }
 
 func (a *app) gate() *cobra.Command {
@@ -51,7 +99,7 @@ func (a *app) gate() *cobra.Command {
 	var comment string
 	cmd.Flags().StringVar(&comment, "comment", "", "also write the report as Markdown to this `file`")
 	format := addFormat(cmd, "text", "json", "markdown", "github", "sarif")
-	run := a.addGate(cmd)
+	newRequest := a.addGate(cmd)
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		// This stays if the run fails or is killed. The pull request may have brought a file of that name.
 		if comment != "" && !safefile.IsStream(comment) {
@@ -59,7 +107,11 @@ func (a *app) gate() *cobra.Command {
 				return err
 			}
 		}
-		result, err := run(paths)
+		request, err := newRequest(paths)
+		if err != nil {
+			return err
+		}
+		result, err := gate.Run(cmd.Context(), request)
 		if err != nil {
 			return err
 		}
@@ -81,7 +133,7 @@ func (a *app) gate() *cobra.Command {
 		if comment == "" {
 			return nil
 		}
-		return safefile.WriteReport(comment, result.Markdown())
+		return safefile.WriteReport(request.Outputs[0], result.Markdown())
 	}
 	return cmd
 }
@@ -90,32 +142,36 @@ func (a *app) approve() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve [PATH...] --base REVISION --reason TEXT",
 		Short: "Approve what blocks the gate now",
-		Long: "Writes a file under .vks-cmp/approvals, to be committed with the change. It holds for this very change:\n" +
-			"any further edit to a Cluster needs a new approval. A deletion is approved only with --cluster.",
+		Long: "Writes a file for each Cluster under .vks-cmp/approvals, to be committed with the change. It holds for this very\n" +
+			"change, and renews the Cluster's seal. A deletion is approved only with --cluster, and an error only with --rule.",
 		Example: "  vks-cmp approve --base origin/main --reason 'upgrade dev to 1.32'\n" +
 			"  vks-cmp approve --base origin/main --reason 'no longer needed' --cluster dev/sandbox",
 	}
-	var reason string
-	var names []string
-	cmd.Flags().StringVar(&reason, "reason", "", "why the change is meant; the report shows it")
-	cmd.Flags().StringArrayVar(&names, "cluster", nil, "approve only this Cluster, as `[NAMESPACE/]NAME[@SUPERVISOR]`; may be repeated")
-	run := a.addGate(cmd)
+	var choice gate.Choice
+	flags := cmd.Flags()
+	flags.StringVar(&choice.Reason, "reason", "", "why the change is meant; the report shows it")
+	flags.StringArrayVar(&choice.Clusters, "cluster", nil, "approve only this Cluster, as `[NAMESPACE/]NAME[@SUPERVISOR]`; may be repeated")
+	flags.StringSliceVar(&choice.Rules, "rule", nil, "also approve the errors of the rule with this `name`; may be repeated")
+	newRequest := a.addGate(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if strings.TrimSpace(reason) == "" {
+		if strings.TrimSpace(choice.Reason) == "" {
 			return errors.New("--reason is missing; say why the change is meant")
 		}
-		// The file is meant for Git.
+		// The files are meant for Git.
 		a.redact.ShowValues = false
-		result, err := run(paths)
+		request, err := newRequest(paths)
 		if err != nil {
 			return err
 		}
-		done, err := result.Approve(cmd.Context(), reason, names)
-		a.Print(result.ApprovalText(done))
-		if len(done.Left) > 0 && len(names) == 0 {
+		done, err := gate.Approve(cmd.Context(), request, choice)
+		if err != nil {
+			return err
+		}
+		a.Print(done.Text())
+		if len(done.Left) > 0 && len(choice.Clusters) == 0 {
 			a.Found()
 		}
-		return err
+		return nil
 	}
 	return cmd
 }

@@ -29,6 +29,7 @@ func (a *app) patch() *cobra.Command {
 	flags.StringVar(&options.Repo, "repo", "", "work tree that holds the sources (default: each file's Git root)")
 	flags.StringArrayVar(&options.Clusters, "clusters", nil, "file or directory with the Clusters of a source that cannot be read")
 	flags.BoolVar(&options.Plugin, "plugin", false, "switch sources to the plugin")
+	flags.BoolVar(&options.Seal, "seal", false, "let the plugin render only what was approved")
 	flags.BoolVar(&options.HasGitCredentials, "plugin-git-credentials", false, "the sidecar's plugin.yaml has provideGitCreds")
 	flags.BoolVar(&options.NoPlugin, "no-plugin", false, "switch sources back from the plugin")
 	addSettings(cmd, &options.Settings)

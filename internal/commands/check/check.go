@@ -2,7 +2,10 @@
 package check
 
 import (
+	"cmp"
+
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/change"
 	"github.com/vks-cmp/vks-cmp/internal/judge/rules"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
@@ -36,6 +39,13 @@ func Run(gaps report.Findings, fleets ...predict.Fleet) Result {
 	result := Result{Findings: gaps, Clusters: []CheckedCluster{}}
 	for _, fleet := range fleets {
 		result.Findings = append(result.Findings, rules.Fleet(fleet)...)
+		for _, refusal := range change.Refusals(fleet.Deliveries) {
+			result.Findings = append(result.Findings, report.Finding{
+				Rule: report.SealBroken, Severity: report.Error, Object: refusal.Subject.String(), File: refusal.File, Line: refusal.Line,
+				Message: "the plugin refuses it: " + refusal.Text,
+				Fix:     cmp.Or(refusal.Cure, "undo that, or run `vks-cmp approve`, and commit what it writes"),
+			})
+		}
 		for _, o := range fleet.Outcomes {
 			result.Clusters = append(result.Clusters, CheckedCluster{o.Declared().GetNamespace(), o.Declared().GetName(), resolvedOf(o)})
 			if o.Delivery().App == nil {

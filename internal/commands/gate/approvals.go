@@ -1,123 +1,120 @@
 package gate
 
 import (
-	"bytes"
-	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
-	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
-	"sigs.k8s.io/yaml"
-
+	"github.com/vks-cmp/vks-cmp/internal/argocd/approval"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
-	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/change"
+	"github.com/vks-cmp/vks-cmp/internal/judge/ledger"
 )
 
-const (
-	approvalsDir = ".vks-cmp/approvals"
-	// approvalExtension is none that Argo CD takes for a manifest.
-	approvalExtension = ".approval"
-	approvalFormat    = 1
-)
-
-// approvalFile is what one run of `approve` writes.
-type approvalFile struct {
-	Format int `json:"format"`
-	// ID is random. It names the file, and shows that the base holds it under whatever name.
-	ID       string     `json:"id"`
-	Reason   string     `json:"reason"`
-	Approved []approval `json:"approved"`
-
-	path string
+// approvals are the files that a change writes, by their names.
+type approvals struct {
+	// fresh can approve something. spent are those that the base's history has held, and old those of format 1.
+	fresh, spent, old map[string]approval.File
+	// isHistoryCut is set for a shallow clone.
+	isHistoryCut bool
 }
 
-type approval struct {
-	Object string `json:"object"`
-	Why    string `json:"why"`
-	// Change is for the reviewer. Only the Digest counts, and it covers the Object and the Why.
-	Change string `json:"change,omitempty"`
-	Digest string `json:"digest"`
-}
-
-// readApprovals returns those that the change adds, and the paths of those that the base holds already.
-func readApprovals(sides repo.Sides) (added []approvalFile, spent []string, err error) {
-	baseIDs := map[string]bool{}
-	// What the base holds approves nothing, so a fault in it does not matter.
-	basePaths, _ := approvalPaths(sides.Before)
-	for _, path := range basePaths {
-		if file, err := loadApproval(path); err == nil {
-			baseIDs[file.ID] = true
+// readApprovals opens those that differ from the base's. A fault in any other does not matter, since it approves nothing.
+func readApprovals(c *change.Change) (a approvals, err error) {
+	a = approvals{fresh: map[string]approval.File{}, spent: map[string]approval.File{}, old: map[string]approval.File{}}
+	var names []string
+	for changed := range change.Each[*change.File](c) {
+		name := changed.Subject.Name
+		if changed.IsRemoved() || path.Ext(name) != approval.Extension || !filetree.IsWithin(approval.Dir, name) {
+			continue
 		}
-	}
-	paths, err := approvalPaths(sides.After)
-	for _, path := range paths {
-		file, fault := loadApproval(path)
-		switch {
-		case baseIDs[file.ID] || path.Hash() == sides.Before.Join(path.Name()).Hash():
-			spent = append(spent, path.String())
+		switch file, fault := approval.Read(c.Sides().After.Join(name)); {
 		case fault != nil:
-			err = errors.Join(err, fault)
-		default:
-			added = append(added, file)
+			err = errors.Join(err, fmt.Errorf("%w; remove it, and run `vks-cmp approve` again", fault))
+		case file.Format != approval.Format:
+			a.old[name] = file
+		case !strings.Contains(name, "\n"):
+			a.fresh[name], names = file, append(names, name)
 		}
 	}
-	return added, spent, err
-}
-
-func approvalPaths(root filetree.Path) (paths []filetree.Path, err error) {
-	dir := root.Join(approvalsDir)
-	if !dir.Exists() {
-		return nil, nil
+	if err != nil || len(names) == 0 {
+		return a, err
 	}
-	entries, err := dir.List()
-	for _, entry := range entries {
-		name := entry.Base()
-		if !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "README") && !strings.HasSuffix(name, "OWNERS") {
-			paths = append(paths, entry.Path)
+
+	clone, base := c.Sides().Clone()
+	merged, err := clone.LinesEverAdded(base, "id:", names)
+	for name, file := range a.fresh {
+		if slices.ContainsFunc(merged, func(line string) bool { return strings.Contains(line, file.ID) }) {
+			a.spent[name] = file
+			delete(a.fresh, name)
 		}
 	}
-	return paths, err
+	a.isHistoryCut = clone.IsShallow()
+	return a, err
 }
 
-func loadApproval(found filetree.Path) (approvalFile, error) {
-	path := found.String()
-	file := approvalFile{path: path}
-	parsed, err := found.Parse(nil)
-	if err != nil {
-		return file, err
-	}
-	fault := func(cause string) error {
-		return &manifest.Error{
-			File:    path,
-			Line:    1,
-			Message: "is no approval: " + cause + "; remove it, and run `vks-cmp approve` again",
+// asApproved are a blocker's entries as its file must hold them. A file of the base is spelled with the user's name for that, which goes.
+func asApproved(blocker ledger.Blocker, baseSpelling *regexp.Regexp) (entries []approval.Entry) {
+	for _, entry := range blocker.Entries {
+		stored := entry.AsApproved()
+		stored.Cause = strings.ToValidUTF8(baseSpelling.ReplaceAllString(stored.Cause, "$1$2"), "?")
+		if !slices.Contains(entries, stored) {
+			entries = append(entries, stored)
 		}
 	}
-	if len(parsed.Documents) != 1 || yaml.UnmarshalStrict([]byte(manifest.Compact(parsed.Documents[0].Value)), &file) != nil {
-		return file, fault("it must be one mapping of format, id, reason and approved")
-	}
-	switch {
-	case file.Format != approvalFormat:
-		return file, fault(fmt.Sprintf("this vks-cmp reads format %d, not %d", approvalFormat, file.Format))
-	case file.ID == "" || strings.TrimSpace(file.Reason) == "" || len(file.Approved) == 0:
-		return file, fault("it lacks its id, its reason or what it approves")
-	case slices.ContainsFunc(file.Approved, func(one approval) bool { return len(one.Digest) != 2*sha256.Size }):
-		return file, fault("an entry lacks its digest")
-	}
-	return file, nil
+	return entries
 }
 
-func (f approvalFile) write(ctx context.Context, path string) error {
-	var text bytes.Buffer
-	text.WriteString("# Written by vks-cmp approve. It holds only for this very change.\n")
-	encoder := kyaml.NewEncoder(&text)
-	if err := errors.Join(encoder.Encode(f), encoder.Close()); err != nil {
-		return err
+func spellingOfBase(ref string) *regexp.Regexp {
+	return regexp.MustCompile(`(^|[\s("])` + regexp.QuoteMeta(ref) + `:(\S)`)
+}
+
+// reasonFor is that of the file which holds all of a blocker's entries, or "".
+func (a approvals) reasonFor(blocker Blocker) string {
+	subject := blocker.source.Subject
+	file := a.fresh[subject.ApprovalName()]
+	lacks := func(entry approval.Entry) bool { return !slices.Contains(file.Approved, entry) }
+	isOfAnother := file.Subject != subject.String() || file.Supervisor != subject.Supervisor
+	if blocker.Why == whySeal || isOfAnother || slices.ContainsFunc(blocker.entries, lacks) {
+		return ""
 	}
-	return safefile.Write(ctx, safefile.Change{Path: path, New: text.Bytes()})
+	return file.Reason
+}
+
+// notes tell why a file does not approve what its author may think it does.
+func (a approvals) notes(blocking, approved []Blocker) (notes []string) {
+	if a.isHistoryCut && len(approved) > 0 {
+		notes = append(notes, "The clone is shallow, so an approval that was merged long ago is not known to be spent. Fetch the whole history.")
+	}
+	if len(blocking) == 0 {
+		return notes
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.old)) {
+		const note = "%s is an approval of format 1, with the reason %q. It does not say all that it approved, so approve again."
+		notes = append(notes, fmt.Sprintf(note, name, a.old[name].Reason))
+	}
+	var spent, lapsed []string
+	for _, blocker := range blocking {
+		name := blocker.source.Subject.ApprovalName()
+		if _, isSpent := a.spent[name]; isSpent && !slices.Contains(spent, name) {
+			spent = append(spent, name)
+		}
+		if _, isFresh := a.fresh[name]; isFresh && blocker.isApprovedByDefault() && !slices.Contains(lapsed, name) {
+			lapsed = append(lapsed, name)
+		}
+	}
+	if len(spent) > 0 {
+		const note = "The base has held %s before, such as %s. Once merged, a file approves nothing again."
+		notes = append(notes, fmt.Sprintf(note, report.Plural(len(spent), "approval"), spent[0]))
+	}
+	if len(lapsed) > 0 {
+		const note = "%s lapsed, such as %s. The change, or the base that it starts from, is no longer what was approved."
+		notes = append(notes, fmt.Sprintf(note, report.Plural(len(lapsed), "approval"), lapsed[0]))
+	}
+	return notes
 }

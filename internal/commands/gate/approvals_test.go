@@ -1,77 +1,186 @@
-package gate
+package gate_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
-	"github.com/vks-cmp/vks-cmp/internal/change"
-	"github.com/vks-cmp/vks-cmp/internal/judge/ledger"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/commands/gate"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 )
 
-// storedApproval is format 1. Its digest is the SHA-256 of the object, the why and the binding of roll, as a JSON list.
-const storedApproval = `format: 1
-id: k3x9
-reason: a larger class
-approved:
-- object: Cluster prod/payments
-  why: roll
-  digest: 719c93265b15947111e295aa84c7d5eb725f320a0f8db61787c63e10446e5671
-`
+const (
+	clusterFile  = "clusters/payments.yaml"
+	approvalFile = ".vks-cmp/approvals/supervisor.example.com/prod/payments.approval"
+)
 
-var roll = Blocker{
-	Object:     "Cluster prod/payments",
-	Why:        "roll",
-	Supervisor: "east",
-	source:     ledger.Blocker{Subject: change.Subject{Supervisor: "east", Kind: "Cluster", Namespace: "prod", Name: "payments"}},
-}
+func withTimeServer(host string) string { return Cluster + Variable("ntp", host) }
 
-func load(t *testing.T, text string) (approvalFile, error) {
-	Repo(t, Files{"a.approval": text})
-	return loadApproval(filetree.Locate(In(t, "a.approval")))
-}
-
-func TestAStoredApprovalHoldsOnlyForItsOwnBlocker(t *testing.T) {
-	t.Parallel()
-	file, err := load(t, storedApproval)
+func approve(t *testing.T, choice gate.Choice) gate.Approval {
+	t.Helper()
+	choice.Reason = "meant"
+	done, err := gate.Approve(t.Context(), gate.Request{Request: repokit.Request(t, "main", "3.4")}, choice)
 	Must(t, err)
-	otherChange, otherEffect, otherCluster := roll, roll, roll
-	file.Approved[0].Digest = roll.digest()
-	otherChange.source.Entries = ledger.Ledger{{Basis: "5678"}}
-	otherEffect.Why = whyDelete
-	otherCluster.Object = "Cluster prod/orders"
-
-	var result Result
-	result.applyApprovals([]Blocker{otherChange, roll, otherEffect, otherCluster}, []approvalFile{file})
-	Equal(t, len(result.Blocking), 3)
-	Equal(t, len(result.Approved), 1)
-	Equal(t, result.Approved[0].digest(), roll.digest())
-	Equal(t, result.Approved[0].Reason, "a larger class")
+	return done
 }
 
-func TestAFileThatIsNoApprovalIsRefused(t *testing.T) {
-	type example struct{ old, new, fault string }
+// onTopic commits a base, and edits a branch of it.
+func onTopic(t *testing.T, base, head Files) {
+	t.Helper()
+	repokit.Change(t, base, nil)
+	Git(t, "branch", "--move", "--force", "main")
+	Git(t, "switch", "--quiet", "--create", "topic")
+	repokit.Edit(t, head)
+}
+
+func merge(t *testing.T) {
+	t.Helper()
+	Commit(t)
+	Git(t, "branch", "--force", "main")
+}
+
+// blocking are the gate's words for the topic branch.
+func blocking(t *testing.T) string {
+	t.Helper()
+	var whys []string
+	for _, blocker := range gateOn(t, repokit.Request(t, "main", "3.4")).Blocking {
+		whys = append(whys, blocker.Why)
+	}
+	return strings.Join(slices.Compact(whys), " ")
+}
+
+func TestWhatAnApprovalOutlives(t *testing.T) {
+	type example struct {
+		later Files
+		want  string
+	}
+	const proxy = "{httpProxy: 'http://user:" + SecretValue + "@proxy'}"
+	approved := Cluster + Variable("proxy", proxy)
+	edited := func(pairs ...string) Files { return Files{clusterFile: Replace(t, approved, pairs...)} }
 	Table(t, map[string]example{
-		"a later format": {"format: 1", "format: 2", "reads format 1, not 2"},
-		"a blank reason": {"a larger class", "' '", "lacks its id, its reason"},
-		"a cut digest":   {"719c93265b", "", "lacks its digest"},
-		"an unknown key": {"id: k3x9", "id: k3x9\nall: true", "must be one mapping"},
+		"a label":               {edited("  namespace: prod\n", "  namespace: prod\n  labels: {team: a}\n"), ""},
+		"a fresh snapshot":      {Files{"s.snapshot": NewSupervisor(t).Synced(false).Live("metadata labels a", "b").String()}, ""},
+		"another hidden value":  {edited(SecretValue, "other"), "roll"},
+		"another size":          {edited("replicas: 4", "replicas: 5"), "roll"},
+		"another cause":         {edited("large", "small"), "roll unknown"},
+		"a worse effect beside": {Files{"clusters/ns.yaml": ""}, "delete"},
 	}, func(t *testing.T, test example) {
-		_, err := load(t, Replace(t, storedApproval, test.old, test.new))
-		Fails(t, err, "a.approval:1", test.fault)
+		base := fleet(t).With("clusters/ns.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: prod}}")
+		base[".vks-cmp.yaml"] += "accept: [{rule: variable-undefined, reason: the example's class is short}]\n"
+		onTopic(t, base, Files{clusterFile: approved})
+		Equal(t, approve(t, gate.Choice{}).Written, []string{approvalFile})
+		Lacks(t, Read(t, approvalFile), SecretValue)
+		repokit.Edit(t, test.later)
+		Equal(t, blocking(t), test.want)
 	})
 }
 
-func TestTheNamesThatStandForABlockersCluster(t *testing.T) {
+func TestAFileThatTheBaseHasEverHeldApprovesNothing(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"payments", "prod/payments", "payments@east", "prod/payments@east"} {
-		if !roll.concerns(name) {
-			t.Errorf("%s does not stand for it", name)
-		}
+	onTopic(t, fleet(t), Files{clusterFile: withTimeServer("a")})
+	approve(t, gate.Choice{})
+	stored := Read(t, approvalFile)
+	merge(t)
+	Git(t, "revert", "--no-edit", "--no-commit", "HEAD")
+	merge(t)
+	Write(t, Files{clusterFile: withTimeServer("a"), approvalFile: "# once more\n" + stored})
+	Contains(t, gateOn(t, repokit.Request(t, "main", "3.4")).Text(report.Style{}), "Blocked: 1 roll", "The base has held 1 approval before")
+	approve(t, gate.Choice{})
+	Equal(t, blocking(t), "")
+}
+
+func TestAnErrorIsApprovedOnlyByItsRule(t *testing.T) {
+	t.Parallel()
+	onTopic(t, fleet(t), Files{clusterFile: Replace(t, withTimeServer("a"), "replicas: 3", "replicas: 4")})
+	Contains(t, approve(t, gate.Choice{}).Text(), "Still blocked:", "--rule control-plane-size")
+	Lacks(t, gateOn(t, repokit.Request(t, "main", "3.4")).Text(report.Style{}), "--reason")
+	approve(t, gate.Choice{Rules: []string{"control-plane-size"}})
+	Equal(t, blocking(t), "")
+}
+
+func TestAnApprovalOfFormat1ShowsItsReason(t *testing.T) {
+	t.Parallel()
+	const old = "{format: 1, id: k3x9, reason: a larger class, approved: [{object: Cluster prod/payments, why: roll, digest: ab}]}"
+	onTopic(t, fleet(t), Files{clusterFile: withTimeServer("a"), ".vks-cmp/approvals/2026-12-01-k3x9.approval": old})
+	Contains(t, gateOn(t, repokit.Request(t, "main", "3.4")).Text(report.Style{}), "Blocked: 1 roll", "a larger class", "approve again")
+}
+
+func TestApproveRefusesAFileThatGitIgnores(t *testing.T) {
+	t.Parallel()
+	onTopic(t, fleet(t).With(".gitignore", ".*/\n"), Files{clusterFile: withTimeServer("a")})
+	_, err := gate.Approve(t.Context(), gate.Request{Request: repokit.Request(t, "main", "")}, gate.Choice{Reason: "meant"})
+	Fails(t, err, approvalFile, "Git ignores")
+}
+
+// sealedFleet merges the seal of a Cluster that syncs by itself, and returns its Application.
+func sealedFleet(t *testing.T) string {
+	t.Helper()
+	unsealed := Replace(t, SafeApplication, ",IncludeMutationWebhook=true", "", "  syncPolicy:\n", UsesPlugin+AutoSync)
+	sealed := Replace(t, unsealed, "vks-cmp}", "vks-cmp, parameters: [{name: seal, string: 'true'}]}")
+	live := NewSupervisor(t).Synced(false).OnlyPayments().String()
+	onTopic(t, fleet(t).With("app.yaml", unsealed, "s.snapshot", live), Files{"app.yaml": sealed})
+	Equal(t, blocking(t), "seal")
+	approve(t, gate.Choice{})
+	Equal(t, blocking(t), "")
+	merge(t)
+	return sealed
+}
+
+func TestTheGateOnASealedCluster(t *testing.T) {
+	type example struct {
+		// pushed has gone past the gate.
+		pushed, head Files
+		// application has pairs of texts to replace in it.
+		application        []string
+		want, afterApprove string
 	}
-	for _, name := range []string{"", "ments", "dev/payments", "payments@west", "payments@"} {
-		if roll.concerns(name) {
-			t.Errorf("%q stands for it", name)
+	rolled := Files{clusterFile: withTimeServer("a")}
+	const paths = "annotations: {argocd.argoproj.io/manifest-generate-paths: ., "
+	Table(t, map[string]example{
+		"a pool grows":         {head: Files{clusterFile: Replace(t, Cluster, "replicas: 4", "replicas: 6")}},
+		"a roll":               {head: rolled, want: "roll seal"},
+		"the file goes":        {head: Files{approvalFile: ""}, want: "seal"},
+		"the parameter goes":   {application: []string{"'true'", "'false'"}, want: "unprotect"},
+		"the file is not sent": {application: []string{"annotations: {", paths}, want: "seal", afterApprove: "seal"},
+
+		"a push waits":           {pushed: rolled, want: "roll seal"},
+		"the push is undone":     {pushed: rolled, head: Files{clusterFile: Cluster}},
+		"the seal makes way":     {pushed: rolled, application: []string{"'true'", "'false'"}, want: "roll unprotect"},
+		"the base's file is bad": {pushed: Files{approvalFile: "["}, want: "seal"},
+	}, func(t *testing.T, test example) {
+		sealed := sealedFleet(t)
+		if test.pushed != nil {
+			repokit.Edit(t, test.pushed)
+			merge(t)
 		}
+		repokit.Edit(t, test.head)
+		Write(t, Files{"app.yaml": Replace(t, sealed, test.application...)})
+		Equal(t, blocking(t), test.want)
+		approve(t, gate.Choice{})
+		Equal(t, blocking(t), test.afterApprove)
+	})
+}
+
+func TestASealIsRenewedWithTheEditBehindAPin(t *testing.T) {
+	t.Parallel()
+	sealed := sealedFleet(t)
+	pin := func(tag string) {
+		Git(t, "tag", tag)
+		Write(t, Files{"app.yaml": Replace(t, sealed, "path: clusters", "path: clusters\n    targetRevision: "+tag)})
 	}
+	pin("v1")
+	merge(t)
+
+	Write(t, Files{clusterFile: withTimeServer("a")})
+	Equal(t, blocking(t), "seal")
+	Commit(t)
+	pin("unsealed")
+	approve(t, gate.Choice{})
+	Equal(t, blocking(t), "seal")
+	Commit(t)
+
+	pin("v2")
+	Equal(t, blocking(t), "")
 }

@@ -4,67 +4,136 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"path/filepath"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/approval"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
+	"github.com/vks-cmp/vks-cmp/internal/change"
 )
+
+// Choice says what to approve, and why.
+type Choice struct {
+	Reason string
+	// Clusters narrow it to some. A deletion needs its Cluster's name.
+	Clusters []string
+	// Rules are those whose errors are approved too.
+	Rules []string
+}
 
 // Approval is what Approve did.
 type Approval struct {
-	// Path is the new file, or "" if nothing was approved.
-	Path string
-	// Approved and Left are the blockers that it holds, and those that it does not.
+	// Gate is the verdict before it.
+	Gate Result
+	// Written are the names of the files, from the repository's root.
+	Written []string
+	// Approved and Left are the blockers that they hold, and those that they do not.
 	Approved, Left []Blocker
-	// Cleared are the files that the base held already, and that were removed.
-	Cleared []string
 }
 
-// Approve writes a new file for what blocks the gate. names narrow that to some Clusters. A deletion needs its Cluster's name.
-func (r Result) Approve(ctx context.Context, reason string, names []string) (done Approval, err error) {
-	for _, name := range names {
-		if !slices.ContainsFunc(slices.Concat(r.Blocking, r.Approved), func(b Blocker) bool { return b.concerns(name) }) {
-			return done, fmt.Errorf("--cluster %s: nothing of such a Cluster blocks the gate", name)
-		}
-		if err := r.checkUnambiguous(name); err != nil {
-			return done, err
-		}
+// Approve writes a file for each subject that has a chosen blocker. It writes all of them or none, and touches no other.
+func Approve(ctx context.Context, request Request, choice Choice) (done Approval, err error) {
+	c, err := change.Read(ctx, request.Request)
+	if err != nil {
+		return done, err
 	}
-	file := approvalFile{Format: approvalFormat, ID: strings.ToLower(rand.Text()[:12]), Reason: reason}
-	for _, blocker := range r.Blocking {
-		isNamed := slices.ContainsFunc(names, blocker.concerns)
-		needsNaming := len(names) > 0 || blocker.Why == whyDelete
-		if !isNamed && needsNaming {
+	defer c.Close()
+	if done.Gate, err = judgeChange(c, request); err != nil {
+		return done, err
+	}
+	if err := done.Gate.validate(choice); err != nil {
+		return done, err
+	}
+	for _, blocker := range done.Gate.Blocking {
+		if choice.takes(blocker) {
+			done.Approved = append(done.Approved, blocker)
+		} else {
 			done.Left = append(done.Left, blocker)
-			continue
-		}
-		done.Approved = append(done.Approved, blocker)
-		file.Approved = append(file.Approved, approval{blocker.Object, blocker.Why, blocker.Message, blocker.digest()})
-	}
-	if len(file.Approved) > 0 {
-		done.Path = filepath.Join(r.root, approvalsDir, time.Now().Format(time.DateOnly)+"-"+file.ID+approvalExtension)
-		if err := file.write(ctx, done.Path); err != nil {
-			return Approval{}, err
 		}
 	}
-	for _, path := range r.spent {
-		removal, err := safefile.Replacing(path, nil)
-		if err == nil && removal.Old == nil {
-			// The base has gained it since the work tree left it.
-			continue
-		}
-		if err == nil {
-			err = safefile.Write(ctx, removal)
-		}
+
+	files := done.files(c, choice.Reason)
+	done.Written = slices.Sorted(maps.Keys(files))
+	clone, _ := c.Sides().Clone()
+	if ignored := clone.Ignored(done.Written); len(ignored) > 0 {
+		return done, fmt.Errorf("%s: Git ignores this file, so it would never be committed; add !/.vks-cmp/ to .gitignore", ignored[0])
+	}
+	var changes []safefile.Change
+	for _, name := range done.Written {
+		text, err := files[name].Encode()
 		if err != nil {
 			return done, err
 		}
-		done.Cleared = append(done.Cleared, path)
+		replacement, err := safefile.Replacing(c.Project.Path(name), text)
+		if err != nil {
+			return done, err
+		}
+		changes = append(changes, replacement)
 	}
-	return done, nil
+	return done, safefile.Write(ctx, changes...)
+}
+
+func (c Choice) takes(blocker Blocker) bool {
+	isNamed := slices.ContainsFunc(c.Clusters, blocker.concerns)
+	switch {
+	case len(c.Clusters) > 0 && !isNamed:
+		return false
+	case blocker.source.IsError():
+		return slices.Contains(c.Rules, blocker.Why)
+	case blocker.Why == whyDelete:
+		return isNamed
+	}
+	return blocker.isApprovable()
+}
+
+// files keep what an earlier run has approved of the same change, and still holds.
+func (a Approval) files(c *change.Change, reason string) map[string]*approval.File {
+	clone, _ := c.Sides().Clone()
+	author, date, seals := clone.Author(), time.Now().Format(time.DateOnly), c.Seals()
+	files := map[string]*approval.File{}
+	for _, blocker := range a.Approved {
+		subject := blocker.source.Subject
+		name := subject.ApprovalName()
+		if files[name] == nil {
+			const idLength = 16
+			files[name] = &approval.File{
+				Format: approval.Format, ID: strings.ToLower(rand.Text()[:idLength]), Subject: subject.String(), Supervisor: subject.Supervisor,
+				Reason: reason, Author: author, Date: date, Seal: seals[name],
+			}
+		}
+		files[name].Approved = append(files[name].Approved, blocker.entries...)
+	}
+	for _, earlier := range a.Gate.Approved {
+		if file := files[earlier.source.Subject.ApprovalName()]; file != nil {
+			file.Approved = append(file.Approved, earlier.entries...)
+			if !strings.Contains(file.Reason, earlier.Reason) {
+				file.Reason = earlier.Reason + "; " + file.Reason
+			}
+		}
+	}
+	return files
+}
+
+// validate refuses a name that stands for nothing, which is likely a slip.
+func (r Result) validate(choice Choice) error {
+	blockers := slices.Concat(r.Blocking, r.Approved)
+	for _, rule := range choice.Rules {
+		if !slices.ContainsFunc(blockers, func(b Blocker) bool { return b.source.IsError() && b.Why == rule }) {
+			return fmt.Errorf("--rule %s: no error of such a rule blocks the gate", rule)
+		}
+	}
+	for _, name := range choice.Clusters {
+		if !slices.ContainsFunc(blockers, func(b Blocker) bool { return b.concerns(name) }) {
+			return fmt.Errorf("--cluster %s: nothing of such a Cluster blocks the gate", name)
+		}
+		if err := r.checkUnambiguous(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkUnambiguous refuses a name that approves a deletion and also fits a blocked Cluster of another namespace or Supervisor.

@@ -3,6 +3,7 @@ package gate
 import (
 	"slices"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/approval"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/change"
 	"github.com/vks-cmp/vks-cmp/internal/judge/ledger"
@@ -26,9 +27,14 @@ type Blocker struct {
 	Line int    `json:"line,omitempty"`
 
 	source ledger.Blocker
+	// entries are what its approval must hold.
+	entries []approval.Entry
 }
 
-const whyDelete = string(cluster.Delete)
+const (
+	whyDelete = string(cluster.Delete)
+	whySeal   = string(ledger.Seal)
+)
 
 // RuleOf returns the rule that explains a blocker's Why.
 func RuleOf(why string) report.Rule {
@@ -38,7 +44,8 @@ func RuleOf(why string) report.Rule {
 	return report.Rule(why)
 }
 
-func describe(blockers []ledger.Blocker, locator *change.Locator) (described []Blocker) {
+func describe(blockers []ledger.Blocker, c *change.Change) (described []Blocker) {
+	locator, baseSpelling := c.Locator(), spellingOfBase(c.Sides().Ref)
 	for _, b := range blockers {
 		place := locator.Locate(b.Entries[0].Clue)
 		described = append(described, Blocker{
@@ -50,22 +57,19 @@ func describe(blockers []ledger.Blocker, locator *change.Locator) (described []B
 			File:       place.File,
 			Line:       place.Line,
 			source:     b,
+			entries:    asApproved(b, baseSpelling),
 		})
 	}
 	return described
 }
 
-// digest is what an approval is bound to: each entry, and the Cluster's spec on both sides.
-func (b Blocker) digest() string {
-	bound := []any{b.Object, b.Why, b.Supervisor}
-	for _, entry := range b.source.Entries {
-		bound = append(bound, entry.Group, entry.Basis)
-		if one := entry.Clue.Cluster; one != nil && one.Stays() {
-			bound = append(bound, one.Before.Get(cluster.Spec), one.After.Get(cluster.Spec))
-		}
-		if entry.Finding == nil || entry.Basis+entry.Subject.Kind == "" {
-			bound = append(bound, entry.Cause)
-		}
-	}
-	return change.Hash(bound)
+// isApprovable is false for a refusal of the plugin that no file in the work tree can end.
+func (b Blocker) isApprovable() bool {
+	isRenewable := func(entry ledger.Entry) bool { return entry.Cure == "" }
+	return b.Why != whySeal || slices.ContainsFunc(b.source.Entries, isRenewable)
+}
+
+// isApprovedByDefault reports whether `approve` takes it without being given its Cluster's name or its rule's.
+func (b Blocker) isApprovedByDefault() bool {
+	return b.isApprovable() && b.Why != whyDelete && !b.source.IsError()
 }

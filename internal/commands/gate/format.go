@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/approval"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 )
 
@@ -39,7 +40,7 @@ func tally(blockers []Blocker) string {
 	return strings.Join(order, ", ")
 }
 
-// commands are those that approve some blockers: one for the deletions, and one for the rest.
+// commands are those that approve some blockers: one for the deletions, and one for all that needs no name.
 func (r Result) commands(blockers []Blocker) (commands []string) {
 	const mostNames = 20
 	start := report.Command(append(slices.Clone(r.approveCommand), "--reason", "why this is meant")...)
@@ -49,7 +50,7 @@ func (r Result) commands(blockers []Blocker) (commands []string) {
 			names = append(names, report.Command("--cluster="+r.nameOf(blocker)))
 		}
 	}
-	if slices.ContainsFunc(blockers, func(b Blocker) bool { return b.Why != whyDelete }) {
+	if slices.ContainsFunc(blockers, Blocker.isApprovedByDefault) {
 		commands = append(commands, start)
 	}
 	if len(names) > 0 {
@@ -58,13 +59,19 @@ func (r Result) commands(blockers []Blocker) (commands []string) {
 	return commands
 }
 
-// whatToDo leads to the commands that approve.
-func (r Result) whatToDo() string {
-	if slices.ContainsFunc(r.Blocking, func(b Blocker) bool { return RuleOf(b.Why) != report.NeedsApproval }) {
-		return "Cure the errors first, and undo what is not meant. " +
-			"Then this approves all that still blocks, errors too. Commit the file that it writes:"
+// whatToDo leads to the commands that approve, if there are any.
+func (r Result) whatToDo(blockers []Blocker) string {
+	var sentences []string
+	if slices.ContainsFunc(blockers, func(b Blocker) bool { return b.source.IsError() }) {
+		sentences = append(sentences, "Cure the errors. `vks-cmp explain RULE` says how, and what to do if one is meant.")
 	}
-	return "Undo what is not meant. To approve the rest, run this and commit the file that it writes:"
+	if slices.ContainsFunc(blockers, func(b Blocker) bool { return !b.isApprovable() }) {
+		sentences = append(sentences, "A seal that cannot be renewed here needs its fix.")
+	}
+	if len(r.commands(blockers)) > 0 {
+		sentences = append(sentences, "Undo what is not meant. To approve the rest, run this and commit what it writes:")
+	}
+	return strings.Join(sentences, " ")
 }
 
 // blockerGroup is blockers that differ only in their object.
@@ -129,7 +136,7 @@ func (r Result) Text(style report.Style) string {
 	if r.Pass {
 		return out.String() + r.verdict() + ". " + r.Coverage.String() + ".\n"
 	}
-	out.WriteString(style.Paint(report.Error, r.verdict()) + "\n" + list(r.Blocking) + r.whatToDo() + "\n")
+	out.WriteString(style.Paint(report.Error, r.verdict()) + "\n" + list(r.Blocking) + r.whatToDo(r.Blocking) + "\n")
 	for _, command := range r.commands(r.Blocking) {
 		out.WriteString("  " + report.Line(command) + "\n")
 	}
@@ -152,7 +159,10 @@ func (r Result) untracedLines(showsAll bool) (lines []string) {
 func (r Result) Markdown() string {
 	head := "## vks-cmp gate: " + report.Escape(r.verdict()) + "\n\n"
 	if !r.Pass {
-		head += r.whatToDo() + "\n\n" + report.CodeBlock(strings.Join(r.commands(r.Blocking), "\n")) + "\n"
+		head += r.whatToDo(r.Blocking) + "\n\n"
+	}
+	if commands := r.commands(r.Blocking); len(commands) > 0 {
+		head += report.CodeBlock(strings.Join(commands, "\n")) + "\n"
 	}
 	head += "**" + r.plan.Summary() + "**\n"
 
@@ -205,33 +215,47 @@ func (r Result) Annotations() (findings report.Findings) {
 		}
 		if finding.Rule == report.NeedsApproval {
 			finding.Message = blocker.Why + ": " + blocker.Message
-			finding.Fix = cmp.Or(blocker.Fix, "undo it, or run `"+r.commands([]Blocker{blocker})[0]+"`")
+			for _, command := range r.commands([]Blocker{blocker}) {
+				finding.Fix = cmp.Or(blocker.Fix, "undo it, or run `"+command+"`")
+			}
 		}
 		findings = append(findings, finding)
 	}
 	return append(findings, r.warnings...)
 }
 
-// ApprovalText tells what Approve did, and what still blocks.
-func (r Result) ApprovalText(done Approval) string {
+// Text tells what Approve did, and what still blocks.
+func (a Approval) Text() string {
 	var out strings.Builder
-	for _, path := range done.Cleared {
-		out.WriteString("Removed " + report.Line(path) + ", which the base holds already.\n")
+	switch len(a.Written) {
+	case 0:
+	case 1:
+		out.WriteString("Approved:\n" + list(a.Approved) + "Wrote " + report.Line(a.Written[0]) + ". Commit it with the change.\n")
+	default:
+		fmt.Fprintf(&out, "Approved:\n%sWrote %d files below %s. Commit them with the change.\n", list(a.Approved), len(a.Written), approval.Dir)
 	}
-	if done.Path != "" {
-		out.WriteString("Approved:\n" + list(done.Approved) + "Wrote " + report.Line(done.Path) + ". Commit it with the change.\n")
+	if len(a.Left) > 0 {
+		out.WriteString("Still blocked:\n" + list(a.Left))
 	}
-	if len(done.Left) > 0 {
-		out.WriteString("Still blocked:\n" + list(done.Left))
-		if slices.ContainsFunc(done.Left, func(b Blocker) bool { return b.Why == whyDelete }) {
+	var rules []string
+	for _, blocker := range a.Left {
+		if flag := "--rule " + blocker.Why; blocker.source.IsError() && !slices.Contains(rules, flag) {
+			rules = append(rules, flag)
+		}
+	}
+	if len(rules) > 0 {
+		out.WriteString("An error needs its cure. If it is meant all the same, approve it by its name: " + strings.Join(rules, " ") + "\n")
+	}
+	if commands := a.Gate.commands(a.Left); len(commands) > 0 {
+		if slices.ContainsFunc(a.Left, func(b Blocker) bool { return b.Why == whyDelete }) {
 			out.WriteString("A deletion is approved only by its Cluster's name. ")
 		}
 		out.WriteString("To approve these, run:\n")
-		for _, command := range r.commands(done.Left) {
+		for _, command := range commands {
 			out.WriteString("  " + report.Line(command) + "\n")
 		}
 	}
-	if r.Pass {
+	if a.Gate.Pass {
 		out.WriteString("Nothing blocks the gate, so there is nothing to approve.\n")
 	}
 	return out.String()

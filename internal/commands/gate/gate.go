@@ -2,8 +2,8 @@
 package gate
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
@@ -17,6 +17,8 @@ type Request struct {
 	change.Request
 	// LocalDiff is set where the user's Argo CD may not use server-side diff.
 	LocalDiff bool
+	// ApproveCommand is `vks-cmp approve` with the flags that make it judge the same change.
+	ApproveCommand []string
 }
 
 // Result is also the output of `gate -o json`.
@@ -37,12 +39,9 @@ type Result struct {
 	// warnings are those of the Findings, with their files named from the repository's root.
 	warnings report.Findings
 	// supervisorsOf has, by a Cluster's title, the Supervisors that have one of that title.
-	supervisorsOf map[string][]string
-	// approveCommand is `vks-cmp approve` for the same paths and base.
+	supervisorsOf  map[string][]string
 	approveCommand []string
-	// spent are the approval files that the base holds already.
-	spent []string
-	root  string
+	approvals      approvals
 }
 
 // Run judges the change from the base to the work tree.
@@ -52,14 +51,27 @@ func Run(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 	defer c.Close()
-	approvals, spent, err := readApprovals(c.Sides())
+	r, err := judgeChange(c, request)
+	if err != nil || !request.Query.Redact.ShowValues || len(r.approvals.fresh) == 0 {
+		return r, cmp.Or(err, ctx.Err())
+	}
+
+	// An approval holds the entries with their values hidden, so only the tables can show those.
+	request.Query.Redact.ShowValues = false
+	hidden, err := Run(ctx, request)
+	hidden.plan, hidden.Clusters = r.plan, r.Clusters
+	return hidden, err
+}
+
+func judgeChange(c *change.Change, request Request) (Result, error) {
+	approvals, err := readApprovals(c)
 	if err != nil {
 		return Result{}, err
 	}
 
 	plan := judge.Change(c, judge.Options{Models: models.All, AllRules: true, LocalDiff: request.LocalDiff})
 	r := Result{Blocking: []Blocker{}, Approved: []Blocker{}, Standing: plan.Standing, Coverage: c.Coverage(), Findings: plan.Findings}
-	r.plan, r.spent, r.root, r.approveCommand = plan.Showing(c.Shows), spent, c.Project.Root, approveCommand(request)
+	r.plan, r.approvals, r.approveCommand = plan.Showing(c.Shows), approvals, request.ApproveCommand
 	r.Clusters, r.Notes = r.plan.Clusters, slices.Concat(notesOfBacklog(c), notesOfPins(c), notesOfUnapplied(c))
 	r.supervisorsOf = map[string][]string{}
 	for _, one := range c.Clusters {
@@ -70,56 +82,14 @@ func Run(ctx context.Context, request Request) (Result, error) {
 		r.warnings = append(r.warnings, warning)
 	}
 
-	r.applyApprovals(describe(plan.Ledger.Blockers(), c.Locator()), approvals)
-	r.Pass = len(r.Blocking) == 0
-	return r, ctx.Err()
-}
-
-// applyApprovals puts each blocker among the approved or the blocking, and notes the approvals that match none.
-func (r *Result) applyApprovals(blockers []Blocker, approvals []approvalFile) {
-	reasons, isUsed := map[string]string{}, map[string]bool{}
-	for _, file := range approvals {
-		for _, one := range file.Approved {
-			reasons[one.Digest] = file.Reason
-		}
-	}
-	for _, blocker := range blockers {
-		blocker.Reason = reasons[blocker.digest()]
-		if blocker.Reason != "" {
-			isUsed[blocker.digest()], isUsed[blocker.Object+" "+blocker.Why] = true, true
+	for _, blocker := range describe(plan.Ledger.Blockers(), c) {
+		if blocker.Reason = approvals.reasonFor(blocker); blocker.Reason != "" {
 			r.Approved = append(r.Approved, blocker)
 		} else {
 			r.Blocking = append(r.Blocking, blocker)
 		}
 	}
-	for _, file := range approvals {
-		// An approval that a later one has replaced is not worth a note.
-		holdsOrIsReplaced := func(one approval) bool { return isUsed[one.Digest] || isUsed[one.Object+" "+one.Why] }
-		lapsed := slices.DeleteFunc(slices.Clone(file.Approved), holdsOrIsReplaced)
-		if len(lapsed) > 0 {
-			r.Notes = append(r.Notes, fmt.Sprintf("%s: %s lapsed, such as the %s of %s. What Git renders for it, "+
-				"in this change or in the base, is no longer what was approved.",
-				file.path, report.Plural(len(lapsed), "approval"), lapsed[0].Why, lapsed[0].Object))
-		}
-	}
-}
-
-func approveCommand(request Request) []string {
-	words := []string{"vks-cmp", "approve"}
-	for _, path := range request.Query.Paths {
-		if path != "." {
-			words = append(words, report.PathArgument(path))
-		}
-	}
-	words = append(words, "--base", request.Base)
-	if request.Router.SnapshotFile != "" {
-		words = append(words, "--snapshot", request.Router.SnapshotFile)
-	}
-	if request.Router.Live {
-		words = append(words, "--live")
-	}
-	if request.LocalDiff {
-		words = append(words, "--diff", "local")
-	}
-	return words
+	r.Notes = append(r.Notes, approvals.notes(r.Blocking, r.Approved)...)
+	r.Pass = len(r.Blocking) == 0
+	return r, nil
 }

@@ -89,8 +89,7 @@ func TestAnApprovalOfOneEditDoesNotCoverASecond(t *testing.T) {
 			layout.Commit(t, fleet, layouts.Project(t, fleet))
 			Git(t, "switch", "--quiet", "--create", "topic")
 			layout.Change(t, fleet, fleet.With(first))
-			_, err := runGate(t).Approve(t.Context(), "the first edit", nil)
-			Must(t, err)
+			approve(t, gate.Choice{})
 			Equal(t, harmIn(runGate(t)), map[string]string(nil))
 
 			layout.Change(t, fleet.With(first), fleet.With(first, second))

@@ -25,7 +25,7 @@ type Options struct {
 	Repo                                string
 	Clusters                            []string
 	Plugin, NoPlugin, LocalDiff, Unmask bool
-	HasGitCredentials                   bool
+	Seal, HasGitCredentials             bool
 	render.Settings
 	repo.Scope
 	// StateOf gives the state of an Application's destination, or nil. It may be nil itself.
@@ -45,6 +45,9 @@ type Patcher struct {
 func New(ctx context.Context, options Options) (*Patcher, error) {
 	if options.Plugin && options.NoPlugin {
 		return nil, errors.New("--plugin and --no-plugin exclude each other")
+	}
+	if options.Seal && options.NoPlugin {
+		return nil, errors.New("--seal is a parameter of the plugin, so it excludes --no-plugin")
 	}
 	if options.Repo != "" && !filetree.RootAt(options.Repo).IsDir() {
 		return nil, fmt.Errorf("--repo %s is not a directory", options.Repo)
@@ -130,6 +133,7 @@ func (p *Patcher) patch(ctx context.Context, o *manifest.Object) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
+	j.seal()
 	if err := j.fixLayers(switched, !apps.usesPlugin()); err != nil {
 		return nil, err
 	}

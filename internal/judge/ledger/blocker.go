@@ -20,7 +20,7 @@ type Blocker struct {
 }
 
 // Words are the effects that need approval, in the order of a report.
-var Words = []Effect{cluster.Delete, cluster.Roll, cluster.Unknown, Uninstall, Shrink, Unprotect, Accept}
+var Words = []Effect{cluster.Delete, cluster.Roll, cluster.Unknown, Uninstall, Shrink, Unprotect, Accept, Seal}
 
 // Why is the word under which the entry blocks a change. It is "" for one that needs no approval.
 func (e Entry) Why() string {

@@ -21,6 +21,8 @@ const (
 	Orphan Effect = "orphan"
 	// Unprotect takes away what keeps Argo CD from deleting a Cluster.
 	Unprotect Effect = "unprotect"
+	// Seal is the plugin's refusal. No entry of an approval lifts it, only the seal that is written beside those.
+	Seal Effect = "seal"
 	// Install, Uninstall and Reconfigure concern the add-on that the entry names.
 	Install     Effect = "install"
 	Uninstall   Effect = "uninstall"

@@ -28,6 +28,7 @@ var All = []Model{
 	{"application fields", claimApplicationFields},
 	{"cascade", claimCascade},
 	{"protection", claimProtection},
+	{"seal", claimRefusals},
 	{"waiting work", claimWaitingWork},
 	{"cluster fields", claimClusterFields},
 	{"classes", claimClasses},

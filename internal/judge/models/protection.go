@@ -19,6 +19,10 @@ func claimProtection(c *change.Change) (claims Claims) {
 		if !one.Stays() {
 			continue
 		}
+		if one.Before.Delivery.Seal != nil && one.After.Delivery.Seal == nil {
+			const cause = "it loses its seal, so the plugin no longer holds back what nobody has approved"
+			claims.affectOne(nil, one, ledger.Unprotect, cause, "")
+		}
 		var lost []string
 		for _, action := range []string{syncoption.Prune, syncoption.Delete} {
 			if was := guardOf(one.Before, action); was != "" && guardOf(one.After, action) == "" {
@@ -33,6 +37,19 @@ func claimProtection(c *change.Change) (claims Claims) {
 				Clue:    change.Clue{Cluster: one, Edit: manifest.Change{Path: cluster.Annotations.Field(cluster.AnnotationSyncOptions)}},
 			})
 		}
+	}
+	return claims
+}
+
+// claimRefusals blocks wherever the plugin would refuse a sealed Cluster.
+func claimRefusals(c *change.Change) (claims Claims) {
+	for refusal := range change.Each[*change.Refusal](c) {
+		entry := ledger.Entry{Subject: refusal.Subject, Effect: ledger.Seal, Cure: refusal.Cure}
+		entry.Cause = "the plugin would refuse it: " + refusal.Text
+		for _, one := range refusal.Clusters {
+			entry.Clue.Cluster = one
+		}
+		claims.add(refusal, entry)
 	}
 	return claims
 }
