@@ -96,13 +96,15 @@ type world struct {
 	stack *rig.Rig
 	// syncedByHand has each Application and commit for which an operator has asked for a sync.
 	syncedByHand map[string]bool
+	// waiting is the directory of the Application that has a backlog, or "".
+	waiting string
 }
 
 const projectFile = "supervisors: [{destination: supervisor}]\n"
 
 // runTrial fails unless the gate blocks each Cluster that comes to harm. blocks is set where it would stop the merge.
 func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks bool) {
-	w := world{&scenario{T: t, name: fmt.Sprintf("t%d", index), repo: t.TempDir()}, bare, map[string]bool{}}
+	w := world{&scenario{T: t, name: fmt.Sprintf("t%d", index), repo: t.TempDir()}, bare, map[string]bool{}, ""}
 	g := &generator{Rand: rand.New(rand.NewPCG(freshSeed, uint64(index))), name: w.name, files: map[string]string{}}
 	g.generateRepository()
 	var madeByHand []string
@@ -134,13 +136,12 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 	}
 	takeSnapshots()
 
-	// Nobody syncs by hand while something waits, so only the change itself can release that.
-	hasBacklog := g.sometimes(30)
-	if hasBacklog {
+	if g.sometimes(30) {
 		dir, hold := g.generateHold()
 		w.writeAll(g.files)
 		w.commit()
 		w.settle(true)
+		w.waiting = dir
 		result.Edit = fmt.Sprintf("[under %s, the base has %s] ", hold, g.generateBacklog(dir))
 		w.writeAll(g.files)
 		w.commit()
@@ -164,7 +165,7 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 	blockers := w.gate(result.Snapshot)
 	w.commit()
 	w.applyRoot(result.Base, result.Head)
-	after := w.settle(!hasBacklog)
+	after := w.settle(true)
 
 	result.Harm = after.since(before)
 	result.IsBroken, result.Generated = after.isBroken, [2][]string{before.generated, after.generated}
@@ -236,7 +237,7 @@ func (w world) syncByHand() (startedAny bool) {
 	for _, o := range w.owners() {
 		attempt := fmt.Sprint(o.GetUID(), w.revision, o.Object["spec"])
 		isManual := o.GetKind() == "Application" && dig(o.Object, "spec", "syncPolicy", "automated") == nil
-		if !isManual || w.syncedByHand[attempt] || dig(o.Object, "status", "sync", "status") != "OutOfSync" {
+		if !isManual || w.syncedByHand[attempt] || w.mayReleaseBacklog(o) || dig(o.Object, "status", "sync", "status") != "OutOfSync" {
 			continue
 		}
 		request := fields{"prune": true, "syncOptions": dig(o.Object, "spec", "syncPolicy", "syncOptions")}
@@ -247,6 +248,13 @@ func (w world) syncByHand() (startedAny bool) {
 		w.syncedByHand[attempt], startedAny = true, true
 	}
 	return startedAny
+}
+
+// mayReleaseBacklog holds for every Application but the parents above what waits. Only the change itself is to release that.
+func (w world) mayReleaseBacklog(app unstructured.Unstructured) bool {
+	isRoot, isMid := app.GetName() == w.name+"-root", app.GetName() == w.name+"-mid"
+	isAbove := isRoot || (isMid && w.waiting != "mid")
+	return w.waiting != "" && !isAbove
 }
 
 // applyRoot does what the person would who applies the root's file by hand.

@@ -43,10 +43,12 @@ func (c *Change) Syncs(node *repo.Node) bool {
 		return false
 	}
 	old := c.counterparts[node]
-	deliversSame := func(a, b delivery.Delivery) bool { return haveSameContent(a.Objects, b.Objects) }
-	return old == nil ||
-		!manifest.Equal(old.Get(cluster.Spec), node.Get(cluster.Spec)) ||
-		!slices.EqualFunc(old.Deliveries, node.Deliveries, deliversSame)
+	return old == nil || !manifest.Equal(old.Get(cluster.Spec), node.Get(cluster.Spec)) || !DeliverSame(old, node)
+}
+
+// DeliverSame reports whether two Applications have the same objects.
+func DeliverSame(a, b *repo.Node) bool {
+	return slices.EqualFunc(a.Deliveries, b.Deliveries, func(a, b delivery.Delivery) bool { return haveSameContent(a.Objects, b.Objects) })
 }
 
 // Below returns the Clusters that a node of either side delivers or tracks, by itself or through what it owns.

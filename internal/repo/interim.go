@@ -13,9 +13,9 @@ import (
 // addInterims is called on the collector of a change's second side. Argo CD sees a commit everywhere at once, and a node's own
 // change reaches it only through its parent. So each node of the base that changes or goes is read from the new files too.
 func (c *collector) addInterims(before, after []*Node) {
-	isUnchanged := map[string]bool{}
+	isUnchanged, stays := map[string]bool{}, map[string]bool{}
 	for _, node := range after {
-		isUnchanged[node.Key+whatItRenders(node)] = true
+		isUnchanged[node.Key+whatItRenders(node)], stays[node.Key] = true, true
 	}
 	scratch := newCollector(c.ctx, c.Query, c.shared)
 	scratch.repos, scratch.running = c.repos, c.running
@@ -25,6 +25,9 @@ func (c *collector) addInterims(before, after []*Node) {
 		if actsByItself && !isUnchanged[old.Key+whatItRenders(old)] {
 			interim := scratch.newNode(old.Object, delivery.Delivery{}, nil)
 			racing, interims = append(racing, old), append(interims, interim)
+		}
+		if !actsByItself && !stays[old.Key] {
+			old.IfLeftRunning = scratch.newNode(old.Object, delivery.Delivery{}, nil)
 		}
 	}
 	// An Application may run with other sources or options than Git gives it, such as a parameter that was set by hand.

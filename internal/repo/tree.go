@@ -67,6 +67,8 @@ type Node struct {
 	// Interims are set in the base of a Comparison. Each is this node as it runs for a while, if it or one of its owners
 	// sees the new files before its own change arrives.
 	Interims []*Node
+	// IfLeftRunning is set there for an Application with manual sync that leaves Git. It is the same one, on the new files.
+	IfLeftRunning *Node
 
 	repo *Repo
 	// writtenIn are the loose files and packages that hold it.

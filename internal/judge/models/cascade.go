@@ -30,6 +30,9 @@ func claimCascade(c *change.Change) (claims Claims) {
 	for _, old := range c.Before.Nodes {
 		if f := s.ofNode(old); f.loss >= mayBeDeleted {
 			claims.loseUnseen(c, old, f)
+		} else if left := old.IfLeftRunning; f.loss == orphaned && left != nil && len(left.Deliveries) > 0 && !change.DeliverSame(old, left) {
+			text := old.Label() + " stays in Argo CD though it leaves Git, and its next sync brings what changes in its files"
+			claims.affect(nil, c.Below(old), cluster.Unknown, text, cureOfRace)
 		}
 	}
 	claims.loseObjects(s)
@@ -167,7 +170,7 @@ func (claims *Claims) loseUnseen(c *change.Change, old *repo.Node, f fate) {
 	if lacksState(c, old) {
 		claims.unknownOfNode(c, old, "it goes with a cascade, and no snapshot tells which Clusters it still tracks", takeSnapshot)
 	}
-	if len(old.Children) > 0 {
+	if mayBeParent(c, old) {
 		claims.loseOutsideGit(c, old, f.why)
 	}
 }

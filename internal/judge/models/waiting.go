@@ -144,16 +144,25 @@ func (claims *Claims) releaseUnseen(c *change.Change, lifted *change.LiftedHold,
 	}
 
 	isParent := node.IsSet() || len(node.Children) > 0
-	mayHaveBeenParent := !node.IsSet() && node.App.DeliversToArgoCD() && len(node.Deliveries) > 0 && isEmpty(node)
 	switch {
 	case slices.ContainsFunc(node.Gaps, c.IsUnread):
 		claims.unknown(lifted, "it "+lifted.Text+", and not all that "+node.Label()+" holds could be read", readByHand)
 	case hold.IsUnlikely && !node.IsSet() && !c.IsSupervisor(node.App.Server()) && !isParent:
-	case prunes && lacksState(c, node):
+	case prunes && lacksState(c, node) && !mayBeParent(c, node):
 		claims.unknown(lifted, "it "+lifted.Text+", which lets Argo CD prune whatever has left "+node.Label()+" before", takeSnapshot)
-	case isParent || mayHaveBeenParent:
+	case mayBeParent(c, node):
 		claims.releaseApplications(c, lifted, node)
 	}
+}
+
+// mayBeParent also holds for an Application whose last child has left Git, and may still run.
+func mayBeParent(c *change.Change, node *repo.Node) bool {
+	if node.IsSet() || len(node.Children) > 0 || len(c.LeftBehindBy(node)) > 0 {
+		return true
+	}
+	deliversBesideItself := node.App.DestinationNamespace() == node.Home && c.MayHoldApplications(node.App.Server())
+	reachesArgoCD := deliversBesideItself || node.App.DeliversToArgoCD()
+	return reachesArgoCD && len(node.Deliveries) > 0 && isEmpty(node)
 }
 
 func isEmpty(node *repo.Node) bool {
@@ -169,6 +178,11 @@ func (claims *Claims) releaseApplications(c *change.Change, lifted *change.Lifte
 		claims.unknown(lifted, "it "+text, takeSnapshot)
 	}
 	exposed := slices.Concat(c.OfUnknownApplications(), c.LeftBehindBy(node))
+	for _, one := range c.Clusters {
+		if one.Stays() && one.After.Delivery.App == nil && !one.IsStateKnown() {
+			exposed = append(exposed, one)
+		}
+	}
 	claims.affect(lifted, exposed, cluster.Unknown, lifted.Subject.String()+" "+text+", such as this Cluster's", readByHand)
 }
 
