@@ -184,9 +184,14 @@ func (s *scenario) untilController(try func() error) {
 }
 
 // refresh makes Argo CD compare anew, without its cached diff, and returns the result.
-func (s *scenario) refresh() (a *v1alpha1.Application) {
+func (s *scenario) refresh() *v1alpha1.Application {
 	s.Helper()
-	s.mergePatch(s.reference(), `{"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}`)
+	return s.refreshAs("normal")
+}
+
+func (s *scenario) refreshAs(kind string) (a *v1alpha1.Application) {
+	s.Helper()
+	s.mergePatch(s.reference(), `{"metadata": {"annotations": {"argocd.argoproj.io/refresh": "`+kind+`"}}}`)
 	s.untilController(func() error {
 		a = s.get()
 		if _, pending := a.IsRefreshRequested(); pending {

@@ -110,3 +110,20 @@ func BenchmarkAgainstKustomize(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkSeal times the sidecar with the seal against the same without it.
+func BenchmarkSeal(b *testing.B) {
+	for _, size := range []int{1, 1000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			const sealed = "    plugin: {name: vks-cmp, parameters: [{name: seal, string: 'true'}, {name: recurse, string: 'true'}]}\n"
+			Repo(b, Files{"app.yaml": Application + sealed})
+			Commit(b)
+			for i := range size {
+				Write(b, Files{fmt.Sprintf("clusters/c%d/cluster.yaml", i): Replace(b, Cluster, "payments", fmt.Sprint("c", i))})
+			}
+			new(runs).add(b, "vks-cmp approve --base HEAD --reason seal")
+			Equal(b, NewProcess(b, "vks-cmp-sidecar", "generate", "clusters", "--recurse", "--seal").Exit(), 0)
+			compare(b, "vks-cmp-sidecar generate clusters --recurse --seal", "vks-cmp-sidecar generate clusters --recurse")
+		})
+	}
+}

@@ -139,7 +139,7 @@ func (r *Repo) locate(app argocd.Application, out *Rendered) error {
 		return notRead(Unread, "%v", dir.Err())
 	case !render.IsPackage(out.Dir) || !mayDownload(r.all.shared.cache.Store, out.Dir):
 		return nil
-	case !out.outline().mayHoldOurs():
+	case !out.outline().mayHoldOurs() && !pluginspec.IsSealed(out.Source):
 		return notRead(Foreign, "it only builds on what must be downloaded, and nothing in it speaks of Clusters")
 	}
 	return nil

@@ -16,7 +16,7 @@ const (
 )
 
 // approvalOf seals a Cluster for an Application.
-func approvalOf(t *testing.T, text, application string) string {
+func approvalOf(t testing.TB, text, application string) string {
 	seal := approval.Source{Application: application}.SealOf(cluster.Select(Objects(t, text))[0])
 	file := approval.File{Format: approval.Format, ID: "k3x9", Reason: "meant", Approved: []approval.Entry{{Why: "seal"}}, Seal: &seal}
 	data, err := file.Encode()
@@ -90,5 +90,13 @@ func TestWhichPathsIncludeTheApprovals(t *testing.T) {
 		if approval.IsAmong(paths, "clusters/a") != want {
 			t.Errorf("%q: want %t", paths, want)
 		}
+	}
+}
+
+func BenchmarkCheck(b *testing.B) {
+	Repo(b, Files{east: approvalOf(b, Cluster, "payments")})
+	source, objects := approval.Source{Root: filetree.RootAt(In(b, "."))}, Objects(b, Cluster)
+	for b.Loop() {
+		source.Check(objects)
 	}
 }

@@ -81,6 +81,11 @@ func (s Source) filesOf(c *cluster.Cluster, supervisors []filetree.Entry) (files
 
 // refusalBy holds a rendered Cluster to its files.
 func refusalBy(files []filetree.Path, rendered Seal) string {
+	if len(files) == 1 {
+		if data, err := files[0].Read(maxBytes); err == nil && isJustAsSealed(data, rendered) {
+			return ""
+		}
+	}
 	var seals []*Seal
 	for _, path := range files {
 		file, err := Read(path)

@@ -135,9 +135,13 @@ func faultIn(path filetree.Path, cause error) error {
 
 // Encode gives the file's text.
 func (f File) Encode() ([]byte, error) {
-	var text bytes.Buffer
-	text.WriteString("# Written by vks-cmp approve. It approves only this very change, and only until it is merged.\n")
-	encoder := kyaml.NewEncoder(&text)
-	err := errors.Join(encoder.Encode(f), encoder.Close())
-	return text.Bytes(), err
+	text := bytes.NewBufferString(heading)
+	sealed := f.Seal
+	f.Seal = nil
+	encoder := kyaml.NewEncoder(text)
+	if err := errors.Join(encoder.Encode(f), encoder.Close()); err != nil || sealed == nil {
+		return text.Bytes(), err
+	}
+	body := sealed.appendText(text.Bytes())
+	return appendChecksum(body, body), nil
 }

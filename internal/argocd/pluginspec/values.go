@@ -86,6 +86,12 @@ func FromPluginBlock(source render.Source, expand func(string) string) (Values, 
 	return collect(variables, block.Parameters)
 }
 
+// IsSealed reports whether a source names the plugin with that parameter. Parameters that cannot be read seal nothing.
+func IsSealed(source render.Source) bool {
+	values, _ := FromPluginBlock(source, strings.Clone)
+	return source.UsesPlugin() && values.On(Seal)
+}
+
 func collect(variables map[string]string, parameters []given) (Values, error) {
 	values := Values{}
 	for _, name := range slices.Sorted(maps.Keys(variables)) {

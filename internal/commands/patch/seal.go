@@ -21,19 +21,13 @@ func (j *job) seal() {
 		j.note(argocd.SourcePath, "not sealed: only a source that names the plugin can be")
 	}
 	for _, source := range sources {
-		if j.options.Seal && !isSealed(source) {
+		if j.options.Seal && !pluginspec.IsSealed(source) {
 			parameters := manifest.At("plugin", "parameters")
 			source.Set(parameters.Named(pluginspec.Seal), map[string]any{"name": pluginspec.Seal, "string": "true"})
 		}
 		paths, _ := template.Annotation(approval.AnnotationPaths)
-		if isSealed(source) && !approval.IsAmong(paths, source.Path()) {
+		if pluginspec.IsSealed(source) && !approval.IsAmong(paths, source.Path()) {
 			template.Set(cluster.Annotations.Field(approval.AnnotationPaths), strings.TrimSuffix(paths, ";")+";/"+approval.Dir)
 		}
 	}
-}
-
-func isSealed(source render.Source) bool {
-	// A parameter that is malformed, or holds a placeholder, leaves the others as they are.
-	values, _ := pluginspec.FromPluginBlock(source, strings.Clone)
-	return values.On(pluginspec.Seal)
 }

@@ -18,12 +18,12 @@ import (
 
 // Group is the seal of the control plane, or of one pool.
 type Group struct {
-	Name string `json:"name"`
+	Name string
 	// Size is its replicas, or the autoscaler's upper bound. It is 0 where it declares neither.
-	Size   int64  `json:"size"`
-	Digest string `json:"digest"`
+	Size   int64
+	Digest string
 	// Fields has a short hash for each field of the Digest, as "NAME=HASH NAME=HASH". It only serves to name what differs.
-	Fields string `json:"fields"`
+	Fields string
 }
 
 // These are known to leave the nodes alone. Every other field is sealed.
