@@ -54,15 +54,15 @@ func Generate(ctx context.Context, request Request) (Result, error) {
 	if err := cmp.Or(rendering.Unreached, rendering.WrongHelm); err != nil {
 		return Result{}, err
 	}
+	// The check only reads the objects, so it runs beside the rest.
+	refusal := make(chan error, 1)
+	go func() { refusal <- checkSeal(source, values, rendering.Objects) }()
 	normalized, err := normalize.Objects(rendering.Objects, options)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := checkSeal(source, values, rendering.Objects); err != nil {
-		return Result{}, err
-	}
 	manifests, err := manifest.Encode(normalized.Objects)
-	if err != nil {
+	if err := cmp.Or(<-refusal, err); err != nil {
 		return Result{}, err
 	}
 	return Result{Manifests: manifests, Warnings: append(rendering.Warnings, normalized.Warnings...)}, nil
