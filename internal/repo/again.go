@@ -91,6 +91,11 @@ func memoize[T any](reads []filetree.Path, unedited T, compute recipe[T]) recipe
 			return result, nil
 		}
 		result, err := compute(ctx, edits)
+		// Each result may be hundreds of Applications, and a search tries many states once.
+		const mostStates = 4
+		if len(known) > mostStates {
+			known = map[string]T{"": unedited}
+		}
 		if err == nil {
 			known[key] = result
 		}

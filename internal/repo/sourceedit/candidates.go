@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -17,7 +16,9 @@ import (
 type candidate struct {
 	file string
 	// what tells candidates apart, since one can make several changes.
-	what     string
+	what string
+	// kind is the same for the like edit of another source with the same layout. It is "" for one that has no like.
+	kind     string
 	onValues func(documents []manifest.Value)
 	// onLines keeps the number of elements, so that other candidates' indexes hold.
 	onLines func(lines []string)
@@ -36,6 +37,16 @@ const (
 	patchesObject
 	// hasAnotherName is added to either of the last two.
 	hasAnotherName
+	// inAnothersElement is added to any.
+	inAnothersElement = 10
+)
+
+// reach says whether to look into the elements of a generator that seem to be other Applications'.
+type reach bool
+
+const (
+	onlyOwnElements reach = false
+	allElements     reach = true
 )
 
 func (e *Editor) content(accepted contentByName, name string) (manifest.Content, error) {
@@ -46,9 +57,9 @@ func (e *Editor) content(accepted contentByName, name string) (manifest.Content,
 }
 
 // candidates returns the likeliest for each change, and all of them with the likeliest first.
-func (e *Editor) candidates(reads []filetree.Path, accepted contentByName, changes []FieldChange) (best, all []candidate) {
+func (e *Editor) candidates(t *target, accepted contentByName, changes []FieldChange, where reach) (best, all []candidate) {
 	var finders []func(FieldChange) []candidate
-	for _, read := range slices.Backward(reads) {
+	for _, read := range slices.Backward(t.Reads) {
 		name := read.String()
 		content, err := e.content(accepted, name)
 		if err != nil {
@@ -56,8 +67,9 @@ func (e *Editor) candidates(reads []filetree.Path, accepted contentByName, chang
 		}
 		if !repo.ChartOf(read).IsZero() && !strings.HasSuffix(name, "values.yaml") {
 			finders = append(finders, template{name, linesOf(content)}.candidates)
-		} else if file, err := content.ParseTemplate(); err == nil {
-			finders = append(finders, document{name, yamlsplice.Values(file)}.candidates)
+		} else {
+			file := document{name, e.documentsOf(accepted, name)}
+			finders = append(finders, func(change FieldChange) []candidate { return file.candidates(t, change, where) })
 		}
 	}
 	seen := map[string]bool{}
@@ -88,25 +100,37 @@ func (e *Editor) candidates(reads []filetree.Path, accepted contentByName, chang
 // build returns the accepted contents with the candidates' edits.
 func (e *Editor) build(accepted contentByName, candidates []candidate) (contentByName, error) {
 	byFile := map[string][]candidate{}
+	isMade := map[[2]string]bool{}
+	add := func(c candidate) {
+		if key := [2]string{c.file, c.what}; !isMade[key] {
+			isMade[key], byFile[c.file] = true, append(byFile[c.file], c)
+		}
+	}
 	for _, c := range candidates {
 		if c.before != nil {
-			byFile[c.before.file] = append(byFile[c.before.file], *c.before)
+			add(*c.before)
 		}
-		byFile[c.file] = append(byFile[c.file], c)
+		add(c)
 	}
 	contents := maps.Clone(accepted)
-	for name, edits := range byFile {
-		content, err := e.content(accepted, name)
-		if err == nil && edits[0].onLines != nil {
-			contents[name], err = editLines(content, edits)
-		} else if err == nil {
-			contents[name], err = editValues(content, edits)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if contents == nil {
+		contents = contentByName{}
 	}
-	return contents, nil
+	names := slices.Sorted(maps.Keys(byFile))
+	edited, err := parallel.TryMap(names, func(name string) (manifest.Content, error) {
+		content, err := e.content(accepted, name)
+		switch {
+		case err != nil:
+			return content, err
+		case byFile[name][0].onLines != nil:
+			return editLines(content, byFile[name])
+		}
+		return editValues(content, byFile[name])
+	})
+	for i := range edited {
+		contents[names[i]] = edited[i]
+	}
+	return contents, err
 }
 
 // respell replaces the change's old value in text, where it is not part of a longer name.

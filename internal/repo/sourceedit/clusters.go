@@ -70,7 +70,7 @@ func Clusters(
 	for _, d := range deliveries {
 		made[d.ID()] = editor.Edit(ctx, d)
 	}
-	editor.dropRedundantOverrides(ctx, writtenValues(editor.Want, deliveries))
+	editor.dropRedundantOverrides(ctx, deliveries)
 	failures = map[int]*EditError{}
 	for i, edit := range edits {
 		key := edit.Delivery.ID()
@@ -87,17 +87,4 @@ func Clusters(
 		}
 	}
 	return slices.DeleteFunc(editor.Files(), func(file File) bool { return !file.Changed() }), failures
-}
-
-// writtenValues are the texts that the edits put in the place of others.
-func writtenValues(want func(delivery.Delivery) []*manifest.Object, deliveries []delivery.Delivery) (values []manifest.Value) {
-	for _, d := range deliveries {
-		for _, change := range differences(d.Written, want(d)) {
-			text, isText := change.New.(string)
-			if isText && change.Old != nil && change.Path.Within(cluster.Spec) && !slices.Contains(values, manifest.Value(text)) {
-				values = append(values, text)
-			}
-		}
-	}
-	return values
 }

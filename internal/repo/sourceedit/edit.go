@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -28,6 +29,8 @@ type Editor struct {
 	overrides bool
 	// readers are by the real path of a file.
 	readers map[string][]*target
+	// documents maps the hash of a file's content to its values, which nothing may change.
+	documents sync.Map
 	// isReplaced holds the deliveries whose files EditTogether has written whole.
 	isReplaced map[delivery.ID]bool
 }
@@ -106,7 +109,7 @@ func (e *Editor) search(ctx context.Context, t *target) *EditError {
 		return true
 	}
 	for progress := true; progress && len(left) > 0 && ctx.Err() == nil; {
-		best, all := e.candidates(t.Reads, contents, left)
+		best, all := e.candidates(t, contents, left, allElements)
 		// A base and its patches name one API version, and can only change it together.
 		renames := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !c.renames })
 		// The first attempt that is accepted counts. All at once is one rendering, and nearly always right.

@@ -24,8 +24,8 @@ func passOnCandidates(t *target, files []document, change FieldChange, s setting
 			pass, key := file.passOn(t, source, s)
 			for _, holder := range files {
 				for _, at := range holder.elementsOf(t, change) {
-					own := holder.setAt(at, key, s.value)
-					own.before = &pass
+					own := holder.setAt(t, at, key, s.value)
+					own.before, own.kind = &pass, "pass on "+own.kind
 					found = append(found, own)
 				}
 			}
@@ -59,7 +59,7 @@ func (d document) passOn(t *target, source place, s setting) (candidate, manifes
 	}
 	written := manifest.New(source.get(d.values), "")
 	isGoTemplate := t.Owner.Get(manifest.At("spec", "goTemplate")) == true
-	edit := candidate{file: d.name}
+	edit := candidate{file: d.name, what: fmt.Sprint("pass on ", source, s.key)}
 
 	// Only text can hold a condition, and Argo CD reads no values beside a valuesObject.
 	if isGoTemplate && !written.Has(object) {

@@ -3,6 +3,7 @@ package sourceedit
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -35,6 +36,18 @@ func (e *Editor) verifyOtherSources(ctx context.Context, contents contentByName)
 
 // verifyAllBut is verifyOtherSources, and passes over the deliveries that are proved already.
 func (e *Editor) verifyAllBut(ctx context.Context, contents contentByName, isProved map[delivery.ID]bool) error {
+	return e.verifyAtMost(ctx, contents, isProved, math.MaxInt)
+}
+
+// verifySample is verifyOtherSources for a guess, which is verified whole before it is kept.
+func (e *Editor) verifySample(ctx context.Context, contents contentByName) error {
+	return e.verifyAtMost(ctx, contents, nil, atOnce)
+}
+
+// atOnce is how many other sources are rendered before the first harm is looked for.
+const atOnce = 8
+
+func (e *Editor) verifyAtMost(ctx context.Context, contents contentByName, isProved map[delivery.ID]bool, most int) error {
 	var others []*target
 	editedReads := map[*target][]string{}
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
@@ -53,10 +66,9 @@ func (e *Editor) verifyAllBut(ctx context.Context, contents contentByName, isPro
 		}
 	}
 	// A few that are harmed are reason enough, so those that are to stay as they are go first.
-	const atOnce = 8
 	slices.SortStableFunc(others, func(a, b *target) int { return a.wantedChanges - b.wantedChanges })
 	edits := sync.OnceValue(func() delivery.Edits { return e.with(contents) })
-	for some := range slices.Chunk(others, atOnce) {
+	for some := range slices.Chunk(others[:min(len(others), most)], atOnce) {
 		harmed := parallel.Map(some, func(other *target) []string { return other.harmedObjects(ctx, editedReads[other], contents, edits) })
 		if first := slices.IndexFunc(harmed, func(names []string) bool { return len(names) > 0 }); first >= 0 {
 			return sharedValue(editedReads[some[first]][0], slices.Concat(harmed...))

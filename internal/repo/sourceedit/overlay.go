@@ -1,6 +1,7 @@
 package sourceedit
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
@@ -29,30 +30,33 @@ func (e *Editor) overlayCandidates(t *target, accepted contentByName, changes []
 			kustomization = name
 			continue
 		}
-		found = append(found, candidate{file: name, onValues: func(documents []manifest.Value) {
+		extension := candidate{file: name, what: "extend " + object.Identity(), kind: "extend " + read.Base()}
+		extension.onValues = func(documents []manifest.Value) {
 			for i, document := range documents {
 				documents[i] = extendPatch(document, own)
 			}
-		}})
+		}
+		found = append(found, extension)
 	}
 	if kustomization == "" {
 		return nil
 	}
-	inKustomization := func(edit func(fields *manifest.Object)) {
-		found = append(found, candidate{file: kustomization, onValues: func(documents []manifest.Value) {
+	inKustomization := func(kind string, edit func(fields *manifest.Object)) {
+		what := kind + object.Identity()
+		found = append(found, candidate{file: kustomization, what: what, kind: kind, onValues: func(documents []manifest.Value) {
 			edit(manifest.New(documents[0], ""))
 		}})
 	}
 	for i, entry := range e.patchesOf(accepted, kustomization) {
 		if text := manifest.New(entry, "").Text(patchText); text != "" {
-			inKustomization(func(fields *manifest.Object) {
+			inKustomization(fmt.Sprint("extend patch ", i), func(fields *manifest.Object) {
 				extended := editText(text, func(patch manifest.Value) manifest.Value { return extendPatch(patch, own) })
 				manifest.New(fields.List(patchesPath)[i], "").Set(patchText, extended)
 			})
 		}
 	}
 	for _, target := range []map[string]any{{"kind": object.GetKind()}, {"kind": object.GetKind(), "name": object.GetName()}} {
-		inKustomization(func(fields *manifest.Object) {
+		inKustomization(fmt.Sprint("add patch ", len(target)), func(fields *manifest.Object) {
 			entry := map[string]any{"target": target, "patch": yamlsplice.Snippet(operationsFor(own))}
 			fields.Set(patchesPath, append(fields.List(patchesPath), entry))
 		})

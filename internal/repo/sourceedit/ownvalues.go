@@ -3,7 +3,6 @@ package sourceedit
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -23,7 +22,7 @@ func (e *Editor) valuesCandidates(t *target, accepted contentByName, changes []F
 	}
 	var passing []candidate
 	for _, change := range changes {
-		for _, shared := range sharedKeys(files, change) {
+		for _, shared := range sharedKeys(t, files, change) {
 			for _, file := range files {
 				found = append(found, file.overrides(t, change, shared)...)
 			}
@@ -41,51 +40,76 @@ type setting struct {
 	old, value manifest.Value
 }
 
-// sharedKeys finds the keys that hold a change's old value.
-func sharedKeys(files []document, change FieldChange) (settings []setting) {
+// sharedKeys finds the keys whose value decides a change. Helm merges no lists, so a value in one takes the whole list along.
+func sharedKeys(t *target, files []document, change FieldChange) (settings []setting) {
 	for _, file := range files {
-		walk(file.values, nil, func(at place, value manifest.Value) {
-			text, _ := value.(string)
-			wanted := change.New
-			if respelled, holds := change.respell(text); holds {
-				wanted = respelled
-			} else if change.Old == nil || !manifest.Equal(value, change.Old) {
+		file.walkOwn(t.namesOf(change), func(at place, value manifest.Value) {
+			wanted, decides := change.madeIn(value)
+			key, length := at.keyInValues()
+			isKnown := func(other setting) bool { return other.key.String() == key.String() }
+			if !decides || len(key) == 0 || slices.ContainsFunc(settings, isKnown) {
 				return
 			}
-			one := setting{at.trailingKeys(), value, wanted}
-			isKnown := func(other setting) bool { return other.key.String() == one.key.String() }
-			if len(one.key) > 0 && !slices.ContainsFunc(settings, isKnown) {
-				settings = append(settings, one)
-			}
+			old := at[:length].get(file.values)
+			root := []any{manifest.CopyValue(old)}
+			append(place{0}, at[length:]...).set(root, wanted)
+			settings = append(settings, setting{key, old, root[0]})
 		})
 	}
 	return settings
 }
 
-// trailingKeys lead to the place from the nearest list item, document or valuesObject above it.
-func (p place) trailingKeys() (path manifest.Path) {
-	for _, step := range p {
-		key, isKey := step.(string)
-		if isKey && key != "valuesObject" {
-			path = path.Field(key)
-		} else {
-			path = nil
+// madeIn returns a value of a chart's values with the change, if it is the changed field or a part of the Cluster around it.
+func (change FieldChange) madeIn(value manifest.Value) (wanted manifest.Value, decides bool) {
+	text, _ := value.(string)
+	if respelled, holds := change.respell(text); holds {
+		return respelled, true
+	}
+	if change.Old != nil && manifest.Equal(value, change.Old) {
+		return change.New, true
+	}
+	for depth := len(change.Path) - 1; depth > 0 && !manifest.IsEmpty(value); depth-- {
+		if manifest.Equal(value, change.Object.Get(change.Path[:depth])) {
+			edited := change.Object.Copy()
+			change.applyAt(edited, change.Path)
+			return edited.Get(change.Path[:depth]), true
 		}
 	}
-	return path
+	return nil, false
+}
+
+// keyInValues leads from the document, element or valuesObject above a place to the first list on the way there, or to the place
+// itself. length is that of the place of this key.
+func (p place) keyInValues() (key manifest.Path, length int) {
+	start := 1
+	for i, step := range p {
+		_, isIndex := step.(int)
+		isItemOfFile := i == 1 && isIndex
+		if step == "valuesObject" || isItemOfFile || p[:i+1].isInElements() {
+			start = i + 1
+		}
+	}
+	for length = start; length < len(p); length++ {
+		name, isKey := p[length].(string)
+		if !isKey {
+			break
+		}
+		key = key.Field(name)
+	}
+	return key, min(length, len(p))
 }
 
 // overrides put a setting into each mapping of a file that may be the Cluster's own, and that lacks the key.
 func (d document) overrides(t *target, change FieldChange, s setting) (found []candidate) {
 	add := func(at place, key manifest.Path) {
 		if !manifest.New(at.get(d.values), "").Has(key) {
-			found = append(found, d.setAt(at, key, s.value))
+			found = append(found, d.setAt(t, at, key, s.value))
 		}
 	}
 	for _, at := range d.elementsOf(t, change) {
 		add(at, s.key)
 	}
-	walk(d.values, nil, func(at place, value manifest.Value) {
+	d.walkOwn(t.namesOf(change), func(at place, value manifest.Value) {
 		if isSource(manifest.New(value, "")) && !t.Plugin {
 			add(at, slices.Concat(manifest.At("helm", "valuesObject"), s.key))
 		}
@@ -97,34 +121,24 @@ func isSource(mapping *manifest.Object) bool {
 	return mapping.Has(manifest.At("repoURL")) && mapping.Has(manifest.At("path"))
 }
 
-func (d document) setAt(at place, key manifest.Path, value manifest.Value) candidate {
-	return candidate{file: d.name, what: fmt.Sprint(at, key), rank: len(key), onValues: func(root []manifest.Value) {
+func (d document) setAt(t *target, at place, key manifest.Path, value manifest.Value) candidate {
+	kind := fmt.Sprint(at.shape(), key, t.distanceOf(d.name))
+	return candidate{file: d.name, what: fmt.Sprint(at, key), kind: kind, rank: len(key), onValues: func(root []manifest.Value) {
 		manifest.New(at.get(root), "").Set(key, manifest.CopyValue(value))
 	}}
 }
 
 // elementsOf finds the mappings that may give the Cluster its values: a file without a kind, or an item of a generator's list.
 func (d document) elementsOf(t *target, change FieldChange) (found []place) {
-	names := []string{change.Object.GetName()}
-	if t.App != nil {
-		names = append(names, t.App.GetName())
-	}
-	walk(d.values, nil, func(at place, value manifest.Value) {
+	names := t.namesOf(change)
+	d.walkOwn(names, func(at place, value manifest.Value) {
 		mapping := manifest.New(value, "")
 		isValuesFile := len(at) == 1 && mapping.Object != nil && !mapping.Has(manifest.At("apiVersion"))
 		isListItem := at.isInElements() || len(at) == 2
-		isOwnItem := isListItem && holdsPartOf(mapping, names)
+		isOwnItem := isListItem && likeness(value, names) > 0
 		if isValuesFile || isOwnItem {
 			found = append(found, at)
 		}
 	})
 	return found
-}
-
-// holdsPartOf reports whether one of a mapping's values is a part of one of the names.
-func holdsPartOf(mapping *manifest.Object, names []string) bool {
-	return slices.ContainsFunc(manifest.Keys(mapping.Object), func(key string) bool {
-		text := mapping.Text(manifest.At(key))
-		return text != "" && slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, text) })
-	})
 }

@@ -1,7 +1,9 @@
 package sourceedit
 
 import (
+	"cmp"
 	"context"
+	"regexp"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
@@ -10,16 +12,79 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
-// dropRedundantOverrides removes the overrides that say nothing new once a shared file has their value.
-// values are those that the edits have written. A rendering verifies each removal.
-func (e *Editor) dropRedundantOverrides(ctx context.Context, values []manifest.Value) {
+// override is what an earlier wave may have written for the same change.
+type override struct {
+	value manifest.Value
+	// pointer is the path of a patch's operation, without its indexes. It is "" for a text, which is known under any key.
+	pointer string
+}
+
+var indexInPointer = regexp.MustCompile(`/(\d+|-)(/|$)`)
+
+func withoutIndexes(pointer string) string { return indexInPointer.ReplaceAllString(pointer, "/") }
+
+func overridesOf(targets []*target) (overrides []override) {
+	isKnown := map[string]bool{}
+	add := func(one override) {
+		if key := one.pointer + manifest.Compact(one.value); !isKnown[key] {
+			isKnown[key], overrides = true, append(overrides, one)
+		}
+	}
+	for _, t := range targets {
+		for _, change := range differences(t.Written, t.want) {
+			if len(change.Path) == 0 || change.Reordered {
+				continue
+			}
+			if _, isText := change.New.(string); isText && change.Old != nil && change.Path.Within(cluster.Spec) {
+				add(override{value: change.New})
+			}
+			operation := manifest.New(operationsFor([]FieldChange{change})[0], "")
+			add(override{operation.Get(manifest.At("value")), withoutIndexes(operation.Text(manifest.At("path")))})
+		}
+	}
+	return overrides
+}
+
+// foldsInto are the edits that take the overrides out of the own files of those who share a file.
+func (e *Editor) foldsInto(shared string, overrides []override) (folds []candidate) {
+	key := filetree.KeyOf(shared)
+	readers := e.readersOf(shared)
+	if !e.overrides || !e.isShared(key) || slices.ContainsFunc(readers, func(t *target) bool { return t.AppPartlyRead }) {
+		return nil
+	}
+	isTried := map[string]bool{key: true}
+	for _, t := range readers {
+		for _, read := range t.Reads {
+			isItsSet := t.Owner != nil && argocd.IsApplicationSet(t.Owner) && t.Owner.File == read.String()
+			if t.StandsInFiles() || isTried[read.Key()] || !(isItsSet || e.isOwnLayer(t, read)) {
+				continue
+			}
+			isTried[read.Key()] = true
+			if drop, dropsAny := e.dropFrom(read.String(), overrides, e.readers[read.Key()]); dropsAny {
+				folds = append(folds, drop)
+			}
+		}
+	}
+	return folds
+}
+
+// dropRedundantOverrides removes the overrides that say nothing new once a shared file has their value, and that did not go
+// with that edit. A rendering verifies each removal.
+func (e *Editor) dropRedundantOverrides(ctx context.Context, edited []delivery.Delivery) {
+	var targets []*target
+	for _, d := range edited {
+		targets = append(targets, &target{Delivery: d, want: e.Want(d)})
+	}
+	values := overridesOf(targets)
 	var sharers []*target
 	isListed := map[*target]bool{}
 	for path := range e.with(nil) {
 		for _, reader := range e.readers[path] {
-			if !isListed[reader] && !reader.StandsInFiles() && e.isShared(path) {
+			isItsSet := reader.Owner != nil && filetree.KeyOf(reader.Owner.File) == path
+			if !isListed[reader] && !reader.StandsInFiles() && !isItsSet && e.isShared(path) {
 				isListed[reader] = true
 				sharers = append(sharers, reader)
 			}
@@ -50,38 +115,51 @@ func isSameSource(a, b delivery.Delivery) bool {
 }
 
 // findRedundant returns the new content of a file that is rendered for this delivery alone, or nil.
-func (e *Editor) findRedundant(ctx context.Context, t *target, values []manifest.Value) contentByName {
+func (e *Editor) findRedundant(ctx context.Context, t *target, values []override) contentByName {
 	for _, read := range t.Reads {
-		// An Application's file is also read as a plain manifest, which does not make its values another source's.
-		readers := e.readers[read.Key()]
-		isAnotherRendering := func(other *target) bool {
-			return !other.StandsInFiles() && !isSameSource(other.Delivery, t.Delivery)
-		}
-		if slices.ContainsFunc(readers, isAnotherRendering) || !repo.ChartOf(read).IsZero() {
+		if !e.isOwnLayer(t, read) {
 			continue
 		}
-		if contents := e.withoutOverrides(ctx, read.String(), values, readers...); contents != nil {
+		if contents := e.withoutOverrides(ctx, read.String(), values, e.readers[read.Key()]...); contents != nil {
 			return contents
 		}
 	}
 	return nil
 }
 
-// withoutOverrides returns a file's content without the values, or nil if it has none or one of its readers would then change.
-func (e *Editor) withoutOverrides(ctx context.Context, name string, values []manifest.Value, readers ...*target) contentByName {
-	// A source that was not rendered may read the same value, and no rendering would show its loss.
-	if slices.ContainsFunc(readers, func(t *target) bool { return t.AppPartlyRead }) {
-		return nil
-	}
-	drop := candidate{file: name, onValues: func(documents []manifest.Value) {
+func (e *Editor) isOwnLayer(t *target, file filetree.Path) bool {
+	// An Application's file is also read as a plain manifest, which does not make its values another source's.
+	isAnotherRendering := func(other *target) bool { return !other.StandsInFiles() && !isSameSource(other.Delivery, t.Delivery) }
+	return !slices.ContainsFunc(e.readers[file.Key()], isAnotherRendering) && repo.ChartOf(file).IsZero()
+}
+
+// dropFrom is the edit that takes the overrides out of a file.
+func (e *Editor) dropFrom(name string, values []override, readers []*target) (drop candidate, dropsAny bool) {
+	drop = candidate{file: name, what: "drop the overrides", onValues: func(documents []manifest.Value) {
 		for i, document := range documents {
 			if !isAnotherApplication(manifest.New(document, name), readers) {
 				documents[i] = without(document, values)
 			}
 		}
 	}}
+	documents := e.documentsOf(nil, name)
+	rest, _ := manifest.CopyValue(documents).([]any)
+	drop.onValues(rest)
+	return drop, !manifest.Equal(documents, rest)
+}
+
+// withoutOverrides returns a file's content without the values, or nil if it has none or one of its readers would then change.
+func (e *Editor) withoutOverrides(ctx context.Context, name string, values []override, readers ...*target) contentByName {
+	// A source that was not rendered may read the same value, and no rendering would show its loss.
+	if slices.ContainsFunc(readers, func(t *target) bool { return t.AppPartlyRead }) {
+		return nil
+	}
+	drop, dropsAny := e.dropFrom(name, values, readers)
+	if !dropsAny {
+		return nil
+	}
 	contents, err := e.build(contentByName{}, []candidate{drop})
-	if err != nil || manifest.Equal(e.documentsOf(nil, name), e.documentsOf(contents, name)) {
+	if err != nil {
 		return nil
 	}
 	kept, dropped := e.with(nil), e.with(contents)
@@ -102,16 +180,19 @@ func isAnotherApplication(document *manifest.Object, readers []*target) bool {
 }
 
 // without returns a value without the keys and patch operations that set one of the values, and without what that leaves empty.
-func without(value manifest.Value, values []manifest.Value) manifest.Value {
-	isOverride := func(v manifest.Value) bool {
-		return slices.ContainsFunc(values, func(written manifest.Value) bool { return manifest.Equal(v, written) })
+func without(value manifest.Value, values []override) manifest.Value {
+	isOverride := func(v manifest.Value, pointer string) bool {
+		return slices.ContainsFunc(values, func(written override) bool {
+			return cmp.Or(written.pointer, pointer) == pointer && manifest.Equal(v, written.value)
+		})
 	}
 	switch typed := value.(type) {
 	case []any:
 		var items []any
 		for _, item := range typed {
 			entry := manifest.New(item, "")
-			if entry.Has(manifest.At("op")) && isOverride(entry.Get(manifest.At("value"))) {
+			pointer := withoutIndexes(entry.Text(manifest.At("path")))
+			if entry.Has(manifest.At("op")) && isOverride(entry.Get(manifest.At("value")), pointer) {
 				continue
 			}
 			if text := entry.Text(patchText); text != "" {
@@ -133,7 +214,7 @@ func without(value manifest.Value, values []manifest.Value) manifest.Value {
 			wasEmpty := manifest.IsEmpty(inner)
 			typed[key] = without(inner, values)
 			becameEmpty := manifest.IsEmpty(typed[key]) && !wasEmpty
-			if isOverride(inner) || becameEmpty {
+			if isOverride(inner, "") || becameEmpty {
 				delete(typed, key)
 			}
 		}

@@ -23,6 +23,8 @@ func (change FieldChange) key() string { return change.Object.Identity() + " " +
 type target struct {
 	delivery.Delivery
 	want []*manifest.Object
+	// left is what EditTogether has yet to change.
+	left []FieldChange
 	// wantedChanges counts the fields in which want differs from what a neighbour renders now.
 	wantedChanges int
 }
