@@ -29,6 +29,9 @@ type Change struct {
 	// ByBase is the same change, listed with the base's snapshots and classes. It is nil where the change leaves those alone.
 	ByBase *Change
 
+	// Staleness has a note for each snapshot that is too old.
+	Staleness []string
+
 	hadProjectFile bool
 	both           repo.Comparison
 	states         States

@@ -58,6 +58,10 @@ func Read(ctx context.Context, request Request) (c *Change, err error) {
 		return nil, err
 	}
 
+	staleness := router.TakeStaleness()
+	// The caller's router has the same project, and would tell of Argo CD's snapshot again.
+	request.Router.TakeStaleness()
+
 	var baseStates States
 	isSnapshot := func(file repo.ChangedFile) bool { return file.Name == given || path.Ext(file.Name) == ".snapshot" }
 	readsChangedSnapshot := slices.ContainsFunc(both.Changes, isSnapshot) && !router.Live
@@ -66,6 +70,7 @@ func Read(ctx context.Context, request Request) (c *Change, err error) {
 		baseStates, _ = statesOf(ctx, both, baseRouter)
 	}
 	c = List(ctx, both, states, baseStates)
+	c.Staleness = staleness
 	if !changesArgoCDsSnapshot(sides) {
 		return c, ctx.Err()
 	}

@@ -65,6 +65,7 @@ func findInChange(c *change.Change, rows []row, entries ledger.Ledger, options O
 		return f
 	}
 
+	f.findings = append(f.findings, findOutOfOrder(c, entries)...)
 	inBase := map[findingKey]int{}
 	for _, finding := range findOnSide(c, c.Before, options) {
 		inBase[finding.key()]++

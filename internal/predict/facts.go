@@ -10,8 +10,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
-// IsPending reports whether Git asks for another release than the live Cluster has.
-func (o *Outcome) IsPending() bool {
+// AwaitsRelease reports whether Git asks for another release than the live Cluster has.
+func (o *Outcome) AwaitsRelease() bool {
 	if o.live == nil {
 		return false
 	}
@@ -124,7 +124,7 @@ func (o *Outcome) IsOnCurrentClass() bool {
 // RunningImage is the image that a group's nodes run before any pending upgrade, or nil where that is not known.
 func (o *Outcome) RunningImage(group cluster.Group) *release.Image {
 	resolved := o.to
-	if o.IsPending() {
+	if o.AwaitsRelease() {
 		resolved = o.from
 	}
 	if image := cmp.Or(resolved.Image(group), o.from.Image(group)); image != nil {

@@ -19,7 +19,8 @@ type Selection struct {
 	Labels labels.Selector
 }
 
-func (o *Outcome) isCalled(name string) bool {
+// IsCalled takes a name, or namespace/name.
+func (o *Outcome) IsCalled(name string) bool {
 	return name == o.declared.GetName() || name == o.declared.QualifiedName()
 }
 
@@ -42,7 +43,7 @@ func (s Selection) Check(fleets []Fleet) error {
 		all = append(all, fleet.Outcomes...)
 	}
 	for _, name := range s.Names {
-		if !slices.ContainsFunc(all, func(o *Outcome) bool { return o.isCalled(name) }) {
+		if !slices.ContainsFunc(all, func(o *Outcome) bool { return o.IsCalled(name) }) {
 			return fmt.Errorf("--cluster: the paths hold no VKS Cluster %s", name)
 		}
 	}

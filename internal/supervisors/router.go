@@ -57,6 +57,9 @@ type Router struct {
 	clients   map[string]*kubeclient.Client
 	snapshots map[string]*snapshot.Snapshot
 	turn      sync.Mutex
+	// stale has the notes on old snapshots that no report has told yet.
+	stale          []string
+	hasAgeOfArgoCD bool
 }
 
 // UsesProject reports whether the project's Supervisors say where the state is, since no flag does.

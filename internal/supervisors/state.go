@@ -149,12 +149,21 @@ func (r *Router) load(entry config.SupervisorConfig) (*snapshot.Snapshot, error)
 		// Two sides of a change share a snapshot that is the same in both.
 		key, read = file.Name()+" "+file.StoredHash(), func() (*snapshot.Snapshot, error) { return snapshot.Read(file) }
 	}
-	if key == "" || r.snapshots[key] != nil {
-		return r.snapshots[key], nil
+	if known := r.snapshots[key]; key == "" || known != nil {
+		return known, nil
 	}
 	state, err := read()
 	if err != nil {
 		return nil, err
+	}
+	if file.IsZero() && !filetree.IsStream(r.SnapshotFile) {
+		file = filetree.Locate(r.SnapshotFile)
+	}
+	if !file.IsZero() {
+		state.Taken, state.Staleness = ageOf(file, state.Record.Taken)
+	}
+	if state.Staleness != "" {
+		r.stale = append(r.stale, state.Staleness)
 	}
 	state.Route = r.routeTo(entry)
 	if r.snapshots == nil {

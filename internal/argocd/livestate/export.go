@@ -35,7 +35,8 @@ func (r Reading) Export(keep redact.Keep) (exported []*manifest.Object, hidden [
 		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.QualifiedName(), b.QualifiedName()))
 	})
 	data := map[string]any{
-		"format": format, "server": r.Server, "version": r.Version, "destinations": strconv.FormatBool(r.HasDestinations),
+		"format": format, "server": r.Server, "version": r.Version, "taken": r.Taken,
+		"destinations": strconv.FormatBool(r.HasDestinations),
 	}
 	first := map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": RecordName}, "data": data}
 	return append([]*manifest.Object{manifest.New(first, "")}, exported...), slices.Compact(slices.Sorted(slices.Values(hidden)))

@@ -29,6 +29,8 @@ const (
 type Record struct {
 	// Server is the address of the cluster that runs Argo CD, and Version is Argo CD's. Either may be "".
 	Server, Version string
+	// Taken is the day on which it was read, as YYYY-MM-DD, or "".
+	Taken string
 	// HasDestinations is set where every destination's Secret was read.
 	HasDestinations bool
 }
@@ -165,7 +167,8 @@ func (s *State) add(o *manifest.Object, names map[string]bool) error {
 		if text("format") != format {
 			return fmt.Errorf("it has format %q, and this vks-cmp reads format %s", text("format"), format)
 		}
-		s.Record = Record{Server: text("server"), Version: text("version"), HasDestinations: text("destinations") == "true"}
+		s.Record = Record{Server: text("server"), Version: text("version"), Taken: text("taken")}
+		s.HasDestinations = text("destinations") == "true"
 	case o.Is("", "ConfigMap") && strings.HasPrefix(o.GetName(), "argocd-"):
 		s.configMaps[o.GetName()] = o
 	case o.Is("", "Secret") && secretType == "cluster":

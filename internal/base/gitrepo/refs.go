@@ -84,3 +84,22 @@ func (c *Clone) Author() string {
 	identity := c.ask("var", "GIT_AUTHOR_IDENT")
 	return identity[:strings.LastIndex(identity, ">")+1]
 }
+
+// DayOf is that of the last commit which gave a file the content with this hash, as YYYY-MM-DD.
+// Without a hash it takes the content on disk. It is "" where no recent commit has.
+func (c *Clone) DayOf(name, hash string) (day string) {
+	if hash == "" {
+		hash = c.ask("hash-object", "--no-filters", "--", name)
+	}
+	history := c.ask("log", "--all", "-5", "--format=%cs", "--raw", "--no-abbrev", "--no-show-signature", "--", ":(top,literal)"+name)
+	for line := range strings.Lines(history) {
+		// A file's line has its modes and its hashes, each before and after.
+		switch words := strings.Fields(line); {
+		case len(words) == 1:
+			day = words[0]
+		case len(words) > 3 && words[3] == hash:
+			return day
+		}
+	}
+	return ""
+}

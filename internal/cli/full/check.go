@@ -38,7 +38,7 @@ func (a *app) check() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result := check.Run(tree.Gaps.Findings(), fleets...)
+		result := check.Run(append(tree.Gaps.Findings(), asWarnings(router.TakeStaleness())...), fleets...)
 		result.Accept(query.Project, query.IsWholeRepository())
 		if result.Bare > 0 {
 			a.Note(
@@ -58,6 +58,14 @@ func (a *app) check() *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+// asWarnings takes the notes on snapshots that are too old.
+func asWarnings(staleness []string) (findings report.Findings) {
+	for _, note := range staleness {
+		findings = append(findings, report.Finding{Rule: report.SnapshotOld, Severity: report.Warning, Message: note})
+	}
+	return findings
 }
 
 func (a *app) printCheck(result check.Result, format string) {

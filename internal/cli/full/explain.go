@@ -9,7 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/commands/gate"
-	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/predict/standing"
 )
 
 func (a *app) explain() *cobra.Command {
@@ -30,7 +30,7 @@ func (a *app) explain() *cobra.Command {
 				return nil
 			}
 			rule := gate.RuleOf(args[0])
-			if slices.Contains(upgradepath.States, upgradepath.State(args[0])) && !rule.IsKnown() {
+			if slices.Contains(standing.States, standing.State(args[0])) && !rule.IsKnown() {
 				return fmt.Errorf("%s is a Cluster's state, not a rule; `vks-cmp status` names its cause, and "+
 					"docs/troubleshooting.md its cure", args[0])
 			}

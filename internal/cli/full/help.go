@@ -15,7 +15,7 @@ type job struct {
 var jobs = []job{
 	{"Set up a repository:", []string{"init", "snapshot", "patch", "fix", "adopt", "generate"}},
 	{"Judge a change:", []string{"gate", "approve", "check", "plan", "explain"}},
-	{"Upgrade a fleet:", []string{"status", "upgrade", "migrate"}},
+	{"Change a fleet:", []string{"status", "upgrade", "set", "migrate"}},
 	{"Troubleshoot:", []string{"drift", "repair"}},
 }
 
@@ -25,12 +25,13 @@ var exitsOne = map[string]string{
 	"fix":     "--check would change something",
 	"adopt":   "a Cluster could not be adopted",
 	"gate":    "something blocks the change",
-	"approve": "something still blocks the gate, such as a deletion, which needs --cluster",
+	"approve": "something still blocks the gate, such as a deletion, which needs --cluster, or an error",
 	"check":   "it found an error, or what --fail-on names",
 	"plan":    "it found an error, or an effect that --fail-on names",
 	"status":  "a Cluster is in a state that --fail-on names, or --wait ended before all were idle",
 	"upgrade": "a Cluster or the whole wave was refused, or --check would change something",
-	"migrate": "a Cluster was refused, or --check would change something",
+	"set":     "a Cluster or the whole wave was refused, or --check would change something",
+	"migrate": "a Cluster or the whole wave was refused, or --check would change something",
 	"drift":   "something differs, or an Application could not be read",
 }
 

@@ -75,7 +75,9 @@ func (a *app) plan() *cobra.Command {
 func (a *app) makePlan(ctx context.Context, query repo.Query, router *supervisors.Router, base string) (judge.Plan, error) {
 	if base == "" {
 		tree, fleets, err := a.loadAndPredict(ctx, router, query)
-		return judge.Syncs(tree.Gaps.Findings(), query.Project.Accept, fleets...), err
+		plan := judge.Syncs(tree.Gaps.Findings(), query.Project.Accept, fleets...)
+		plan.Findings = append(plan.Findings, asWarnings(router.TakeStaleness())...)
+		return plan, err
 	}
 	c, err := change.Read(ctx, change.Request{Base: base, Query: query, Router: router})
 	if err != nil {
@@ -84,5 +86,6 @@ func (a *app) makePlan(ctx context.Context, query repo.Query, router *supervisor
 	defer c.Close()
 	plan := judge.Change(c, judge.Options{Models: models.All}).Only(c.Shows)
 	a.reportIncomplete(plan.Findings)
+	plan.Findings = append(plan.Findings, asWarnings(c.Staleness)...)
 	return plan, nil
 }

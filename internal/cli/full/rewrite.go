@@ -13,47 +13,43 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/commands/migrate"
 	"github.com/vks-cmp/vks-cmp/internal/commands/upgrade"
-	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
+	"github.com/vks-cmp/vks-cmp/internal/rollout"
 	"github.com/vks-cmp/vks-cmp/internal/rollout/batch"
 	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 )
 
-// rewriteFlags are what upgrade and migrate share.
+// rewriteFlags are what upgrade, migrate and set share.
 type rewriteFlags struct {
 	mode      *editMode
 	router    *supervisors.Router
 	query     *repo.Query
 	selection *selectionFlags
 	format    *choice
+	request   rollout.Request
 }
 
 func (a *app) addRewrite(cmd *cobra.Command) *rewriteFlags {
-	return &rewriteFlags{
-		addEditMode(cmd),
-		a.addSource(cmd),
-		addQuery(cmd),
-		addSelection(cmd),
-		addFormat(cmd, "text", "json", "markdown"),
-	}
+	f := &rewriteFlags{selection: addSelection(cmd)}
+	flags := cmd.Flags()
+	flags.IntVar(&f.request.Max, "max", 0, "most Clusters under way at once, counting those that roll, have stalled or are not synced yet")
+	flags.StringSliceVar(&f.request.Except, "except", nil, "`name` of a Cluster to leave out, also of its stage's health")
+	flags.BoolVar(&f.request.OutOfOrder, "out-of-order", false, "wait for no earlier stage")
+	f.mode, f.router, f.query, f.format = addEditMode(cmd), a.addSource(cmd), addQuery(cmd), addFormat(cmd, "text", "json", "markdown")
+	return f
 }
 
-// rewriteInput is what has been read for upgrade or migrate.
-type rewriteInput struct {
-	selection  predict.Selection
-	gaps       repo.Gaps
-	fleets     []predict.Fleet
-	neighbours func() []delivery.Delivery
-}
-
-type rewriter func(rewriteInput) (batch.Result, error)
+type rewriter func(rollout.Request) (batch.Result, error)
 
 // rewrite runs a command that changes Clusters in Git. Without --write it prints the diff.
 func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needsState bool, run rewriter) error {
 	ctx := cmd.Context()
 	paths = orHere(paths)
+	if cmd.Flags().Changed("max") && f.request.Max < 1 {
+		return errors.New("--max must be at least 1")
+	}
 	selection, err := f.selection.parse()
 	if err := errors.Join(err, f.mode.validate(paths), a.resolveFlags(f.query, paths, f.router)); err != nil {
 		return err
@@ -70,11 +66,18 @@ func (a *app) rewrite(cmd *cobra.Command, paths []string, f *rewriteFlags, needs
 		a.Note("%s: %s", manifest.Place(gap.File, gap.Line), gap.Message)
 	}
 	a.Stage("editing, and rendering again")
-	neighbours := sync.OnceValue(func() []delivery.Delivery { return tree.Neighbours(ctx, *f.query) })
-	result, err := run(rewriteInput{selection: selection, gaps: tree.Gaps, fleets: fleets, neighbours: neighbours})
+	request := f.request
+	request.Selection, request.Project, request.Fleets = selection, f.query.Project, fleets
+	request.Neighbours = sync.OnceValue(func() []delivery.Delivery { return tree.Neighbours(ctx, *f.query) })
+	request.Unreadable = tree.Gaps.ErrOnSupervisors(request.Project)
+	if err := addWholeProject(ctx, &request, f); err != nil {
+		return err
+	}
+	result, err := run(request)
 	if err != nil {
 		return err
 	}
+	result.Notes = append(result.Notes, f.router.TakeStaleness()...)
 	result.Command = cmd.Name()
 	if f.mode.write {
 		if err := a.write(ctx, result.Files); err != nil {
@@ -121,36 +124,26 @@ func (a *app) upgrade() *cobra.Command {
 		Example: "  vks-cmp upgrade . --to v1.33 --max 2 --write\n  vks-cmp upgrade . --to patch -l env=test --snapshot " +
 			"supervisor.snapshot",
 	}
-	var request upgrade.Request
+	var goal upgrade.Goal
 	to := cmd.Flags().String("to", string(upgradepath.Minor), "`patch|minor|VERSION` to go toward")
-	cmd.Flags().IntVar(&request.Max, "max", 0,
-		"most Clusters under way at once, counting those whose upgrade runs, has stalled or is not synced yet")
-	cmd.Flags().BoolVar(&request.Rebase, "rebase", false,
+	cmd.Flags().BoolVar(&goal.Rebase, "rebase", false,
 		"remove skip-auto-cc-rebase, so that the Supervisor moves the Cluster to a newer class")
 	flags := a.addRewrite(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
-		if cmd.Flags().Changed("max") && request.Max < 1 {
-			return errors.New("--max must be at least 1")
-		}
-		if request.To, err = upgradepath.ParseTarget(*to); err != nil {
+		if goal.To, err = upgradepath.ParseTarget(*to); err != nil {
 			return err
 		}
-		return a.rewrite(cmd, paths, flags, true, func(in rewriteInput) (batch.Result, error) {
-			request.Selection, request.Project = in.selection, flags.query.Project
-			request.Unreadable = in.gaps.ErrOnSupervisors(request.Project)
-			if err := addWholeProject(cmd.Context(), &request, flags); err != nil {
-				return batch.Result{}, err
-			}
-			return upgrade.Run(cmd.Context(), request, in.fleets, in.neighbours)
+		return a.rewrite(cmd, paths, flags, true, func(request rollout.Request) (batch.Result, error) {
+			return upgrade.Run(cmd.Context(), goal, request)
 		})
 	}
 	return cmd
 }
 
-// addWholeProject reads the rest of a project that has stages, where the paths name only a part of it.
-func addWholeProject(ctx context.Context, request *upgrade.Request, f *rewriteFlags) error {
+// addWholeProject reads the rest of a project that has an order or a limit, where the paths name only a part of it.
+func addWholeProject(ctx context.Context, request *rollout.Request, f *rewriteFlags) error {
 	query := *f.query
-	if len(query.Project.Stages) == 0 || query.IsWholeRepository() {
+	if len(query.Project.Stages)+query.Project.MaxRolling == 0 || query.IsWholeRepository() {
 		return nil
 	}
 	query.Paths = []string{query.Project.Root}
@@ -168,23 +161,21 @@ func (a *app) migrate() *cobra.Command {
 		Use:   "migrate [PATH...]",
 		Short: "Write another class or API version of Clusters into Git",
 		Long: "--class live writes the class and variables to which the Supervisor has already moved a Cluster. --class NAME\n" +
-			"moves it to that class now, which can replace nodes. --api writes the same Cluster in a newer API version.\n" +
+			"moves it to that class now, in waves, since that can replace nodes. --api writes it in a newer API version.\n" +
 			"It prints what the edit does to the nodes, and exits 1 if a Cluster cannot be converted.",
 		Example: "  vks-cmp migrate . --class live --write\n  vks-cmp migrate clusters/ --api v1beta2 --check",
 	}
-	var request migrate.Request
-	cmd.Flags().StringVar(&request.Class, "class", "", "`NAME|live`: the class to move to")
+	var goal migrate.Goal
+	cmd.Flags().StringVar(&goal.Class, "class", "", "`NAME|live`: the class to move to")
 	api := addChoice(cmd, "api", "", "API version to convert the manifests to", "", "v1beta2")
 	flags := a.addRewrite(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		request.ToV1Beta2 = api.value != ""
-		if request.Class == "" && !request.ToV1Beta2 {
+		goal.ToV1Beta2 = api.value != ""
+		if goal.Class == "" && !goal.ToV1Beta2 {
 			return errors.New("say what to migrate: --class NAME, --class live or --api v1beta2")
 		}
-		return a.rewrite(cmd, paths, flags, request.Class != "", func(in rewriteInput) (batch.Result, error) {
-			request.Selection = in.selection
-			request.Accepted = flags.query.Project.Accept
-			return migrate.Run(cmd.Context(), request, in.fleets, in.neighbours)
+		return a.rewrite(cmd, paths, flags, goal.Class != "", func(request rollout.Request) (batch.Result, error) {
+			return rollout.Run(cmd.Context(), goal, request)
 		})
 	}
 	return cmd

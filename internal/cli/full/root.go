@@ -16,6 +16,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
+	"github.com/vks-cmp/vks-cmp/internal/supervisors"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
 )
 
@@ -31,6 +32,8 @@ type app struct {
 	*sidecar.Session
 	verbose bool
 	redact  redact.Policy
+	// router is the command's, once its flags are parsed. It is nil for one that has none.
+	router *supervisors.Router
 }
 
 func addCommands(session *sidecar.Session, root *cobra.Command) {
@@ -41,6 +44,12 @@ func addCommands(session *sidecar.Session, root *cobra.Command) {
 		"also print routine lines, such as what does not change, and how a plan judged each difference")
 	if isTerminal(a.Stderr) {
 		a.ShowProgress(time.Second)
+	}
+	root.PersistentPostRun = func(*cobra.Command, []string) {
+		// A report that has no place for these still says so.
+		if a.router != nil {
+			a.Notes(a.router.TakeStaleness())
+		}
 	}
 	root.Example = "  vks-cmp init\n  vks-cmp gate --base origin/main"
 	root.AddCommand(
@@ -54,6 +63,7 @@ func addCommands(session *sidecar.Session, root *cobra.Command) {
 		a.approve(),
 		a.status(),
 		a.upgrade(),
+		a.set(),
 		a.migrate(),
 		a.drift(),
 		a.adopt(),

@@ -40,6 +40,11 @@ func (a *app) snapshot() *cobra.Command {
 		for _, path := range result.Written {
 			a.Note("wrote %s", path)
 		}
+		for _, path := range result.Unchanged {
+			a.Note("%s has nothing new", path)
+		}
+		// Whatever was old has just been dealt with.
+		request.Router.TakeStaleness()
 		for _, fault := range result.Faults {
 			a.Fail(fault)
 		}

@@ -39,7 +39,7 @@ func (a *app) addSource(cmd *cobra.Command) *supervisors.Router {
 
 // prepare completes a router once the flags are parsed and the project file is read.
 func (a *app) prepare(router *supervisors.Router, project config.Project) error {
-	router.Project, router.Redact = project, a.redact
+	router.Project, router.Redact, a.router = project, a.redact, router
 	return router.Validate()
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
+	"github.com/vks-cmp/vks-cmp/internal/predict/standing"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
@@ -32,7 +33,7 @@ func (a *app) status() *cobra.Command {
 	cmd.Flags().StringVar(&request.VKS, "vks", "", "`X.Y`: list what holds up that upgrade of the service")
 	wait := cmd.Flags().Duration("wait", 0, "with --live, wait at most this `duration` until the selected Clusters are idle")
 	var states []string
-	for _, state := range upgradepath.States {
+	for _, state := range standing.States {
 		states = append(states, string(state))
 	}
 	failOn := addFailOn(cmd, "exit 1 if a Cluster is in one of these states; several with commas", states...)
@@ -59,12 +60,14 @@ func (a *app) status() *cobra.Command {
 		if err := errors.Join(err, request.Validate(), a.resolveFlags(query, paths, router)); err != nil {
 			return err
 		}
+		request.Now = time.Now()
 		request.Project, request.OnlyInGit = query.Project, request.ReadsGit && !query.IsWholeRepository()
 
 		result, isIdle, err := a.readStatus(cmd.Context(), request, *query, router, *wait)
 		if err != nil {
 			return err
 		}
+		result.NoteStaleness(router.TakeStaleness())
 		a.printStatus(result, format.value)
 		waitedInVain := *wait > 0 && !isIdle
 		if result.Has(failOn.chosen...) || waitedInVain {

@@ -1,4 +1,4 @@
-// Package migrate writes another class or API version of selected Clusters into Git.
+// Package migrate is the goal of another class or API version.
 package migrate
 
 import (
@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/judge"
 	"github.com/vks-cmp/vks-cmp/internal/judge/rules"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/rollout"
 	"github.com/vks-cmp/vks-cmp/internal/rollout/batch"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -19,58 +19,41 @@ import (
 // Live is the class that the Supervisor has rebased a Cluster to.
 const Live = "live"
 
-// Request is one run of `vks-cmp migrate`.
-type Request struct {
-	predict.Selection
+// Goal is the flags of `vks-cmp migrate`.
+type Goal struct {
 	// Class is a class's name, Live, or "".
 	Class string
 	// ToV1Beta2 respells the Clusters.
 	ToV1Beta2 bool
-	// Accepted are the project's findings that stand on purpose.
-	Accepted report.Acceptances
 }
 
-// Run computes the edits, and writes nothing.
-func Run(
-	ctx context.Context,
-	request Request,
-	fleets []predict.Fleet,
-	neighbours func() []delivery.Delivery,
-) (result batch.Result, err error) {
-	if err := request.Check(fleets); err != nil {
-		return result, err
+// Next converts a selected Cluster. Only the move to a class that it does not have yet can replace nodes, and goes in waves.
+func (g Goal) Next(ctx context.Context, one rollout.Member) (*rollout.Step, error) {
+	if !one.IsSelected {
+		return nil, nil
 	}
-	result.Accepted = request.Accepted
-	var changes []batch.Change
-	for _, fleet := range fleets {
-		for _, o := range fleet.Outcomes {
-			if !request.Selects(o) {
-				continue
-			}
-			m := &migration{Outcome: o, Request: request}
-			switch change, err := m.change(ctx); {
-			case err != nil:
-				result.Refuse(o, err)
-			case change.Outcome == nil:
-				result.Notes = append(result.Notes, o.Declared().Title()+" needs no change")
-			default:
-				change.Findings = rules.Admission([]*predict.Outcome{change.Outcome})
-				if objections := m.objections(change); len(objections) > 0 {
-					result.Leave(o, objections)
-				} else {
-					changes = append(changes, change)
-				}
-			}
-		}
+	m := &migration{Outcome: one.Outcome, Goal: g}
+	change, fault := m.change(ctx)
+	if fault == nil && change.Outcome == nil {
+		return nil, nil
 	}
-	result.Write(ctx, changes, len(changes), neighbours)
-	return result, ctx.Err()
+	step := &rollout.Step{Change: change, Fault: fault, IsFree: !m.mayRoll}
+	if fault == nil {
+		step.Findings = rules.Admission([]*predict.Outcome{change.Outcome})
+		step.Objections = m.objections(step.Change)
+	}
+	return step, nil
+}
+
+// HasReached reports whether a live Cluster has the class.
+func (g Goal) HasReached(one, _ rollout.Member) bool {
+	return one.Live() != nil && one.Live().Class().Name == g.Class
 }
 
 // migration is the work on one Cluster.
 type migration struct {
 	*predict.Outcome
-	Request
+	Goal
 	notes []string
 	// mayRoll is set where the Cluster goes to a class that it does not have yet.
 	mayRoll bool
@@ -110,7 +93,7 @@ func (m *migration) change(ctx context.Context) (change batch.Change, err error)
 
 // converted returns the Cluster with its new class and variables, or nil if it keeps them.
 func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
-	name := m.Request.Class
+	name := m.Goal.Class
 	switch {
 	case name == "":
 		return nil, nil
@@ -123,7 +106,7 @@ func (m *migration) converted(ctx context.Context) (*cluster.Cluster, error) {
 	case name == Live, m.Live() != nil && m.Live().Class().Name == name && cluster.IsRebased(m.Live(), m.Declared()):
 		return m.followRebase(m.Before())
 	}
-	m.mayRoll = true
+	m.mayRoll = name != m.Declared().Class().Name || m.Live() == nil || name != m.Live().Class().Name
 	trial := m.Declared().Copy()
 	trial.SetClass(cluster.ClassRef{Name: name})
 	class := m.State().Class(trial)
@@ -195,7 +178,7 @@ func (m *migration) objections(change batch.Change) report.Findings {
 	if m.mayRoll || wanted.Before() == nil {
 		return objections
 	}
-	for _, blocker := range judge.Outcomes(nil, m.Accepted, wanted).Ledger.Blockers() {
+	for _, blocker := range judge.Outcomes(nil, nil, wanted).Ledger.Blockers() {
 		if !blocker.IsError() {
 			const cure = "sync or undo what is pending (`vks-cmp plan`), and run this again"
 			message := "it cannot be shown that no node changes: " + blocker.Message()

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/commands/migrate"
-	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/rollout"
 	"github.com/vks-cmp/vks-cmp/internal/rollout/batch"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/batchkit"
@@ -16,7 +15,7 @@ import (
 const current = "builtin-generic-v3.4.0"
 
 // run gives the current class every variable of its generation, with a schema for volumes alone.
-func run(t *testing.T, files Files, request migrate.Request, change func(*Supervisor)) (changed Files, told string) {
+func run(t *testing.T, files Files, request migrate.Goal, change func(*Supervisor)) (changed Files, told string) {
 	t.Helper()
 	state := repokit.State(t, false, func(s *Supervisor) {
 		for _, name := range []string{"node", "osConfiguration", "kubernetes", "vsphereOptions", "volumes"} {
@@ -31,8 +30,8 @@ func run(t *testing.T, files Files, request migrate.Request, change func(*Superv
 			change(s)
 		}
 	})
-	return batchkit.Rewrite(t, files, state, func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
-		return migrate.Run(t.Context(), request, fleets, neighbours)
+	return batchkit.Rewrite(t, files, state, rollout.Request{}, func(wave rollout.Request) (batch.Result, error) {
+		return rollout.Run(t.Context(), request, wave)
 	})
 }
 
@@ -123,7 +122,7 @@ func TestClasses(t *testing.T) {
 			told:    "cannot be shown that no node",
 		},
 	}, func(t *testing.T, test example) {
-		changed, told := run(t, Files{"c.yaml": test.cluster}, migrate.Request{Class: cmp.Or(test.class, current)}, test.change)
+		changed, told := run(t, Files{"c.yaml": test.cluster}, migrate.Goal{Class: cmp.Or(test.class, current)}, test.change)
 		Contains(t, told, test.told)
 		if len(changed) == 0 != (test.want == nil) {
 			t.Fatalf("%v\n%s", changed, told)
@@ -153,7 +152,7 @@ func TestCommentsStayWithTheirValues(t *testing.T) {
         capacity:
           storage: 20Gi # a month's
 `
-	changed, told := run(t, Files{"c.yaml": text}, migrate.Request{Class: current, ToV1Beta2: true}, nil)
+	changed, told := run(t, Files{"c.yaml": text}, migrate.Goal{Class: current, ToV1Beta2: true}, nil)
 	Contains(t,
 		changed["c.yaml"]+told,
 		"classRef: # ours\n",
@@ -169,10 +168,10 @@ func TestCommentsStayWithTheirValues(t *testing.T) {
 func TestTheAPIVersionNeedsNoState(t *testing.T) {
 	t.Parallel()
 	text := Replace(t, Cluster, "        replicas: 4\n", "        replicas: 4\n        strategy: {rollingUpdate: {maxSurge: 2}}\n")
-	command := func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (batch.Result, error) {
-		return migrate.Run(t.Context(), migrate.Request{ToV1Beta2: true}, fleets, neighbours)
+	command := func(wave rollout.Request) (batch.Result, error) {
+		return rollout.Run(t.Context(), migrate.Goal{ToV1Beta2: true}, wave)
 	}
-	changed, told := batchkit.Rewrite(t, Files{"c.yaml": text}, nil, command)
+	changed, told := batchkit.Rewrite(t, Files{"c.yaml": text}, nil, rollout.Request{}, command)
 	Contains(t, told, "no node is replaced")
 	Contains(t, changed["c.yaml"], "/v1beta2\n", "  topology:\n    classRef:\n", "type: RollingUpdate")
 }

@@ -15,7 +15,7 @@ func TestATemplatesValueIsNeverCutOff(t *testing.T) {
 		"chart/Chart.yaml":             "{apiVersion: v2, name: c, version: 1.0.0}\n",
 		"chart/values.yaml":            "time: time.example.com\n",
 		"chart/templates/cluster.yaml": Cluster + "    - name: ntp\n      value: {{ .Values.time }}\n",
-	}, migrate.Request{Class: current}, nil)
+	}, migrate.Goal{Class: current}, nil)
 	Equal(t, changed, Files{})
 	Contains(t, told, "chart: ", "variables[ntp] must go")
 }
@@ -27,7 +27,7 @@ func TestABaseAndItsPatchChangeTheirAPIVersionTogether(t *testing.T) {
 		"prod/kustomization.yaml": "resources: [../base]\npatches: [{path: size.yaml}]\n",
 		"prod/size.yaml": "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster\nmetadata: {name: payments, namespace: prod}\n" +
 			"spec: {topology: {controlPlane: {replicas: 3}}}\n",
-	}, migrate.Request{ToV1Beta2: true}, nil)
+	}, migrate.Goal{ToV1Beta2: true}, nil)
 	Contains(t, told, "no node is replaced")
 	Contains(t, changed["base/cluster.yaml"], "/v1beta2", "classRef")
 	Contains(t, changed["prod/size.yaml"], "/v1beta2")

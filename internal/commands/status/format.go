@@ -11,7 +11,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/predict/standing"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
@@ -69,13 +69,13 @@ func (r Result) table() [][]string {
 	if r.request.To != "" {
 		last = "PATH"
 	}
-	rows := [][]string{{"SUPERVISOR", "CLUSTER", "RELEASE", "CLASS", "NODES", "STATE", "NEXT PATCH", last}}
+	rows := [][]string{{"SUPERVISOR", "CLUSTER", "RELEASE", "CLASS", "OS", "NODES", "STATE", "NEXT PATCH", last}}
 	for _, c := range r.Clusters {
 		patch := "-"
 		if c.Next.Patch != nil {
 			patch = *c.Next.Patch
 		}
-		rows = append(rows, []string{c.Supervisor, c.title(), c.Release, c.Class, c.size(), r.condition(c), patch, c.way()})
+		rows = append(rows, []string{c.Supervisor, c.title(), c.Release, c.Class, c.systems(), c.size(), r.condition(c), patch, c.way()})
 	}
 	// Without a snapshot of Argo CD, the column would only repeat the Clusters' names.
 	if slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Sync != "" }) {
@@ -100,10 +100,14 @@ func (r Result) table() [][]string {
 
 func (r Result) details() (lines []string) {
 	for _, c := range r.Clusters {
-		if c.Detail != "" && c.State != upgradepath.Unknown {
+		if c.Detail != "" && c.State != standing.Unknown {
 			lines = append(lines, fmt.Sprintf("Cluster %s is %s: %s", c.title(), c.State, c.Detail))
 		}
+		if line := "The Supervisor " + c.Supervisor + " lacks " + c.MissingPatch; c.MissingPatch != "" && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
 	}
+	lines = append(lines, r.staleness...)
 	return lines
 }
 
@@ -141,7 +145,7 @@ func (r Result) Summary() string {
 	counts := map[string]int{}
 	for _, c := range r.Clusters {
 		switch {
-		case slices.Contains([]upgradepath.State{upgradepath.Upgrading, upgradepath.Unhealthy, upgradepath.Stalled}, c.State):
+		case slices.Contains([]standing.State{standing.Upgrading, standing.Unhealthy, standing.Stalled}, c.State):
 			counts[string(c.State)]++
 		case len(c.Blockers) > 0:
 			counts["blocked"]++

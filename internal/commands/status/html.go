@@ -1,7 +1,9 @@
 package status
 
 import (
+	"crypto/sha256"
 	_ "embed"
+	"encoding/base64"
 	"fmt"
 	"html/template"
 	"maps"
@@ -9,19 +11,27 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
-	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/predict/standing"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 //go:embed page.html
 var pageText string
 
+//go:embed page.js
+var pageScript string
+
 // page is what the template shows.
 type page struct {
-	Summary  string
-	Versions []release.Version
-	Sites    []*pageSite
-	Causes   []*cause
+	Date, Summary      string
+	ByVersion, ByState []total
+	Attention          []string
+	// Script is the only one that the page's policy lets run, by its ScriptHash.
+	Script     template.JS
+	ScriptHash string
+	Versions   []release.Version
+	Sites      []*pageSite
+	Causes     []*cause
 }
 
 type pageSite struct {
@@ -30,7 +40,8 @@ type pageSite struct {
 }
 
 type pageRow struct {
-	Name, Class, Nodes, State string
+	Of                            Cluster
+	Name, Class, Nodes, State, OS string
 	// Supervisor is set where the rows are grouped by stage.
 	Supervisor, Detail string
 	Progress           *Progress
@@ -62,6 +73,10 @@ func (c *cause) Pieces() []string { return strings.Split(c.Fix, "`") }
 // HTML is one self-contained page: a grid of Clusters against Kubernetes versions, and the blockers under it.
 func (r Result) HTML() string {
 	p := &pageMaker{page: page{Summary: r.Summary()}, numbered: map[report.Finding]*cause{}}
+	hash := sha256.Sum256([]byte(pageScript))
+	p.Script, p.ScriptHash = template.JS(pageScript), "sha256-"+base64.StdEncoding.EncodeToString(hash[:])
+	p.Date, p.Attention = r.dateLine(), r.Attention
+	p.ByVersion, p.ByState = r.totalsByVersion(), r.totalsByState()
 	p.span(r.Clusters)
 	// The rows are grouped by stage, in the order of an upgrade, or else by Supervisor.
 	byStage := slices.Clone(r.Clusters)
@@ -110,9 +125,9 @@ func (p *pageMaker) span(clusters []Cluster) {
 
 func (p *pageMaker) row(c Cluster, state string) pageRow {
 	row := pageRow{Name: c.title(), Class: c.Class, Nodes: c.size(), State: state, Cells: make([]cell, len(p.Versions))}
-	row.Progress = c.Progress
+	row.Of, row.Progress, row.OS = c, c.Progress, c.systems()
 	// A stall's cause is among the blockers.
-	if c.State != upgradepath.Stalled {
+	if c.State != standing.Stalled {
 		row.Detail = c.Detail
 	}
 	put := func(m mark) {

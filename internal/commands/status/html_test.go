@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
@@ -27,22 +28,39 @@ import (
 
 var picture = flag.String("picture", "", "write a screenshot of the page of three Clusters to this file")
 
-// probe measures the page from outside, since the page itself allows no script.
+// probe measures the page from outside, since the page allows no script but its own.
 const probe = `<iframe src="/page" width="1000" height="600" onload="
   const page = this.contentDocument, all = query => [...page.querySelectorAll(query)];
+  const shown = () => all('tr.cluster:not([hidden])').map(row => row.dataset.name);
+  const choose = (query, value, event) => Object.assign(page.querySelector(query), {value}).dispatchEvent(new Event(event));
+  choose('#search', 'C00 dev', 'input');
+  const Found = shown();
+  choose('#search', '', 'input');
+  choose('#state', 'upgrading', 'change');
+  const Upgrading = shown().length;
+  choose('#state', '', 'change');
+  const sortByName = () => page.querySelector('[data-key=name]').click();
+  sortByName();
+  sortByName();
+  const Last = shown()[0];
+  sortByName();
   this.contentWindow.scrollTo(0, 5000);
-  document.body.textContent = JSON.stringify({
-    Rows: all('th[scope=row]').length, Causes: all('li').length, Bars: all('progress').length,
+  document.body.textContent = JSON.stringify({Found, Upgrading, Last,
+    Rows: all('th[scope=row]').length, Causes: all('ol li').length, Bars: all('progress').length,
     Overflows: page.documentElement.scrollWidth > page.documentElement.clientWidth,
     HeadingInSight: all('thead th')[0].getBoundingClientRect().top >= 0,
     DeadLinks: all('a').filter(a => !page.querySelector(a.getAttribute('href'))).length,
-    Foreign: all('script, img, link, iframe').length,
+    Foreign: all('script[src], img, link, iframe').length,
     Text: page.body.innerText})"></iframe>`
 
 type measures struct {
 	Rows, Causes, Bars, DeadLinks, Foreign int
 	Overflows, HeadingInSight              bool
 	Text                                   string
+	// Found, Upgrading and Last are what a search, a choice of state and a descending order show.
+	Found     []string
+	Upgrading int
+	Last      string
 }
 
 func chromium(t *testing.T, args ...string) string {
@@ -89,7 +107,7 @@ func TestThePageOfThreeClusters(t *testing.T) {
 		s.Live("metadata annotations "+cluster.AnnotationSkipRebase, "").
 			Set("Cluster", "search", "metadata managedFields", "[{manager: manager, operation: Update, fieldsType: FieldsV1, fieldsV1: {}}]")
 	})
-	address, seen := open(t, run(t, files, status.Request{ToNewest: true}, state).HTML())
+	address, seen := open(t, run(t, files, status.Request{ToNewest: true, Now: time.Now()}, state).HTML())
 	Contains(t,
 		seen.Text,
 		"● runs v1.31.4",
@@ -153,6 +171,9 @@ func TestThePageOfACampaign(t *testing.T) {
 	_, seen := open(t, campaign(t).HTML())
 	Equal(t, []any{seen.Rows, seen.Bars, seen.DeadLinks, seen.Overflows, seen.HeadingInSight}, []any{300, 30, 0, false, true})
 	Equal(t, regexp.MustCompile(`Stage \d: \w+`).FindAllString(seen.Text, -1), []string{"Stage 1: dev", "Stage 2: stage", "Stage 3: prod"})
+	Equal(t, seen.Found, []string{"prod/c000", "prod/c003", "prod/c006", "prod/c009"})
+	Equal(t, []any{seen.Upgrading, seen.Last}, []any{30, "prod/c297"})
+	Contains(t, seen.Text, "300 v1.31.4", "30 upgrading", "A rollout does not get on: 10 Clusters, such as prod/c000")
 	Equal(t, strings.Count(seen.Text, "a disruption budget blocks the drain"), 10)
 	if seen.Causes > 10 {
 		t.Errorf("%d causes stand under the grid; a shared one should stand once", seen.Causes)

@@ -9,12 +9,13 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/judge/rules"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/predict/standing"
 	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
-func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepath.Planner) (Cluster, error) {
+func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepath.Planner, others upgradepath.Libraries) (Cluster, error) {
 	current := cmp.Or(planner.Live(), planner.Declared())
 	row := Cluster{
 		Supervisor: cmp.Or(planner.Delivery().Server(), site.Supervisor), Namespace: current.GetNamespace(), Name: current.GetName(),
@@ -28,12 +29,17 @@ func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepat
 	if d := planner.Delivery(); d.App != nil {
 		row.Application, row.Sync = d.App.GetName(), d.SyncStatus
 	}
-	standing := planner.Standing()
-	row.State, row.Detail, row.Stage = standing.State, standing.Detail, r.Project.Stages.NameOf(planner.Applied().AllLabels())
+	row.Groups = groupsOf(planner.Outcome, current)
+	if missing := planner.MissingPatch(others); missing != nil {
+		row.MissingPatch = missing.Name
+	}
+	now := standing.Of(planner.Outcome)
+	row.isStuck = now.State == standing.Upgrading && now.Cause != ""
+	row.State, row.Detail, row.Stage = now.State, now.Detail, r.Project.Stages.NameOf(planner.Applied().AllLabels())
 	row.stageIndex = r.Project.Stages.Index(planner.Applied().AllLabels())
-	isUnderWay := row.State == upgradepath.Upgrading || row.State == upgradepath.Stalled
-	if standing.Total > 0 && isUnderWay {
-		row.Progress = &Progress{standing.Updated, standing.Total}
+	isUnderWay := row.State == standing.Upgrading || row.State == standing.Stalled
+	if now.Total > 0 && isUnderWay {
+		row.Progress = &Progress{now.Updated, now.Total}
 	}
 	to := cmp.Or(r.To, upgradepath.Minor)
 	if newest := planner.State().Catalog().Newest(); r.ToNewest && newest != "" {
@@ -59,13 +65,24 @@ func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepat
 		row.Hops = append(row.Hops, hop)
 		all = append(all, step.Findings...)
 	}
-	if len(steps) == 0 && row.State == upgradepath.Stalled {
+	if len(steps) == 0 && row.State == standing.Stalled {
 		all = slices.DeleteFunc(rules.Cluster(planner.Outcome), func(f report.Finding) bool { return f.Rule != report.TKRDataMissing })
 	}
 	row.Blockers, row.Unknowns = all.Of(report.Error).Sorted(), all.Of(report.Unknown).Sorted()
 	isIgnoredConfiguration := func(finding report.Finding) bool { return finding.Rule == report.AddonConfigIgnored }
 	row.Warnings = slices.DeleteFunc(all, func(finding report.Finding) bool { return !isIgnoredConfiguration(finding) }).Sorted()
 	return row, err
+}
+
+func groupsOf(o *predict.Outcome, current *cluster.Cluster) (groups []Group) {
+	for _, group := range current.Groups() {
+		one := Group{Name: group.Name}
+		if image := cmp.Or(o.From().Image(group), o.RunningImage(group)); image != nil {
+			one.OS = image.OS()
+		}
+		groups = append(groups, one)
+	}
+	return groups
 }
 
 func nameOf(r *release.Release) *string {

@@ -6,12 +6,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/judge/rules"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/predict/standing"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
 	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -30,6 +32,8 @@ type Request struct {
 	// OnlyInGit leaves out the live Clusters that the paths lack.
 	OnlyInGit bool
 	Project   config.Project
+	// Now dates the report.
+	Now time.Time
 }
 
 // Result is also the output of `status -o json`.
@@ -37,7 +41,13 @@ type Result struct {
 	Clusters []Cluster `json:"clusters"`
 	// Findings are what could not be read, and what holds up the upgrade of the service.
 	Findings report.Findings `json:"findings"`
-	request  Request
+	// Attention has a sentence for each thing that someone should look at.
+	Attention []string `json:"attention,omitempty"`
+
+	request Request
+	// oldestState is the day of the oldest snapshot, or the zero Time.
+	oldestState time.Time
+	staleness   []string
 }
 
 // Cluster is one row.
@@ -48,13 +58,16 @@ type Cluster struct {
 	// File is "" for a Cluster that is not in Git.
 	File string `json:"file"`
 	// Application is the one that delivers it, and Sync what Argo CD's snapshot says of that. Either may be "".
-	Application string `json:"application,omitempty"`
-	Sync        string `json:"sync,omitempty"`
-	Class       string `json:"class"`
-	Release     string `json:"release"`
+	Application string  `json:"application,omitempty"`
+	Sync        string  `json:"sync,omitempty"`
+	Class       string  `json:"class"`
+	Release     string  `json:"release"`
+	Groups      []Group `json:"groups"`
+	// MissingPatch is a patch release of its version that only another Supervisor offers, or "".
+	MissingPatch string `json:"missingPatch,omitempty"`
 	// Nodes is nil where a group's size is not known.
-	Nodes *int64            `json:"nodes"`
-	State upgradepath.State `json:"state"`
+	Nodes *int64         `json:"nodes"`
+	State standing.State `json:"state"`
 	// Stage is "" where the project has none.
 	Stage string `json:"stage,omitempty"`
 	// Progress is nil unless a rollout is under way.
@@ -71,12 +84,26 @@ type Cluster struct {
 	Warnings report.Findings `json:"warnings,omitempty"`
 
 	stageIndex int
+	// isStuck is set where the Supervisor tells why a rollout does not get on.
+	isStuck bool
+}
+
+// Group is the control plane or a pool.
+type Group struct {
+	Name string `json:"name"`
+	// OS is the one that its nodes run, such as "ubuntu 22.04". It is "" where that is not known.
+	OS string `json:"os"`
 }
 
 // Progress counts the nodes that are on the current template and version.
 type Progress struct {
 	Updated int64 `json:"updated"`
 	Total   int64 `json:"total"`
+}
+
+// NoteStaleness adds the notes on snapshots that are too old.
+func (r *Result) NoteStaleness(notes []string) {
+	r.staleness, r.Attention = notes, slices.Concat(notes, r.Attention)
 }
 
 // Has reports whether any Cluster is in one of the states.
@@ -104,13 +131,17 @@ type Hop struct {
 // Run makes a row for each Cluster in Git, and for each live one that Git lacks.
 func Run(ctx context.Context, request Request, gaps report.Findings, fleets []predict.Fleet) (Result, error) {
 	result := Result{Clusters: []Cluster{}, Findings: request.Project.Accept.Filter(gaps), request: request}
+	libraries := upgradepath.LibrariesOf(fleets)
 	for _, site := range fleets {
+		if state := site.State; state != nil && !state.Taken.IsZero() && !cmp.Or(result.oldestState, state.Taken).Before(state.Taken) {
+			result.oldestState = state.Taken
+		}
 		planners, err := request.planners(ctx, site)
 		if err != nil {
 			return result, err
 		}
 		rows, err := parallel.TryMap(planners, func(planner upgradepath.Planner) (Cluster, error) {
-			return request.row(ctx, site, planner)
+			return request.row(ctx, site, planner, libraries)
 		})
 		if err != nil {
 			return result, err
@@ -129,6 +160,7 @@ func Run(ctx context.Context, request Request, gaps report.Findings, fleets []pr
 	slices.SortStableFunc(result.Clusters, func(a, b Cluster) int {
 		return cmp.Or(cmp.Compare(a.Supervisor, b.Supervisor), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
+	result.Attention = result.attention()
 	return result, nil
 }
 
@@ -184,7 +216,8 @@ func (r *Result) addTKCs(site predict.Fleet) {
 				Supervisor: supervisor,
 				Namespace:  tkc.GetNamespace(),
 				Name:       tkc.GetName(),
-				State:      upgradepath.TKC,
+				State:      standing.TKC,
+				Groups:     []Group{},
 				Path:       []string{},
 				Hops:       []Hop{},
 				Unknowns:   report.Findings{},

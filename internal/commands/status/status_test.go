@@ -9,7 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
-	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/predict/standing"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/repokit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -32,51 +32,51 @@ func TestRows(t *testing.T) {
 		name                      string
 		request                   status.Request
 		change                    func(*Supervisor)
-		state                     upgradepath.State
+		state                     standing.State
 		path, blockers, text, vks string
 	}
 	inGit := Files{"c.yaml": Cluster}
 	Table(t, map[string]example{
-		"idle":                {files: inGit, state: upgradepath.Idle, path: to132},
-		"a pin is no blocker": {files: Files{"c.yaml": Replace(t, Cluster, Ubuntu, Pin)}, state: upgradepath.Idle, path: to132},
+		"idle":                {files: inGit, state: standing.Idle, path: to132},
+		"a pin is no blocker": {files: Files{"c.yaml": Replace(t, Cluster, Ubuntu, Pin)}, state: standing.Idle, path: to132},
 		"its Application is": {
 			files:    repokit.Layout(Cluster, Application),
-			state:    upgradepath.Idle,
+			state:    standing.Idle,
 			path:     to132,
 			blockers: "error:client-side-apply error:sync-deletes-entry error:tkr-data-missing",
 		},
-		"not in Git": {state: upgradepath.Idle, path: to132, text: "idle, not in Git"},
+		"not in Git": {state: standing.Idle, path: to132, text: "idle, not in Git"},
 		"stalled": {
 			name:     "orders",
-			state:    upgradepath.Stalled,
+			state:    standing.Stalled,
 			path:     to132,
 			blockers: "error:tkr-data-missing error:upgrade-in-progress",
 			text:     "vks-cmp repair orders",
 		},
 		"not synced": {
 			files: Files{"c.yaml": Replace(t, Cluster, Version, Release32)},
-			state: upgradepath.Upgrading,
+			state: standing.Upgrading,
 			path:  to132,
 			text:  "which is not synced",
 		},
-		"new": {files: Files{"c.yaml": Replace(t, Cluster, "payments", "fresh")}, name: "fresh", state: upgradepath.New, path: to132},
+		"new": {files: Files{"c.yaml": Replace(t, Cluster, "payments", "fresh")}, name: "fresh", state: standing.New, path: to132},
 		"a TKC": {
 			files:    Files{"c.yaml": TKC},
 			change:   func(s *Supervisor) { s.Add(TKC) },
-			state:    upgradepath.TKC,
+			state:    standing.TKC,
 			path:     to132,
 			blockers: "error:not-retired",
 		},
 		"a TKC alone": {
 			files:    Files{"c.yaml": Replace(t, TKC, "payments", "old")},
 			name:     "old",
-			state:    upgradepath.TKC,
+			state:    standing.TKC,
 			blockers: "error:not-retired",
 		},
 		"a path": {
 			files:    inGit,
 			request:  status.Request{To: "v1.33"},
-			state:    upgradepath.Idle,
+			state:    standing.Idle,
 			path:     to132 + " " + to133,
 			blockers: "error:class-window",
 			text:     "v1.32.3 → v1.33.1 (blocked)",
@@ -85,7 +85,7 @@ func TestRows(t *testing.T) {
 			files:   inGit,
 			request: status.Request{To: "v1.33"},
 			change:  rebases,
-			state:   upgradepath.Idle,
+			state:   standing.Idle,
 			path:    to132 + " " + to133,
 			text:    "v1.32.3 on builtin-generic-v3.4.0 → v1.33.1\n",
 		},
@@ -93,7 +93,7 @@ func TestRows(t *testing.T) {
 			files:    inGit,
 			request:  status.Request{To: "v1.35"},
 			change:   rebases,
-			state:    upgradepath.Idle,
+			state:    standing.Idle,
 			path:     to132 + " " + to133,
 			blockers: "error:release-not-found",
 		},
@@ -101,13 +101,13 @@ func TestRows(t *testing.T) {
 			files:   inGit,
 			request: status.Request{VKS: "3.5"},
 			change:  func(s *Supervisor) { s.Drop("MachineDeployment", "KubeadmControlPlane") },
-			state:   upgradepath.Unknown,
+			state:   standing.Unknown,
 			path:    to132,
 		},
 		"one that does not": {
 			files:   inGit,
 			request: status.Request{VKS: "3.8"},
-			state:   upgradepath.Idle,
+			state:   standing.Idle,
 			path:    to132,
 			vks:     "unknown:not-checked warning:service-upgrade",
 			text:    "removes the stock classes",
@@ -115,7 +115,7 @@ func TestRows(t *testing.T) {
 		"one that is unknown": {
 			files:   inGit,
 			request: status.Request{VKS: "9.9"},
-			state:   upgradepath.Idle,
+			state:   standing.Idle,
 			path:    to132,
 			vks:     "unknown:not-checked",
 		},

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/predict/standing"
 )
 
 // stalledReadings is in how many readings on end a Cluster must be stalled for a wait to give up.
@@ -78,7 +78,7 @@ type stallCounts map[string]int
 func (s stallCounts) after(reading Result) stallCounts {
 	next := stallCounts{}
 	for _, c := range reading.Clusters {
-		if c.State == upgradepath.Stalled {
+		if c.State == standing.Stalled {
 			key := c.Supervisor + " " + c.title()
 			next[key] = s[key] + 1
 		}
@@ -95,7 +95,7 @@ func (s stallCounts) longest() (readings int) {
 
 func (r Result) busy() (clusters []Cluster) {
 	for _, c := range r.Clusters {
-		if c.State != upgradepath.Idle {
+		if c.State != standing.Idle {
 			clusters = append(clusters, c)
 		}
 	}

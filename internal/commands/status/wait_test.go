@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"github.com/vks-cmp/vks-cmp/internal/commands/status"
-	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
+	"github.com/vks-cmp/vks-cmp/internal/predict/standing"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
 
 func TestWait(t *testing.T) {
-	const idle, upgrading, stalled = upgradepath.Idle, upgradepath.Upgrading, upgradepath.Stalled
-	type states = []upgradepath.State
+	const idle, upgrading, stalled = standing.Idle, standing.Upgrading, standing.Stalled
+	type states = []standing.State
 	type example struct {
 		// first and second are two Clusters' states in each reading. The last one stays.
 		first, second states
@@ -25,7 +25,7 @@ func TestWait(t *testing.T) {
 	Table(t, map[string]example{
 		"until idle":          {first: states{upgrading, idle}, isIdle: true, told: "waiting for 1 of 2: first is upgrading"},
 		"until it stalls":     {first: states{upgrading, stalled}, told: "has stalled"},
-		"until the time's up": {first: states{upgradepath.Unhealthy}, limit: time.Millisecond, told: "the time is up"},
+		"until the time's up": {first: states{standing.Unhealthy}, limit: time.Millisecond, told: "the time is up"},
 		"through errors that pass": {
 			first:  states{stalled, stalled, stalled, upgrading, stalled, stalled, stalled, idle},
 			isIdle: true,
@@ -78,11 +78,11 @@ func TestAWaitOutlastsFailedReadings(t *testing.T) {
 		waiter.IsOutage = func(err error) bool { return errors.Is(err, outage) }
 		waiter.Read = func() (status.Result, error) {
 			if len(test.readings) == 0 {
-				return status.Result{Clusters: []status.Cluster{{State: upgradepath.Idle}}}, nil
+				return status.Result{Clusters: []status.Cluster{{State: standing.Idle}}}, nil
 			}
 			err := test.readings[0]
 			test.readings = test.readings[1:]
-			return status.Result{Clusters: []status.Cluster{{State: upgradepath.Upgrading}}}, err
+			return status.Result{Clusters: []status.Cluster{{State: standing.Upgrading}}}, err
 		}
 		_, isIdle, err := waiter.Wait(t.Context())
 		Equal(t, []bool{isIdle, err == nil}, []bool{test.isIdle, test.isIdle})

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/livestate"
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
 // argoCD is what a run knows of it. reading is nil where the state is only that of the file, and state where there is none.
@@ -44,19 +46,20 @@ func (r Request) readArgoCD(ctx context.Context) (argoCD, error) {
 	return argoCD{state: stored}, fmt.Errorf("%s stays as it is: %w", path, err)
 }
 
-func (r Request) saveArgoCD(ctx context.Context, argo argoCD) error {
+func (r Request) exportArgoCD(argo argoCD) ([]*manifest.Object, error) {
 	project := r.Router.Project
 	path := project.Path(project.ArgoCD.SnapshotPath())
 	if !project.IsInside(project.ArgoCD.SnapshotPath()) {
-		return fmt.Errorf("%s: leads out of the repository", path)
+		return nil, fmt.Errorf("%s: leads out of the repository", path)
 	}
 	// A file that is no snapshot has nothing to lose.
 	if earlier, _ := project.Running(); earlier != nil && !r.AllowsLoss {
 		if err := refusal(path+" stays as it is", argo.reading.LossesSince(argo.state, earlier)); err != nil {
-			return err
+			return nil, err
 		}
 	}
+	argo.reading.Taken = snapshot.Today()
 	exported, hidden := argo.reading.Export(r.Keep)
 	r.noteHidden(hidden)
-	return save(ctx, path, exported)
+	return exported, nil
 }

@@ -35,22 +35,31 @@ func (r Request) refreshProject(ctx context.Context, inGit repo.Tree) (result Re
 	var published []*manifest.Object
 	for _, entry := range project.Supervisors {
 		saved, err := r.refresh(ctx, entry, tree)
-		result.add(project.Path(entry.SnapshotPath()), err)
+		result.save(ctx, project.Path(entry.SnapshotPath()), saved, err)
 		published = append(published, saved...)
 	}
 	if argo.reading != nil {
 		// A parameter that has become a VM class or a pool's name is as plain as those.
 		r.Keep.AddRepository(published)
-		result.add(project.Path(project.ArgoCD.SnapshotPath()), r.saveArgoCD(ctx, argo))
+		saved, err := r.exportArgoCD(argo)
+		result.save(ctx, project.Path(project.ArgoCD.SnapshotPath()), saved, err)
 	}
 	return result, nil
 }
 
-func (r *Result) add(path string, fault error) {
-	if fault != nil {
+// save takes the fault that has kept the objects from being read, or nil.
+func (r *Result) save(ctx context.Context, path string, objects []*manifest.Object, fault error) {
+	isWritten := false
+	if fault == nil {
+		isWritten, fault = save(ctx, path, objects)
+	}
+	switch {
+	case fault != nil:
 		r.Faults = append(r.Faults, fault)
-	} else {
+	case isWritten:
 		r.Written = append(r.Written, path)
+	default:
+		r.Unchanged = append(r.Unchanged, path)
 	}
 }
 
@@ -92,11 +101,7 @@ func (r Request) refresh(ctx context.Context, entry config.SupervisorConfig, tre
 	if err != nil {
 		return nil, fmt.Errorf("%s stays as it is, since its namespaces cannot be told: %w", path, err)
 	}
-	objects, err := r.take(ctx, entry.Context, namespaces, path)
-	if err != nil {
-		return nil, err
-	}
-	return objects, save(ctx, path, objects)
+	return r.take(ctx, entry.Context, namespaces, path)
 }
 
 // namespacesOf lists those of a Supervisor in which Git declares a Cluster, or Argo CD has one.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
-	"github.com/vks-cmp/vks-cmp/internal/base/safefile"
 	"github.com/vks-cmp/vks-cmp/internal/predict/kubeclient"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/repo/config"
@@ -35,8 +34,8 @@ type Request struct {
 type Result struct {
 	// Data is the snapshot, if no file was to be written.
 	Data []byte
-	// Written are the project's snapshots that were refreshed.
-	Written []string
+	// Written are the project's snapshots that were refreshed, and Unchanged the files that say the same already.
+	Written, Unchanged []string
 	// Faults are about those that stay as they were.
 	Faults []error
 }
@@ -64,7 +63,11 @@ func Run(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 	if request.Out != "" {
-		return Result{}, save(ctx, request.Out, objects)
+		isWritten, err := save(ctx, request.Out, objects)
+		if isWritten || err != nil {
+			return Result{}, err
+		}
+		return Result{Unchanged: []string{request.Out}}, nil
 	}
 	data, err := manifest.Encode(objects)
 	return Result{Data: data}, err
@@ -107,6 +110,7 @@ func (r Request) take(ctx context.Context, contextName string, namespaces []stri
 	if err := r.checkForLoss(path, reading); err != nil && !r.AllowsLoss {
 		return nil, err
 	}
+	reading.Record.Taken = snapshot.Today()
 	exported, hidden, err := snapshot.Export(reading.Record, reading.Objects, r.Keep)
 	r.noteHidden(hidden)
 	return exported, err
@@ -116,18 +120,6 @@ func (r Request) noteHidden(hidden []string) {
 	if len(hidden) > 0 {
 		r.Router.Observer.Note("text that may be secret is left out of %s; name what is none with --keep", strings.Join(hidden, ", "))
 	}
-}
-
-func save(ctx context.Context, path string, objects []*manifest.Object) error {
-	data, err := manifest.Encode(objects)
-	if err != nil {
-		return err
-	}
-	change, err := safefile.Replacing(path, data)
-	if err != nil {
-		return err
-	}
-	return safefile.Write(ctx, change)
 }
 
 // checkForLoss refuses a reading that has a hole, or that is poorer than the snapshot at path. path may be "".

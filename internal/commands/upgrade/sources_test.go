@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/commands/upgrade"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 )
@@ -80,7 +79,7 @@ func TestWhereTheVersionIsWritten(t *testing.T) {
 		},
 		"an overlay before its base": {overlays, []string{"payments"}, "a/kustomization.yaml", "roll 3 groups"},
 	}, func(t *testing.T, test example) {
-		changed, told := run(t, test.files, upgrade.Request{Selection: predict.Selection{Names: test.names}}, nil)
+		changed, told := run(t, test.files, flags{Selection: predict.Selection{Names: test.names}}, nil)
 		Equal(t, strings.Join(slices.Sorted(maps.Keys(changed)), " "), test.want)
 		Contains(t, told, test.told)
 	})
@@ -133,7 +132,7 @@ func TestAnElementOverridesTheChartsDefault(t *testing.T) {
 		"the older syntax":    {Files{"set.yaml": older}, 1},
 	}, func(t *testing.T, test example) {
 		maps.Copy(test.files, files)
-		changed, told := run(t, test.files, upgrade.Request{Selection: predict.Selection{Names: []string{"payments"}}}, nil)
+		changed, told := run(t, test.files, flags{Selection: predict.Selection{Names: []string{"payments"}}}, nil)
 		Contains(t, told, "1 Cluster: roll 3 groups")
 		all := strings.Join(slices.Collect(maps.Values(changed)), "")
 		Equal(t, []int{strings.Count(all, Release32), strings.Count(all, Version)}, []int{1, test.oldValues})
@@ -157,7 +156,7 @@ func TestAnOverrideThatSaysNothingNewIsDroppedFromItsOwnApplicationOnly(t *testi
 		"payments.yaml":                Replace(t, SafeApplication, "path: clusters", "path: chart"),
 		"orders.yaml":                  overriding + "---\n" + unrelated,
 	}
-	changed, _ := run(t, files, upgrade.Request{Selection: predict.Selection{Names: []string{"payments"}}}, nil)
+	changed, _ := run(t, files, flags{Selection: predict.Selection{Names: []string{"payments"}}}, nil)
 	Contains(t, changed["chart/values.yaml"], Release32)
 	Contains(t, changed["orders.yaml"], unrelated)
 	Equal(t, strings.Count(changed["orders.yaml"], Release32), 1)

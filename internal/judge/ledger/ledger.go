@@ -84,6 +84,18 @@ func (l Ledger) Reaches(effect Effect) bool {
 	})
 }
 
+// Rolled has the Clusters whose nodes are replaced, or may be by an edit of their own.
+func (l Ledger) Rolled() map[change.Subject]bool {
+	rolled := map[change.Subject]bool{}
+	for _, entry := range l {
+		mayRoll := entry.Effect == cluster.Unknown && entry.Group != ""
+		if entry.Effect == cluster.Roll || entry.Effect == Spare || mayRoll {
+			rolled[entry.Subject] = true
+		}
+	}
+	return rolled
+}
+
 // Assurance is the only place that says that no node is replaced. It is "" where the ledger does not prove that.
 func (l Ledger) Assurance() string {
 	switch {

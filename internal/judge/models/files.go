@@ -85,7 +85,7 @@ func (c *Claims) leaveToRoute(route *change.Route, files []*change.File) {
 
 // harmlessSettings are the keys of the project file that can only add a finding, since a change is judged by the base's.
 var harmlessSettings = []string{
-	"accept", "argocd.context", "argocd.pluginGitCredentials", "argocd.snapshot", "exclude", "stages", "supervisors",
+	"accept", "argocd.context", "argocd.pluginGitCredentials", "argocd.snapshot", "exclude", "maxRolling", "stages", "supervisors",
 }
 
 func claimSettings(c *change.Change) (claims Claims) {

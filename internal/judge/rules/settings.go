@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/audit"
@@ -107,4 +108,28 @@ func onlyCluster(targets []audit.Target) string {
 		return ""
 	}
 	return clusters[0].Title()
+}
+
+// SettingErrors has, for each of a fleet's outcomes, the errors of its Application that concern it.
+func SettingErrors(fleet predict.Fleet) []report.Findings {
+	type subject struct {
+		app   *argocd.Application
+		title string
+	}
+	bySubject := map[subject]report.Findings{}
+	for app, findings := range Settings(fleet) {
+		for _, finding := range findings.Of(report.Error) {
+			key := subject{app: app}
+			if title := cmp.Or(finding.Subject, finding.Object); strings.HasPrefix(title, "Cluster ") {
+				key.title = title
+			}
+			bySubject[key] = append(bySubject[key], finding)
+		}
+	}
+	all := make([]report.Findings, len(fleet.Outcomes))
+	for i, o := range fleet.Outcomes {
+		app := o.Delivery().App
+		all[i] = slices.Concat(bySubject[subject{app: app}], bySubject[subject{app, o.Declared().Title()}])
+	}
+	return all
 }

@@ -40,8 +40,10 @@ type Project struct {
 	Supervisors  []SupervisorConfig `json:"supervisors,omitempty"`
 	// Accept lists the findings that stand on purpose.
 	Accept report.Acceptances `json:"accept,omitempty"`
-	// Stages are the order of an upgrade.
+	// Stages are the order of a rollout.
 	Stages Stages `json:"stages,omitempty"`
+	// MaxRolling is the most Clusters whose nodes are being replaced at once, or 0 for any number.
+	MaxRolling int `json:"maxRolling,omitempty"`
 }
 
 // SupervisorConfig says where the state of one destination is found.
@@ -106,6 +108,9 @@ func Read(root filetree.Path) (Project, error) {
 func (p Project) validate(fields *manifest.Object) error {
 	if _, err := argoversion.Parse(p.ArgoCD.Version); err != nil {
 		return fields.FaultAt(manifest.At("argocd", "version"), "%v", err)
+	}
+	if limit := manifest.At("maxRolling"); fields.Has(limit) && p.MaxRolling < 1 {
+		return fields.FaultAt(limit, "must be at least 1")
 	}
 	if !p.IsInside(p.ArgoCD.Settings) {
 		return fields.FaultAt(manifest.At("argocd", "settings"), "%s leads out of the repository", p.ArgoCD.Settings)

@@ -1,5 +1,4 @@
-// Package batch is what upgrade and migrate share: it writes changes to Clusters, leaves
-// those that cannot be written, and plans the rest.
+// Package batch writes the changes of one wave, leaves the Clusters that cannot be written, and plans the rest.
 package batch
 
 import (
@@ -31,9 +30,16 @@ type Change struct {
 	Notes []string
 }
 
+// ForThePlan returns those of a check's findings that belong in a plan: what could not be checked, and a rebase.
+func ForThePlan(findings report.Findings) report.Findings {
+	return slices.DeleteFunc(slices.Clone(findings), func(finding report.Finding) bool {
+		return finding.Severity != report.Unknown && finding.Rule != report.ClassRebase
+	})
+}
+
 // Result is the files to write, and the plan of that.
 type Result struct {
-	// Command is upgrade or migrate, and IsWritten tells whether the Files were. The caller sets both.
+	// Command is the one that was run, and IsWritten tells whether the Files were. The caller sets both.
 	Command   string
 	IsWritten bool
 
@@ -130,12 +136,6 @@ func (r *Result) accept(files []sourceedit.File, changes []Change) {
 		}
 	}
 	r.Files, r.Changed, r.Plan = files, outcomes, judge.Outcomes(findings, r.Accepted, outcomes...)
-	if len(files) > 0 {
-		r.Next = []string{"vks-cmp gate --base HEAD"}
-	}
-	if len(r.Plan.Ledger.Blockers()) > 0 {
-		r.Next = slices.Insert(r.Next, 0, "vks-cmp approve --base HEAD --reason 'why this is meant'")
-	}
 }
 
 // byHand prints the fields to set, and names those to remove.

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
-	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/rollout"
 	"github.com/vks-cmp/vks-cmp/internal/rollout/batch"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/batchkit"
@@ -17,19 +16,19 @@ import (
 func resize(t *testing.T, files Files, room int) (changed Files, told string, waiting int) {
 	t.Helper()
 	write := func(c *cluster.Cluster) { c.Set(c.Groups()[1].ReplicasPath(), int64(3)) }
-	command := func(fleets []predict.Fleet, neighbours func() []delivery.Delivery) (result batch.Result, _ error) {
+	command := func(request rollout.Request) (result batch.Result, _ error) {
 		var changes []batch.Change
-		for _, o := range fleets[0].Outcomes {
+		for _, o := range request.Fleets[0].Outcomes {
 			wanted := o.Declared().Copy()
 			write(wanted)
 			outcome, err := o.WithManifest(t.Context(), wanted)
 			Must(t, err)
 			changes = append(changes, batch.Change{Outcome: outcome, Write: write})
 		}
-		waiting = result.Write(t.Context(), changes, room, neighbours)
+		waiting = result.Write(t.Context(), changes, room, request.Neighbours)
 		return result, nil
 	}
-	changed, told = batchkit.Rewrite(t, files, nil, command)
+	changed, told = batchkit.Rewrite(t, files, nil, rollout.Request{}, command)
 	return changed, told, waiting
 }
 

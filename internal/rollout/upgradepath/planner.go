@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/judge/rules"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
@@ -43,36 +41,16 @@ type Planner struct {
 	*predict.Outcome
 	// Rebase removes skip-auto-cc-rebase.
 	Rebase bool
-	// settings are the errors of its Application.
-	settings report.Findings
+	// Settings are the errors of its Application.
+	Settings report.Findings
 }
 
 // Planners has one for each of the fleet's outcomes.
-func Planners(fleet predict.Fleet) []Planner {
-	settings := rules.Settings(fleet)
-	type subject struct {
-		app   *argocd.Application
-		title string
+func Planners(fleet predict.Fleet) (planners []Planner) {
+	for i, settings := range rules.SettingErrors(fleet) {
+		planners = append(planners, Planner{Outcome: fleet.Outcomes[i], Settings: settings})
 	}
-	byObject := map[subject]report.Findings{}
-	for app, findings := range settings {
-		settings[app] = nil
-		for _, finding := range findings.Of(report.Error) {
-			if title := cmp.Or(finding.Subject, finding.Object); strings.HasPrefix(title, "Cluster ") {
-				byObject[subject{app, title}] = append(byObject[subject{app, title}], finding)
-			} else {
-				settings[app] = append(settings[app], finding)
-			}
-		}
-	}
-	starts := make([]Planner, len(fleet.Outcomes))
-	for i, o := range fleet.Outcomes {
-		starts[i] = Planner{
-			Outcome:  o,
-			settings: slices.Concat(settings[o.Delivery().App], byObject[subject{o.Delivery().App, o.Declared().Title()}]),
-		}
-	}
-	return starts
+	return planners
 }
 
 // Current is the release that the live Cluster has, or else the one that Git means.
@@ -124,7 +102,7 @@ func (s Planner) Steps(ctx context.Context, to Target, limit int) (steps []Step,
 		)
 		return []Step{step}, nil
 	}
-	if s.IsPending() {
+	if s.AwaitsRelease() {
 		steps = append(
 			steps,
 			s.checkStep(Step{Version: s.To().Version, Release: s.State().Catalog().Release(string(s.To().Version))}, s.Outcome),

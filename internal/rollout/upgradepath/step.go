@@ -90,7 +90,7 @@ func (s Planner) stepTo(ctx context.Context, at position, r *release.Release, is
 
 // checkStep completes the step that the next sync would make.
 func (s Planner) checkStep(step Step, o *predict.Outcome) Step {
-	step.Outcome, step.Rebase, step.Findings = o, rebaseOf(o), slices.Concat(rules.Cluster(o), s.settings)
+	step.Outcome, step.Rebase, step.Findings = o, rebaseOf(o), slices.Concat(rules.Cluster(o), s.Settings)
 	if s.HasTKC() {
 		step.Findings = append(step.Findings, NotRetired(o.State(), o.Declared().Object)...)
 	}

@@ -44,7 +44,9 @@ type Record struct {
 	Namespace string
 	// Server is the address that was read. An older snapshot lacks it.
 	Server string
-	Lists  Lists
+	// Taken is the day on which it was, as YYYY-MM-DD. An older snapshot lacks it.
+	Taken string
+	Lists Lists
 	// Unread maps a kind to Absent, Forbidden, Skipped or Failed.
 	Unread map[string]string
 	// Unserved are the kinds that older Supervisors lack, and that this one does. They are not stored.
@@ -86,6 +88,9 @@ func (r Record) Object() *manifest.Object {
 	if r.Server != "" {
 		o.Set(data.Field("server"), r.Server)
 	}
+	if r.Taken != "" {
+		o.Set(data.Field("taken"), r.Taken)
+	}
 	if r.HasInventory {
 		o.Set(data.Field("inventory"), "true")
 	}
@@ -105,7 +110,7 @@ func readRecord(o *manifest.Object) (Record, error) {
 	}
 	r := Record{Namespace: o.Text(data.Field("namespace")), Lists: Lists(o.Text(data.Field("lists"))), Unread: map[string]string{}}
 	r.ForbiddenIn = map[string][]string{}
-	r.Server = o.Text(data.Field("server"))
+	r.Server, r.Taken = o.Text(data.Field("server")), o.Spelling(data.Field("taken"))
 	r.HasInventory = o.Has(data.Field("inventory"))
 	for _, key := range manifest.Keys(o.Get(data)) {
 		if kind, found := strings.CutPrefix(key, unreadPrefix); found {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -23,8 +24,12 @@ type Snapshot struct {
 	File   string
 	Record Record
 	// Route is for the commands that a report prints. Whoever opens the snapshot sets it.
-	Route   Route
-	catalog *release.Catalog
+	Route Route
+	// Taken is the day of the Record, or else of the file's commit. It is the zero Time where nothing tells.
+	// Staleness says that this is too long ago, or is "". Whoever opens the snapshot sets both.
+	Taken     time.Time
+	Staleness string
+	catalog   *release.Catalog
 	// byName holds the objects of one group, kind and name, in any namespace.
 	byName   map[string][]*manifest.Object
 	clusters []*cluster.Cluster

@@ -1,0 +1,120 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/predict/standing"
+	"github.com/vks-cmp/vks-cmp/internal/repo/config"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
+)
+
+// Staged is one of a project's Clusters, as it stands before a change.
+type Staged struct {
+	// Outcome is the sync of what Git has before the change.
+	*predict.Outcome
+	standing.Standing
+	Stage int
+	// Rolled is the sync by which the change may replace its nodes, or nil.
+	Rolled *predict.Outcome
+}
+
+// running is the release that the live Cluster has, or else the one that Git means.
+func (s Staged) running() release.Version {
+	if s.Live() != nil {
+		return s.From().Version
+	}
+	return s.To().Version
+}
+
+// Doubt says why the Cluster is not known to be at rest, as the end of a sentence about it. It is "" for one that is.
+func (s Staged) Doubt() string {
+	switch state := s.Outcome.State(); {
+	case s.Standing.State == standing.Unknown:
+		return "is in an unknown state"
+	case s.Standing.State != standing.Idle:
+		return "is " + string(s.Standing.State)
+	case state.Staleness != "":
+		return "is known only from a snapshot of " + state.Taken.Format("2006-01-02") + ", which is too old"
+	}
+	return ""
+}
+
+// Order holds a change to the project's stages and to its maxRolling. It returns the findings of each Cluster.
+func Order(project config.Project, fleet []Staged) []report.Findings {
+	all := make([]report.Findings, len(fleet))
+	rolling := 0
+	for _, one := range fleet {
+		if one.Rolled != nil || one.IsUnderWay() {
+			rolling++
+		}
+	}
+	for i, one := range fleet {
+		if one.Rolled == nil {
+			continue
+		}
+		declared := one.Rolled.Declared().Object
+		if cause := outOfOrder(project.Stages, one, fleet); cause != "" {
+			const cure = "let the earlier stages go first, as `vks-cmp upgrade` and `vks-cmp set` do, and take new snapshots"
+			all[i].Add(report.Error, report.RolloutOrder, declared, nil, cause, cure)
+		}
+		// One that is under way already makes the rollout no wider.
+		if project.MaxRolling > 0 && rolling > project.MaxRolling && !one.IsUnderWay() {
+			const text = "with this change %d Clusters would be rolling at once, and maxRolling is %d"
+			const cure = "roll fewer, as `vks-cmp upgrade` and `vks-cmp set` do"
+			all[i].Add(report.Error, report.RolloutTooWide, declared, nil, fmt.Sprintf(text, rolling, project.MaxRolling), cure)
+		}
+		all[i] = append(all[i], unsettled(one, declared)...)
+	}
+	return all
+}
+
+func unsettled(one Staged, declared *manifest.Object) (findings report.Findings) {
+	switch {
+	case one.IsInTrouble():
+		text := fmt.Sprintf("it is %s already (%s), so this rollout may not finish", one.Standing.State, one.Standing.Detail)
+		findings.Add(report.Warning, report.RolloutUnsettled, declared, nil, text, "cure that first, unless this change is the cure")
+	case one.IsUnderWay():
+		text := "it is still rolling (" + one.Standing.Detail + "), so some nodes may be replaced twice"
+		findings.Add(report.Warning, report.RolloutUnsettled, declared, nil, text, "wait with `vks-cmp status --live --wait 2h`")
+	}
+	return findings
+}
+
+// outOfOrder says why it is not a Cluster's turn, or is "".
+func outOfOrder(stages config.Stages, one Staged, fleet []Staged) string {
+	for _, objection := range []func(earlier Staged) string{
+		func(earlier Staged) string {
+			if earlier.Rolled == nil {
+				return ""
+			}
+			return "is rolled by this change too"
+		},
+		func(earlier Staged) string { return earlier.lagsBehind(one) },
+		Staged.Doubt,
+	} {
+		at := slices.IndexFunc(fleet, func(earlier Staged) bool {
+			return earlier.Stage < one.Stage && earlier.Standing.State != standing.TKC && objection(earlier) != ""
+		})
+		if at >= 0 {
+			const text = "it is in stage %q, and %s of the earlier stage %q %s"
+			return fmt.Sprintf(text, stages[one.Stage].Name, fleet[at].Declared().Title(), stages[fleet[at].Stage].Name, objection(fleet[at]))
+		}
+	}
+	return ""
+}
+
+// lagsBehind objects to another Cluster's new version. A patch is held only against the Clusters of its own minor version.
+func (s Staged) lagsBehind(other Staged) string {
+	has, wanted := s.running(), other.Rolled.To().Version
+	isNewVersion := wanted.Compare(other.To().Version) > 0 || wanted.Compare(other.running()) > 0
+	isPatch := wanted.Minor() == other.running().Minor()
+	isOfAnotherMinor := has.Minor() != wanted.Minor()
+	if !isNewVersion || (isPatch && isOfAnotherMinor) || has.Compare(wanted) >= 0 || wanted.HasPrefix(has) {
+		return ""
+	}
+	return fmt.Sprintf("runs %s, and not yet %s", has, wanted)
+}
