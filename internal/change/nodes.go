@@ -43,11 +43,11 @@ func (c *Change) Syncs(node *repo.Node) bool {
 		return false
 	}
 	old := c.counterparts[node]
-	return old == nil || !manifest.Equal(old.Get(cluster.Spec), node.Get(cluster.Spec)) || !DeliverSame(old, node)
+	return old == nil || !manifest.Equal(old.Get(cluster.Spec), node.Get(cluster.Spec)) || !deliverSame(old, node)
 }
 
-// DeliverSame reports whether two Applications have the same objects.
-func DeliverSame(a, b *repo.Node) bool {
+// deliverSame reports whether two Applications have the same objects.
+func deliverSame(a, b *repo.Node) bool {
 	return slices.EqualFunc(a.Deliveries, b.Deliveries, func(a, b delivery.Delivery) bool { return haveSameContent(a.Objects, b.Objects) })
 }
 

@@ -80,12 +80,37 @@ func refusalsOf(d delivery.Delivery, verdicts []approval.Verdict, cause, cure st
 
 func (c *Change) refusals() []*Refusal {
 	refusals := Refusals(c.After.Deliveries)
+	for _, refusal := range Refusals(c.leftRunning()) {
+		if !c.isDelivered(refusal.Subject) {
+			refusals = append(refusals, refusal)
+		}
+	}
 	for _, refusal := range refusals {
 		if at := slices.IndexFunc(c.Clusters, func(one *Cluster) bool { return one.Subject == refusal.Subject }); at >= 0 {
 			refusal.Clusters = c.Clusters[at : at+1]
 		}
 	}
 	return refusals
+}
+
+// leftRunning is what the Applications that leave Git make of the new files, should they stay in Argo CD.
+func (c *Change) leftRunning() (deliveries []delivery.Delivery) {
+	for _, old := range c.Before.Nodes {
+		if c.counterparts[old] != nil {
+			continue
+		}
+		for _, node := range append(slices.Clone(old.Interims), old.IfLeftRunning) {
+			if node != nil {
+				deliveries = append(deliveries, node.Deliveries...)
+			}
+		}
+	}
+	return deliveries
+}
+
+// isDelivered reports whether an Application gives a Cluster after the change.
+func (c *Change) isDelivered(subject Subject) bool {
+	return slices.ContainsFunc(c.Clusters, func(one *Cluster) bool { return one.Subject == subject && one.After.Delivery.App != nil })
 }
 
 // refusedBy lists the Clusters for which the plugin renders nothing of an Application.
@@ -106,7 +131,7 @@ func refusedBy(node *repo.Node) (refused []Subject) {
 // Seals are those that `approve` writes, by the names of their files. A Cluster that is not sealed gets one too, for the day that it is.
 func (c *Change) Seals() map[string]*approval.Seal {
 	seals := map[string]*approval.Seal{}
-	for _, d := range c.After.Deliveries {
+	for _, d := range slices.Concat(c.leftRunning(), c.After.Deliveries) {
 		var verdicts []approval.Verdict
 		switch {
 		case d.Seal != nil:

@@ -103,6 +103,10 @@ func (a Approval) files(c *change.Change, reason string) map[string]*approval.Fi
 				Format: approval.Format, ID: strings.ToLower(rand.Text()[:idLength]), Subject: subject.String(), Supervisor: subject.Supervisor,
 				Reason: reason, Author: author, Date: date, Seal: seals[name],
 			}
+			// Without its seal, the plugin would refuse a Cluster whose source cannot be rendered here.
+			if earlier, err := approval.Read(c.Sides().After.Join(name)); err == nil && seals[name] == nil {
+				files[name].Seal = earlier.Seal
+			}
 		}
 		files[name].Approved = append(files[name].Approved, blocker.entries...)
 	}
