@@ -3,6 +3,8 @@ package repo
 import (
 	"path"
 	"slices"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 )
 
 // settle makes the tree of all that was gathered. wereOwned has the keys of the nodes that had an owner in the base:
@@ -40,9 +42,19 @@ func (c *collector) standsByItself(one *candidate) bool {
 	if c.delivered[key] && one.fault == nil {
 		return false
 	}
-	waitsBehindPin := c.behindPin[key] || c.behindPin[path.Dir(key)]
+	waitsBehindPin := c.behindPin[key] || c.behindPin[path.Dir(key)] || c.isInPinnedChart(one.Path)
 	isUnused := !c.tree.covered[key] && !waitsBehindPin
 	return one.named || isUnused
+}
+
+// isInPinnedChart holds at any depth, since a chart reads all that its directory has.
+func (c *collector) isInPinnedChart(file filetree.Path) bool {
+	for dir := file.Dir(); dir.Name() != "." && dir.Base() != ".."; dir = dir.Dir() {
+		if c.behindPin[dir.Key()] && isChart(dir) {
+			return true
+		}
+	}
+	return false
 }
 
 // roots returns the nodes that Argo CD runs though nothing else delivers them.

@@ -30,7 +30,7 @@ func claimCascade(c *change.Change) (claims Claims) {
 	for _, old := range c.Before.Nodes {
 		if f := s.ofNode(old); f.loss >= mayBeDeleted {
 			claims.loseUnseen(c, old, f)
-		} else if left := old.IfLeftRunning; f.loss == orphaned && left != nil && len(left.Deliveries) > 0 && !change.DeliverSame(old, left) {
+		} else if f.loss == orphaned && changesIfLeftRunning(c, old) {
 			text := old.Label() + " stays in Argo CD though it leaves Git, and its next sync brings what changes in its files"
 			claims.affect(nil, c.Below(old), cluster.Unknown, text, cureOfRace)
 		}

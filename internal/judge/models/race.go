@@ -9,6 +9,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/change"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
+	"github.com/vks-cmp/vks-cmp/internal/vks/addon"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
@@ -43,6 +44,26 @@ func isPrunedMeanwhile(owner *repo.Node, o *manifest.Object) bool {
 		mayPrune := !isEmpty(interim) || interim.App.AllowsEmpty()
 		return mayPrune && interim.App.AutoPrunes() && interim.App.Guard(syncoption.Prune, o) == "" && copyIn(interim, o) == nil
 	})
+}
+
+// changesIfLeftRunning reports whether the next sync of an Application that leaves Git would change anything that matters.
+// A Cluster's labels matter only where an add-on may select by them.
+func changesIfLeftRunning(c *change.Change, old *repo.Node) bool {
+	if old.IfLeftRunning == nil || len(old.IfLeftRunning.Deliveries) == 0 {
+		return false
+	}
+	hasAddons := len(delivery.Select(c.Before.Deliveries, addon.IsAddon))+len(c.State(old.App.Server()).Addons()) > 0
+	contents := func(node *repo.Node) (all []any) {
+		for _, o := range delivery.Select(node.Deliveries, func(*manifest.Object) bool { return true }) {
+			own := o.Copy()
+			if cluster.HoldsNodes(o) && !hasAddons {
+				own.Remove(cluster.Labels)
+			}
+			all = append(all, own.Content())
+		}
+		return all
+	}
+	return !manifest.Equal(contents(old), contents(old.IfLeftRunning))
 }
 
 func deletesApplications(set *repo.Node) bool {
