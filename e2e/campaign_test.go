@@ -23,6 +23,8 @@ type campaign struct {
 	*scenario
 	// clusters are in the order of their stages.
 	clusters []string
+	// goal is the command that writes each wave.
+	goal []string
 }
 
 func stageOf(cluster string) string { return strings.TrimRight(cluster, "0123456789") }
@@ -140,7 +142,7 @@ func (c *campaign) wait(exit int, limit string) outcome {
 func (c *campaign) wave(most int) (names []string) {
 	c.Helper()
 	var written struct{ Clusters []struct{ Name string } }
-	result := c.vks(0, "upgrade", "--live", "--to", "minor", "--max", fmt.Sprint(most), "--write", "-o", "json")
+	result := c.vks(0, append(slices.Clone(c.goal), "--live", "--max", fmt.Sprint(most), "--write", "-o", "json")...)
 	c.must(json.Unmarshal([]byte(result.stdout), &written))
 	for _, cluster := range written.Clusters {
 		names = append(names, cluster.Name)
@@ -195,6 +197,7 @@ func TestNineClustersGoUpTwoVersionsInStages(t *testing.T) {
 	for name, writeSource := range layouts {
 		t.Run(name, func(t *testing.T) {
 			c := newCampaign(t, writeSource)
+			c.goal = []string{"upgrade", "--to", "minor"}
 			c.stallFirstWave()
 			versions := []string{kubernetes130, kubernetes131, kubernetes132}
 			for wave, stage := range slices.Concat(stages, stages) {
@@ -214,4 +217,48 @@ func TestNineClustersGoUpTwoVersionsInStages(t *testing.T) {
 			c.equal("the files with a version", len(strings.Fields(c.git("grep", "--files-with-matches", "vmware.1", "--", ":!.vks-cmp"))), 1)
 		})
 	}
+}
+
+// assertVMClasses looks at the live Clusters and their Machines: only the first ones have the new class, and have been rolled once.
+func (c *campaign) assertVMClasses(changed int) {
+	c.Helper()
+	for i, name := range c.clusters {
+		class, machineSets := "small", 1
+		if i < changed {
+			class, machineSets = "large", 2
+		}
+		c.must(c.unsettledMachine(name, 1))
+		c.equal("the VM class of "+name, variable(c.live(&declaration{name: name}), "vmClass"), class)
+		pool := c.objectsOf(name, "cluster.x-k8s.io/v1beta2", "MachineDeployment")[0]
+		c.equal("the MachineSets that "+name+" has had", len(stack.MachineSets.Of(&pool, nil)), machineSets)
+	}
+}
+
+func TestNineClustersGetAnotherVMClassInStages(t *testing.T) {
+	t.Parallel()
+	c := newCampaign(t, (*campaign).writeOverlays)
+	c.goal = []string{"set", "--variable", "vmClass=large"}
+	c.equal("the first wave", c.wave(9), c.clusters[:3])
+	c.wait(0, rig.Patience.String())
+	c.assertVMClasses(3)
+
+	c.must(stack.Provider.SetBoot(c.Context(), c.name, "stage0", rig.NeverJoins))
+	c.equal("the second wave", c.wave(9), c.clusters[3:6])
+	c.vks(0, "status", "--live", "--cluster", "stage1,stage2", "--wait", rig.Patience.String())
+	c.until(func() error {
+		if result := c.wait(1, "1s"); !strings.Contains(result.stdout, "a machine has no node") {
+			return fmt.Errorf("status does not tell the cause:\n%s", result.stdout)
+		}
+		return nil
+	})
+	c.equal("a wave while one has failed", len(c.wave(9)), 0)
+	c.equal("what is not committed", c.git("status", "--porcelain"), "")
+
+	c.must(stack.Provider.SetBoot(c.Context(), c.name, "stage0", rig.Joins))
+	c.wait(0, rig.Patience.String())
+	c.assertVMClasses(6)
+	c.equal("the last wave", c.wave(9), c.clusters[6:])
+	c.wait(0, rig.Patience.String())
+	c.assertVMClasses(9)
+	c.equal("the files with the class", c.git("grep", "--files-with-matches", "large", "--", ":!.vks-cmp"), "base/cluster.yaml")
 }

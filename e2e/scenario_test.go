@@ -145,7 +145,7 @@ type outcome struct {
 }
 
 // takesVersion are the commands that are told which Argo CD runs.
-var takesVersion = []string{"adopt", "approve", "check", "drift", "fix", "gate", "migrate", "patch", "plan", "status", "upgrade"}
+var takesVersion = []string{"adopt", "approve", "check", "drift", "fix", "gate", "migrate", "patch", "plan", "set", "status", "upgrade"}
 
 func (s *scenario) try(args ...string) outcome {
 	if slices.Contains(takesVersion, args[0]) {

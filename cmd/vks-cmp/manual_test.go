@@ -77,6 +77,9 @@ func TestTheManualsOtherCommandsParse(t *testing.T) {
 		lines = append(lines, regexp.MustCompile(`(?m)^vks-cmp .*`).FindAllString(strings.Join(blocks(Read(t, path), "sh"), ""), -1)...)
 	}
 	Equal(t, len(lines) > 5, true)
+	// The manual's --checkout names a clone beside the repository.
+	Repo(t, nil)
+	Git(t, "init", "--quiet", "../clusters")
 	for _, line := range lines {
 		if p := NewProcess(t, "vks-cmp", append(strings.Fields(line)[1:], "--help")...); p.Exit() != 0 {
 			t.Errorf("%s: %s", line, &p.Errors)
@@ -93,6 +96,14 @@ func TestTheREADMEsFirstCommand(t *testing.T) {
 	Contains(t, p.Results.String(), Ubuntu)
 }
 
+// anchorsOf spells a page's headings as links name them, one to a line.
+func anchorsOf(page string) (anchors string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(strings.ToLower(page), -1) {
+		anchors += "#" + strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(heading[1], ""), " ", "-") + "\n"
+	}
+	return anchors
+}
+
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	for _, path := range pages(t) {
@@ -101,7 +112,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", path, err)
 			} else if link[2] != "" {
-				Contains(t, strings.ReplaceAll(strings.ToLower(Read(t, target)), " ", "-"), "#-"+link[2][1:]+"\n")
+				Contains(t, anchorsOf(Read(t, target)), link[2]+"\n")
 			}
 		}
 	}

@@ -21,15 +21,17 @@ jobs:
         run: |
           (umask 077 && printenv KUBECONFIG_DATA > "$RUNNER_TEMP/kubeconfig")
           echo "KUBECONFIG=$RUNNER_TEMP/kubeconfig" >> "$GITHUB_ENV"
+      # The gate judges the wave's order by the snapshots, so they go into the pull request.
+      - run: vks-cmp snapshot
       # It writes nothing while a stage is not done, and fails while an upgraded Cluster is unhealthy.
-      - run: vks-cmp upgrade --live --to v1.33 --max 3 --write -o markdown > "$RUNNER_TEMP/description.md"
+      - run: vks-cmp upgrade --to v1.33 --max 3 --write -o markdown > "$RUNNER_TEMP/description.md"
       - name: Open the pull request
         if: ${{ !cancelled() }}
         env:
           GH_TOKEN: ${{ secrets.PULL_REQUEST_TOKEN }}
         run: |
           git add --all
-          git diff --cached --quiet && exit 0
+          git diff --cached --quiet -- ':!*.snapshot' && exit 0
           # An open pull request may hold an approval already.
           [ -z "$(gh pr list --head vks-next-wave --json number --jq '.[].number')" ] || exit 0
           git -c user.name=vks-cmp -c user.email=vks-cmp@example.com commit --message "Upgrade the next wave"

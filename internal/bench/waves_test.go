@@ -14,7 +14,8 @@ const fleetSize = 300
 
 // writeChart has the version and the VM class in its values.
 func writeChart(b *testing.B) {
-	template := Replace(b, Cluster, "payments", "{{ .Release.Name }}", Version, "{{ .Values.version }}", "best-effort-large", "{{ .Values.vm }}")
+	template := Replace(b, Cluster,
+		"payments", "{{ .Release.Name }}", Version, "{{ .Values.version }}", "best-effort-large", "{{ .Values.vm }}")
 	Write(b, Files{
 		"chart/Chart.yaml":             "{apiVersion: v2, name: cluster, version: 1.0.0}\n",
 		"chart/values.yaml":            "version: " + Version + "\nvm: best-effort-large\n",
@@ -57,7 +58,8 @@ var layoutsOfAFleet = map[string]func(*testing.B){
 	},
 	"overlays": func(b *testing.B) {
 		Write(b, Files{"base/cluster.yaml": Cluster, "base/kustomization.yaml": "resources: [cluster.yaml]\n"})
-		const overlay = "resources: [../../base]\npatches:\n- target: {kind: Cluster}\n  patch: |\n    - {op: replace, path: /metadata/name, value: %s}\n"
+		const overlay = "resources: [../../base]\npatches:\n- target: {kind: Cluster}\n  patch: |\n" +
+			"    - {op: replace, path: /metadata/name, value: %s}\n"
 		writeEach(b, func(name string) Files {
 			return Files{"clusters/" + name + "/kustomization.yaml": fmt.Sprintf(overlay, name)}
 		})

@@ -23,6 +23,8 @@ type verdict struct {
 	// live changes the Supervisor, which has only that Cluster. hasNoSnapshot leaves it unknown.
 	live          func(*Supervisor)
 	hasNoSnapshot bool
+	// hasAllRules judges as the gate does, and not as plan.
+	hasAllRules bool
 	// want has each blocker as its why and its object's name.
 	want string
 }
@@ -65,7 +67,7 @@ func checkVerdict(t *testing.T, test verdict) {
 	}
 	repokit.Edit(t, test.head)
 	c := repokit.ReadChange(t, request)
-	plan := judge.Change(c, judge.Options{Models: models.All})
+	plan := judge.Change(c, judge.Options{Models: models.All, AllRules: test.hasAllRules})
 	var got []string
 	for _, blocker := range plan.Ledger.Blockers() {
 		got = append(got, blocker.Why+" "+path.Base(blocker.Subject.Name))

@@ -129,7 +129,7 @@ func TestNineClustersGoUpInStages(t *testing.T) {
 		Commit(t)
 		Equal(t, len(wave(t, "v1.32")), 0)
 		supervise(t, "")
-		Contains(t, vks(t, 0, "upgrade --to minor").stderr, "left until the Clusters on v1.31 have caught up: 2 Clusters")
+		Contains(t, vks(t, 0, "upgrade --to minor").stderr, "left until the others have caught up: 2 Clusters")
 		supervise(t, "dev1")
 		vks(t, 1, "status --fail-on unhealthy -l env=dev")
 		Contains(t, vks(t, 1, "upgrade --to v1.32 --write").stdout, "Nothing is changed", "prod/dev1", "0 of 2 nodes ready")
@@ -209,4 +209,31 @@ func TestAFaultInTheBaseIsSaidOnce(t *testing.T) {
 		Write(t, Files{"base/c.yaml": Replace(t, campaignCluster, test.old, test.edited)})
 		Equal(t, strings.Count(runWith(t, "", nil, "gate", "--base", "HEAD").stdout, test.want), 1)
 	})
+}
+
+func TestAnEmergencyHasAWay(t *testing.T) {
+	Table(t, map[string]string{"one Cluster is left out": "--except dev1", "no stage is waited for": "--out-of-order"},
+		func(t *testing.T, flag string) {
+			const stages = "stages: [{name: dev, selector: env=dev}, {name: later}]\n"
+			Repo(t, campaignLayouts["overlays"](t).With(".vks-cmp.yaml", projectFile+stages))
+			supervise(t, "dev1")
+			const line = "set --cluster prod0 --variable vmClass=best-effort-small "
+			Contains(t, vks(t, 0, line+"--write").stderr, `stage "later" waits for stage "dev"`)
+			Equal(t, Git(t, "status", "--porcelain"), "")
+
+			Contains(t, vks(t, 0, line+"-o markdown "+flag).stdout, strings.Fields(flag)[0])
+			Contains(t, vks(t, 0, line+"--write "+flag).stdout, "--rule rollout-order")
+			vks(t, 1, "approve --base HEAD --reason urgent")
+			vks(t, 0, "approve --base HEAD --reason urgent --rule rollout-order")
+			vks(t, 0, "gate --base HEAD")
+		})
+}
+
+func TestEveryReportTellsOfAnOldSnapshot(t *testing.T) {
+	t.Parallel()
+	gatedFleet(t, Cluster, func(s *Supervisor) { s.Set("ConfigMap", "vks-cmp-snapshot", "data taken", "'2020-01-01'") })
+	for _, line := range []string{"check", "plan", "status", "drift", "gate --base HEAD", "upgrade --to minor"} {
+		run := runWith(t, "", nil, strings.Fields(line)...)
+		Equal(t, fmt.Sprint(line, ": ", strings.Count(run.stdout+run.stderr, "is of 2020-01-01")), line+": 1")
+	}
 }

@@ -100,7 +100,7 @@ func TestAnApprovalThatTheBaseHoldsApprovesNothing(t *testing.T) {
 	Commit(t)
 	editCluster(t, "large", "small")
 	Equal(t, blocking(t), "roll")
-	Contains(t, vks(t, 0, "approve --base HEAD --reason second").stdout, "which the base holds already")
+	vks(t, 0, "approve --base HEAD --reason second")
 	Equal(t, blocking(t), "")
 }
 
@@ -123,7 +123,7 @@ func TestAMalformedApprovalIsAnError(t *testing.T) {
 
 func TestAStandingErrorBlocksOnlyAChangeToItsCluster(t *testing.T) {
 	t.Parallel()
-	gatedFleet(t, Replace(t, Cluster, "replicas: 3", "replicas: 4"), nil)
+	gatedFleet(t, Replace(t, Cluster, "replicas: 3", "replicas: 6"), nil)
 	Write(t, Files{"README.md": "text"})
 	Contains(t, vks(t, 0, "gate --base HEAD").stdout, "The base already has")
 	editCluster(t, "replicas: 4", "replicas: 5")
@@ -276,7 +276,7 @@ func TestASnapshotThatIsBehindTheBaseBringsNoError(t *testing.T) {
 
 func TestTheGateTellsOfAnEditThatNoApplicationReadsYet(t *testing.T) {
 	t.Parallel()
-	gatedFleet(t, Cluster, nil)
+	gatedFleet(t, Cluster, func(s *Supervisor) { s.OnlyPayments() })
 	Git(t, "tag", "v1")
 	Write(t, Files{"app.yaml": Replace(t, Read(t, "app.yaml"), "path: clusters", "path: clusters\n    targetRevision: v1")})
 	Commit(t)

@@ -47,7 +47,7 @@ func TestARangeOfVersionsIsResolvedToItsTag(t *testing.T) {
 
 func TestALongLivedBranchIsReadThroughTheApplicationsOfTheTrunk(t *testing.T) {
 	t.Parallel()
-	gatedFleet(t, Cluster, nil)
+	gatedFleet(t, Cluster, func(s *Supervisor) { s.OnlyPayments() })
 	follow(t, "main")
 	Commit(t)
 	Git(t, "branch", "prod")
