@@ -235,7 +235,6 @@ func (c *campaign) assertVMClasses(changed int) {
 }
 
 func TestNineClustersGetAnotherVMClassInStages(t *testing.T) {
-	t.Parallel()
 	c := newCampaign(t, (*campaign).writeOverlays)
 	c.goal = []string{"set", "--variable", "vmClass=large"}
 	c.equal("the first wave", c.wave(9), c.clusters[:3])
