@@ -36,7 +36,7 @@ func (s clusterCheck) checkInventory() {
 		case slices.Contains(names, need.Name):
 		case known:
 			s.reportUnavailable(need, names)
-		case !s.neighbourUses(need):
+		case !s.State().IsUsedIn(s.Declared().GetNamespace(), need):
 			s.add(
 				report.Unknown,
 				report.NotChecked,
@@ -74,11 +74,4 @@ func uses(c *cluster.Cluster, need cluster.ResourceUse) bool {
 			c.ResourceUses(),
 			func(own cluster.ResourceUse) bool { return own.Resource == need.Resource && own.Name == need.Name },
 		)
-}
-
-// neighbourUses reports whether a live Cluster of the same namespace shows that it has the resource.
-func (s clusterCheck) neighbourUses(need cluster.ResourceUse) bool {
-	return slices.ContainsFunc(s.State().Clusters(), func(live *cluster.Cluster) bool {
-		return live.GetNamespace() == s.Declared().GetNamespace() && uses(live, need)
-	})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 // The kinds that tell what a namespace may use. Its quota names its storage classes, which its users seldom may list.
@@ -53,4 +54,24 @@ func (s *Snapshot) Inventory(kind, namespace string) (names []string, known bool
 	// VM classes of the whole Supervisor do not tell which the namespace has.
 	isKnownEmpty := isEmpty && len(s.inventory[kind+" "]) == 0
 	return slices.Compact(names), len(names) > 0 || isKnownEmpty
+}
+
+type usedResource struct {
+	namespace, name string
+	resource        cluster.Resource
+}
+
+func (s *Snapshot) findUsedResources() map[usedResource]bool {
+	used := map[usedResource]bool{}
+	for _, live := range s.clusters {
+		for _, use := range live.ResourceUses() {
+			used[usedResource{live.GetNamespace(), use.Name, use.Resource}] = true
+		}
+	}
+	return used
+}
+
+// IsUsedIn reports whether a live Cluster of a namespace shows that it has a VM class, a storage class or a zone.
+func (s *Snapshot) IsUsedIn(namespace string, need cluster.ResourceUse) bool {
+	return s != nil && s.usedResources()[usedResource{namespace, need.Name, need.Resource}]
 }

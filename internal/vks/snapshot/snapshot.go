@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,6 +45,8 @@ type Snapshot struct {
 	addons []*manifest.Object
 	// clusterNamespaces are the namespaces in which a Cluster was seen.
 	clusterNamespaces map[string]bool
+	// usedResources has what the live Clusters use. Few runs ask for it.
+	usedResources func() map[usedResource]bool
 }
 
 // Load reads a snapshot file, or the output of kubectl get -o yaml.
@@ -87,6 +90,7 @@ func New(file string, objects []*manifest.Object) (*Snapshot, error) {
 		pools: map[string][]*manifest.Object{}, clusterNamespaces: map[string]bool{}, inventory: map[string][]string{},
 		quotas: map[string][]Quota{}, machines: map[string][]*manifest.Object{},
 	}
+	s.usedResources = sync.OnceValue(s.findUsedResources)
 	for _, o := range objects {
 		key := nameKey(o.Group(), o.GetKind(), o.GetName())
 		if slices.ContainsFunc(s.byName[key], func(seen *manifest.Object) bool { return seen.GetNamespace() == o.GetNamespace() }) {
