@@ -6,9 +6,9 @@ ARG RUNTIME_IMAGE=debian:bookworm-slim
 FROM --platform=$BUILDPLATFORM ${GO_IMAGE} AS renderers
 ARG GOPROXY
 ARG TARGETARCH
-ARG HELM_VERSION=v3.19.0
-ARG HELM4_VERSION=v4.2.0
-ARG KUSTOMIZE_VERSION=v5.8.1
+ARG HELM_VERSION=v3.22.2
+ARG HELM4_VERSION=v4.3.3
+ARG KUSTOMIZE_VERSION=v5.8.2
 ENV CGO_ENABLED=0 GOOS=linux GOARCH=${TARGETARCH} GOFLAGS=-trimpath
 # From source, so that Go's checksums cover them and every architecture is a cross-compile.
 # Helm 3 reports Kubernetes 1.20 unless it is told, as by its own Makefile, the version of its client-go.
