@@ -34,6 +34,9 @@ spec:
         tooltip: "glob of the files to render"
       - name: exclude
         tooltip: "glob of the files to leave out"
+      - name: disable-extension-filter
+        tooltip: "render files whatever their extensions"
+        itemType: boolean
       - name: skip-file-rendering
         tooltip: "leave out files that hold +argocd:skip-file-rendering, as Argo CD 3.1 does"
         itemType: boolean

@@ -52,6 +52,7 @@ metadata: {name: argocd-cm, namespace: argocd, labels: {app.kubernetes.io/part-o
 data:
   resource.inclusions: |
     - {apiGroups: [cluster.x-k8s.io], kinds: [Cluster], clusters: ["*"]}
+    - {apiGroups: [run.tanzu.vmware.com], kinds: [TanzuKubernetesCluster], clusters: ["*"]}
     - {apiGroups: [argoproj.io], kinds: [Application, ApplicationSet], clusters: ["*"]}
   resource.customizations.health.cluster.x-k8s.io_Cluster: %q
 ---

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/gobwas/glob"
+	"sigs.k8s.io/yaml"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/globs"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
@@ -18,13 +20,29 @@ type Ignore struct {
 	Pointers  []string `json:"jsonPointers,omitempty"`
 	JQ        []string `json:"jqPathExpressions,omitempty"`
 	Managers  []string `json:"managedFieldsManagers,omitempty"`
-	// ConfigMap and Place are set for an entry of argocd-cm.
-	ConfigMap *manifest.Object `json:"-"`
-	Place     manifest.Path    `json:"-"`
+	// Holder and Place are set for an entry that stands in argocd-cm, or in an object's annotation.
+	Holder *manifest.Object `json:"-"`
+	Place  manifest.Path    `json:"-"`
 }
 
 // AllIgnores are the Application's entries and those of argocd-cm, which add up.
 func (a Application) AllIgnores() []Ignore { return append(a.Ignores(), a.Install.ignores...) }
+
+// AnnotationIgnore holds an object's own ignore rules.
+const AnnotationIgnore = "argocd.argoproj.io/ignore-differences"
+
+// WithIgnoresOf adds the rules of a rendered object's annotation to AllIgnores. As in Argo CD, one that does not parse has none.
+func (a Application) WithIgnoresOf(o *manifest.Object) Application {
+	text, isAnnotated := o.Annotation(AnnotationIgnore)
+	var parsed Ignore
+	if !isAnnotated || !a.Install.Version.MayHave(argoversion.IgnoreAnnotation) || yaml.Unmarshal([]byte(text), &parsed) != nil {
+		return a
+	}
+	entry := Ignore{Group: o.Group(), Kind: o.GetKind(), Name: o.GetName(), Namespace: o.GetNamespace(), Pointers: parsed.Pointers}
+	entry.Holder, entry.Place = o, manifest.At("metadata", "annotations", AnnotationIgnore)
+	a.Install.ignores = append(slices.Clip(a.Install.ignores), entry)
+	return a
+}
 
 // Ignores returns the Application's entries. Validate reports those that cannot be read.
 func (a Application) Ignores() []Ignore {

@@ -20,6 +20,7 @@ type Install struct {
 	// The rest is from argocd-cm.
 	isConfigured bool
 	ignores      []Ignore
+	selectors    []resourceSelector
 	// methods and labelKeys have several entries where the repository has several argocd-cm.
 	methods, labelKeys []string
 }
@@ -49,7 +50,7 @@ func (i Install) With(configMap *manifest.Object) (Install, error) {
 	for _, key := range manifest.Keys(configMap.Get(data)) {
 		texts, err := ignoreTexts(key, configMap.Text(data.Field(key)))
 		for _, scope := range slices.Sorted(maps.Keys(texts)) {
-			entry := Ignore{ConfigMap: configMap, Place: data.Field(key)}
+			entry := Ignore{Holder: configMap, Place: data.Field(key)}
 			err = cmp.Or(err, yaml.Unmarshal([]byte(texts[scope]), &entry))
 			entry.Name, entry.Namespace = "", ""
 			entry.Group, entry.Kind = manifest.SplitName(scope)
@@ -62,7 +63,9 @@ func (i Install) With(configMap *manifest.Object) (Install, error) {
 			return i, configMap.Errorf(data.Field(key), "%s is not YAML with lists of rules, so Argo CD compares nothing", key)
 		}
 	}
-	return i, nil
+	selectors, err := selectorsIn(configMap)
+	i.selectors = slices.Concat(i.selectors, selectors)
+	return i, err
 }
 
 // ignoreTexts returns the rules that one key of argocd-cm holds, as YAML by GROUP/KIND.
@@ -81,10 +84,13 @@ func ignoreTexts(key, text string) (map[string]string, error) {
 	return texts, err
 }
 
-// Origin ends a sentence about a rule of argocd-cm. It is "" for an Application's own rule.
+// Origin ends a sentence about a rule. It is "" for an Application's own.
 func (i Ignore) Origin() string {
-	if i.ConfigMap == nil {
+	switch {
+	case i.Holder == nil:
 		return ""
+	case IsConfigMap(i.Holder):
+		return " in argocd-cm"
 	}
-	return " in argocd-cm"
+	return " in the annotation ignore-differences"
 }

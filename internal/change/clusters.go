@@ -28,7 +28,7 @@ type Cluster struct {
 	// Tracker is that Application after the change, or else before it. It is nil where Git has none of that name.
 	Tracker *repo.Node
 
-	// The syncs that can be foreseen. Each is nil where one of its ends is missing, and for a TanzuKubernetesCluster.
+	// The syncs that can be foreseen. Each is nil where one of its ends is missing.
 	// BaseFromLive is FromLive itself where the change alters nothing that a sync depends on.
 	BaseFromLive, FromLive *predict.Outcome
 	// FromBase is also nil where the Cluster is not edited, and gets no rival Application.
@@ -47,7 +47,8 @@ type Cluster struct {
 // ClusterOf is the Cluster of a sync that has no base.
 func ClusterOf(o *predict.Outcome) *Cluster {
 	one := &Cluster{Subject: SubjectOf(o.Declared().Object, o.Delivery()), State: o.State(), FromLive: o}
-	one.After = delivery.Declared{Object: o.Declared().Object, Delivery: o.Delivery(), Rival: o.Rival()}
+	written, _ := o.Declared().Original(nil)
+	one.After = delivery.Declared{Object: written, Delivery: o.Delivery(), Rival: o.Rival()}
 	if o.Live() != nil {
 		one.Live = o.Live().Object
 	}

@@ -122,15 +122,20 @@ func (c *Change) noteHolds(lifted []*LiftedHold) {
 
 // noteOwnHolds adds those that concern one Cluster alone.
 func (c *Change) noteOwnHolds(one *Cluster, old, node *repo.Node) {
-	if skip := (argocd.Hold{Name: "the hook Skip"}); isSkipped(one.Before.Object) {
-		one.Holds = append(one.Holds, skip)
-		if !isSkipped(one.After.Object) {
-			one.Lifted = append(one.Lifted, skip)
+	note := func(name string, heldBefore, heldAfter bool) {
+		if heldBefore {
+			one.Holds = append(one.Holds, argocd.Hold{Name: name})
+		}
+		if heldBefore && !heldAfter {
+			one.Lifted = append(one.Lifted, argocd.Hold{Name: name})
 		}
 	}
+	before, after := one.Before.Object, one.After.Object
+	note("the hook Skip", isSkipped(before), isSkipped(after))
+	note("resource.selectors", old.App.SelectorAgainst(before) != "", node.App.SelectorAgainst(after) != "")
 
 	rule := argocd.Hold{Name: "an ignore rule"}
-	if diff.ReleasesEdits(*old.App, *node.App, one.After.Object) {
+	if diff.ReleasesEdits(old.App.WithIgnoresOf(before), node.App.WithIgnoresOf(after), after) {
 		one.Lifted = append(one.Lifted, rule)
 	}
 	if !one.HasBacklog() {
@@ -191,9 +196,11 @@ func HiddenEdits(o *predict.Outcome) (edits diff.HiddenFields) {
 		return nil
 	}
 	// A rule that fails hides everything, and `check` tells why.
-	hidden, _ := diff.Hidden(*o.Delivery().App, o.Declared().Object)
+	written, _ := o.Declared().Original(nil)
+	hidden, _ := diff.Hidden(*o.Delivery().App, written)
 	for _, edit := range changes {
-		if rule := hidden.By(edit.Path); rule != "" && o.Declared().Has(edit.Path) {
+		_, path := o.Declared().Original(edit.Path)
+		if rule := hidden.By(path); rule != "" && o.Declared().Has(edit.Path) {
 			edits = append(edits, diff.HiddenField{Path: edit.Path, Rule: rule})
 		}
 	}

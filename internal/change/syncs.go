@@ -25,7 +25,7 @@ func (c *Change) predictSyncs(ctx context.Context, classes []*manifest.Object) {
 		}
 	}
 
-	foreseeable := slices.DeleteFunc(slices.Clone(c.Clusters), func(one *Cluster) bool { return one.IsTKC() || one.Err != nil })
+	foreseeable := slices.DeleteFunc(slices.Clone(c.Clusters), func(one *Cluster) bool { return one.Err != nil })
 	// Each Cluster is written by one goroutine only.
 	errs := parallel.Map(foreseeable, func(one *Cluster) error {
 		var faults [3]error
@@ -80,7 +80,7 @@ func (c *Change) Fleets(side *Side) (fleets []predict.Fleet) {
 			o = one.BaseFromLive
 		}
 		if o != nil && o.Declared().IsVKS() {
-			fleets[indexes[one.State]].Outcomes = append(fleets[indexes[one.State]].Outcomes, o)
+			fleets[indexes[one.State]].Add(o)
 		}
 	}
 	return fleets

@@ -23,6 +23,8 @@ type verdict struct {
 	// live changes the Supervisor, which has only that Cluster. hasNoSnapshot leaves it unknown.
 	live          func(*Supervisor)
 	hasNoSnapshot bool
+	// version is Argo CD's, or "" for the one that the tests run.
+	version string
 	// hasAllRules judges as the gate does, and not as plan.
 	hasAllRules bool
 	// want has each blocker as its why and its object's name.
@@ -62,6 +64,9 @@ func checkVerdict(t *testing.T, test verdict) {
 	maps.DeleteFunc(base, func(_, content string) bool { return content == "" })
 
 	request := repokit.Change(t, base, test.later)
+	if test.version != "" {
+		request.Query.Settings = repokit.Settings(t, test.version)
+	}
 	if test.later != nil {
 		Commit(t)
 	}
@@ -103,8 +108,17 @@ func TestWaitingWork(t *testing.T) {
 		"auto-sync stops":             {base: waiting(automated(t, pruning)), head: app(SafeApplication)},
 		"it is enabled":               {base: waiting(automated(t, "{enabled: false}")), head: app(automated(t, "{}")), want: "roll payments"},
 		"skip-reconcile ends":         {base: waiting(skipping), head: app(automated(t, pruning)), want: "roll payments"},
-		"a deny window ends":          {base: frozen.With(clusterFile, resized), head: project("{}"), want: "roll payments"},
-		"a deny window starts":        {base: project("{}").With(clusterFile, resized), head: frozen},
+		"an object's own ignore rule goes": {
+			base: Files{clusterFile: Annotated(resized, "argocd.argoproj.io/ignore-differences: 'jsonPointers: [/spec/topology/variables]'")},
+			head: Files{clusterFile: resized}, want: "roll payments", version: "3.6",
+		},
+		"a label ends resource.selectors": {
+			base: Files{clusterFile: resized, "cm.yaml": ArgoConfig("resource.selectors: '[{kinds: [Cluster], selector: gitops}]'")},
+			head: Files{clusterFile: Replace(t, resized, "  namespace: prod\n", "  namespace: prod\n  labels: {gitops: a}\n")},
+			want: "roll payments", version: "3.6",
+		},
+		"a deny window ends":   {base: frozen.With(clusterFile, resized), head: project("{}"), want: "roll payments"},
+		"a deny window starts": {base: project("{}").With(clusterFile, resized), head: frozen},
 		"a project allows more": {
 			base: project("{}").With(clusterFile, resized), head: project("{sourceRepos: ['*']}"), want: "roll payments",
 		},

@@ -89,7 +89,7 @@ func Syncs(gaps report.Findings, accepted report.Acceptances, fleets ...predict.
 	}
 	var findings []placedFinding
 	for _, fleet := range fleets {
-		own := claimOutcomes(&claims, fleet.Outcomes)
+		own := claimOutcomes(&claims, fleet.All())
 		var synced []*change.Cluster
 		for _, one := range own {
 			synced = append(synced, one.cluster)

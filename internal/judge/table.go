@@ -98,9 +98,11 @@ func newRow(one *change.Cluster, syncs ...*predict.Outcome) row {
 		return r
 	}
 
-	// A TanzuKubernetesCluster shows the groups of its live Cluster.
 	live, _ := one.State.Cluster(one.Subject.Namespace, one.Subject.Name)
 	declared, _ := cluster.From(one.Latest().Object)
+	if one.IsTKC() {
+		declared = cluster.FromTKC(one.Latest().Object)
+	}
 	if shown := cmp.Or(declared, live); shown != nil {
 		for _, group := range shown.Groups() {
 			r.groups = append(r.groups, nodes.AtRest(one.State, live, group))
@@ -133,8 +135,7 @@ func tabulate(rows []row, entries ledger.Ledger) []Cluster {
 	clusters := []Cluster{}
 	for _, r := range rows {
 		own := bySubject[r.cluster.Subject]
-		isSynced := r.cluster.Stays() || len(r.syncs) > 0
-		isInGit := isSynced && !r.cluster.IsTKC()
+		isInGit := r.cluster.Stays() || len(r.syncs) > 0
 		if isInGit || slices.ContainsFunc(own, func(entry ledger.Entry) bool { return entry.Effect != ledger.Note }) {
 			clusters = append(clusters, r.with(own))
 		}

@@ -112,7 +112,7 @@ func (o *Outcome) DroppedEntries() []snapshot.MissingEntry {
 
 // MayDropLiveFields reports a client-side apply whose result cannot be told, because the live Cluster is not merged in.
 func (o *Outcome) MayDropLiveFields() bool {
-	return o.beforeIsManifest && o.delivery.ClientSide(o.declared.Object) && !o.IsOnCurrentClass()
+	return o.beforeIsManifest && o.delivery.ClientSide(o.declared.Object) && !o.IsOnCurrentClass() && !o.IsTKC()
 }
 
 // IsOnCurrentClass reports whether the Cluster has a stock class from v3.2.0 on, before the sync and after it.
@@ -143,4 +143,4 @@ func (o *Outcome) RunningImage(group cluster.Group) *release.Image {
 }
 
 // ClassInForce is the class whose patches shape the nodes after the sync, or nil.
-func (o *Outcome) ClassInForce() *cluster.Class { return o.state.Class(o.after) }
+func (o *Outcome) ClassInForce() *cluster.Class { return o.classOf(o.after) }

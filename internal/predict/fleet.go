@@ -23,7 +23,21 @@ type Fleet struct {
 	Deliveries []delivery.Delivery
 	// Outcomes has one for each VKS Cluster of the Deliveries that was asked for.
 	Outcomes []*Outcome
-	Absent   []Absent
+	// TKCs has the same for its TanzuKubernetesClusters. They are judged, and never edited.
+	TKCs   []*Outcome
+	Absent []Absent
+}
+
+// All are the Outcomes and the TKCs.
+func (f Fleet) All() []*Outcome { return slices.Concat(f.Outcomes, f.TKCs) }
+
+// Add puts an outcome where it belongs.
+func (f *Fleet) Add(o *Outcome) {
+	if o.IsTKC() {
+		f.TKCs = append(f.TKCs, o)
+	} else {
+		f.Outcomes = append(f.Outcomes, o)
+	}
 }
 
 // Absent is a live Cluster or TKC that an Application tracks and no delivery holds. Pruning deletes it.
@@ -37,10 +51,10 @@ func (p Predictor) PredictFleet(ctx context.Context, deliveries []delivery.Deliv
 	fleet := Fleet{State: p.Snapshot, Deliveries: deliveries, Absent: p.Absent(deliveries)}
 	p.Snapshot = p.WithClasses(delivery.Select(deliveries, cluster.IsClass))
 	var wanted []delivery.Declared
-	for _, one := range delivery.UniqueObjects(deliveries, nil, cluster.IsVKSCluster) {
+	for _, one := range delivery.UniqueObjects(deliveries, nil, cluster.HoldsNodes) {
 		// A loose file does not save a Cluster from the Application that prunes it.
 		isPruned := func(absent Absent) bool {
-			return absent.GetKind() == "Cluster" && absent.GetName() == one.GetName() &&
+			return absent.GetKind() == one.GetKind() && absent.GetName() == one.GetName() &&
 				absent.GetNamespace() == cmp.Or(one.GetNamespace(), absent.GetNamespace())
 		}
 		isDelivered := one.Delivery.App != nil || !slices.ContainsFunc(fleet.Absent, isPruned)
@@ -51,15 +65,20 @@ func (p Predictor) PredictFleet(ctx context.Context, deliveries []delivery.Deliv
 
 	// A Server gets one request at a time.
 	var turn sync.Mutex
-	var err error
-	fleet.Outcomes, err = parallel.TryMap(wanted, func(one delivery.Declared) (*Outcome, error) {
+	outcomes, err := parallel.TryMap(wanted, func(one delivery.Declared) (*Outcome, error) {
 		if p.Server != nil {
 			turn.Lock()
 			defer turn.Unlock()
 		}
 		return p.Predict(ctx, one)
 	})
-	return fleet, err
+	if err != nil {
+		return fleet, err
+	}
+	for _, o := range outcomes {
+		fleet.Add(o)
+	}
+	return fleet, nil
 }
 
 // Absent returns the live Clusters and TKCs that the deliveries' Applications track, and that the deliveries lack.

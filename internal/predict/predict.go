@@ -83,11 +83,14 @@ func (p Predictor) keepsSkipRebase(ctx context.Context, in input) bool {
 	return err != nil || ontoLive.malformed != nil || ontoLive.SkipsRebase()
 }
 
-// Predict syncs a Cluster onto the live one.
+// Predict syncs a Cluster or a TanzuKubernetesCluster onto the live one.
 func (p Predictor) Predict(ctx context.Context, declared delivery.Declared) (*Outcome, error) {
 	live, err := p.Cluster(declared.GetNamespace(), declared.GetName())
 	if err != nil {
 		return nil, declared.Errorf(nil, "%v", err)
+	}
+	if cluster.IsTKC(declared.Object) {
+		return p.predictTKC(nil, declared, live), nil
 	}
 	return p.predict(ctx, input{declared: declared, live: live})
 }
@@ -98,6 +101,9 @@ func (p Predictor) PredictFromBase(ctx context.Context, base *cluster.Cluster, d
 	live, err := p.Cluster(declared.GetNamespace(), declared.GetName())
 	if err != nil {
 		return nil, declared.Errorf(nil, "%v", err)
+	}
+	if cluster.IsTKC(declared.Object) {
+		return p.predictTKC(base.Object, declared, live), nil
 	}
 	return p.offline().predict(ctx, input{declared: declared, live: live, synced: base})
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/schema"
 )
 
+const hiddenBySnapshot = "the snapshot hides its live value; use --live"
+
 // replaceManifest is the apply onto an earlier manifest. Argo CD owns all of that, so the new one takes its place.
 func (o *Outcome) replaceManifest(synced *cluster.Cluster) {
 	o.before, o.beforeIsManifest = o.asRebased(synced.InVersionOf(o.declared)), true
@@ -21,7 +23,7 @@ func (o *Outcome) replaceManifest(synced *cluster.Cluster) {
 // asRebased returns an earlier manifest as the Supervisor has converted it, where the new one follows that rebase.
 // The move to the new class has then happened already, and only what differs from the conversion is a change.
 func (o *Outcome) asRebased(synced *cluster.Cluster) *cluster.Cluster {
-	if o.live == nil || !cluster.IsRebased(o.live, synced) || o.live.Class().Name != o.declared.Class().Name {
+	if o.live == nil || o.IsTKC() || !cluster.IsRebased(o.live, synced) || o.live.Class().Name != o.declared.Class().Name {
 		return synced
 	}
 	earlier := Outcome{state: o.state, declared: synced}
@@ -61,7 +63,7 @@ func (o *Outcome) apply(start Pair, asDiff bool) (absorbed []manifest.Path, err 
 	o.before, o.owners = &cluster.Cluster{Object: start.Live}, start.Owners
 	sent, lists := &cluster.Cluster{Object: start.Sent}, start.Lists
 	for _, path := range start.HiddenSecrets {
-		o.unsure = append(o.unsure, Unsure{path, "the snapshot hides its live value; use --live"})
+		o.unsure = append(o.unsure, Unsure{path, hiddenBySnapshot})
 	}
 	o.applied = &cluster.Cluster{}
 	if o.delivery.ClientSide(sent.Object) {
@@ -112,7 +114,7 @@ func (o *Outcome) admit() {
 	if isStored && cluster.IsRebased(o.before, o.applied) {
 		o.predicted.SetClass(o.before.Class())
 	}
-	o.class = o.state.Class(o.predicted)
+	o.class = o.classOf(o.predicted)
 	kubernetes := o.resolve()
 	if !isStored {
 		return

@@ -14,10 +14,15 @@ kind: ClusterClass
 metadata: {name: mine, namespace: prod}
 spec:
   variables: [{name: vmClass, schema: {openAPIV3Schema: {type: string}}}]
+  infrastructure: {ref: {apiVersion: example.com/v1, kind: VSphereClusterTemplate, name: cluster}}
+  controlPlane: {ref: {apiVersion: example.com/v1, kind: KubeadmControlPlaneTemplate, name: plane}}
   workers:
     machineDeployments:
-    - {class: node-pool,
-       template: {metadata: {annotations: {run.tanzu.vmware.com/resolve-os-image: os-name=photon}}, bootstrap: {ref: {name: nodes}}}}
+    - class: node-pool
+      template:
+        metadata: {annotations: {run.tanzu.vmware.com/resolve-os-image: os-name=photon}}
+        bootstrap: {ref: {apiVersion: example.com/v1, kind: KubeadmConfigTemplate, name: nodes}}
+        infrastructure: {ref: {apiVersion: example.com/v1, kind: VSphereMachineTemplate, name: machines}}
 `
 	SecretValue = "c2VjcmV0LWFlcy1rZXk"
 	TKC         = "apiVersion: run.tanzu.vmware.com/v1alpha3\nkind: TanzuKubernetesCluster\nmetadata: {name: payments, namespace: prod}\n"

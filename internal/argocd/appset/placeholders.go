@@ -11,6 +11,7 @@ import (
 	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/bounded"
 	"github.com/vks-cmp/vks-cmp/internal/base/gotemplate"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -58,7 +59,7 @@ func (e *expansion) fillText(text string, result parameters) (string, error) {
 	case result.isLive():
 		return e.fillPartly(text, result)
 	}
-	filled, err := templates.Execute(e.ctx, text, e.missingKey(), result)
+	filled, err := e.templates().Execute(e.ctx, text, e.missingKey(), result)
 	if err != nil {
 		return "", fmt.Errorf("a template %w", err)
 	}
@@ -78,13 +79,13 @@ func fillPlain(text string, result parameters) string {
 
 // fillPartly fills a Go template whole if it can, and otherwise each placeholder that it can.
 func (e *expansion) fillPartly(text string, result parameters) (string, error) {
-	if err := templates.Check(text); err != nil {
+	if err := e.templates().Check(text); err != nil {
 		return "", fmt.Errorf("a template %w", err)
 	}
 	var unfinishedErr error
 	try := func(part string) (filled string, isFilled bool) {
 		// A key that a live generator may supply must not take the template's default.
-		filled, err := templates.Execute(e.ctx, part, "error", result)
+		filled, err := e.templates().Execute(e.ctx, part, "error", result)
 		if errors.As(err, new(*bounded.UnfinishedError)) {
 			unfinishedErr = fmt.Errorf("a template %w", err)
 		}
@@ -105,9 +106,41 @@ func (e *expansion) fillPartly(text string, result parameters) (string, error) {
 // noValue is what a Go template prints for a missing key.
 const noValue = "<no value>"
 
-var templates *gotemplate.Engine
+var templatesWithoutTpl, templatesWithTpl *gotemplate.Engine
 
-func init() { templates = gotemplate.NewEngine("ApplicationSet templates", templateFunctions) }
+func init() {
+	templatesWithoutTpl = gotemplate.NewEngine("ApplicationSet templates", templateFunctions)
+	templatesWithTpl = gotemplate.NewEngine("ApplicationSet templates with tpl", templateFunctions, bindTpl)
+}
+
+func (e *expansion) templates() *gotemplate.Engine {
+	if e.version.MayHave(argoversion.TemplateFunctionTpl) {
+		return templatesWithTpl
+	}
+	return templatesWithoutTpl
+}
+
+// bindTpl gives a template the function that runs a text as a template, with the same options and definitions.
+func bindTpl(outer *template.Template) template.FuncMap {
+	const deepest = 3
+	depth := 0
+	return template.FuncMap{"tpl": func(text string, data any) (string, error) {
+		depth++
+		defer func() { depth-- }()
+		if depth > deepest {
+			return "", errors.New("tpl stands too deep in itself")
+		}
+		inner, err := outer.Clone()
+		if err == nil {
+			inner, err = inner.New("tpl").Parse(text)
+		}
+		var out strings.Builder
+		if err == nil {
+			err = inner.Execute(&out, data)
+		}
+		return strings.ReplaceAll(out.String(), noValue, ""), err
+	}}
+}
 
 func (e *expansion) missingKey() string {
 	for _, option := range slices.Backward(e.set.Texts(manifest.At("spec", "goTemplateOptions"))) {

@@ -20,8 +20,10 @@ type Version struct {
 var (
 	// Oldest is the oldest supported version.
 	Oldest = Version{major: 2, minor: 14}
-	// Default is the newest version whose released source the table follows.
+	// Default stands for a version that nobody gave. It is not the Newest, which would take server-side diff for granted.
 	Default = Version{major: 3, minor: 5}
+	// Newest is the last whose source the table follows.
+	Newest = Version{major: 3, minor: 6}
 )
 
 // Trait is a behaviour that Argo CD gained in some version.
@@ -44,6 +46,11 @@ const (
 	Helm4
 	TagPrefix
 	ApplyImpliesServerDiff
+	IgnoreAnnotation
+	ResourceSelectors
+	TemplateFunctionTpl
+	BareComponents
+	AnyExtension
 )
 
 // table gives each trait's first version, and its effect in words that finish "From Argo CD X.Y, ".
@@ -66,6 +73,11 @@ var table = [...]struct {
 	Helm4:                  {3, 5, "charts render with Helm 4"},
 	TagPrefix:              {3, 5, "tagPrefix stands before a targetRevision that is a version or a range"},
 	ApplyImpliesServerDiff: {3, 6, "ServerSideApply=true implies server-side diff"},
+	IgnoreAnnotation:       {3, 6, "an object can have ignore rules in an annotation"},
+	ResourceSelectors:      {3, 6, "resource.selectors hides the objects that lack some labels"},
+	TemplateFunctionTpl:    {3, 6, "an ApplicationSet's templates have the function tpl"},
+	BareComponents:         {3, 6, "ignoreMissingComponents skips a directory without a kustomization"},
+	AnyExtension:           {3, 6, "directory.disableExtensionFilter is read"},
 }
 
 // Since is the first version that has the trait.
@@ -106,6 +118,12 @@ func (v Version) Or(fallback Version) Version {
 
 // Has reports whether the version has the trait.
 func (v Version) Has(trait Trait) bool { return !v.Or(Default).before(trait.Since()) }
+
+// MayHave is Has for a trait that only those who have it would ask for. A version that nobody gave may be the newest.
+func (v Version) MayHave(trait Trait) bool { return v.Or(Newest).Has(trait) }
+
+// IsUnknown reports whether the version is newer than any that the table follows.
+func (v Version) IsUnknown() bool { return Newest.before(v) }
 
 // Exposure says whether a version has a flaw.
 type Exposure int

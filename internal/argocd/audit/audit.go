@@ -119,7 +119,9 @@ func (a Audit) Issues(app argocd.Application) []Issue {
 		}
 		holdsNodes := isCluster || cluster.IsTKC(t.Object)
 		if app.Object != nil && holdsNodes {
+			j.app = j.app.WithIgnoresOf(t.Object)
 			j.auditProtection(t)
+			j.auditSelectors(t)
 		}
 	}
 	if app.Object == nil || len(j.clusters) == 0 {

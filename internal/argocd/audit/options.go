@@ -13,12 +13,11 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/vks/syncoption"
 )
 
+// auditDestructiveOptions leaves Force=true alone, which Argo CD reads only on an object.
 func (j *auditor) auditDestructiveOptions() {
-	for _, option := range []string{syncoption.Replace, syncoption.Force} {
-		if j.app.HasSyncOption(option) {
-			j.add(Issue{Rule: report.DestructiveOption, Severity: report.Error, Path: argocd.SyncOptionsPath, Blocks: true,
-				Message: "the sync option " + option + " " + syncoption.Hazard(option), Fix: "remove it"})
-		}
+	if j.app.HasSyncOption(syncoption.Replace) {
+		j.add(Issue{Rule: report.DestructiveOption, Severity: report.Error, Path: argocd.SyncOptionsPath, Blocks: true,
+			Message: "the sync option " + syncoption.Replace + " " + syncoption.Hazard(syncoption.Replace), Fix: "remove it"})
 	}
 }
 

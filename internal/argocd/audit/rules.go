@@ -28,8 +28,8 @@ func (j *auditor) auditRules() {
 		for _, rule := range entry.Rules() {
 			j.auditRule(entry, rule, covered)
 		}
-		for i := first; entry.ConfigMap != nil && i < len(j.issues); i++ {
-			j.issues[i] = inConfigMap(entry, j.issues[i])
+		for i := first; entry.Holder != nil && i < len(j.issues); i++ {
+			j.issues[i] = inHolder(entry, j.issues[i])
 		}
 	}
 }
@@ -87,15 +87,28 @@ func (j *auditor) auditRule(entry argocd.Ignore, rule argocd.Rule, covered []Tar
 			issue := remove("makes server-side diff falsely OutOfSync")
 			issue.Unmasks = false
 			j.add(issue)
+		case entry.Holder == t.Object && strings.HasPrefix(rule.Text, cluster.Variables.Pointer(nil)+"/"):
+			const message = " names a variable by its position, so it will hide whichever comes to stand there"
+			j.add(Issue{Rule: report.RuleHidesField, Severity: report.Warning, Message: "the ignore rule " + rule.Text + message})
 		case !rule.Pointer:
 			harmless[t.Object] = []string{rule.Text}
 		}
 	}
 }
 
-// inConfigMap places an issue of a rule in argocd-cm, which serves every Application and which patch does not edit.
-func inConfigMap(i argocd.Ignore, issue Issue) Issue {
-	return Issue{Rule: issue.Rule, Severity: issue.Severity, About: i.ConfigMap, Path: i.Place, Message: issue.Message,
-		Fix: "see what is pending with `vks-cmp plan`, then correct or remove the rule in argocd-cm; " +
+// inHolder places an issue of a rule that stands outside the Application, where patch does not edit it.
+func inHolder(i argocd.Ignore, issue Issue) Issue {
+	return Issue{Rule: issue.Rule, Severity: issue.Severity, About: i.Holder, Path: i.Place, Message: issue.Message,
+		Fix: "see what is pending with `vks-cmp plan`, then correct or remove the rule" + i.Origin() + "; " +
 			"`vks-cmp patch` gives each Application exact ones"}
+}
+
+func (j *auditor) auditSelectors(t Target) {
+	if selector := j.app.SelectorAgainst(t.Object); selector != "" {
+		j.add(Issue{
+			Rule: report.RuleHidesField, Severity: report.Warning, About: t.Object, Path: cluster.Labels,
+			Message: "its labels do not match " + selector + " of resource.selectors in argocd-cm, so Argo CD applies no edit to it",
+			Fix:     "see what is pending with `vks-cmp plan`, then give it those labels",
+		})
+	}
 }

@@ -43,6 +43,7 @@ type Differ struct {
 
 // Diff compares an object with its live state under the Application's settings.
 func (d Differ) Diff(app argocd.Application, live, declared *manifest.Object) (Comparison, error) {
+	app = app.WithIgnoresOf(declared)
 	// This names a rule that is broken or never ends, which Argo CD would not.
 	if _, err := Normalize(app, live); err != nil {
 		return Comparison{}, err

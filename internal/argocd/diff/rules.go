@@ -123,9 +123,10 @@ func (h HiddenFields) By(path manifest.Path) string {
 	return ""
 }
 
-// Hidden lists what the Application's rules hide of any of the objects. A rule that fails counts as hiding everything.
+// Hidden lists what the rules hide of any of the objects, of which the first is the rendered one.
+// A rule that fails counts as hiding everything.
 func Hidden(a argocd.Application, objects ...*manifest.Object) (hidden HiddenFields, _ error) {
-	for _, entry := range a.AllIgnores() {
+	for _, entry := range a.WithIgnoresOf(objects[0]).AllIgnores() {
 		for _, rule := range entry.Rules() {
 			for _, o := range objects {
 				if !entry.Covers(o) {

@@ -140,6 +140,8 @@ func validateObject(o *manifest.Object) error {
 	faults = append(faults, cluster.CheckRecognition(o), CheckApplicationKind(o))
 	if c, ok := cluster.From(o); ok && c.IsVKS() {
 		faults = append(faults, c.Validate())
+	} else if cluster.IsTKC(o) {
+		faults = append(faults, cluster.ValidateTKC(o))
 	}
 	return errors.Join(faults...)
 }

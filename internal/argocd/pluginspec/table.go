@@ -75,6 +75,7 @@ var Table = []Parameter{
 	{Recurse, Switch, "directory.recurse", "render subdirectories too"},
 	{"include", Text, "directory.include", "glob of the files to render"},
 	{"exclude", Text, "directory.exclude", "glob of the files to leave out"},
+	{"disable-extension-filter", Switch, "directory.disableExtensionFilter", "render files whatever their extensions"},
 	{SkipMarked, Switch, "", "leave out files that hold +argocd:skip-file-rendering, as Argo CD 3.1 does"},
 	{"jsonnet-ext-vars", Items, "directory.jsonnet.extVars", "Jsonnet external variable, as name=value or {name, value, code}"},
 	{"jsonnet-tlas", Items, "directory.jsonnet.tlas", "Jsonnet top-level argument, as name=value or {name, value, code}"},

@@ -31,7 +31,7 @@ func (j *job) checkDownloaded(dir string) error {
 	})
 }
 
-// checkSchemas refuses a values schema, also one in a packed chart, that makes Helm open a file of this machine.
+// checkSchemas refuses a values schema, also one in a packed chart, that makes Helm open a file of this machine, or a URL.
 func checkSchemas(name string, data []byte) error {
 	budget := int64(maxArchiveBytes)
 	return checkSchemasWithin(name, data, &budget)
@@ -47,18 +47,22 @@ func checkSchemasWithin(name string, data []byte, budget *int64) error {
 	// Helm reports a schema that is not JSON. Like Helm, this reads only the first value.
 	var schema manifest.Value
 	_ = json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF")))).Decode(&schema)
+	ownID := manifest.New(schema, name).Text(manifest.At("$id"))
 	for _, reference := range textsUnder(schema, "$ref", "$dynamicRef", "$recursiveRef", "$schema") {
-		if !notAFile.MatchString(reference) {
+		document, _, _ := strings.Cut(reference, "#")
+		isItself := strings.HasPrefix(document, "http") && document == ownID
+		if !needsNoReading.MatchString(document) && !isItself {
 			return &manifest.Error{
 				File:    name,
-				Message: "a $ref names a file, which Helm would look for outside the repository; put that schema under $defs",
+				Message: "a $ref names a file or a URL, which Helm would read from outside the repository; put that schema under $defs",
 			}
 		}
 	}
 	return nil
 }
 
-var notAFile = regexp.MustCompile(`^(#|$|https?://|urn:)`)
+// needsNoReading matches the schema itself, a name, and the drafts of JSON Schema, which Helm has built in.
+var needsNoReading = regexp.MustCompile(`^$|^urn:|^https?://json-schema\.org/(draft-\d+/|draft/[\d-]+/)?schema$`)
 
 func textsUnder(value manifest.Value, keys ...string) []string {
 	var found []string

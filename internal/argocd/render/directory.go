@@ -146,7 +146,8 @@ func (l *listing) walk() error {
 }
 
 func (l *listing) takes(file filetree.Path) bool {
-	return isManifestName(file.Base()) && l.selects(file.From(l.dir))
+	mayBeManifest := l.options.Directory.DisableExtensionFilter || isManifestName(file.Base())
+	return mayBeManifest && l.selects(file.From(l.dir))
 }
 
 func (j *job) checkNotSnapshot(file filetree.Path) error {

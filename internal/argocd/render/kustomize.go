@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/process"
 )
 
@@ -152,6 +154,10 @@ func (j *job) addOverrides(k *kustomization) (bool, error) {
 	return len(options.Patches)+len(options.Components) > 0, nil
 }
 
+func hasKustomization(dir filetree.Path) bool {
+	return slices.ContainsFunc(kustomizationNames, func(name string) bool { return dir.Join(name).Exists() })
+}
+
 // matchComponents expands a component as `kustomize edit add component` does, for which it is a glob.
 func (j *job) matchComponents(component string) (references []string, err error) {
 	optional := j.options.Kustomize.IgnoreMissingComponents
@@ -162,6 +168,8 @@ func (j *job) matchComponents(component string) (references []string, err error)
 	switch {
 	case err != nil:
 		return nil, err
+	case optional && dir.Exists() && !hasKustomization(dir) && j.has(argoversion.BareComponents):
+		return nil, nil
 	case dir.Exists():
 		return []string{component}, nil
 	case optional:

@@ -38,10 +38,11 @@ type options struct {
 }
 
 type directoryOptions struct {
-	Recurse bool   `json:"recurse"`
-	Include string `json:"include"`
-	Exclude string `json:"exclude"`
-	Jsonnet struct {
+	Recurse                bool   `json:"recurse"`
+	Include                string `json:"include"`
+	Exclude                string `json:"exclude"`
+	DisableExtensionFilter bool   `json:"disableExtensionFilter"`
+	Jsonnet                struct {
 		ExtVars []jsonnetVariable `json:"extVars"`
 		TLAs    []jsonnetVariable `json:"tlas"`
 		Libs    []string          `json:"libs"`

@@ -143,6 +143,9 @@ func (j *job) readOptions() error {
 		// The Application's schema prunes them.
 		k.IgnoreMissingComponents, k.LabelIncludeTemplates = false, false
 	}
+	if d := j.options.Directory; d != nil && j.Plugin == nil && !j.Version.MayHave(argoversion.AnyExtension) {
+		d.DisableExtensionFilter = false
+	}
 	explicit, err := j.options.resolveType(j.dir)
 	if err != nil {
 		return manifest.FileError(j.Dir.String(), err)

@@ -87,6 +87,9 @@ func (s Source) IsKnownTo(version argoversion.Version) bool {
 	if typed.Helm != nil && typed.Helm.Version == "v4" {
 		return version.Has(argoversion.Helm4)
 	}
+	if typed.Directory != nil && typed.Directory.DisableExtensionFilter {
+		return version.Has(argoversion.AnyExtension)
+	}
 	return !typed.Kustomize.hasExtras() || version.Has(argoversion.KustomizeExtras)
 }
 

@@ -28,15 +28,19 @@ const (
 
 // Engine runs templates with one set of functions. It is safe for concurrent use.
 type Engine struct {
+	binders   []Binder
 	functions func() template.FuncMap
 	task      *bounded.Task[job, result]
 	// parsed maps a source to its *parsed.
 	parsed sync.Map
 }
 
+// Binder gives the functions that need their own template. Those are never tame, so they run in a process that fills one at a time.
+type Binder func(*template.Template) template.FuncMap
+
 // NewEngine must be called from an init function, as bounded.Define must.
-func NewEngine(name string, functions func() template.FuncMap) *Engine {
-	e := &Engine{functions: sync.OnceValue(functions)}
+func NewEngine(name string, functions func() template.FuncMap, binders ...Binder) *Engine {
+	e := &Engine{functions: sync.OnceValue(functions), binders: binders}
 	e.task = bounded.Define(name, e.run)
 	return e
 }
@@ -108,7 +112,11 @@ func (e *Engine) parse(s source) *parsed {
 		return known.(*parsed)
 	}
 	p := &parsed{}
-	p.template, p.err = template.New("").Funcs(e.functions()).Option("missingkey=" + cmp.Or(s.MissingKey, "default")).Parse(s.Text)
+	empty := template.New("").Funcs(e.functions()).Option("missingkey=" + cmp.Or(s.MissingKey, "default"))
+	for _, bind := range e.binders {
+		empty.Funcs(bind(empty))
+	}
+	p.template, p.err = empty.Parse(s.Text)
 	const longestTame = 1000
 	p.isTame = p.err == nil && len(s.Text) <= longestTame && p.template.Tree != nil && isTame(p.template.Root)
 	known, _ := e.parsed.LoadOrStore(s, p)

@@ -24,6 +24,8 @@ type Object struct {
 	File    string
 	node    *kyaml.Node
 	origins []*Object
+	// original is set for an object that only restates another. It gives that one, and the field there that stands for a path.
+	original func(Path) (*Object, Path)
 }
 
 // New wraps a decoded mapping.
@@ -43,7 +45,7 @@ func FromJSON(data []byte, file string) (*Object, error) {
 
 // Copy returns a deep copy from the same place.
 func (o *Object) Copy() *Object {
-	return &Object{Unstructured: *o.DeepCopy(), File: o.File, node: o.node, origins: o.origins}
+	return &Object{Unstructured: *o.DeepCopy(), File: o.File, node: o.node, origins: o.origins, original: o.original}
 }
 
 // InFile reports whether the object stands in File as written, not rendered from it.

@@ -47,9 +47,25 @@ func (o *Object) Errorf(path Path, format string, args ...any) *Error {
 // RenderedFrom tells a rendered object which written ones it may come from, bases before patches.
 func (o *Object) RenderedFrom(origins []*Object) { o.origins = origins }
 
+// Restated returns an empty object that is to say the same in other fields. Its places are those of the fields that pathHere names.
+func (o *Object) Restated(pathHere func(Path) Path) *Object {
+	restated := New(map[string]any{}, o.File)
+	restated.original = func(path Path) (*Object, Path) { return o, pathHere(path) }
+	return restated
+}
+
+// Original returns the object and the field that were restated, or else the same ones.
+func (o *Object) Original(path Path) (*Object, Path) {
+	if o.original == nil {
+		return o, path
+	}
+	return o.original(path)
+}
+
 // Place is where the field, or its nearest parent, is written. For a rendered object
 // that is the last origin with the same value there, else the source with line 0.
 func (o *Object) Place(path Path) (file string, line int) {
+	o, path = o.Original(path)
 	for _, origin := range slices.Backward(o.origins) {
 		related := origin.GetKind() == o.GetKind() && strings.Contains(o.GetName(), origin.GetName())
 		hasSameValue := o.Has(path) && Equal(origin.Get(path), o.Get(path))

@@ -38,7 +38,7 @@ func (a *app) resolveFlags(query *repo.Query, paths []string, router *supervisor
 	if query.Repo != "" && !filetree.RootAt(query.Repo).IsDir() {
 		return fmt.Errorf("--repo %s is not a directory", query.Repo)
 	}
-	if err := loadProject(&query.Scope, &query.Settings, query.Repo, paths); err != nil {
+	if err := a.loadProject(&query.Scope, &query.Settings, query.Repo, paths); err != nil {
 		return err
 	}
 	if err := a.prepare(router, query.Project); err != nil {

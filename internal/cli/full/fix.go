@@ -34,7 +34,7 @@ func (a *app) fix() *cobra.Command {
 			return err
 		}
 		settings.Redact = a.redact
-		if err := loadProject(&scope, &settings, "", paths); err != nil {
+		if err := a.loadProject(&scope, &settings, "", paths); err != nil {
 			return err
 		}
 		request := fix.Request{Paths: paths, Stdin: a.Stdin, Values: values, Settings: settings, Scope: scope}

@@ -46,7 +46,7 @@ func (a *app) patch() *cobra.Command {
 		if live {
 			paths = nil
 		}
-		if err := loadProject(&options.Scope, &options.Settings, options.Repo, paths); err != nil {
+		if err := a.loadProject(&options.Scope, &options.Settings, options.Repo, paths); err != nil {
 			return err
 		}
 		if err := a.prepare(router, options.Project); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/cli/sidecar"
@@ -41,7 +42,7 @@ func (c checkouts) Set(text string) error {
 }
 
 // loadProject reads the project file of the repository around the first path. Flags win over it.
-func loadProject(scope *repo.Scope, settings *render.Settings, repo string, paths []string) (err error) {
+func (a *app) loadProject(scope *repo.Scope, settings *render.Settings, repo string, paths []string) (err error) {
 	for _, glob := range scope.Exclude {
 		if err := config.CheckGlob(glob); err != nil {
 			return fmt.Errorf("--exclude: %w", err)
@@ -51,6 +52,10 @@ func loadProject(scope *repo.Scope, settings *render.Settings, repo string, path
 		return err
 	}
 	settings.Version = settings.Version.Or(scope.Project.Version())
+	if settings.Version.IsUnknown() && !a.hasToldOfVersion {
+		a.hasToldOfVersion = true
+		a.Note("Argo CD %s is newer than this vks-cmp knows, and is taken to behave as %s does", settings.Version, argoversion.Newest)
+	}
 	_, err = scope.Project.Running()
 	return err
 }

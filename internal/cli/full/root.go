@@ -34,6 +34,8 @@ type app struct {
 	redact  redact.Policy
 	// router is the command's, once its flags are parsed. It is nil for one that has none.
 	router *supervisors.Router
+	// hasToldOfVersion is set once a note has said that Argo CD is newer than any that is known.
+	hasToldOfVersion bool
 }
 
 func addCommands(session *sidecar.Session, root *cobra.Command) {

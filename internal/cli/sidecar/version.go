@@ -47,7 +47,7 @@ func commit() string {
 
 func versionText() string {
 	const text = "%s\nCommit: %s\nWorks with Argo CD %s to %s"
-	return fmt.Sprintf(text, versionLine(), commit(), argoversion.Oldest, argoversion.Default)
+	return fmt.Sprintf(text, versionLine(), commit(), argoversion.Oldest, argoversion.Newest)
 }
 
 func versionLine() string {

@@ -3,14 +3,13 @@ package adopt
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict/standing"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
-	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
@@ -38,8 +37,8 @@ func (r Retirement) Guide(state *snapshot.Snapshot, dir string) string {
 		cluster.KindTKC,
 		report.Line(r.named().QualifiedName()),
 	)
-	for _, line := range r.preconditions(state) {
-		out.WriteString("  " + report.Line(line) + "\n")
+	for _, one := range standing.Preconditions(state, r.Live, r.named().GetNamespace(), r.named().GetName()) {
+		out.WriteString("  " + spellPrecondition(one) + "\n")
 	}
 	out.WriteString("\nRemaining steps, in this order (unverified on a real Supervisor):\n")
 	for i, step := range r.steps(state, dir) {
@@ -48,40 +47,14 @@ func (r Retirement) Guide(state *snapshot.Snapshot, dir string) string {
 	return out.String()
 }
 
-func precondition(text string, met, known bool) string {
+func spellPrecondition(one standing.Precondition) string {
 	switch {
-	case !known:
-		return "unknown  " + text
-	case met:
-		return "ok       " + text
+	case !one.IsKnown:
+		return "unknown  " + one.Text
+	case one.IsMet:
+		return "ok       " + one.Text
 	}
-	return "NOT MET  " + text
-}
-
-func (r Retirement) preconditions(state *snapshot.Snapshot) []string {
-	lines := []string{precondition("its Cluster exists", r.Live != nil, r.Live != nil || state.CoversClusters(r.TKC.GetNamespace()))}
-	if r.Live == nil {
-		return lines
-	}
-	ready := r.Live.Condition("Ready")
-	if ready.Status == "" {
-		ready = r.Live.Condition("Available")
-	}
-	running := state.Catalog().Release(r.Live.RecordedRelease())
-	behind, known := state.Upgrading(r.Live)
-	// Nothing in a snapshot rules Mission Control out, but its labels give it away.
-	managed := slices.ContainsFunc([]*manifest.Object{r.TKC, r.Live.Object}, func(o *manifest.Object) bool {
-		return o != nil &&
-			strings.Contains(
-				strings.Join(append(manifest.Keys(o.Get(cluster.Labels)), manifest.Keys(o.Get(cluster.Annotations))...), " "),
-				"tmc.cloud.vmware.com",
-			)
-	})
-	return append(lines,
-		precondition("the Cluster is Ready", ready.IsTrue(), ready.IsTrue() || ready.IsFalse()),
-		precondition("its release is not a legacy one", running != nil && !running.Labels.Has(release.LabelLegacy), running != nil),
-		precondition("no upgrade is under way", len(behind) == 0, known),
-		precondition("Tanzu Mission Control does not manage it", false, managed))
+	return "NOT MET  " + one.Text
 }
 
 // steps are each a sentence and its commands.
@@ -109,6 +82,10 @@ func (r Retirement) steps(state *snapshot.Snapshot, dir string) [][]string {
 		[]string{
 			"Wait until it is gone. Its Cluster stays.",
 			state.Kubectl("wait", resource, r.named(), "--for=delete", "--timeout=30m"),
+		},
+		[]string{
+			"Merge a new snapshot, from which the gate learns of that.",
+			"vks-cmp snapshot",
 		},
 		[]string{
 			"Swap the files in one commit: remove the TKC's manifest, and add what this writes.",

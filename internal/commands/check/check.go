@@ -46,7 +46,7 @@ func Run(gaps report.Findings, fleets ...predict.Fleet) Result {
 				Fix:     cmp.Or(refusal.Cure, "undo that, or run `vks-cmp approve`, and commit what it writes"),
 			})
 		}
-		for _, o := range fleet.Outcomes {
+		for _, o := range fleet.All() {
 			result.Clusters = append(result.Clusters, CheckedCluster{o.Declared().GetNamespace(), o.Declared().GetName(), resolvedOf(o)})
 			if o.Delivery().App == nil {
 				result.Bare++

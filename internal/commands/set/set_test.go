@@ -60,7 +60,7 @@ func TestWhatIsWritten(t *testing.T) {
 			cluster: Cluster, goal: assigning(t, "batch", "vmClass=small"),
 			want: map[string]string{batchPool + "variables overrides [vmClass] value": "small"}, told: "roll 1 group",
 		},
-		"a value that the pool has already": {cluster: Cluster, goal: assigning(t, "batch", "vmClass=best-effort-large"), told: "needs no change"},
+		"what the pool has already": {cluster: Cluster, goal: assigning(t, "batch", "vmClass=best-effort-large"), told: "needs no change"},
 		"a removal": {
 			cluster: Cluster + Variable("nodePoolLabels", labels), goal: assigning(t, "", "nodePoolLabels=null"),
 			want: map[string]string{"spec topology variables [nodePoolLabels]": ""},

@@ -107,7 +107,7 @@ func (r Result) details() (lines []string) {
 			lines = append(lines, line)
 		}
 	}
-	lines = append(lines, r.staleness...)
+	lines = slices.Concat(lines, r.notesOfOldAPI(), r.staleness)
 	return lines
 }
 

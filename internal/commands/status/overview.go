@@ -70,10 +70,23 @@ func (r Result) attention() (sentences []string) {
 			}
 		}
 		for _, text := range slices.Sorted(maps.Keys(names)) {
-			sentences = append(sentences, text+": "+firstNames(names[text])+".")
+			sentences = append(sentences, text+": "+firstNames(names[text], "Cluster")+".")
 		}
 	}
-	return sentences
+	return append(sentences, r.notesOfOldAPI()...)
+}
+
+func (r Result) notesOfOldAPI() []string {
+	var files []string
+	for _, c := range r.Clusters {
+		if c.NeedsNewAPI && !slices.Contains(files, c.File) {
+			files = append(files, c.File)
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	return []string{"Cluster API 1.16 no longer serves v1beta1. Run `vks-cmp migrate --api v1beta2` for " + firstNames(files, "file") + "."}
 }
 
 func when(holds bool, text string) string {
@@ -83,12 +96,12 @@ func when(holds bool, text string) string {
 	return ""
 }
 
-func firstNames(names []string) string {
+func firstNames(names []string, noun string) string {
 	const mostNames = 5
 	if len(names) <= mostNames {
 		return strings.Join(names, ", ")
 	}
-	return report.Plural(len(names), "Cluster") + ", such as " + strings.Join(names[:mostNames], ", ")
+	return report.Plural(len(names), noun) + ", such as " + strings.Join(names[:mostNames], ", ")
 }
 
 // systems names the OS of the control plane, and of each pool that has another.

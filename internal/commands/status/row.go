@@ -25,6 +25,7 @@ func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepat
 	isInGit := planner.Delivery().Source != ""
 	if isInGit {
 		row.File, _ = planner.Declared().Place(nil)
+		row.NeedsNewAPI = !planner.Declared().IsV1Beta2() && servesV1Beta2(planner.Outcome)
 	}
 	if d := planner.Delivery(); d.App != nil {
 		row.Application, row.Sync = d.App.GetName(), d.SyncStatus
@@ -72,6 +73,16 @@ func (r Request) row(ctx context.Context, site predict.Fleet, planner upgradepat
 	isIgnoredConfiguration := func(finding report.Finding) bool { return finding.Rule == report.AddonConfigIgnored }
 	row.Warnings = slices.DeleteFunc(all, func(finding report.Finding) bool { return !isIgnoredConfiguration(finding) }).Sorted()
 	return row, err
+}
+
+// servesV1Beta2 goes by the release of VKS where the state lacks the schema.
+func servesV1Beta2(o *predict.Outcome) bool {
+	if served := o.State().ServedVersions(); len(served) > 0 {
+		return slices.Contains(served, "v1beta2")
+	}
+	const firstWithIt = "v3.5.0"
+	isLiveInIt := o.Live() != nil && o.Live().IsV1Beta2()
+	return isLiveInIt || o.State().ServiceVersion().Compare(firstWithIt) >= 0
 }
 
 func groupsOf(o *predict.Outcome, current *cluster.Cluster) (groups []Group) {

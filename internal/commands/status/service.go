@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/rollout/upgradepath"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/release"
@@ -17,6 +18,10 @@ import (
 // requirement is what a release of VKS asks of every Cluster before it is installed.
 type requirement struct {
 	oldest release.Version
+	// installsOver is the oldest release of VKS that it can follow, or "".
+	installsOver release.Version
+	// rollsCopiesOf is the stock class whose copies get a new control plane when it is installed, or "".
+	rollsCopiesOf release.Version
 	// removes is the newest stock class that the release takes away, with all before it, or "".
 	removes release.Version
 	// lacks is what the source does not tell, or "".
@@ -27,9 +32,9 @@ const serviceSource = "a third party's digest of the VKS release notes"
 
 // requirements are advice. All rest on the serviceSource: github.com/kjin17/vks-study.
 var requirements = map[string]requirement{
-	"3.5": {oldest: "v1.31"},
-	"3.6": {oldest: "v1.32"},
-	"3.7": {oldest: "v1.33"},
+	"3.5": {oldest: "v1.31", rollsCopiesOf: "v3.4.0"},
+	"3.6": {oldest: "v1.32", installsOver: "v3.3", rollsCopiesOf: "v3.4.0"},
+	"3.7": {oldest: "v1.33", installsOver: "v3.4", rollsCopiesOf: "v3.4.0"},
 	"3.8": {oldest: "v1.33", removes: "v3.3.0", lacks: "its own oldest Kubernetes version, so that of 3.7 is used"},
 }
 
@@ -64,6 +69,22 @@ func unknownsOf(vks string) report.Findings {
 	}
 }
 
+// stepBetween names the release of VKS that a Supervisor must get first.
+func stepBetween(vks string, site predict.Fleet) report.Findings {
+	needed, running := requirements[serviceRelease(vks)].installsOver, site.State.ServiceVersion()
+	if needed == "" || running == "" || running.Minor() >= needed.Minor() {
+		return nil
+	}
+	const message = "VKS %s installs only over %s or later, and the newest class of the Supervisor is %s (by %s)"
+	return report.Findings{{
+		Rule:     report.ServiceUpgrade,
+		Severity: report.Warning,
+		File:     site.State.File,
+		Message:  fmt.Sprintf(message, vks, needed[1:], running, serviceSource),
+		Fix:      fmt.Sprintf("upgrade VKS to %s first; `vks-cmp status --vks` tells what holds up that step", needed[1:]),
+	}}
+}
+
 func holdUps(vks string, planner upgradepath.Planner) (findings report.Findings) {
 	required, isListed := requirements[serviceRelease(vks)]
 	if !isListed {
@@ -92,6 +113,13 @@ func holdUps(vks string, planner upgradepath.Planner) (findings report.Findings)
 		add(
 			fmt.Sprintf("needs Kubernetes %s or later, and it runs %s", required.oldest, release.OfMinor(version.Minor())),
 			"run `vks-cmp upgrade --to "+string(required.oldest)+"`",
+		)
+	}
+	if class := planner.State().Class(current); class != nil && !class.Ref().IsStock() && required.rollsCopiesOf != "" &&
+		class.StockPatch() == required.rollsCopiesOf {
+		add(
+			"replaces the control plane of a Cluster whose own class derives from builtin-generic-"+string(required.rollsCopiesOf),
+			"plan for that rollout, which nothing is known to avoid",
 		)
 	}
 	isRemoved := func(c *cluster.Cluster) bool {

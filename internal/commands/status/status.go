@@ -65,6 +65,8 @@ type Cluster struct {
 	Groups      []Group `json:"groups"`
 	// MissingPatch is a patch release of its version that only another Supervisor offers, or "".
 	MissingPatch string `json:"missingPatch,omitempty"`
+	// NeedsNewAPI is set where Git has it in v1beta1, and its Supervisor may serve v1beta2.
+	NeedsNewAPI bool `json:"needsNewAPI,omitempty"`
 	// Nodes is nil where a group's size is not known.
 	Nodes *int64         `json:"nodes"`
 	State standing.State `json:"state"`
@@ -151,6 +153,7 @@ func Run(ctx context.Context, request Request, gaps report.Findings, fleets []pr
 			result.Findings = append(result.Findings, holdUps(request.VKS, planner)...)
 		}
 		result.Findings = append(result.Findings, rules.ClassesAndMalformedClusters(site.State, site.Deliveries)...)
+		result.Findings = append(result.Findings, stepBetween(request.VKS, site)...)
 		result.addTKCs(site)
 	}
 	if err := request.checkSelection(result); err != nil {
@@ -222,7 +225,9 @@ func (r *Result) addTKCs(site predict.Fleet) {
 				Hops:       []Hop{},
 				Unknowns:   report.Findings{},
 			}
-			row.Release = cluster.TKCRelease(tkc.Object)
+			live, _ := site.State.Cluster(tkc.GetNamespace(), tkc.GetName())
+			row.Release = cluster.FromTKC(tkc.Object).Text(cluster.VersionPath)
+			row.Detail = standing.OfTKC(site.State, live, tkc.GetNamespace(), tkc.GetName()).Detail
 			row.Blockers = upgradepath.NotRetired(site.State, tkc.Object)
 			r.Clusters = append(r.Clusters, row)
 		}

@@ -36,7 +36,45 @@ func TestRows(t *testing.T) {
 		path, blockers, text, vks string
 	}
 	inGit := Files{"c.yaml": Cluster}
+	live := func(path, value string) func(*Supervisor) { return func(s *Supervisor) { s.Live(path, value) } }
+	const pausedBy = `[{manager: kubectl-edit, operation: Update, apiVersion: cluster.x-k8s.io/v1beta1, fieldsType: FieldsV1,
+		fieldsV1: {"f:spec": {"f:paused": {}}}}]`
 	Table(t, map[string]example{
+		"paused by hand": {
+			state: standing.Idle, path: to132, blockers: "", text: "kubectl-edit has paused it",
+			change: func(s *Supervisor) { s.Live("spec paused", "true").Live("metadata managedFields", pausedBy) },
+		},
+		"paused by the Supervisor": {
+			state: standing.Idle, path: to132, text: "the Supervisor has paused it",
+			change: func(s *Supervisor) {
+				s.Live("spec paused", "true").Live("metadata annotations "+cluster.AnnotationPausedForAddons, "v1.32.3")
+			},
+		},
+		"a failed certificate": {
+			files: inGit, state: standing.Stalled, path: to132, text: "the runtime extension's certificate",
+			change: live("status conditions", "[{type: TopologyReconciled, status: 'False', reason: ReconcileFailed, message: 'extension: x509'}]"),
+		},
+		"a TKC that can be retired": {
+			state: standing.TKC, path: to132, blockers: "error:not-retired", text: "it can be retired",
+			change: func(s *Supervisor) { s.Add(TKC).Live("status conditions", "[{type: Ready, status: 'True'}]") },
+		},
+		"one that cannot": {
+			state: standing.TKC, path: to132, blockers: "error:not-retired", text: "cannot be retired yet: the Cluster is not Ready",
+			change: func(s *Supervisor) { s.Add(TKC).Live("status conditions", "[{type: Ready, status: 'False'}]") },
+		},
+		"a file in the old API version": {
+			files: inGit, state: standing.Idle, path: to132, text: "migrate --api v1beta2",
+			change: func(s *Supervisor) {
+				s.Add("{apiVersion: cluster.x-k8s.io/v1beta1, kind: ClusterClass, metadata: {name: builtin-generic-v3.5.0}}")
+			},
+		},
+		"a release of VKS that must come between": {
+			request: status.Request{VKS: "3.7"}, state: standing.Idle, path: to132, text: "only over 3.4",
+			vks: "warning:service-upgrade",
+			change: func(s *Supervisor) {
+				s.Set("ClusterClass", "builtin-generic-v3.4.0", "metadata name", "builtin-generic-v3.3.0")
+			},
+		},
 		"idle":                {files: inGit, state: standing.Idle, path: to132},
 		"a pin is no blocker": {files: Files{"c.yaml": Replace(t, Cluster, Ubuntu, Pin)}, state: standing.Idle, path: to132},
 		"its Application is": {

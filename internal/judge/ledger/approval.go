@@ -39,7 +39,9 @@ func declaredOf(o *manifest.Object, name string) (size string, fields []string) 
 		return "", nil
 	}
 	c, hasTopology := cluster.From(o)
-	if !hasTopology {
+	if cluster.IsTKC(o) {
+		c = cluster.FromTKC(o)
+	} else if !hasTopology {
 		return "", []string{change.Hash(o.Get(cluster.Spec))}
 	}
 	var sizes []string

@@ -20,9 +20,11 @@ func claimAddons(c *change.Change) (claims Claims) {
 	s := newCascade(c)
 	var surviving []delivery.Declared
 	for object := range change.Each[*change.Object](c) {
-		// A ClusterBootstrap names the packages without which no node works.
-		if !addon.IsAddon(object.Latest().Object) || object.Subject.Kind == "ClusterBootstrap" {
+		if !addon.IsAddon(object.Latest().Object) {
 			continue
+		}
+		if addon.IsBootstrap(object.Latest().Object) {
+			claims.claimBootstrap(c, object)
 		}
 		claims.harmless(object, "the Clusters that it concerns have their own entries")
 		claims.affect(object, c.DeliveredWith(object.Latest()), ledger.Note, object.Sentence(), "")
@@ -53,6 +55,20 @@ func claimAddons(c *change.Change) (claims Claims) {
 		claims.Entries = append(claims.Entries, steps[supervisor].entriesOf(one, old, one.Latest().Object)...)
 	}
 	return claims
+}
+
+// claimBootstrap is for the list of the packages without which no node works. It serves only the Cluster of its own name.
+func (claims *Claims) claimBootstrap(c *change.Change, object *change.Object) {
+	own := object.Subject
+	served := slices.DeleteFunc(slices.Clone(c.Clusters), func(one *change.Cluster) bool {
+		mayShareNamespace := own.Namespace == "" || one.Subject.Namespace == "" || one.Subject.Namespace == own.Namespace
+		return one.Subject.Name != own.Name || !mayShareNamespace || !c.Policy.MayBeSame(one.Subject.Supervisor, own.Supervisor)
+	})
+	if len(served) == 0 && !c.KnowsClustersIn(own.Supervisor, own.Namespace) {
+		claims.unknown(object, "it "+object.Text+", and no snapshot tells whether a Cluster of its name runs", takeSnapshot)
+	}
+	running := slices.DeleteFunc(served, (*change.Cluster).IsNew)
+	claims.affect(object, running, cluster.Unknown, object.Sentence()+", and names the packages that its nodes need", readByHand)
 }
 
 // addonStep is one Supervisor's add-on objects, before a change and after it.

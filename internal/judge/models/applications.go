@@ -37,12 +37,12 @@ var harmlessAnnotations = []string{
 
 // harmlessOptions are the sync options of which it holds, whatever their value.
 var harmlessOptions = []string{
-	"ApplyOutOfSyncOnly", "CreateNamespace", "Delete", "FailOnSharedResource", "Prune", "PruneLast",
+	"ApplyOutOfSyncOnly", "CreateNamespace", "Delete", "FailOnSharedResource", "Force", "Prune", "PruneLast",
 	"PrunePropagationPolicy", "ServerSideApply", "SkipDryRunOnMissingResource", "Validate",
 }
 
 // harmlessToLose are those of which it holds only where they go.
-var harmlessToLose = []string{"Force=true", "Force=false", "Replace=true", "Replace=false", syncoption.RespectIgnores}
+var harmlessToLose = []string{"Replace=true", "Replace=false", syncoption.RespectIgnores}
 
 func claimApplicationFields(c *change.Change) (claims Claims) {
 	for field := range change.Each[*change.NodeField](c) {

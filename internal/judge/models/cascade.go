@@ -81,10 +81,9 @@ func (claims *Claims) warnOfDeletion(one *change.Cluster) {
 
 // loseCluster is for one that only the base has.
 func (claims *Claims) loseCluster(s *cascade, one *change.Cluster, departure change.Difference) {
-	live, _ := one.State.Cluster(one.Subject.Namespace, one.Subject.Name)
-	runsWithoutTKC := live != nil && !one.State.HasTKC(live)
 	isItsCluster := func(other *change.Cluster) bool { return !other.IsTKC() && other.After.Object != nil }
-	isRetired := runsWithoutTKC || slices.ContainsFunc(s.Namesakes(one), isItsCluster)
+	// A Cluster that takes its place too early has an entry of its own.
+	isRetired := isKnownRetired(one) || slices.ContainsFunc(s.Namesakes(one), isItsCluster)
 	if one.IsTKC() && isRetired {
 		claims.harmless(departure, "it is retired")
 		return

@@ -22,12 +22,9 @@ func claimClusterFields(c *change.Change) (claims Claims) {
 		case change.OtherField:
 			claims.claimOtherField(difference)
 		case change.Spec:
-			switch {
-			case one.Err != nil:
+			if one.Err != nil {
 				claims.affectOne(difference, one, cluster.Unknown, one.Err.Error(), "")
-			case one.IsTKC():
-				claims.affectOne(difference, one, cluster.Unknown, tkcChanges, readByHand)
-			default:
+			} else {
 				claims.harmless(difference, "each node group that this reaches has its own entries")
 			}
 		}
@@ -45,8 +42,6 @@ func claimClusterFields(c *change.Change) (claims Claims) {
 	return claims
 }
 
-const tkcChanges = "the TanzuKubernetesCluster changes, and only Clusters are planned"
-
 // claimEdit is for a Cluster that both sides have, whether it is edited or only synced.
 func (claims *Claims) claimEdit(c *change.Change, one *change.Cluster) {
 	before, after := one.Before.Delivery, one.After.Delivery
@@ -54,9 +49,6 @@ func (claims *Claims) claimEdit(c *change.Change, one *change.Cluster) {
 		claims.addSync(one, one.FromBase)
 	} else if one.IsEdited || len(one.Lifted) > 0 || c.Syncs(c.After.NodeOf(after)) {
 		claims.Entries = append(claims.Entries, destruction(one, one.After, nil)...)
-	}
-	if one.IsTKC() && one.After.Rival != "" && one.Before.Rival != one.After.Rival {
-		claims.affectOne(nil, one, cluster.Unknown, rivalry(one.After.Rival), "")
 	}
 	if before.App == nil || after.App == nil || one.IsTKC() {
 		return
@@ -86,16 +78,11 @@ func (claims *Claims) claimArrival(c *change.Change, arrival *change.OfCluster) 
 	switch {
 	case current.Delivery.App == nil && c.Before.Covers(current.Delivery.Path) && !slices.ContainsFunc(namesakes, wasThere):
 		claims.harmless(arrival, "it only stands by itself since the last user of its file has gone")
-	case one.IsTKC() && one.Live == nil:
-		claims.harmless(arrival, "it is new")
-	case one.IsTKC() && covers(one.Live.Get(cluster.Spec), current.Get(cluster.Spec)):
-		claims.harmless(arrival, "it runs as it is declared")
-	case one.IsTKC():
-		unknown(tkcChanges, readByHand)
 	case one.Err != nil:
 		unknown(one.Err.Error(), "")
-	case slices.ContainsFunc(namesakes, wasTKC):
-		unknown("it takes the place of a TanzuKubernetesCluster", "run `vks-cmp plan` without --base, which compares with what runs")
+	case !one.IsTKC() && slices.ContainsFunc(namesakes, wasTKC) && !isKnownRetired(one):
+		const cure = "retire it, and merge what `vks-cmp snapshot` then writes before this change"
+		unknown("it takes the place of a TanzuKubernetesCluster that no snapshot shows retired", cure)
 	case one.IsStateKnown():
 		claims.harmless(arrival, "its entries compare it with what runs")
 		claims.addSync(one, one.FromLive)
@@ -112,6 +99,12 @@ func (claims *Claims) claimArrival(c *change.Change, arrival *change.OfCluster) 
 	}
 }
 
+// isKnownRetired reports whether the state has a Cluster that runs without the TanzuKubernetesCluster of its name.
+func isKnownRetired(one *change.Cluster) bool {
+	live, _ := one.State.Cluster(one.Subject.Namespace, one.Subject.Name)
+	return live != nil && !one.State.HasTKC(live)
+}
+
 // controllerDomains end the prefixes of the annotations that Cluster API and the Supervisor read.
 var controllerDomains = []string{cluster.APIGroup, "vmware.com"}
 
@@ -120,6 +113,7 @@ var knownAnnotations = []string{
 	cluster.APIGroup + "/paused",
 	"before-upgrade.hook.cluster." + cluster.APIGroup + "*",
 	cluster.AnnotationConcurrency,
+	cluster.AnnotationSkipSystemChecks,
 	"unsafe.topology." + cluster.APIGroup + "/*",
 	"run.tanzu.vmware.com/resolve-*",
 }

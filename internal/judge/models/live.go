@@ -29,7 +29,7 @@ func OfOutcome(o *predict.Outcome) (one *change.Cluster, claims Claims) {
 	return one, claims
 }
 
-// BesideOutcomes claims the rest of a sync of a whole fleet. synced are the Clusters of its outcomes, in their order.
+// BesideOutcomes claims the rest of a sync of a whole fleet. synced are the Clusters of fleet.All, in their order.
 // others are the further Clusters and TKCs that the claims concern.
 func BesideOutcomes(fleet predict.Fleet, synced []*change.Cluster) (others []*change.Cluster, claims Claims) {
 	state := fleet.State
@@ -37,15 +37,11 @@ func BesideOutcomes(fleet predict.Fleet, synced []*change.Cluster) (others []*ch
 		live, _ := state.Find(declared.Group(), declared.GetKind(), declared.GetNamespace(), declared.GetName())
 		return live == nil || !covers(live.Get(cluster.Spec), declared.Get(cluster.Spec))
 	}
-	shapesNodes := func(o *manifest.Object) bool { return makesMachines(o) || cluster.IsTKC(o) }
-	for _, o := range delivery.UniqueObjects(fleet.Deliveries, nil, shapesNodes) {
+	for _, o := range delivery.UniqueObjects(fleet.Deliveries, nil, makesMachines) {
 		subject := change.SubjectOf(o.Object, o.Delivery)
 		switch {
 		case isClassPart(o.Object) && differsFromLive(state, o.Object):
 			claims.changeClass(nil, o.Object, synced)
-		case cluster.IsTKC(o.Object) && differs(o.Object):
-			others = append(others, &change.Cluster{Subject: subject, After: o, State: state})
-			claims.affectOne(nil, others[len(others)-1], cluster.Unknown, tkcChanges, "")
 		case !change.HasTopologyOrIsTKC(o.Object) && !isClassPart(o.Object) && differs(o.Object):
 			var findings report.Findings
 			findings.Add(report.Unknown, report.NotChecked, o.Object, nil, "the Supervisor is not known to have it as it is"+onlyTopologies,

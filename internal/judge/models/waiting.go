@@ -100,8 +100,8 @@ func claimWaitingWork(c *change.Change) (claims Claims) {
 
 // knowsBacklog reports whether the state tells what waits for a Cluster.
 func knowsBacklog(one *change.Cluster) bool {
-	if one.IsTKC() && one.Live != nil {
-		return covers(one.Live.Get(cluster.Spec), one.After.Get(cluster.Spec))
+	if one.IsTKC() && one.FromLive != nil && len(one.FromLive.Unsure()) > 0 {
+		return false
 	}
 	return one.IsStateKnown()
 }

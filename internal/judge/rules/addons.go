@@ -169,6 +169,19 @@ func (s clusterCheck) checkAddonsOnUpgrade() {
 	}
 }
 
+// checkPinnedPackages is for a new version, with which the Supervisor raises the packages of the live ClusterBootstrap.
+func (s clusterCheck) checkPinnedPackages() {
+	for _, bootstrap := range s.Delivery().Select(addon.IsBootstrap) {
+		packages, _ := addon.PackagesOf(bootstrap)
+		at := slices.IndexFunc(packages, addon.Package.IsPinned)
+		if at >= 0 && bootstrap.GetName() == s.Declared().GetName() {
+			const message = "%s pins %s; the upgrade raises that, and each later sync of the older one is denied (inferred)"
+			s.add(report.Warning, report.BootstrapPinsPackage, cluster.VersionPath, fmt.Sprintf(message, bootstrap.Title(), packages[at].RefName),
+				"write the new release's package into its refName, in the same change")
+		}
+	}
+}
+
 // checkIgnoredConfiguration finds what Git configures beside the Cluster, and its version no longer reads.
 func (s clusterCheck) checkIgnoredConfiguration() {
 	const earliest = 35

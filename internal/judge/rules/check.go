@@ -39,7 +39,7 @@ type clusterCheck struct {
 // Fleet checks every VKS Cluster and TanzuKubernetesCluster of one Supervisor, and what stands beside them.
 func Fleet(fleet predict.Fleet) report.Findings {
 	c := &fleetCheck{Fleet: fleet}
-	c.findings = slices.Concat(parallel.Map(c.Outcomes, Cluster)...)
+	c.findings = slices.Concat(parallel.Map(c.All(), Cluster)...)
 	c.findings = append(c.findings, ClassesAndMalformedClusters(c.State, c.Deliveries)...)
 	for _, findings := range Settings(c.Fleet) {
 		c.findings = append(c.findings, findings...)
@@ -107,17 +107,24 @@ func (s clusterCheck) checkAdmission() {
 	s.checkRival()
 	s.checkControlPlaneSize()
 	s.overruled = s.DryRun().Admitted
+	if !s.IsTKC() {
+		s.checkByClusterAPI()
+	}
+	s.checkRanges()
+	s.checkResolution()
+	s.checkUpgrade()
+	s.checkNetwork()
+	s.checkInventory()
+}
+
+// checkByClusterAPI has the checks of a Cluster as it is written, which a TanzuKubernetesCluster's author has no part in.
+func (s clusterCheck) checkByClusterAPI() {
 	s.checkNewTopology()
 	s.checkSchema()
 	s.checkNames()
 	s.checkReferences()
-	s.checkRanges()
 	s.checkGroups()
-	s.checkResolution()
-	s.checkUpgrade()
 	s.checkClass()
-	s.checkNetwork()
-	s.checkInventory()
 }
 
 func (s clusterCheck) check() {
@@ -126,9 +133,11 @@ func (s clusterCheck) check() {
 	} else if s.Live() == nil && !s.IsNew() {
 		s.notChecked("the upgrade, TKR_DATA and ownership", s.State().Lacks("Cluster")+" of this namespace")
 	}
-	s.checkSupervisorFields()
-	s.checkOwnership()
-	s.checkTKRData()
+	if !s.IsTKC() {
+		s.checkSupervisorFields()
+		s.checkOwnership()
+		s.checkTKRData()
+	}
 	s.ReportDryRun(s.findings)
 	s.checkAdmission()
 	s.checkAdmittedButBroken()
@@ -185,7 +194,7 @@ func (s clusterCheck) checkNewTopology() {
 
 func (c *fleetCheck) checkQuotas() {
 	var rollouts []Rollout
-	for _, o := range c.Outcomes {
+	for _, o := range c.All() {
 		if len(c.State.Quotas(o.Declared().GetNamespace())) > 0 {
 			rollouts = append(rollouts, RolloutOf(o))
 		}
@@ -216,13 +225,13 @@ func (s clusterCheck) add(severity report.Severity, rule report.Rule, path manif
 	}
 }
 
-// bearsOnAdmission reports whether a finding is a denial, may be one, or tells of a rebase.
+// bearsOnAdmission reports whether a finding is a denial, may be one, or tells of a rebase or of a later denial.
 func (s clusterCheck) bearsOnAdmission(severity report.Severity, rule report.Rule) bool {
 	// A stale override is admitted, and wrong all the same.
 	isDenial := severity == report.Error && rule != report.TKRDataOverride
 	// Without any state nearly all is unknown, and the plan says so of the effects that it changes.
 	isOpen := severity == report.Unknown && s.State() != nil
-	return isDenial || isOpen || rule == report.ClassRebase
+	return isDenial || isOpen || rule == report.ClassRebase || rule == report.BootstrapPinsPackage
 }
 
 // outlastsDryRun reports whether a finding still holds for a Cluster that the Supervisor has admitted.

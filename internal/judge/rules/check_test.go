@@ -24,6 +24,33 @@ func TestCheckRules(t *testing.T) {
 	withOptions := func(options string) string {
 		return Replace(t, SafeApplication, "[ServerSideApply=true, ClientSideApplyMigration=false]", options)
 	}
+	ignoring := func(pointer string) string {
+		return Annotated(Cluster, "argocd.argoproj.io/ignore-differences: 'jsonPointers: ["+pointer+"]'")
+	}
+	const anything = "{x-kubernetes-preserve-unknown-fields: true}"
+	// adding also gives the example's class the variables that these examples use.
+	adding := func(text string) func(*Supervisor) {
+		return func(s *Supervisor) {
+			for _, name := range []string{"nodePoolVolumes", "controlPlaneCertificateRotation"} {
+				s.Set("ClusterClass", "builtin-generic-v3.1.0", "spec variables ["+name+"] schema openAPIV3Schema", anything)
+			}
+			s.Add(text)
+		}
+	}
+	poolStatus := func(status string) func(*Supervisor) {
+		return func(s *Supervisor) { s.Set("MachineDeployment", "payments-general", "status", status) }
+	}
+	bootstrap := func(cni string) Files {
+		const head = "{apiVersion: run.tanzu.vmware.com/v1alpha3, kind: ClusterBootstrap, metadata: {name: payments, namespace: prod}, "
+		return Files{"clusters/bootstrap.yaml": head + "spec: {cni: " + cni + "}}"}
+	}
+	withVolumes := edit("replicas: 4", "replicas: 5") + Variable("nodePoolVolumes", "[{name: a, mountPath: /a, capacity: {storage: 10Gi}}]")
+	const withSwap = `---
+{apiVersion: cns.vmware.com/v1alpha2, kind: StoragePolicyQuota, metadata: {name: gold, namespace: prod},
+ spec: {limit: 200Gi}, status: {total: [{storageClassName: gold}]}}
+---
+{apiVersion: vmoperator.vmware.com/v1alpha5, kind: VirtualMachineClass, metadata: {name: best-effort-large, namespace: prod},
+ spec: {configSpec: {memoryMB: 16384, memoryAllocation: {reservation: 0}}}}`
 	ownsTKRData := func(s *Supervisor) {
 		entry := manifest.New(s.Get("Cluster", "payments").List(Path("metadata managedFields"))[0], "")
 		entry.Set(Path(`fieldsV1 f:spec f:topology f:variables k:{"name":"TKR_DATA"}`), Value(t, `{.: {}, "f:name": {}, "f:value": {}}`))
@@ -109,10 +136,11 @@ func TestCheckRules(t *testing.T) {
 			want:    "error:sync-deletes-entry error:tkr-data-missing",
 			text:    "--release-ownership",
 		},
-		"client-side apply": {application: Application, want: "error:client-side-apply error:sync-deletes-entry"},
-		"migration left on": {application: withOptions("[ServerSideApply=true]"), want: "warning:client-side-migration"},
-		"Force": {
-			application: withOptions("[ServerSideApply=true, ClientSideApplyMigration=false, Force=true]"),
+		"client-side apply":                {application: Application, want: "error:client-side-apply error:sync-deletes-entry"},
+		"migration left on":                {application: withOptions("[ServerSideApply=true]"), want: "warning:client-side-migration"},
+		"Force, which is never read there": {application: withOptions("[ServerSideApply=true, ClientSideApplyMigration=false, Force=true]")},
+		"Replace": {
+			application: withOptions("[ServerSideApply=true, ClientSideApplyMigration=false, Replace=true]"),
 			want:        "error:destructive-sync-option",
 		},
 		"respected rules": {
@@ -179,7 +207,51 @@ func TestCheckRules(t *testing.T) {
 			want: "error:rule-hides-field",
 			text: "cm.yaml:4",
 		},
-		"a source elsewhere": {application: Replace(t, SafeApplication, "path: clusters", "chart: vks"), want: "unknown:not-checked"},
+		"a rule in an annotation": {cluster: ignoring("/spec/topology/variables"), want: "error:rule-hides-field", text: "in the annotation"},
+		"which 3.5 does not read": {cluster: ignoring("/spec/topology/variables"), version: "3.5"},
+		"one for a position":      {cluster: ignoring("/spec/topology/variables/7"), want: "warning:rule-hides-field", text: "position"},
+		"resource.selectors": {
+			more: Files{"cm.yaml": ArgoConfig("resource.selectors: '[{apiGroups: [cluster.x-k8s.io], selector: gitops}]'")},
+			want: "warning:rule-hides-field", version: "3.6",
+		},
+		"for another kind": {more: Files{"cm.yaml": ArgoConfig("resource.selectors: '[{kinds: [Pod], selector: gitops}]'")}, version: "3.6"},
+		"paused: false":    {cluster: edit("spec:\n", "spec:\n  paused: false\n"), want: "warning:breaks-nodes", text: "self-heal"},
+		"certificates that are always due": {
+			cluster: Cluster + Variable("controlPlaneCertificateRotation", "{daysBefore: 365}"), change: adding(""), want: "warning:breaks-nodes",
+		},
+		"the Supervisor in a range": {
+			application: Replace(t, SafeApplication, "supervisor.example.com", "10.96.0.9:6443"), want: "warning:breaks-nodes", text: "10.96.0.9",
+		},
+		"half converted": {
+			cluster: edit("topology:\n", "topology:\n    classRef: {name: builtin-generic-v3.1.0}\n"),
+			want:    "error:field-invalid", text: "field of v1beta2",
+		},
+		"an overridden system check": {
+			cluster: Annotated(edit(Version, Release32), cluster.AnnotationSkipSystemChecks+": ''"),
+			change:  live("status conditions", "[{type: SystemChecksSucceeded, status: 'False'}]"),
+			want:    "warning:system-checks-failed",
+		},
+		"an upgrade over a rolling pool": {
+			cluster: edit(Version, Release32), change: poolStatus("{replicas: 4, updatedReplicas: 1}"), want: "unknown:not-checked",
+		},
+		"that tells an older version": {
+			cluster: edit(Version, Release32), change: poolStatus("{versions: [{version: v1.30.8}]}"),
+			want: "error:tkr-data-missing error:upgrade-in-progress",
+		},
+		"a pinned package": {
+			cluster: edit(Version, Release32), more: bootstrap("{refName: calico.3.30.0}"), want: "warning:bootstrap-pins-package",
+		},
+		"a configuration that a bootstrap names": {
+			more: bootstrap("{refName: 'calico*', valuesFrom: {providerRef: {kind: CalicoConfig, name: net}}}").
+				With("clusters/cni.yaml", "{apiVersion: cni.tanzu.vmware.com/v1alpha1, kind: CalicoConfig, metadata: {name: net, namespace: prod}}"),
+		},
+		"a limit over all policies": {
+			cluster: withVolumes, want: "error:quota-exceeded", text: "of storage",
+			change: adding("{apiVersion: cns.vmware.com/v1alpha2, kind: StorageQuota, metadata: {name: all, namespace: prod}, spec: {limit: 50Gi}}"),
+		},
+		"a swap file":            {cluster: withVolumes, change: adding(withSwap), want: "error:quota-exceeded"},
+		"which older ones spare": {cluster: withVolumes, change: adding(Replace(t, withSwap, "v1alpha5", "v1alpha3"))},
+		"a source elsewhere":     {application: Replace(t, SafeApplication, "path: clusters", "chart: vks"), want: "unknown:not-checked"},
 	}, func(t *testing.T, test example) {
 		files := repokit.Layout(cmp.Or(test.cluster, Cluster), cmp.Or(test.application, SafeApplication)).
 			With("s.snapshot", NewSupervisor(t).String())

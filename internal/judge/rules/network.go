@@ -31,6 +31,8 @@ func (s clusterCheck) checkNetwork() {
 	const noServices, addServices = "the Supervisor denies a new Cluster without spec.clusterNetwork.services.cidrBlocks",
 		"add a service range, such as 10.96.0.0/12"
 	switch {
+	case s.IsTKC():
+		// The Supervisor gives it a range.
 	case s.Applied().Has(cluster.ServiceRanges) || s.Live() != nil || s.Before() != nil || s.DryRun().Admitted:
 	case s.IsNew():
 		s.add(report.Error, report.ServiceRangeMissing, cluster.Network, noServices, addServices)

@@ -2,6 +2,8 @@ package rules
 
 import (
 	"fmt"
+	"net/netip"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -81,6 +83,26 @@ var nodeValues = []nodeValue{
 		sources: []string{"kjin17/vks-study"},
 		cure:    "use 1, 3 or 5 replicas",
 		find:    findLargeControlPlane(5),
+	},
+	{
+		sources: []string{"kjin17/vks-study"},
+		cure:    "retire it first; `vks-cmp adopt` prints the steps",
+		find:    findTKCPastItsEnd,
+	},
+	{
+		sources: []string{"inferred from Cluster API's rolloutBefore"},
+		cure:    "renew them 90 days before they end, or another number well under 365",
+		find:    findEndlessRenewal,
+	},
+	{
+		sources: []string{"kostenyang/vcf9.1vks"},
+		cure:    "use ranges that no network of the Supervisor overlaps; only a new cluster can have other ones",
+		find:    findSupervisorInRange,
+	},
+	{
+		sources: []string{"inferred from tanzu-framework issue 2552"},
+		cure:    "remove spec.paused from Git",
+		find:    findDeclaredPause,
 	},
 }
 
@@ -229,21 +251,57 @@ func findLargeControlPlane(most int64) func(clusterCheck, cluster.Group) (manife
 	}
 }
 
-// checkTKCVersion is the one row that is about a TanzuKubernetesCluster.
-func (c *fleetCheck) checkTKCVersion(tkc *manifest.Object) {
+func findTKCPastItsEnd(s clusterCheck, group cluster.Group) (manifest.Path, string) {
 	const lastMinor = 32
-	if version := release.ParseVersion(cluster.TKCRelease(tkc)); version.Minor() > lastMinor {
-		message := fmt.Sprintf(
-			"Kubernetes 1.32 is the last for a TanzuKubernetesCluster, and this is %s (source: kjin17/vks-study)",
-			version,
-		)
-		c.findings.Add(
-			report.Warning,
-			report.BreaksNodes,
-			tkc,
-			nil,
-			message,
-			"retire it first; `"+c.State.Command("adopt", tkc, "--live")+"` prints the steps",
-		)
+	if version := s.Applied().Version(); s.IsTKC() && group.IsControlPlane() && version.Minor() > lastMinor {
+		return cluster.VersionPath, "Kubernetes 1.32 is the last for a TanzuKubernetesCluster, and this is " + string(version)
 	}
+	return nil, ""
+}
+
+func findEndlessRenewal(s clusterCheck, group cluster.Group) (manifest.Path, string) {
+	const lifeInDays = 365
+	current := group.VariablePath("kubernetes").Field("certificateRotation")
+	legacy := group.VariablePath("controlPlaneCertificateRotation")
+	for _, paths := range [][2]manifest.Path{
+		{current.Field("renewalDaysBeforeExpiry"), current.Field("enabled")},
+		{legacy.Field("daysBefore"), legacy.Field("activate")},
+	} {
+		days, _ := s.Applied().Get(paths[0]).(int64)
+		if group.IsControlPlane() && days >= lifeInDays && s.Applied().Get(paths[1]) != false {
+			const text = "certificates last %d days, and are renewed %d days before they end, so each new control plane node is replaced at once"
+			return paths[0], fmt.Sprintf(text, lifeInDays, days)
+		}
+	}
+	return nil, ""
+}
+
+// findSupervisorInRange knows the Supervisor's address only where its URL has no host name.
+func findSupervisorInRange(s clusterCheck, group cluster.Group) (manifest.Path, string) {
+	servers := []string{s.Delivery().Server()}
+	if s.State() != nil {
+		servers = append(servers, s.State().Record.Server)
+	}
+	for _, server := range servers {
+		parsed, err := url.Parse(server)
+		if err != nil || !group.IsControlPlane() {
+			continue
+		}
+		address, _ := netip.ParseAddr(parsed.Hostname())
+		for _, path := range []manifest.Path{cluster.PodRanges, cluster.ServiceRanges} {
+			for _, block := range s.ranges(path) {
+				if block.Contains(address) {
+					return path, fmt.Sprintf("the range %s holds the Supervisor's address %s, so the nodes cannot reach it", block, address)
+				}
+			}
+		}
+	}
+	return nil, ""
+}
+
+func findDeclaredPause(s clusterCheck, group cluster.Group) (manifest.Path, string) {
+	if group.IsControlPlane() && s.Declared().Get(cluster.PausedPath) == false {
+		return cluster.PausedPath, "Git declares paused: false, so self-heal ends the pause in which the Supervisor upgrades the add-ons"
+	}
+	return nil, ""
 }

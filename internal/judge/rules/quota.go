@@ -66,13 +66,13 @@ func checkQuota(
 			continue
 		case atRest > quota.LimitGiB && grows:
 			message := fmt.Sprintf("the namespace's Clusters need at least %.0f GiB of %s, and the quota %s allows %.0f; "+
-				"the Cluster is admitted, and its new VMs are denied", atRest, quota.Classes[0], quota.Title, quota.LimitGiB)
+				"the Cluster is admitted, and its new VMs are denied", atRest, quota.Storage(), quota.Title, quota.LimitGiB)
 			findings.Add(report.Error, report.QuotaExceeded, declared, nil, message, cure)
 		case atRest+surge > quota.LimitGiB && addsDemand:
 			message := fmt.Sprintf(
 				"at the peak of the rollout the namespace's Clusters may need %.0f GiB of %s, and the quota %s allows %.0f",
 				atRest+surge,
-				quota.Classes[0],
+				quota.Storage(),
 				quota.Title,
 				quota.LimitGiB,
 			)

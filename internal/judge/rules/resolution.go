@@ -11,6 +11,8 @@ import (
 func (s clusterCheck) checkResolution() {
 	resolution, blamed := s.Resolution(), map[int]bool{}
 	switch {
+	case s.IsTKC() && s.Applied().Version() == "" && s.IsNew():
+		s.add(report.Error, report.FieldInvalid, cluster.Topology, "it names no release", "set topology.controlPlane.tkr.reference.name")
 	case s.State() == nil:
 	case !s.State().Catalog().HasReleases():
 		s.notChecked("the release and images", s.Doubt())
@@ -36,7 +38,7 @@ func (s clusterCheck) checkResolution() {
 		}
 	}
 	for i, group := range s.Applied().Groups() {
-		if !blamed[i] {
+		if !blamed[i] && !s.IsTKC() {
 			s.checkOverride(group, i, resolution)
 			s.checkNextRelease(group, s.Query().Groups[i].Selector, resolution)
 		}

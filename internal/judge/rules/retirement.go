@@ -4,6 +4,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -16,8 +17,10 @@ func (c *fleetCheck) checkRetirements() {
 	}
 	for _, tkc := range delivery.Select(c.Deliveries, cluster.IsTKC) {
 		tkcInGit[tkc.QualifiedName()] = true
-		c.checkTKCVersion(tkc)
 		c.checkTKC(tkc, clusterInGit[tkc.QualifiedName()])
+	}
+	for _, o := range c.TKCs {
+		c.checkRetireLabel(o)
 	}
 	for _, o := range c.Outcomes {
 		ownsLiveCluster := o.Live() != nil && c.State.HasTKC(o.Live())
@@ -45,6 +48,23 @@ func (c *fleetCheck) checkRetirements() {
 			)
 		}
 	}
+}
+
+// checkRetireLabel is only a warning where nothing syncs unless someone asks for it.
+func (c *fleetCheck) checkRetireLabel(o *predict.Outcome) {
+	tkc := o.Declared().Object
+	if _, isLabelled := tkc.Label(cluster.LabelRetire); !isLabelled {
+		return
+	}
+	severity := report.Error
+	if app := o.Delivery().App; app != nil && !app.AutoSyncs() {
+		severity = report.Warning
+	}
+	const message = "the label retire-tkc makes the Supervisor remove it, " +
+		"and the next sync creates it again over the running Cluster (unverified)"
+	cure := "take the label out of Git; stop auto-sync, label the live TKC, and swap the files once it is gone. `" +
+		c.State.Command("adopt", tkc, "--live") + "` prints each step"
+	c.findings.Add(severity, report.TKCRetiredInGit, tkc, cluster.Labels.Field(cluster.LabelRetire), message, cure)
 }
 
 func (c *fleetCheck) restoreTKC(o *manifest.Object) string {

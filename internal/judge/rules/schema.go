@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,6 +31,7 @@ func (s clusterCheck) checkSchema() {
 	found := len(*s.findings)
 	crd.DropNulls(sent.Content())
 	for _, fault := range crd.Validate(sent.Content(), nil) {
+		fault.Hint = cmp.Or(s.hintOfOtherVersion(sent, fault), fault.Hint)
 		if !s.excusedByLiveValue(fault) && !s.excusedByClassDefault(fault) && !excusedByConversion(sent, fault) {
 			s.addFault(
 				report.FieldInvalid,
@@ -54,6 +56,25 @@ func (s clusterCheck) checkSchema() {
 	if found == len(*s.findings) {
 		s.checkEmptied()
 	}
+}
+
+// hintOfOtherVersion is for a file of which only the apiVersion, or only some fields, have been converted. It is "" for any other fault.
+func (s clusterCheck) hintOfOtherVersion(sent *cluster.Cluster, fault schema.Fault) string {
+	if fault.Kind != schema.UnknownKey {
+		return ""
+	}
+	own, other := "v1beta1", "v1beta2"
+	if sent.IsV1Beta2() {
+		own, other = other, own
+	}
+	isUnknownThere := slices.ContainsFunc(schema.OfCluster(s.State(), other).Validate(sent.Content(), nil), func(there schema.Fault) bool {
+		return there.Kind == schema.UnknownKey && fault.Path.Within(there.Path)
+	})
+	if isUnknownThere {
+		return ""
+	}
+	const hint = "that is a field of %s, and the Cluster is in %s; write all of it in one, and let `vks-cmp migrate --api` convert it"
+	return fmt.Sprintf(hint, other, own)
 }
 
 // excusedByLiveValue reports whether the live Cluster supplies what Git leaves out, or has the same value already, which the API

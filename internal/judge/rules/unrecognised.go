@@ -8,6 +8,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
+	"github.com/vks-cmp/vks-cmp/internal/vks/ownclass"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
 )
 
@@ -37,6 +38,7 @@ func ClassesAndMalformedClusters(state *snapshot.Snapshot, deliveries []delivery
 		}
 	}
 	for _, o := range delivery.Select(deliveries, cluster.IsClass) {
+		findings.AddFault(report.Error, report.ClassInvalid, ownclass.Check(o), "correct it; Cluster API denies such a class")
 		findings = append(findings, checkClassChange(state, &cluster.Class{Object: o})...)
 	}
 	return findings

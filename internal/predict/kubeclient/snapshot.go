@@ -213,6 +213,7 @@ func (r *reader) readOptional(ctx context.Context) error {
 		namespaces  []string
 	}{
 		{snapshot.OptionalGroups[snapshot.KindPolicyQuota], snapshot.KindPolicyQuota, r.Namespaces},
+		{snapshot.OptionalGroups[snapshot.KindStorageQuota], snapshot.KindStorageQuota, r.Namespaces},
 		{snapshot.OptionalGroups[snapshot.KindImage], snapshot.KindImage, []string{""}},
 		{addon.APIGroup, addon.KindInstall, r.Namespaces},
 		{addon.APIGroup, addon.KindConfig, r.Namespaces},

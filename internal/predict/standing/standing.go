@@ -3,8 +3,10 @@ package standing
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/predict"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/predict/nodes"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 	"github.com/vks-cmp/vks-cmp/internal/vks/snapshot"
@@ -55,7 +57,7 @@ func Of(o *predict.Outcome) Standing {
 	case live == nil:
 		return Standing{State: Unknown, Detail: state.Lacks("Cluster")}
 	case state.HasTKC(live):
-		return Standing{State: TKC}
+		return OfTKC(state, live, live.GetNamespace(), live.GetName())
 	}
 
 	pending := pendingEdit(o)
@@ -72,7 +74,27 @@ func Of(o *predict.Outcome) Standing {
 	case !s.IsKnown:
 		return Standing{State: Unknown, Detail: state.Lacks("MachineDeployment") + " or the control plane"}
 	}
+	if live.Paused() {
+		s.Detail = strings.TrimSuffix(describePause(live)+"; "+s.Detail, "; ")
+	}
 	return s
+}
+
+// describePause says who has paused a live Cluster.
+func describePause(live *cluster.Cluster) string {
+	if _, isForAddons := live.Annotation(cluster.AnnotationPausedForAddons); isForAddons {
+		return "the Supervisor has paused it until its add-ons are upgraded"
+	}
+	// Ownership that cannot be read shows no manager.
+	owners, _ := merge.OwnersOf(live.Object)
+	path := cluster.PausedPath
+	if live.Get(path) != true {
+		path = cluster.Annotations.Field(cluster.APIGroup + "/paused")
+	}
+	if claims := owners.On(path); len(claims) > 0 {
+		return claims[0].Manager + " has paused it"
+	}
+	return "it is paused"
 }
 
 // pendingEdit names the first edit in Git that has an effect on nodes, and that the live Cluster lacks. It is "" for none.

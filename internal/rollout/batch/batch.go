@@ -30,10 +30,11 @@ type Change struct {
 	Notes []string
 }
 
-// ForThePlan returns those of a check's findings that belong in a plan: what could not be checked, and a rebase.
+// ForThePlan returns those of a check's findings that belong in a plan: what could not be checked, and what the edit leaves to do.
 func ForThePlan(findings report.Findings) report.Findings {
+	followUps := []report.Rule{report.ClassRebase, report.BootstrapPinsPackage}
 	return slices.DeleteFunc(slices.Clone(findings), func(finding report.Finding) bool {
-		return finding.Severity != report.Unknown && finding.Rule != report.ClassRebase
+		return finding.Severity != report.Unknown && !slices.Contains(followUps, finding.Rule)
 	})
 }
 

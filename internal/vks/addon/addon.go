@@ -38,7 +38,7 @@ var packageConfigs = []PackageConfig{
 	{"KappControllerConfig", "-kapp-controller-package", 37},
 	{"VSphereCPIConfig", "-vsphere-cpi-package", 37},
 	{"VSphereCSIConfig", "-vsphere-pv-csi-package", 37},
-	{"ClusterBootstrap", "", 37},
+	{KindBootstrap, "", 37},
 }
 
 // PackageConfigOf is nil for an object of another kind.
@@ -164,6 +164,11 @@ func NewSet(objects []*manifest.Object) Set {
 		case o.Is(APIGroup, KindConfig) || PackageConfigOf(o) != nil:
 			s.configs[o.GetKind()+" "+o.QualifiedName()] = o
 		}
+		if IsBootstrap(o) {
+			if _, err := PackagesOf(o); err != nil {
+				s.Faults = append(s.Faults, err)
+			}
+		}
 	}
 	return s
 }
@@ -210,12 +215,29 @@ func (s Set) On(namespace, name string, clusterLabels map[string]string) map[str
 			found[builtIn] = Installed{Config: config}
 		}
 	}
+	named := s.namedByBootstrap(namespace, name)
 	for _, kind := range packageConfigs {
-		if config := s.configs[kind.Kind+" "+manifest.JoinName(namespace, name+kind.Suffix)]; config != nil {
+		configName := cmp.Or(named[kind.Kind], name+kind.Suffix)
+		if config := s.configs[kind.Kind+" "+manifest.JoinName(namespace, configName)]; config != nil {
 			found[cmp.Or(strings.TrimSuffix(strings.TrimPrefix(kind.Suffix, "-"), "-package"), "bootstrap")] = Installed{Config: config}
 		}
 	}
 	return found
+}
+
+// namedByBootstrap has, by their kinds, the names of the configurations that a Cluster's ClusterBootstrap refers to.
+func (s Set) namedByBootstrap(namespace, name string) map[string]string {
+	bootstrap := s.configs[KindBootstrap+" "+manifest.JoinName(namespace, name)]
+	if bootstrap == nil {
+		return nil
+	}
+	names := map[string]string{}
+	// A malformed one is among the Faults.
+	packages, _ := PackagesOf(bootstrap)
+	for _, one := range packages {
+		names[one.ValuesFrom.ProviderRef.Kind] = one.ValuesFrom.ProviderRef.Name
+	}
+	return names
 }
 
 // builtInAddons need no AddonInstall of the user's.

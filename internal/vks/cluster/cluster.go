@@ -26,15 +26,18 @@ const (
 
 // Annotations that users and other programs write.
 const (
-	AnnotationManaged       = "vks-cmp/managed"
-	AnnotationKeepImage     = "vks-cmp/keep-os-image"
-	AnnotationSyncOptions   = "argocd.argoproj.io/sync-options"
-	AnnotationLastApplied   = "kubectl.kubernetes.io/last-applied-configuration"
-	AnnotationSkipRebase    = "kubernetes.vmware.com/skip-auto-cc-rebase"
-	AnnotationOSSelector    = "run.tanzu.vmware.com/resolve-os-image"
-	AnnotationUnsafeVersion = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check"
-	AnnotationConcurrency   = "topology.cluster.x-k8s.io/upgrade-concurrency"
-	annotationReleases      = "run.tanzu.vmware.com/resolve-tkr"
+	AnnotationManaged          = "vks-cmp/managed"
+	AnnotationKeepImage        = "vks-cmp/keep-os-image"
+	AnnotationSyncOptions      = "argocd.argoproj.io/sync-options"
+	AnnotationLastApplied      = "kubectl.kubernetes.io/last-applied-configuration"
+	AnnotationSkipRebase       = "kubernetes.vmware.com/skip-auto-cc-rebase"
+	AnnotationOSSelector       = "run.tanzu.vmware.com/resolve-os-image"
+	AnnotationUnsafeVersion    = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check"
+	AnnotationConcurrency      = "topology.cluster.x-k8s.io/upgrade-concurrency"
+	AnnotationSkipSystemChecks = "kubernetes.vmware.com/dangerous-skip-misconfigured-software-check-for-update"
+	// AnnotationPausedForAddons stands beside spec.paused while the Supervisor upgrades a Cluster's add-ons.
+	AnnotationPausedForAddons = "tkg.tanzu.vmware.com/paused"
+	annotationReleases        = "run.tanzu.vmware.com/resolve-tkr"
 )
 
 // Where Argo CD may name an object's Application.
@@ -42,12 +45,6 @@ const (
 	AnnotationTracking = "argocd.argoproj.io/tracking-id"
 	LabelArgoInstance  = "argocd.argoproj.io/instance"
 	LabelInstance      = "app.kubernetes.io/instance"
-)
-
-// A TanzuKubernetesCluster is retired by giving it LabelRetire.
-const (
-	KindTKC     = "TanzuKubernetesCluster"
-	LabelRetire = "kubernetes.vmware.com/retire-tkc"
 )
 
 // PublicNamespace holds the stock classes from VKS 3.4 on.
@@ -63,6 +60,7 @@ var (
 	Labels          = manifest.At("metadata", "labels")
 	SyncOptionsPath = Annotations.Field(AnnotationSyncOptions)
 	Spec            = manifest.At("spec")
+	PausedPath      = Spec.Field("paused")
 	Topology        = Spec.Field("topology")
 	VersionPath     = Topology.Field("version")
 	Variables       = Topology.Field("variables")
@@ -91,9 +89,6 @@ func From(o *manifest.Object) (*Cluster, bool) {
 
 // IsClusterAPI reports whether the object is of Cluster API or one of its providers.
 func IsClusterAPI(o *manifest.Object) bool { return strings.HasSuffix("."+o.Group(), "."+APIGroup) }
-
-// IsTKC reports whether the object is a TanzuKubernetesCluster.
-func IsTKC(o *manifest.Object) bool { return o.Is("run.tanzu.vmware.com", KindTKC) }
 
 // HoldsNodes reports whether the object is a VKS Cluster or a TanzuKubernetesCluster, whose loss is that of a cluster.
 func HoldsNodes(o *manifest.Object) bool { return IsVKSCluster(o) || IsTKC(o) }
@@ -165,16 +160,11 @@ func (c *Cluster) RecordedRelease() string {
 // Paused reports whether controllers and the release resolver leave the Cluster alone.
 func (c *Cluster) Paused() bool {
 	_, annotated := c.Annotation(APIGroup + "/paused")
-	return annotated || c.Get(manifest.At("spec", "paused")) == true
+	return annotated || c.Get(PausedPath) == true
 }
 
 // IsBeingDeleted reports whether a live Cluster has a deletion timestamp.
 func (c *Cluster) IsBeingDeleted() bool { return c.Has(Metadata.Field("deletionTimestamp")) }
-
-// TKCRelease is the release that a TanzuKubernetesCluster names for its control plane.
-func TKCRelease(tkc *manifest.Object) string {
-	return tkc.Text(Topology.Field("controlPlane", "tkr", "reference", "name"))
-}
 
 // SkipsRebase reports whether a version change leaves the class alone.
 func (c *Cluster) SkipsRebase() bool {

@@ -12,7 +12,7 @@ import (
 
 // plainInEveryKind also has what a snapshot keeps of control planes, machine templates and Machines, whatever their kinds.
 var plainInEveryKind = strings.Fields(`apiVersion kind metadata.name metadata.namespace metadata.labels.* metadata.deletionTimestamp
-	metadata.managedFields.* status.phase status.version
+	metadata.managedFields.* status.phase status.version status.versions.version
 	status*conditions.type status*conditions.status status*conditions.reason status*conditions.severity
 	spec.clusterName spec.version spec.template.spec.version spec.template.spec.imageName
 	spec*Ref.apiVersion spec*Ref.apiGroup spec*Ref.kind spec*Ref.name spec*Ref.namespace spec*Ref.uid`)
@@ -38,6 +38,7 @@ var plainByKind = map[string][]string{
 		spec.image.type spec.image.ref.*`),
 	"ResourceQuota":              {"spec.hard.*"},
 	"StoragePolicyQuota":         {"spec.limit", "status.total.storageClassName"},
+	"StorageQuota":               {"spec.limit"},
 	"VirtualMachineClass":        {"spec.hardware.memory"},
 	"ClusterVirtualMachineImage": {"status.disks.*"},
 	"AddonInstall": strings.Fields(`spec.clusters.* spec.stopMatchingBehavior spec.releaseFilter.* spec.addonConfigNameTemplate

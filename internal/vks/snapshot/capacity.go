@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -18,18 +19,32 @@ const (
 )
 
 // OptionalGroups maps the kinds that not every Supervisor has, or lets its users read, to their API groups.
-var OptionalGroups = map[string]string{KindPolicyQuota: policyQuotaGroup, KindImage: InventoryGroups[KindVMClass]}
+var OptionalGroups = map[string]string{
+	KindPolicyQuota: policyQuotaGroup, KindStorageQuota: policyQuotaGroup, KindImage: InventoryGroups[KindVMClass],
+}
 
-// Quota limits the storage of one policy in a namespace.
+// Quota limits the storage of one policy in a namespace, or of all.
 type Quota struct {
 	// Title names the object that sets it.
 	Title   string
 	Classes []string
+	// IsForAll is set for one that counts every storage class.
+	IsForAll bool
 	// LimitGiB is 0 where it sets none.
 	LimitGiB float64
-	// CountsImages is false for a ResourceQuota, which counts only volumes.
-	CountsImages bool
+	// CountsVMs is false for a ResourceQuota, which counts only volumes, and no image or swap file.
+	CountsVMs bool
 }
+
+// Storage names what it limits.
+func (q Quota) Storage() string {
+	if q.IsForAll {
+		return "storage"
+	}
+	return q.Classes[0]
+}
+
+func (q Quota) counts(class string) bool { return q.IsForAll || slices.Contains(q.Classes, class) }
 
 // Quotas returns those of a namespace.
 func (s *Snapshot) Quotas(namespace string) []Quota {
@@ -44,14 +59,21 @@ func quotasOf(o *manifest.Object) (quotas []Quota) {
 		immediate := strings.TrimSuffix(class, LateBinding)
 		return []string{immediate, immediate + LateBinding}
 	}
+	limit := gibibytes(o.Get(manifest.At("spec", "limit")))
+	if o.GetKind() == KindStorageQuota {
+		return []Quota{{Title: o.Title(), IsForAll: true, LimitGiB: limit, CountsVMs: true}}
+	}
 	if o.GetKind() == KindPolicyQuota {
-		quota := Quota{Title: o.Title(), LimitGiB: gibibytes(o.Get(manifest.At("spec", "limit"))), CountsImages: true}
+		quota := Quota{Title: o.Title(), LimitGiB: limit, CountsVMs: true}
 		for _, total := range o.List(status.Field("total")) {
 			quota.Classes = append(quota.Classes, withTwin(manifest.New(total, "").Text(manifest.At("storageClassName")))...)
 		}
 		return []Quota{quota}
 	}
 	hard := manifest.At("spec", "hard")
+	if overAll := hard.Field("requests.storage"); o.Has(overAll) {
+		quotas = append(quotas, Quota{Title: o.Title(), IsForAll: true, LimitGiB: gibibytes(o.Get(overAll))})
+	}
 	for _, key := range manifest.Keys(o.Get(hard)) {
 		class, limited, isStorage := strings.Cut(key, ".storageclass.storage.k8s.io/")
 		if !isStorage {
@@ -82,9 +104,9 @@ func gibibytes(value manifest.Value) float64 {
 type Machine struct {
 	CPUs      int64
 	MemoryGiB float64
-	// ImageGiB are the image's disks, which stand on ImageClass.
-	ImageGiB   float64
-	ImageClass string
+	// ImageGiB are the image's disks, and SwapGiB the VM's swap file. Both stand on ImageClass.
+	ImageGiB, SwapGiB float64
+	ImageClass        string
 	// VolumesGiB are by storage class.
 	VolumesGiB map[string]float64
 }
@@ -97,6 +119,7 @@ func (s *Snapshot) Machine(c *cluster.Cluster, group cluster.Group, image string
 	if class, _ := s.Find(InventoryGroups[KindVMClass], KindVMClass, c.GetNamespace(), vmClass); class != nil {
 		m.CPUs, _ = class.Get(manifest.At("spec", "hardware", "cpus")).(int64)
 		m.MemoryGiB = gibibytes(class.Get(manifest.At("spec", "hardware", "memory")))
+		m.SwapGiB = swapOf(class)
 	}
 	if found, _ := s.Find(OptionalGroups[KindImage], KindImage, c.GetNamespace(), image); found != nil {
 		for _, item := range found.List(status.Field("disks")) {
@@ -119,15 +142,28 @@ func (s *Snapshot) Machine(c *cluster.Cluster, group cluster.Group, image string
 	return m
 }
 
+// swapOf is the memory that a VM class does not reserve. VM Operator charges it from 1.10, and only where a reservation is stated.
+// No snapshot tells that version, so an API version of at least v1alpha5 is taken for its sign.
+func swapOf(class *manifest.Object) float64 {
+	config := manifest.At("spec", "configSpec")
+	memory, _ := class.Get(config.Field("memoryMB")).(int64)
+	reserved, isStated := class.Get(config.Field("memoryAllocation", "reservation")).(int64)
+	if !isStated || version.CompareKubeAwareVersionStrings(class.GroupVersionKind().Version, "v1alpha5") < 0 {
+		return 0
+	}
+	const mebibytesInOne = 1 << 10
+	return float64(max(memory-reserved, 0)) / mebibytesInOne
+}
+
 // Charge is what the machine takes of a quota, as far as its sizes are known.
 func (m Machine) Charge(quota Quota) (gibibytes float64) {
 	for class, size := range m.VolumesGiB {
-		if slices.Contains(quota.Classes, class) {
+		if quota.counts(class) {
 			gibibytes += size
 		}
 	}
-	if quota.CountsImages && slices.Contains(quota.Classes, m.ImageClass) {
-		gibibytes += m.ImageGiB
+	if quota.CountsVMs && quota.counts(m.ImageClass) {
+		gibibytes += m.ImageGiB + m.SwapGiB
 	}
 	return gibibytes
 }

@@ -51,7 +51,7 @@ func isPublished(o *manifest.Object) bool {
 // keptOfNodes is all that is kept of control planes, MachineDeployments and machine
 // templates. The rest of a control plane holds the files of its nodes, keys among them.
 var keptOfNodes = []string{
-	"spec clusterName", "spec replicas", "spec version", "status version",
+	"spec clusterName", "spec replicas", "spec version", "status version", "status versions",
 	"spec machineTemplate infrastructureRef", "spec machineTemplate spec infrastructureRef",
 	"spec template spec version", "spec template spec infrastructureRef", "spec template spec imageName",
 }
@@ -64,9 +64,12 @@ var keptOfProgress = []string{
 
 // keptOfNeighbours is by kind. It has no usage, which changes all the time, and no add-on's values, which may be secret.
 var keptOfNeighbours = map[string][]string{
-	KindQuota:         {"spec hard"},
-	KindPolicyQuota:   {"spec limit", "status total"},
-	KindVMClass:       {"spec hardware cpus", "spec hardware memory"},
+	KindQuota:        {"spec hard"},
+	KindPolicyQuota:  {"spec limit", "status total"},
+	KindStorageQuota: {"spec limit"},
+	KindVMClass: {
+		"spec hardware cpus", "spec hardware memory", "spec configSpec memoryMB", "spec configSpec memoryAllocation reservation",
+	},
 	KindImage:         {"status disks"},
 	addon.KindInstall: {"spec"},
 	addon.KindConfig:  {"spec clusterName", "spec addonConfigDefinitionRef"},
@@ -95,7 +98,7 @@ func export(live *manifest.Object) *manifest.Object {
 		kept = append(kept, "metadata annotations", "spec", "status variables")
 	case live.Is(cluster.APIGroup, "MachineDeployment"):
 		kept = append(kept, keptOfProgress...)
-		kept = append(kept, "metadata annotations", "metadata deletionTimestamp", "metadata managedFields", "spec")
+		kept = append(kept, "metadata annotations", "metadata deletionTimestamp", "metadata managedFields", "spec", "status versions")
 		ownsMachines = true
 	case cluster.IsTKC(live):
 		kept = append(kept, "metadata annotations", "spec", "status phase", "status conditions")

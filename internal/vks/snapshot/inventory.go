@@ -15,6 +15,8 @@ const (
 	KindZone    = "Zone"
 	// KindPolicyQuota is where newer Supervisors list the storage classes.
 	KindPolicyQuota = "StoragePolicyQuota"
+	// KindStorageQuota limits a namespace's storage over all policies.
+	KindStorageQuota = "StorageQuota"
 	// KindImage tells the size of an image's disks.
 	KindImage = "ClusterVirtualMachineImage"
 )

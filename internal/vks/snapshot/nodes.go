@@ -40,16 +40,14 @@ var NodeReferences = []manifest.Path{
 // found is false where the snapshot lacks that.
 func (s *Snapshot) Nodes(live *cluster.Cluster, group cluster.Group) (nodes Nodes, found bool) {
 	owner := s.ownerOf(live, group)
-	versions := []manifest.Path{manifest.At("spec", "template", "spec", "version")}
-	if group.IsControlPlane() {
-		versions = []manifest.Path{manifest.At("spec", "version"), manifest.At("status", "version")}
-	}
 	if owner == nil {
 		return Nodes{}, false
 	}
-	nodes.Template = release.ParseVersion(owner.Text(versions[0]))
-	for _, path := range versions {
-		if version := release.ParseVersion(owner.Text(path)); version != "" && !slices.Contains(nodes.Versions, version) {
+	wanted := cmp.Or(owner.Text(manifest.At("spec", "version")), owner.Text(manifest.At("spec", "template", "spec", "version")))
+	nodes.Template = release.ParseVersion(wanted)
+	reported := reportedVersions(owner)
+	for _, text := range slices.Concat([]string{wanted}, reported, s.versionsOfMachines(live, group)) {
+		if version := release.ParseVersion(text); version != "" && !slices.Contains(nodes.Versions, version) {
 			nodes.Versions = append(nodes.Versions, version)
 		}
 	}
@@ -59,9 +57,44 @@ func (s *Snapshot) Nodes(live *cluster.Cluster, group cluster.Group) (nodes Node
 			nodes.Image = template.Text(manifest.At("spec", "template", "spec", "imageName"))
 		}
 	}
-	nodes.Provisioning = group.IsControlPlane() && !owner.Has(versions[1])
+	nodes.Provisioning = group.IsControlPlane() && len(reported) == 0
 	nodes.Count, nodes.HasCount = owner.Get(manifest.At("spec", "replicas")).(int64)
 	return nodes, true
+}
+
+// reportedVersions are those of a group's machines. Before Cluster API 1.14 only a control plane tells one, its oldest.
+func reportedVersions(owner *manifest.Object) (versions []string) {
+	if oldest := owner.Text(status.Field("version")); oldest != "" {
+		versions = append(versions, oldest)
+	}
+	for _, item := range owner.List(status.Field("versions")) {
+		versions = append(versions, manifest.New(item, "").Text(manifest.At("version")))
+	}
+	return versions
+}
+
+// versionsOfMachines are those of a pool's Machines that the state has.
+func (s *Snapshot) versionsOfMachines(live *cluster.Cluster, pool cluster.Group) (versions []string) {
+	for _, machine := range s.machinesOf(live) {
+		if name, _ := machine.Label(poolLabel); name == pool.Name && !pool.IsControlPlane() {
+			versions = append(versions, machine.Text(manifest.At("spec", "version")))
+		}
+	}
+	return versions
+}
+
+// RollingPools are those that still have Machines of an older template, and do not tell which versions those have.
+func (s *Snapshot) RollingPools(live *cluster.Cluster) (pools []cluster.Group) {
+	for _, pool := range live.Groups()[1:] {
+		owner := s.ownerOf(live, pool)
+		if owner == nil || len(reportedVersions(owner)) > 0 {
+			continue
+		}
+		if counts, areKnown := countsOf(owner); areKnown && counts.updated < counts.present {
+			pools = append(pools, pool)
+		}
+	}
+	return pools
 }
 
 // ownerOf returns a live group's control plane or MachineDeployment, or nil.

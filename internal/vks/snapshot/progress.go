@@ -152,6 +152,10 @@ var causes = []struct {
 	pattern *regexp.Regexp
 	text    string
 }{
+	{
+		regexp.MustCompile(`(?is)extension.*(x509|certificate)`),
+		"Cluster API cannot verify the runtime extension's certificate, which only the Supervisor's administrator can renew",
+	},
 	{regexp.MustCompile(`(?i)disruption ?budget`), "a disruption budget blocks the drain of a node"},
 	{regexp.MustCompile(`(?i)(insufficient|exceeded|exceeds)( \w+)? quota|quota denies`), "the namespace's quota denies a VM"},
 	{

@@ -120,7 +120,7 @@ func (s *Snapshot) index(o *manifest.Object) (err error) {
 		s.machines[clusterOf(o)] = append(s.machines[clusterOf(o)], o)
 	case cluster.IsTKC(o):
 		s.tkcs = append(s.tkcs, o)
-	case o.Is(policyQuotaGroup, KindPolicyQuota):
+	case o.Is(policyQuotaGroup, KindPolicyQuota), o.Is(policyQuotaGroup, KindStorageQuota):
 		for _, quota := range quotasOf(o) {
 			s.quotas[o.GetNamespace()] = append(s.quotas[o.GetNamespace()], quota)
 			s.inventory[KindQuota+" "+o.GetNamespace()] = append(s.inventory[KindQuota+" "+o.GetNamespace()], quota.Classes...)

@@ -53,8 +53,12 @@ func (s *Snapshot) Stall(live *cluster.Cluster) string {
 	if missing, _ := s.MissingEntries(live, live); len(missing) > 0 {
 		return fmt.Sprintf("TKR_DATA lacks %s, which %s needs", missing[0].Version, missing[0].Group.Title())
 	}
-	if live.IsStalled() {
-		return "TopologyReconciled says " + live.Condition(topologyReconciled).Reason
+	if !live.IsStalled() {
+		return ""
 	}
-	return ""
+	stall := "TopologyReconciled says " + live.Condition(topologyReconciled).Reason
+	if cause := causeIn(live.Object); cause != "" {
+		stall += "; " + cause
+	}
+	return stall
 }
