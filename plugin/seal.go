@@ -17,7 +17,7 @@ func checkSeal(request render.Request, values pluginspec.Values, objects []*mani
 	source := approval.SourceOf(request, values)
 	verdicts := source.Check(objects)
 	if request.RootPath != "" && len(verdicts) > 0 {
-		const text = "Argo CD has sent only %s of the repository, and the seal needs the approvals; add /%s to the Application's %s"
+		const text = "the seal needs the approvals, and Argo CD has sent only %s of the repository; add /%s to the Application's %s"
 		return fmt.Errorf(text, request.RootPath, approval.Dir, approval.AnnotationPaths)
 	}
 	return source.Err(verdicts)

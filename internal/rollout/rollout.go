@@ -160,7 +160,7 @@ func (w *wave) leaveThoseNotReady() {
 			w.leave(one)
 		} else if one.Standing.State == standing.Unhealthy {
 			const note = "%s is unhealthy already (%s), so its rollout may not finish"
-			one.Step.Notes = append(one.Step.Notes, fmt.Sprintf(note, one.Title(), one.Standing.Detail))
+			one.Step.Notes = append(one.Step.Notes, fmt.Sprintf(note, one.Title(), one.Detail))
 		}
 		return !one.Step.isReady()
 	})

@@ -78,7 +78,7 @@ func (w *wave) fitQuotas(room int) {
 		}
 		// Its step includes whatever it is doing already.
 		others := slices.DeleteFunc(slices.Clone(going[place]), func(other rules.Rollout) bool { return other.Outcome == one.Outcome })
-		with := append(others, rules.RolloutOf(one.Step.Outcome))
+		with := slices.Concat(others, []rules.Rollout{rules.RolloutOf(one.Step.Outcome)})
 		switch findings := w.Project.Accept.Filter(rules.Quota(place.state, with)); {
 		case len(findings) == 0:
 			going[place] = with

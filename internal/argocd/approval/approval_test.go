@@ -39,7 +39,7 @@ func TestWhichFileAClusterIsHeldTo(t *testing.T) {
 		"its own beside a namesake":  {Files{east: own, west: anothers}, ""},
 		"only those of two others":   {Files{east: approvalOf(t, Cluster, "a"), west: approvalOf(t, Cluster, "b")}, approval.NoSeal},
 		"one that holds and one not": {Files{east: own, west: approvalOf(t, upgraded, "payments")}, "would differ in version"},
-		"one of a deleted Cluster":   {Files{east: own[:strings.Index(own, "\nseal:")]}, approval.NoSeal},
+		"one of a deleted Cluster":   {Files{east: own[:strings.Index(own, "\nseal:")+1]}, approval.NoSeal},
 		"a conflict":                 {Files{east: "<<<<<<< HEAD\n" + own}, east + ":"},
 		"text after its end":         {Files{east: own + "}\n"}, "is no approval"},
 		"an empty one":               {Files{east: "\n"}, "is no approval"},

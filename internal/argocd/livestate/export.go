@@ -87,7 +87,7 @@ func exportDestination(secret, into *manifest.Object) {
 func exportApplication(live *manifest.Object) *manifest.Object {
 	// What is no Application has no spec, and was refused when it was read.
 	app, _ := newApplication(live, nil)
-	o := app.Object.Copy()
+	o := app.Copy()
 	o.Prune(cluster.Annotations.Field("argocd.argoproj.io/refresh"))
 	o.Prune(cluster.Spec.Field("info"))
 	if tool := appliedBy(live); tool != "" {

@@ -49,7 +49,7 @@ func TestAMalformedSnapshotIsNamed(t *testing.T) {
 		"no YAML":            {"items: [\n", "argocd.snapshot:"},
 		"an error's text":    {"No resources found\n", "no kind or no name"},
 		"a Supervisor's":     {Cluster, "nothing of Argo CD's"},
-		"cut short":          {Application[:strings.Index(Application, "spec:")], "has no spec"},
+		"cut short":          {Application[:strings.Index(Application, "\nspec:")+1], "has no spec"},
 		"of a later release": {record, `it has format "2"`},
 	}, func(t *testing.T, test [2]string) {
 		_, err := livestate.Parse("argocd.snapshot", []byte(test[0]))

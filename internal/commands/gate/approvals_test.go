@@ -16,7 +16,7 @@ const (
 	approvalFile = ".vks-cmp/approvals/supervisor.example.com/prod/payments.approval"
 )
 
-func withTimeServer(host string) string { return Cluster + Variable("ntp", host) }
+var withTimeServer = Cluster + Variable("ntp", "a")
 
 func approve(t *testing.T, choice gate.Choice) gate.Approval {
 	t.Helper()
@@ -79,13 +79,13 @@ func TestWhatAnApprovalOutlives(t *testing.T) {
 
 func TestAFileThatTheBaseHasEverHeldApprovesNothing(t *testing.T) {
 	t.Parallel()
-	onTopic(t, fleet(t), Files{clusterFile: withTimeServer("a")})
+	onTopic(t, fleet(t), Files{clusterFile: withTimeServer})
 	approve(t, gate.Choice{})
 	stored := Read(t, approvalFile)
 	merge(t)
 	Git(t, "revert", "--no-edit", "--no-commit", "HEAD")
 	merge(t)
-	Write(t, Files{clusterFile: withTimeServer("a"), approvalFile: "# once more\n" + stored})
+	Write(t, Files{clusterFile: withTimeServer, approvalFile: "# once more\n" + stored})
 	Contains(t, gateOn(t, repokit.Request(t, "main", "3.4")).Text(report.Style{}), "Blocked: 1 roll", "The base has held 1 approval before")
 	approve(t, gate.Choice{})
 	Equal(t, blocking(t), "")
@@ -93,7 +93,7 @@ func TestAFileThatTheBaseHasEverHeldApprovesNothing(t *testing.T) {
 
 func TestAnErrorIsApprovedOnlyByItsRule(t *testing.T) {
 	t.Parallel()
-	onTopic(t, fleet(t), Files{clusterFile: Replace(t, withTimeServer("a"), "replicas: 3", "replicas: 4")})
+	onTopic(t, fleet(t), Files{clusterFile: Replace(t, withTimeServer, "replicas: 3", "replicas: 4")})
 	Contains(t, approve(t, gate.Choice{}).Text(), "Still blocked:", "--rule control-plane-size")
 	Lacks(t, gateOn(t, repokit.Request(t, "main", "3.4")).Text(report.Style{}), "--reason")
 	approve(t, gate.Choice{Rules: []string{"control-plane-size"}})
@@ -103,13 +103,13 @@ func TestAnErrorIsApprovedOnlyByItsRule(t *testing.T) {
 func TestAnApprovalOfFormat1ShowsItsReason(t *testing.T) {
 	t.Parallel()
 	const old = "{format: 1, id: k3x9, reason: a larger class, approved: [{object: Cluster prod/payments, why: roll, digest: ab}]}"
-	onTopic(t, fleet(t), Files{clusterFile: withTimeServer("a"), ".vks-cmp/approvals/2026-12-01-k3x9.approval": old})
+	onTopic(t, fleet(t), Files{clusterFile: withTimeServer, ".vks-cmp/approvals/2026-12-01-k3x9.approval": old})
 	Contains(t, gateOn(t, repokit.Request(t, "main", "3.4")).Text(report.Style{}), "Blocked: 1 roll", "a larger class", "approve again")
 }
 
 func TestApproveRefusesAFileThatGitIgnores(t *testing.T) {
 	t.Parallel()
-	onTopic(t, fleet(t).With(".gitignore", ".*/\n"), Files{clusterFile: withTimeServer("a")})
+	onTopic(t, fleet(t).With(".gitignore", ".*/\n"), Files{clusterFile: withTimeServer})
 	_, err := gate.Approve(t.Context(), gate.Request{Request: repokit.Request(t, "main", "")}, gate.Choice{Reason: "meant"})
 	Fails(t, err, approvalFile, "Git ignores")
 }
@@ -136,7 +136,7 @@ func TestTheGateOnASealedCluster(t *testing.T) {
 		application        []string
 		want, afterApprove string
 	}
-	rolled := Files{clusterFile: withTimeServer("a")}
+	rolled := Files{clusterFile: withTimeServer}
 	const paths = "annotations: {argocd.argoproj.io/manifest-generate-paths: ., "
 	Table(t, map[string]example{
 		"a pool grows":         {head: Files{clusterFile: Replace(t, Cluster, "replicas: 4", "replicas: 6")}},
@@ -173,7 +173,7 @@ func TestASealIsRenewedWithTheEditBehindAPin(t *testing.T) {
 	pin("v1")
 	merge(t)
 
-	Write(t, Files{clusterFile: withTimeServer("a")})
+	Write(t, Files{clusterFile: withTimeServer})
 	Equal(t, blocking(t), "seal")
 	Commit(t)
 	pin("unsealed")

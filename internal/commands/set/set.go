@@ -59,7 +59,7 @@ func (g Goal) Next(ctx context.Context, one rollout.Member) (*rollout.Step, erro
 	}
 	step := &rollout.Step{Rank: one.To().Version.Minor()}
 	if step.Fault = wanted.Validate(); step.Fault != nil {
-		return step, nil
+		return step, nil //nolint:nilerr // The fault leaves only this Cluster out.
 	}
 	o, err := one.WithManifest(ctx, wanted)
 	if err != nil {

@@ -75,10 +75,10 @@ func Order(project config.Project, fleet []Staged) []report.Findings {
 func unsettled(one Staged, declared *manifest.Object) (findings report.Findings) {
 	switch {
 	case one.IsInTrouble():
-		text := fmt.Sprintf("it is %s already (%s), so this rollout may not finish", one.Standing.State, one.Standing.Detail)
+		text := fmt.Sprintf("it is %s already (%s), so this rollout may not finish", one.Standing.State, one.Detail)
 		findings.Add(report.Warning, report.RolloutUnsettled, declared, nil, text, "cure that first, unless this change is the cure")
 	case one.IsUnderWay():
-		text := "it is still rolling (" + one.Standing.Detail + "), so some nodes may be replaced twice"
+		text := "it is still rolling (" + one.Detail + "), so some nodes may be replaced twice"
 		findings.Add(report.Warning, report.RolloutUnsettled, declared, nil, text, "wait with `vks-cmp status --live --wait 2h`")
 	}
 	return findings

@@ -59,7 +59,10 @@ func (e *Editor) foldsInto(shared string, overrides []override) (folds []candida
 	for _, t := range readers {
 		for _, read := range t.Reads {
 			isItsSet := t.Owner != nil && argocd.IsApplicationSet(t.Owner) && t.Owner.File == read.String()
-			if t.StandsInFiles() || isTried[read.Key()] || !(isItsSet || e.isOwnLayer(t, read)) {
+			if t.StandsInFiles() || isTried[read.Key()] {
+				continue
+			}
+			if !isItsSet && !e.isOwnLayer(t, read) {
 				continue
 			}
 			isTried[read.Key()] = true

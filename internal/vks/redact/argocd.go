@@ -38,7 +38,7 @@ var embeddedYAML = []string{".helm.values", ".patches.patch"}
 // OfArgoCD is Object for an Application, or for another object of Argo CD's. --keep takes the object's name.
 func (k Keep) OfArgoCD(o *manifest.Object) (masked *manifest.Object, doubtful []string) {
 	isKept := slices.Contains(k.Names, o.GetName())
-	mask := func(path manifest.Path, text string) string {
+	mask := func(_ manifest.Path, text string) string {
 		if isKept || k.knows(text) || k.knowsAllButActions(text) {
 			return text
 		}
