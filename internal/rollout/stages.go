@@ -34,7 +34,7 @@ func (w *wave) isHalted() bool {
 	for _, one := range w.project {
 		wentAheadOf := func(next Member) bool { return next.Step.isReady() && w.goal.HasReached(one, next) }
 		if one.IsInTrouble() && !w.isExcepted(one) && slices.ContainsFunc(w.candidates, wentAheadOf) {
-			cause := fmt.Sprintf("%s has this change already, and is %s: %s", one.Title(), one.Standing.State, one.Standing.Detail)
+			cause := fmt.Sprintf("%s has this change already, and is %s: %s", one.Title(), one.Standing.State, one.Detail)
 			causes, names = append(causes, "  "+report.Line(cause)), append(names, one.Declared().QualifiedName())
 		}
 	}
