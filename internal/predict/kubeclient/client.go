@@ -5,6 +5,8 @@ package kubeclient
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -48,6 +50,8 @@ type Client struct {
 	redact redact.Policy
 	// isThrottled is set while the last answer was a 429, which the retries may hide behind a time-out.
 	isThrottled atomic.Bool
+	// tokenEnd is when the kubeconfig's token expires, or the zero Time.
+	tokenEnd time.Time
 	// Host is the server's address, and Namespace the flag's or the context's.
 	Host, Namespace string
 	dynamic         dynamic.Interface
@@ -98,6 +102,7 @@ func configure(options Options) (*Client, error) {
 	namespace, _, _ := loader.Namespace()
 	c := &Client{
 		redact:    options.Redact,
+		tokenEnd:  endOf(config.BearerToken),
 		Host:      cluster.RedactText(config.Host),
 		Namespace: cmp.Or(options.Namespace, namespace),
 		resources: map[string][]metav1.APIResource{},
@@ -251,12 +256,27 @@ func (c *Client) word(err error) error {
 		return fmt.Errorf("cannot reach %s: no answer in time; raise --request-timeout if it is only slow", c.Host)
 	case errors.As(err, &unreachable):
 		return fmt.Errorf("cannot reach %s: %s", c.Host, firstLine(unreachable.Err))
+	case apierrors.IsUnauthorized(err) && !c.tokenEnd.IsZero() && c.tokenEnd.Before(time.Now()):
+		const text = "the token for %s expired at %s; log in again, and in a scheduled job do so in each run"
+		return fmt.Errorf(text, c.Host, c.tokenEnd.UTC().Format(time.RFC3339))
 	case apierrors.IsUnauthorized(err):
-		return fmt.Errorf("%s does not accept the credentials (Unauthorized); log in again", c.Host)
+		return fmt.Errorf("%s does not accept the credentials (Unauthorized), which may have expired; log in again", c.Host)
 	case apierrors.IsForbidden(err):
 		return fmt.Errorf("%s: access is forbidden: %s", c.Host, firstLine(err))
 	}
 	return fmt.Errorf("%s: %s", c.Host, firstLine(err))
+}
+
+// endOf reads the expiry of a JSON Web Token, such as a login to a Supervisor gives. It is the zero Time for any other token.
+func endOf(token string) time.Time {
+	_, rest, _ := strings.Cut(token, ".")
+	encoded, _, _ := strings.Cut(rest, ".")
+	payload, _ := base64.RawURLEncoding.DecodeString(encoded)
+	var claims struct{ Exp int64 }
+	if json.Unmarshal(payload, &claims) != nil || claims.Exp == 0 {
+		return time.Time{}
+	}
+	return time.Unix(claims.Exp, 0)
 }
 
 func firstLine(err error) string {
