@@ -14,6 +14,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/base/yamlsplice"
 	"github.com/vks-cmp/vks-cmp/internal/repo/sourceedit"
 	"github.com/vks-cmp/vks-cmp/internal/vks/redact"
@@ -22,10 +23,19 @@ import (
 // appChange is an Application or ApplicationSet before and after patching.
 type appChange struct{ before, after *manifest.Object }
 
-// snippets spells each change for a user who has to make it by hand.
+// snippets spells the changes for a user who has to make them by hand. Those that are alike stand once.
 func (p *Patcher) snippets(changes []appChange) (texts []string) {
+	var edits []string
+	titles := map[string][]string{}
 	for _, change := range changes {
-		texts = append(texts, snippet(p.repos.Redact, change.before, change.after))
+		edit := snippet(p.repos.Redact, change.before, change.after)
+		if titles[edit] == nil {
+			edits = append(edits, edit)
+		}
+		titles[edit] = append(titles[edit], change.after.Title())
+	}
+	for _, edit := range edits {
+		texts = append(texts, "# in "+report.Style{}.Names(titles[edit])+"\n"+edit)
 	}
 	return texts
 }
@@ -40,13 +50,29 @@ func snippet(v redact.Policy, before, after *manifest.Object) string {
 		paths = append(paths, appset.GeneratorsPath, appset.TemplatePatchPath)
 	}
 	paths = slices.DeleteFunc(paths, func(path manifest.Path) bool { return manifest.Equal(before.Get(path), after.Get(path)) })
-	text := "# in " + after.Title() + "\n" + yamlsplice.Snippet(only(v.Object(after), paths).Object)
+	if at := slices.IndexFunc(paths, isOneSource); at >= 0 {
+		paths = slices.Replace(paths, at, at+1, changedKeys(before, after, paths[at])...)
+	}
+	text := yamlsplice.Snippet(only(v.Object(after), paths).Object)
 	for _, path := range paths {
 		if !after.Has(path) {
 			text += "# and remove " + path.String() + "\n"
 		}
 	}
 	return text
+}
+
+func isOneSource(path manifest.Path) bool { return path[len(path)-1].Field == "source" }
+
+// changedKeys leaves out a source's address and path, in which the Applications of one template differ.
+func changedKeys(before, after *manifest.Object, mapping manifest.Path) (paths []manifest.Path) {
+	keys := slices.Concat(manifest.Keys(before.Get(mapping)), manifest.Keys(after.Get(mapping)))
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		if path := mapping.Field(key); !manifest.Equal(before.Get(path), after.Get(path)) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // only returns the object's fields at these paths.
@@ -77,18 +103,19 @@ func (p *Patcher) helmTemplate(ctx context.Context, chart filetree.Path, content
 		ctx,
 		render.Request{Dir: chart, Source: render.NewSource(), Settings: p.repos.Settings},
 	)
-	var snippets []string
+	var changes []appChange
 	found := false
 	for i := 0; err == nil && i < len(rendering.Objects); i++ {
 		if o := rendering.Objects[i]; argocd.MakesApplications(o) {
 			before := o.Copy()
 			_, err = p.patch(ctx, o)
 			if !manifest.Equal(before.Object, o.Object) {
-				snippets = append(snippets, snippet(p.repos.Redact, before, o))
+				changes = append(changes, appChange{before, o})
 			}
 			found = true
 		}
 	}
+	snippets := p.snippets(changes)
 	if err == nil && !found {
 		err = errors.New("it renders none with its default values")
 	}
