@@ -5,66 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
-	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
 	"github.com/vks-cmp/vks-cmp/internal/judge/ledger"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
-
-func (g Group) nodes() string {
-	count := "? nodes"
-	if g.Nodes != nil {
-		count = report.Plural(int(*g.Nodes), "node")
-	}
-	if g.Size != nil && g.Nodes != nil && *g.Size != *g.Nodes {
-		count = fmt.Sprintf("%d → %s", *g.Nodes, report.Plural(int(*g.Size), "node"))
-	}
-	if g.Bounds != "" {
-		count += " (" + report.Line(g.Bounds) + ")"
-	}
-	return count
-}
-
-func (c Cluster) heading() string {
-	heading := "Cluster " + manifest.JoinName(c.Namespace, c.Name)
-	if c.IsDeleted() {
-		return heading + " WILL BE DELETED"
-	}
-	return heading
-}
-
-func (c Cluster) isUnchanged() bool {
-	return c.Effect() == cluster.None && len(c.Groups[0].Reasons)+len(c.Notes)+len(c.Addons) == 0
-}
-
-// asides are the lines under a Cluster's groups.
-func (c Cluster) asides() []string {
-	lines := slices.Clone(c.Notes)
-	for _, one := range c.Addons {
-		lines = append(lines, one.text)
-	}
-	if c.Peak != nil {
-		lines = append(lines, c.Peak.String())
-	}
-	return lines
-}
-
-// origin names the file and the Supervisor, each spelled by code.
-func (c Cluster) origin(code func(string) string) string {
-	var parts []string
-	if c.File != "" {
-		parts = append(parts, code(c.File))
-	}
-	if c.Supervisor != "" {
-		parts = append(parts, "on "+code(cluster.RedactText(c.Supervisor)))
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return " (" + strings.Join(parts, ", ") + ")"
-}
 
 // Summary is the plan in one line.
 func (r Plan) Summary() string {
@@ -134,45 +79,9 @@ func (r Plan) Summary() string {
 // Text is the plan for people.
 func (r Plan) Text(style report.Style) string {
 	var out strings.Builder
-	unchanged := 0
-	severities := map[cluster.Effect]report.Severity{
-		cluster.Delete:  report.Error,
-		cluster.Roll:    report.Warning,
-		cluster.Unknown: report.Unknown,
-	}
-	for _, c := range r.Clusters {
-		if c.isUnchanged() && !style.Verbose {
-			unchanged++
-			continue
-		}
-		heading := report.Line(c.heading())
-		if severity, alarming := severities[c.Effect()]; alarming {
-			heading = style.Paint(severity, heading)
-		}
-		out.WriteString(heading + c.origin(report.Line) + "\n")
-		var rows strings.Builder
-		table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
-		for _, group := range c.Groups {
-			reasons := make([]string, len(group.Reasons))
-			for i, text := range group.Reasons {
-				reasons[i] = report.Line(text)
-			}
-			_, _ = fmt.Fprintf(
-				table,
-				"  %s\t%s\t%s\t%s\n",
-				report.Line(group.Name),
-				group.Effect,
-				group.nodes(),
-				strings.Join(reasons, "\n\t\t\t"),
-			)
-		}
-		_ = table.Flush()
-		for row := range strings.Lines(rows.String()) {
-			out.WriteString(strings.TrimRight(row, " \n") + "\n")
-		}
-		for _, note := range c.asides() {
-			out.WriteString("  also: " + report.Line(note) + "\n")
-		}
+	sections, unchanged := r.sections(style.Verbose)
+	for _, section := range sections {
+		out.WriteString(section.Text(style))
 	}
 	if unchanged > 0 {
 		out.WriteString("Unchanged: " + report.Plural(unchanged, "Cluster") + ".\n")
@@ -185,6 +94,28 @@ func (r Plan) Text(style report.Style) string {
 		}
 	}
 	return out.String() + r.Findings.Text(style) + r.Summary() + "\n"
+}
+
+// Markdown is the plan as a pull-request comment, worst first.
+func (r Plan) Markdown() string {
+	alarming, mild := r.MarkdownTables()
+	return report.Comment("## vks-cmp plan\n\n**"+r.Summary()+"**\n\n", slices.Concat(alarming, r.Findings.Markdown(), mild), "")
+}
+
+// MarkdownTables returns the blocks of a comment.
+func (r Plan) MarkdownTables() (alarming, mild []string) {
+	sections, unchanged := r.sections(false)
+	for _, section := range sections {
+		if section.Severity != "" {
+			alarming = append(alarming, section.Markdown())
+		} else {
+			mild = append(mild, section.Markdown())
+		}
+	}
+	if unchanged > 0 {
+		mild = append(mild, "\nUnchanged: "+report.Plural(unchanged, "Cluster")+".\n")
+	}
+	return alarming, mild
 }
 
 // JSON is the plan for programs.

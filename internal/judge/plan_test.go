@@ -242,7 +242,7 @@ func TestWhatClusterAPIWouldDo(t *testing.T) {
 			s.Live("status conditions", "[{type: TopologyReconciled, status: 'False', reason: ReconcileFailed}]")
 		}, "unknown unknown unknown", "has stalled"},
 		"a key leaves a class": {Replace(t, Cluster, "builtin-generic-v3.1.0", "mine") + "---\n" + OwnClass, func(s *Supervisor) {
-			s.Live("spec topology class", "mine").Add(Replace(t, OwnClass, "class: node-pool,", "class: node-pool, failureDomain: a,"))
+			s.Live("spec topology class", "mine").Add(Replace(t, OwnClass, "- class: node-pool\n", "- class: node-pool\n      failureDomain: a\n"))
 		}, "unknown unknown unknown", "its class mine changes too"},
 	}, func(t *testing.T, test example) {
 		result := judge.Syncs(

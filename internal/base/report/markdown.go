@@ -66,8 +66,8 @@ func fenceAround(text, shortest string) string {
 	return fence
 }
 
-// Cell is Code in a table.
-func Cell(text string) string { return strings.ReplaceAll(Code(text), "|", `\|`) }
+// CodeInTable is Code for a cell.
+func CodeInTable(text string) string { return strings.ReplaceAll(Code(text), "|", `\|`) }
 
 // Prose is Escape for a message, in which commands stand between backquotes.
 func Prose(text string) string {

@@ -32,7 +32,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		hostile.Text(report.Style{}),
 		"Cluster a\n  my dir/a,b.yaml:3: unknown: 50%\\n::error::<img> [x](y) \\x1b[2J [not-checked]\n    fix: fix\n",
 	)
-	Equal(t, report.Cell("a`b|c"), "`` a`b\\|c ``")
+	Equal(t, report.CodeInTable("a`b|c"), "`` a`b\\|c ``")
 	Equal(t,
 		report.Fault(errors.Join(errors.New("a\n::error::b"), &manifest.Error{File: "f", Message: "set:", Block: "x: |\n  ::error::\n"})),
 		"a\\n::error::b\nf: set:\n\n  x: |\n    \\::error::\n",

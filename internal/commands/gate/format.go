@@ -96,12 +96,12 @@ func grouped(blockers []Blocker) (groups []*blockerGroup) {
 }
 
 // list spells blockers for a terminal, one cause to an item.
-func list(blockers []Blocker) string {
+func list(blockers []Blocker, style report.Style) string {
 	var out strings.Builder
 	for _, group := range grouped(blockers) {
 		// The object of an accept starts with that word.
-		objects := strings.TrimPrefix(strings.Join(group.objects, ", "), group.Why+" ")
-		fmt.Fprintf(&out, "  %s: %s\n    %s\n", group.Why, report.Line(objects), report.Line(group.Message))
+		objects := strings.TrimPrefix(style.Names(group.objects), group.Why+" ")
+		fmt.Fprintf(&out, "  %s: %s\n    %s\n", group.Why, objects, report.Line(group.Message))
 		if group.Reason != "" {
 			out.WriteString("    reason: " + report.Line(group.Reason) + "\n")
 		} else if group.Fix != "" {
@@ -131,12 +131,12 @@ func (r Result) Text(style report.Style) string {
 		}
 	}
 	if len(r.Approved) > 0 {
-		out.WriteString("Approved:\n" + list(r.Approved))
+		out.WriteString("Approved:\n" + list(r.Approved, style))
 	}
 	if r.Pass {
 		return out.String() + r.verdict() + ". " + r.Coverage.String() + ".\n"
 	}
-	out.WriteString(style.Paint(report.Error, r.verdict()) + "\n" + list(r.Blocking) + r.whatToDo(r.Blocking) + "\n")
+	out.WriteString(style.Paint(report.Error, r.verdict()) + "\n" + list(r.Blocking, style) + r.whatToDo(r.Blocking) + "\n")
 	for _, command := range r.commands(r.Blocking) {
 		out.WriteString("  " + report.Line(command) + "\n")
 	}
@@ -226,16 +226,19 @@ func (r Result) Annotations() (findings report.Findings) {
 
 // Text tells what Approve did, and what still blocks.
 func (a Approval) Text() string {
+	// Whoever approves must see every name.
+	style := report.Style{Verbose: true}
+	approved := list(a.Approved, style)
 	var out strings.Builder
 	switch len(a.Written) {
 	case 0:
 	case 1:
-		out.WriteString("Approved:\n" + list(a.Approved) + "Wrote " + report.Line(a.Written[0]) + ". Commit it with the change.\n")
+		out.WriteString("Approved:\n" + approved + "Wrote " + report.Line(a.Written[0]) + ". Commit it with the change.\n")
 	default:
-		fmt.Fprintf(&out, "Approved:\n%sWrote %d files below %s. Commit them with the change.\n", list(a.Approved), len(a.Written), approval.Dir)
+		fmt.Fprintf(&out, "Approved:\n%sWrote %d files below %s. Commit them with the change.\n", approved, len(a.Written), approval.Dir)
 	}
 	if len(a.Left) > 0 {
-		out.WriteString("Still blocked:\n" + list(a.Left))
+		out.WriteString("Still blocked:\n" + list(a.Left, style))
 	}
 	var rules []string
 	for _, blocker := range a.Left {
