@@ -106,7 +106,7 @@ func TestAFaultHasItsFileAndLine(t *testing.T) {
 	Must(t, err)
 	for text, line := range map[string]int{
 		Replace(t, Application, "  project", "\tproject"):                          7,
-		Application + "  syncPolicy: {syncOptions: [Force=true]}\n":                14,
+		Application + "  syncPolicy: {syncOptions: [Replace=true]}\n":              14,
 		Application + "  info: &policy {syncOptions: []}\n  syncPolicy: *policy\n": 15,
 	} {
 		_, err := patcher.File(t.Context(), In(t, "app.yaml"), []byte(text))

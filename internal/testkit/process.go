@@ -36,6 +36,8 @@ type Process struct {
 func NewProcess(t testing.TB, name string, args ...string) *Process {
 	p := &Process{Cmd: exec.Command(name, args...)}
 	p.Dir = In(t, ".")
+	// Each test has a cache of its own, beside its work tree.
+	p.Env = append(os.Environ(), "VKS_CMP_CACHE_DIR="+In(t, "../cache"))
 	p.Stdout, p.Stderr = &p.Results, &p.Errors
 	return p
 }

@@ -1,7 +1,9 @@
 package render
 
 import (
+	"context"
 	"crypto/sha256"
+	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -69,18 +71,22 @@ func (c *Cache) dir(key string, fill func(dir string) error) (string, error) {
 	return dir, nil
 }
 
+// renderer is Helm or Kustomize.
+type renderer struct{ name, path string }
+
 // takeOutput makes a program's output the rendering's objects. run is skipped if it has been run with all the same inputs.
-func (j *job) takeOutput(program string, inputs []any, run func() (string, error)) error {
-	key := sha256.Sum256([]byte(manifest.Compact([]any{program, inputs})))
+func (j *job) takeOutput(ctx context.Context, program renderer, inputs []any, run func() (string, error)) error {
+	digest := sha256.Sum256([]byte(manifest.Compact(inputs)))
+	key := program.path + string(digest[:])
 	values, isKnown := j.Cache.outputs.Load(key)
 	if !isKnown {
-		output, err := run()
+		output, err := j.runOrRecall(ctx, program, digest[:], run)
 		if err != nil {
 			return err
 		}
 		// Argo CD drops one final line break, and its reader ends the last line again.
 		output = strings.TrimSuffix(strings.TrimSuffix(output, "\n"), "\n") + "\n"
-		if values, err = parseOutput(program, j.Dir.String(), output); err != nil {
+		if values, err = parseOutput(program.name, j.Dir.String(), output); err != nil {
 			return err
 		}
 		j.Cache.outputs.Store(key, values)
@@ -91,4 +97,45 @@ func (j *job) takeOutput(program string, inputs []any, run func() (string, error
 		j.Objects = append(j.Objects, o)
 	}
 	return nil
+}
+
+// runOrRecall takes the output from an earlier run of vks-cmp if it can. Every check of the inputs has been made by then.
+func (j *job) runOrRecall(ctx context.Context, program renderer, digest []byte, run func() (string, error)) (string, error) {
+	if j.Outputs == nil || j.isUnrepeatable {
+		return run()
+	}
+	version := j.versionOf(ctx, program)
+	if version == "" {
+		return run()
+	}
+	key := fmt.Appendf(nil, "%s %q %q %x", program.name, version, fingerprintOf(program.path), digest)
+	if output, isKnown := j.Outputs.Get(key); isKnown {
+		return output, nil
+	}
+	output, err := run()
+	// Helm tells only now whether it has to download a dependency.
+	if err == nil && !j.isUnrepeatable {
+		j.Outputs.Put(key, output)
+	}
+	return output, err
+}
+
+// versions maps a program's path to what it says of its version, since asking takes as long as a rendering.
+var versions sync.Map
+
+// versionOf is "" where the program does not tell it.
+func (j *job) versionOf(ctx context.Context, program renderer) string {
+	ask, _ := versions.LoadOrStore(program.path, sync.OnceValue(func() (version string) {
+		if program.name == "helm" {
+			version, _ = j.runHelm(ctx, program.path, "", "version", "--short")
+		} else {
+			version, _ = j.run(ctx, invocation{title: "kustomize version", program: program.path, args: []string{"version"}})
+		}
+		return version
+	}))
+	version := ask.(func() string)()
+	if version == "" {
+		versions.Delete(program.path)
+	}
+	return version
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,6 +85,7 @@ func (c *chartReader) readFile(file filetree.Path, isTemplate bool) error {
 	}
 	if isTemplate || isValues {
 		c.addText(file)
+		c.isUnrepeatable = c.isUnrepeatable || variesByRun.Match(data)
 	}
 	if isTemplate {
 		c.HelmSensitive = c.HelmSensitive || bytes.Contains(data, []byte("HelmVersion"))
@@ -94,6 +96,9 @@ func (c *chartReader) readFile(file filetree.Path, isTemplate bool) error {
 	}
 	return checkSchemas(file.String(), data)
 }
+
+// variesByRun finds a template's action that may call a function of the time or of chance. One in a packed chart is not seen.
+var variesByRun = regexp.MustCompile(`\{\{[^}]*\b(now|ago|rand[A-Z]\w*|uuidv4|shuffle|gen[A-Z]\w*|bcrypt|htpasswd|encryptAES)\b`)
 
 // readWhole refuses the pointer that a checkout without Git LFS has in the place of a file.
 func readWhole(file filetree.Path) ([]byte, error) {

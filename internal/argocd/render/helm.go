@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
 
 func (j *job) renderHelm(ctx context.Context) error {
@@ -30,7 +32,8 @@ func (j *job) renderHelm(ctx context.Context) error {
 		return err
 	}
 	digest := inputs.Digest()
-	return j.takeOutput("helm", []any{helm, dir.Name(), digest, args, values}, func() (string, error) {
+	j.isUnrepeatable = j.isUnrepeatable || variesByRun.MatchString(manifest.Compact([]any{args, values}))
+	return j.takeOutput(ctx, renderer{"helm", helm}, []any{dir.Name(), digest, args, values}, func() (string, error) {
 		// Many Applications share one copy of a chart, unless Helm may write into it.
 		cache := j.Cache
 		if chart.hasDependencies {
@@ -72,6 +75,7 @@ func (j *job) runHelm(ctx context.Context, helm, dir string, args ...string) (st
 
 // buildDependencies fills charts/ in the copy of a chart.
 func (j *job) buildDependencies(ctx context.Context, helm, dir string, repositories []string) error {
+	j.isUnrepeatable = true
 	for i, url := range slices.Compact(slices.Sorted(slices.Values(repositories))) {
 		args := []string{"repo", "add", fmt.Sprint("repository-", i), url}
 		if j.options.Helm.PassCredentials {

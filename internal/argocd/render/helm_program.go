@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/base/process"
 )
-
-// helmMajors remembers the major version of each program, since asking takes as long as a rendering.
-var helmMajors sync.Map
 
 // chooseHelm returns helm3 or helm4 from the PATH, or a plain helm. asked is the source's helm.version.
 func (j *job) chooseHelm(ctx context.Context, asked string) (string, error) {
@@ -52,14 +48,6 @@ func (j *job) chooseHelm(ctx context.Context, asked string) (string, error) {
 }
 
 func (j *job) majorOf(ctx context.Context, helm string) string {
-	if major, known := helmMajors.Load(helm); known {
-		text, _ := major.(string)
-		return text
-	}
-	version, err := j.runHelm(ctx, helm, "", "version", "--short")
-	major, _, _ := strings.Cut(strings.TrimPrefix(version, "v"), ".")
-	if err == nil {
-		helmMajors.Store(helm, major)
-	}
+	major, _, _ := strings.Cut(strings.TrimPrefix(j.versionOf(ctx, renderer{"helm", helm}), "v"), ".")
 	return major
 }

@@ -247,6 +247,7 @@ func (r *kustomizationReader) readReference(
 	// Kustomize takes a file before a repository, and a repository before a directory.
 	isRepository := isRemote(reference) && dir.Join(reference).Kind() != filetree.File
 	if isURL(reference) || isRepository {
+		r.isUnrepeatable = true
 		return r.readRemote(ctx, from, dir, reference, as)
 	}
 	path, err := resolve(dir, reference)
@@ -306,6 +307,7 @@ func (r *kustomizationReader) noteWritten(file filetree.Path, objects []*manifes
 
 // readFile confines a patch or a data file. Kustomize reports one that is missing or broken, and fetches a URL.
 func (r *kustomizationReader) readFile(dir filetree.Path, reference string) error {
+	r.isUnrepeatable = r.isUnrepeatable || isURL(reference)
 	if reference == "" || isURL(reference) {
 		return nil
 	}

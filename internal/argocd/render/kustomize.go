@@ -36,11 +36,18 @@ func (j *job) renderKustomize(ctx context.Context) error {
 		return err
 	}
 	build := slices.Concat([]string(options), helmFlags)
-	inputs := []any{kustomize, dir.Name(), edits, build, j.variables(j.Source)}
+	inputs := []any{dir.Name(), edits, build}
+	mayRunPlugins := slices.ContainsFunc(options, func(option string) bool { return !harmless.MatchString(option) })
+	if mayRunPlugins {
+		inputs = append(inputs, j.variables(j.Source))
+	}
+	j.isUnrepeatable = j.isUnrepeatable || mayRunPlugins || len(r.charts) > 0
 	for _, m := range r.mounts {
 		inputs = append(inputs, m.inputs.Digest(), m.rewrites)
 	}
-	return j.takeOutput("kustomize", inputs, func() (string, error) { return r.runKustomize(ctx, kustomize, edits, build) })
+	return j.takeOutput(ctx, renderer{"kustomize", kustomize}, inputs, func() (string, error) {
+		return r.runKustomize(ctx, kustomize, edits, build)
+	})
 }
 
 // runKustomize runs the edits and the build in a copy that holds the inputs alone.

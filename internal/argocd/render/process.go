@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/bounded"
@@ -81,6 +82,20 @@ func (j *job) helmEnviron() ([]string, error) {
 		environ = append(environ, "XDG_"+kind+"_HOME="+dir, "HELM_"+kind+"_HOME="+dir)
 	}
 	return environ, err
+}
+
+// fingerprintOf tells apart two builds of one version, and has the variables of the environment that a renderer reads.
+func fingerprintOf(program string) (facts []string) {
+	if info, err := os.Stat(program); err == nil {
+		facts = append(facts, fmt.Sprint(info.Size()))
+	}
+	for _, entry := range os.Environ() {
+		if strings.HasPrefix(entry, "HELM_") || strings.HasPrefix(entry, "KUSTOMIZE_") {
+			facts = append(facts, entry)
+		}
+	}
+	slices.Sort(facts)
+	return facts
 }
 
 // inCopy is where a program finds a path of a tree that has been exported to dir.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
+	"github.com/vks-cmp/vks-cmp/internal/base/diskcache"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/process"
@@ -24,6 +25,8 @@ type Settings struct {
 	BuildOptions string
 	// Redact says what messages and reports may show of values.
 	Redact redact.Policy
+	// Outputs keeps what Helm and Kustomize have printed for later runs. It may be nil.
+	Outputs *diskcache.Store
 }
 
 // Request is one source to render.
@@ -95,6 +98,8 @@ type job struct {
 	dataFiles []manifest.Content
 	// chartRepositories are the addresses of a chart's dependencies.
 	chartRepositories []string
+	// isUnrepeatable is set where the output rests on more than the inputs: on a download, a plugin, the time or chance.
+	isUnrepeatable bool
 }
 
 // Render renders a directory as the source's type. It never changes the user's files.

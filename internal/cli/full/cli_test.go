@@ -41,7 +41,7 @@ func runWith(t testing.TB, stdin string, environ []string, args ...string) print
 	Must(t, err)
 	p := NewProcess(t, self, args...)
 	p.Stdin = strings.NewReader(stdin)
-	p.Env = slices.Concat(os.Environ(), environ, []string{asProgram + "=1"})
+	p.Env = slices.Concat(p.Env, environ, []string{asProgram + "=1"})
 	exit := p.Exit()
 	return printed{p.Results.String(), p.Errors.String(), exit}
 }

@@ -21,13 +21,15 @@ import (
 // addGate gives a command the flags that gate and approve share, and returns the function that makes their request.
 func (a *app) addGate(cmd *cobra.Command) func(paths []string) (gate.Request, error) {
 	var base string
-	cmd.Flags().StringVar(&base, "base", "", "Git `revision` that the change is to be merged into, such as origin/main")
+	cmd.Flags().StringVar(&base, "base", "", "Git `revision` that the change is to be merged into (default: the CI job's, else origin/HEAD)")
 	diff := addChoice(cmd, "diff", "", "where Argo CD computes its diff, as for patch", "server", "server", "local")
 	router := a.addSource(cmd)
 	query := addQuery(cmd)
 	return func(paths []string) (request gate.Request, err error) {
 		if base == "" {
-			return request, errors.New("--base is missing; give the branch that the change is to be merged into, such as origin/main")
+			if base, err = a.findBase(cmd.Context(), orHere(paths)[0]); err != nil {
+				return request, err
+			}
 		}
 		request.LocalDiff, request.ApproveCommand = diff.value == "local", approveCommand(cmd, paths, base)
 		if len(paths) == 0 {
@@ -90,11 +92,11 @@ func approveCommand(cmd *cobra.Command, paths []string, base string) []string {
 
 func (a *app) gate() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "gate [PATH...] --base REVISION",
+		Use:   "gate [PATH...]",
 		Short: "Say whether a pull request may be merged",
 		Long: "Does the work of patch --check, check and plan --base, with one report. It fails where the change replaces\n" +
 			"or removes nodes, is not understood, or brings an error, until that is cured or approved.",
-		Example: "  vks-cmp gate --base origin/main\n  vks-cmp gate --base origin/main -o github --comment comment.md",
+		Example: "  vks-cmp gate\n  vks-cmp gate --base origin/prod -o github --comment comment.md",
 	}
 	var comment string
 	cmd.Flags().StringVar(&comment, "comment", "", "also write the report as Markdown to this `file`")
@@ -140,12 +142,12 @@ func (a *app) gate() *cobra.Command {
 
 func (a *app) approve() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "approve [PATH...] --base REVISION --reason TEXT",
+		Use:   "approve [PATH...] --reason TEXT",
 		Short: "Approve what blocks the gate now",
 		Long: "Writes a file for each Cluster under .vks-cmp/approvals, to be committed with the change. It holds for this very\n" +
 			"change, and renews the Cluster's seal. A deletion is approved only with --cluster, and an error only with --rule.",
-		Example: "  vks-cmp approve --base origin/main --reason 'upgrade dev to 1.32'\n" +
-			"  vks-cmp approve --base origin/main --reason 'no longer needed' --cluster dev/sandbox",
+		Example: "  vks-cmp approve --reason 'upgrade dev to 1.32'\n" +
+			"  vks-cmp approve --reason 'no longer needed' --cluster dev/sandbox",
 	}
 	var choice gate.Choice
 	flags := cmd.Flags()

@@ -77,7 +77,7 @@ func TestAnEditToAClassOrATKCIsUnknown(t *testing.T) {
 		live, base string
 	}{
 		{Files{}, "none none none", "none none none"},
-		{Files{"clusters/payments.yaml": Replace(t, own, "{name: nodes}}", "{name: new}}")}, unknown, unknown},
+		{Files{"clusters/payments.yaml": Replace(t, own, "name: machines}}", "name: new}}")}, unknown, unknown},
 		{Files{"clusters/payments.yaml": Replace(t, own, "size: 1", "size: 2")}, "none none none", unknown},
 		{
 			files: Files{"clusters/payments.yaml": own, "app.yaml": Replace(t, other, "size: 1", "size: 2")},

@@ -48,9 +48,11 @@ func (a *app) loadProject(scope *repo.Scope, settings *render.Settings, repo str
 			return fmt.Errorf("--exclude: %w", err)
 		}
 	}
-	if scope.Project, err = config.Load(cmp.Or(repo, filetree.RootOf(append(slices.Clone(paths), ".")[0]))); err != nil {
+	root := cmp.Or(repo, filetree.RootOf(append(slices.Clone(paths), ".")[0]))
+	if scope.Project, err = config.Load(root); err != nil {
 		return err
 	}
+	settings.Outputs = a.openCache(root)
 	settings.Version = settings.Version.Or(scope.Project.Version())
 	if settings.Version.IsUnknown() && !a.hasToldOfVersion {
 		a.hasToldOfVersion = true

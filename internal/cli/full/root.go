@@ -30,8 +30,9 @@ func Main() int {
 // app is the state of one run.
 type app struct {
 	*sidecar.Session
-	verbose bool
-	redact  redact.Policy
+	verbose    bool
+	hasNoCache bool
+	redact     redact.Policy
 	// router is the command's, once its flags are parsed. It is nil for one that has none.
 	router *supervisors.Router
 	// hasToldOfVersion is set once a note has said that Argo CD is newer than any that is known.
@@ -44,6 +45,7 @@ func addCommands(session *sidecar.Session, root *cobra.Command) {
 		"also print free-text values, which reports hide because they may be secret")
 	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false,
 		"also print routine lines, such as what does not change, and how a plan judged each difference")
+	root.PersistentFlags().BoolVar(&a.hasNoCache, "no-cache", false, "neither read nor keep renderings in your cache directory")
 	if isTerminal(a.Stderr) {
 		a.ShowProgress(time.Second)
 	}
@@ -85,11 +87,17 @@ func isTerminal(stream io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
+// getenv is "" for a variable that is not set.
+func (a *app) getenv(name string) string {
+	for _, entry := range slices.Backward(a.Environ) {
+		if value, isIt := strings.CutPrefix(entry, name+"="); isIt {
+			return value
+		}
+	}
+	return ""
+}
+
 func (a *app) style() report.Style {
-	forbidsColors := slices.ContainsFunc(a.Environ, func(entry string) bool {
-		value, set := strings.CutPrefix(entry, "NO_COLOR=")
-		saysNoColor := set && value != ""
-		return saysNoColor || entry == "TERM=dumb"
-	})
+	forbidsColors := a.getenv("NO_COLOR") != "" || a.getenv("TERM") == "dumb"
 	return report.Style{Colors: isTerminal(a.Stdout) && !forbidsColors, Verbose: a.verbose}
 }
