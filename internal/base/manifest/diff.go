@@ -14,6 +14,23 @@ type Change struct {
 	Reordered bool
 }
 
+// Items are those that a list gains and loses. There are none unless both sides are lists, and some item stays.
+func (c Change) Items() (added, removed []Value) {
+	old, _ := c.Old.([]any)
+	current, _ := c.New.([]any)
+	without := func(list, other []any) []Value {
+		spelled := map[string]bool{}
+		for _, item := range other {
+			spelled[Compact(item)] = true
+		}
+		return slices.DeleteFunc(slices.Clone(list), func(item Value) bool { return spelled[Compact(item)] })
+	}
+	if removed = without(old, current); len(removed) == len(old) {
+		return nil, nil
+	}
+	return without(current, old), removed
+}
+
 // Equal reports whether two decoded values are the same.
 func Equal(a, b Value) bool {
 	switch typed := a.(type) {

@@ -100,17 +100,23 @@ func (f Findings) Items(title string, colors bool) string {
 }
 
 func (g group) text(style Style) string {
+	const longLine = 170
 	var out strings.Builder
 	indent := ""
 	if g.title != "" {
 		indent = "  "
 	}
 	for _, item := range g.items {
-		out.WriteString(indent)
+		start := indent
 		if item.File != "" {
-			out.WriteString(Line(manifest.Place(item.File, item.Line)) + ": ")
+			start += Line(manifest.Place(item.File, item.Line)) + ": "
 		}
-		fmt.Fprintf(&out, "%s: %s [%s]\n", style.Paint(item.Severity, string(item.Severity)), Line(item.sentenceIn(g.title)), item.Rule)
+		sentence := Line(item.sentenceIn(g.title))
+		// The names of many Clusters may fill a line by themselves.
+		if item.Subject == many && item.Object != "" && len(start)+len(sentence) > longLine {
+			sentence = Line(item.Object) + ":\n" + indent + "  " + Line(item.Message)
+		}
+		fmt.Fprintf(&out, "%s%s: %s [%s]\n", start, style.Paint(item.Severity, string(item.Severity)), sentence, item.Rule)
 		for _, consequence := range item.consequences {
 			fmt.Fprintf(&out, "%s  so: %s [%s]\n", indent, Line(consequence.Message), consequence.Rule)
 		}

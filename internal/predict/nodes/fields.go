@@ -78,9 +78,15 @@ func (u update) describe(edit manifest.Change, field cluster.Field) string {
 
 	old, current := policy.Show(edit.Path, edit.Old), policy.Show(edit.Path, edit.New)
 	text := fmt.Sprintf("%s: %s → %s", name, old, current)
+	added, removed := edit.Items()
 	switch {
 	case edit.Reordered:
 		text = name + " changes its order"
+	case len(added)+len(removed) > 0:
+		text = name + describeItems(policy, edit.Path, added, removed)
+		if strings.Contains(text, redact.Hidden) {
+			text += "; " + redact.Hint
+		}
 	case old == current && !policy.ShowValues:
 		text = name + " changed; " + redact.Hint
 	case strings.Contains(old+current, redact.Hidden):
@@ -90,4 +96,23 @@ func (u update) describe(edit manifest.Change, field cluster.Field) string {
 		text += " (effect unverified)"
 	}
 	return text
+}
+
+// describeItems names the items that a list gains and loses, since the whole list may be too long to show.
+func describeItems(policy redact.Policy, list manifest.Path, added, removed []manifest.Value) string {
+	const mostItems = 3
+	var parts []string
+	for i, items := range [][]manifest.Value{added, removed} {
+		var shown []string
+		for _, item := range items[:min(len(items), mostItems)] {
+			shown = append(shown, policy.ShowItem(list, item))
+		}
+		if more := len(items) - mostItems; more > 0 {
+			shown = append(shown, fmt.Sprintf("%d more", more))
+		}
+		if len(shown) > 0 {
+			parts = append(parts, []string{" gains ", " loses "}[i]+strings.Join(shown, ", "))
+		}
+	}
+	return strings.Join(parts, " and")
 }

@@ -95,8 +95,19 @@ func (v Policy) Hides(path manifest.Path, value manifest.Value) bool {
 
 // Show spells the value at path for a report. Of a large one it gives the keys, or the number of items.
 func (v Policy) Show(path manifest.Path, value manifest.Value) string {
+	return v.spell(path, v.Value(path, value))
+}
+
+// ShowItem is Show for one item of the list at path.
+func (v Policy) ShowItem(path manifest.Path, item manifest.Value) string {
+	if masked, isList := v.Value(path, []any{item}).([]any); isList {
+		return v.spell(path, masked[0])
+	}
+	return Hidden
+}
+
+func (v Policy) spell(path manifest.Path, masked manifest.Value) string {
 	const longest = 100
-	masked := v.Value(path, value)
 	shown := manifest.Compact(masked)
 	switch typed := masked.(type) {
 	case nil:
