@@ -38,10 +38,12 @@ type findingKey struct {
 	cluster                          *change.Cluster
 	rule                             report.Rule
 	object, subject, message, wanted string
+	// isError makes a warning that the change turns into an error its own.
+	isError bool
 }
 
 func (f placedFinding) key() findingKey {
-	return findingKey{f.cluster, f.Rule, f.Object, f.Subject, f.Message, f.Binding}
+	return findingKey{f.cluster, f.Rule, f.Object, f.Subject, f.Message, f.Binding, f.Severity == report.Error}
 }
 
 // found is what the rules say of a change.

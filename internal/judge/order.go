@@ -16,10 +16,19 @@ func findOutOfOrder(c *change.Change, entries ledger.Ledger) (findings []placedF
 	if len(rolled) == 0 {
 		return nil
 	}
-	clusters := slices.DeleteFunc(slices.Clone(c.Clusters), func(one *change.Cluster) bool { return one.BaseFromLive == nil })
+	clusters := slices.DeleteFunc(slices.Clone(c.Clusters), func(one *change.Cluster) bool {
+		isAdopted := one.FromLive != nil && one.FromLive.Live() != nil
+		return one.BaseFromLive == nil && !isAdopted
+	})
 	fleet := parallel.Map(clusters, func(one *change.Cluster) rules.Staged {
-		staged := rules.Staged{Outcome: one.BaseFromLive, Standing: standing.Of(one.BaseFromLive)}
-		staged.Stage = c.Policy.Stages.Index(one.BaseFromLive.Applied().AllLabels())
+		var staged rules.Staged
+		if one.BaseFromLive != nil {
+			staged = rules.Staged{Outcome: one.BaseFromLive, Standing: standing.Of(one.BaseFromLive)}
+		} else {
+			// It comes into Git with this change, so no earlier edit waits for it.
+			staged = rules.Staged{Outcome: one.FromLive, Standing: standing.OfLive(one.FromLive)}
+		}
+		staged.Stage = c.Policy.Stages.Index(staged.Applied().AllLabels())
 		if rolled[one.Subject] && one.FromLive != nil {
 			// A new label does not move a Cluster up the queue.
 			staged.Rolled, staged.Stage = one.FromLive, max(staged.Stage, c.Policy.Stages.Index(one.FromLive.Applied().AllLabels()))

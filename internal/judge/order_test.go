@@ -34,7 +34,28 @@ func TestHandEditsKeepToTheOrder(t *testing.T) {
 	sick := func(s *Supervisor) {
 		s.Set("MachineDeployment", "dev-general", "status", "{replicas: 4, updatedReplicas: 4, readyReplicas: 0}")
 	}
+	devTKC := Replace(t, tkc, "name: payments", "name: dev, labels: {env: dev}")
+	isTKC := func(s *Supervisor) { s.Add(devTKC) }
+	isRollingTKC := func(s *Supervisor) {
+		isTKC(s)
+		s.Set("MachineDeployment", "dev-general", "status", "{replicas: 5, updatedReplicas: 1, readyReplicas: 5}")
+	}
 	Table(t, map[string]verdict{
+		"a TKC of an earlier stage at once": {
+			base: project(stages).With(devFile, devTKC), live: isTKC, want: "roll payments, roll dev, rollout-order payments",
+			head: production.With(devFile, Replace(t, devTKC, "replicas: 2,", "replicas: 2, labels: {team: a},")),
+		},
+		"an old TKC holds no version back": {
+			base: project(stages).With(devFile, devTKC), live: isTKC, want: "roll payments",
+			head: Files{clusterFile: Replace(t, Cluster, Version, Release32)},
+		},
+		"with a TKC under way": {
+			base: project(narrow).With(devFile, devTKC), live: isRollingTKC, head: production, want: "roll payments, rollout-too-wide payments",
+		},
+		"one that comes into Git with a roll": {
+			base: project(narrow).With(devFile, ""), head: both,
+			want: "roll dev, roll payments, rollout-too-wide dev, rollout-too-wide payments",
+		},
 		"the first stage":            {base: project(stages), head: Files{devFile: rolled(dev)}, want: "roll dev"},
 		"a later one, all else idle": {base: project(stages), head: production, want: "roll payments"},
 		"two stages at once":         {base: project(stages), head: both, want: "roll dev, roll payments, rollout-order payments"},
@@ -65,7 +86,9 @@ func TestHandEditsKeepToTheOrder(t *testing.T) {
 	}, func(t *testing.T, test verdict) {
 		own := test.live
 		test.hasAllRules = true
-		test.base = maps.Clone(test.base).With(devFile, dev)
+		if _, hasOwn := test.base[devFile]; !hasOwn {
+			test.base = maps.Clone(test.base).With(devFile, dev)
+		}
 		test.live = func(s *Supervisor) {
 			withDev(s)
 			if own != nil {

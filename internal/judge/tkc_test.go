@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
+	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
 const tkc = TKC + `spec:
@@ -42,8 +43,14 @@ func TestEditsOfATKC(t *testing.T) {
 		"the CNI":            {"spec:\n", "spec:\n  settings: {network: {cni: {name: calico}}}\n", "unknown payments"},
 		"an unknown field":   {"replicas: 2,", "replicas: 2, paused: true,", "unknown payments"},
 		"the API version":    {"v1alpha3", "v1alpha2", ""},
-		"a label":            {"namespace: prod", "namespace: prod, labels: {team: a}", ""},
-		"the label retire":   {"prod", "prod, labels: {kubernetes.vmware.com/retire-tkc: ''}", "tkc-retired-in-git payments"},
+		"an older one":       {"v1alpha3", "v1alpha1", "unknown payments, unreadable payments"},
+		"a field of that":    {"replicas: 4", "count: 4", "unknown payments, unreadable payments"},
+		"a repeated release": {"spec:\n", "spec:\n  distribution: {fullVersion: v1.31.4+vmware.1-fips-vkr.3}\n", ""},
+		"Force=true": {
+			"prod", "prod, annotations: {argocd.argoproj.io/sync-options: Force=true}", "delete payments, destructive-sync-option payments",
+		},
+		"a label":          {"namespace: prod", "namespace: prod, labels: {team: a}", ""},
+		"the label retire": {"prod", "prod, labels: {kubernetes.vmware.com/retire-tkc: ''}", "tkc-retired-in-git payments"},
 	}, func(t *testing.T, test example) {
 		head := Files{clusterFile: Replace(t, tkc, test.old, test.edited)}
 		checkVerdict(t, verdict{base: Files{clusterFile: tkc}, head: head, live: unretired, hasAllRules: true, want: test.want})
@@ -53,7 +60,35 @@ func TestEditsOfATKC(t *testing.T) {
 func TestTheWayOfATKC(t *testing.T) {
 	before, swapped := Files{clusterFile: tkc}, Files{clusterFile: Cluster}
 	resized := Replace(t, tkc, "replicas: 2, vmClass: best-effort-large", "replicas: 2, vmClass: small")
+	const proxy = "  settings: {network: {proxy: {httpProxy: 'http://proxy.example.com'}}}\n"
+	withProxyOf := func(manager string) func(*Supervisor) {
+		return func(s *Supervisor) {
+			s.Add(tkc + proxy)
+			if manager != "" {
+				const fields = "{'f:spec': {'f:settings': {'f:network': {'f:proxy': {'f:httpProxy': {}}}}}}"
+				s.Set(cluster.KindTKC, "payments", "metadata managedFields", "[{manager: "+manager+", operation: Apply, fieldsV1: "+fields+"}]")
+			}
+		}
+	}
+	manual, released := before.With("app.yaml", SafeApplication), Files{"app.yaml": automated(t, "{}")}
+	labelled := Replace(t, tkc, "prod", "prod, labels: {kubernetes.vmware.com/retire-tkc: ''}")
 	Table(t, map[string]verdict{
+		"auto-sync removes a proxy that Git had": {base: manual, head: released, live: withProxyOf("argocd-controller"), want: "roll payments"},
+		"but not the Supervisor's":               {base: manual, head: released, live: withProxyOf("manager")},
+		"and one of unknown origin may go":       {base: manual, head: released, live: withProxyOf(""), want: "unknown payments"},
+		"auto-sync meets the label retire": {
+			base: Files{clusterFile: labelled, "app.yaml": SafeApplication}, head: Files{"app.yaml": automated(t, "{selfHeal: true}")},
+			live: unretired, hasAllRules: true, want: "tkc-retired-in-git payments",
+		},
+		"it is pruned beside a draft": {
+			base: Files{clusterFile: tkc, "drafts/payments.yaml": Cluster, "app.yaml": automated(t, "{prune: true, allowEmpty: true}")},
+			head: Files{clusterFile: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"}, hasNoSnapshot: true, want: "delete payments",
+		},
+		"or as a draft comes": {
+			base: Files{clusterFile: tkc, "app.yaml": automated(t, "{prune: true, allowEmpty: true}")}, hasNoSnapshot: true,
+			head: Files{clusterFile: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", "drafts/payments.yaml": Cluster},
+			want: "unknown payments",
+		},
 		"it comes into Git as it runs": {base: Files{clusterFile: ""}, head: before, live: unretired},
 		"or with another class":        {base: Files{clusterFile: ""}, head: Files{clusterFile: resized}, live: unretired, want: "roll payments"},
 		"or over a retired one":        {base: Files{clusterFile: ""}, head: before, want: "unknown payments"},

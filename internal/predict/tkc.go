@@ -3,6 +3,7 @@ package predict
 import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
 
@@ -20,7 +21,7 @@ func (p Predictor) predictTKC(base *manifest.Object, declared delivery.Declared,
 		o.beforeAsWritten = cluster.FromTKC(base)
 	case liveTKC != nil:
 		o.beforeAsWritten = cluster.FromTKC(liveTKC)
-		o.declared.TakeDefaultsOfTKC(o.beforeAsWritten)
+		o.takeDefaultsOfTKC(liveTKC)
 		for _, path := range cluster.MaskSecrets(o.beforeAsWritten.Object, o.declared.Object) {
 			o.unsure = append(o.unsure, Unsure{path, hiddenBySnapshot})
 		}
@@ -39,6 +40,18 @@ func (p Predictor) predictTKC(base *manifest.Object, declared delivery.Declared,
 	}
 	o.admit()
 	return o
+}
+
+// takeDefaultsOfTKC keeps what the live TKC has and Git lacks, unless Argo CD has applied it and will now remove it.
+func (o *Outcome) takeDefaultsOfTKC(live *manifest.Object) {
+	// Ownership that cannot be read shows no manager.
+	owners, _ := merge.OwnersOf(live)
+	for _, path := range cluster.OptionalSettingsOfTKC {
+		if len(owners) == 0 && o.beforeAsWritten.Has(path) && !o.declared.Has(path) {
+			o.unsure = append(o.unsure, Unsure{path, "the live TKC has it, and no managedFields tell whether the sync removes it"})
+		}
+	}
+	o.declared.TakeDefaultsOfTKC(o.beforeAsWritten, func(inTKC manifest.Path) bool { return owners.On(inTKC).HasArgo() })
 }
 
 // classOf is nil for a restated TKC. Its variables are not the ones that the real class gets, so only the table can judge them.

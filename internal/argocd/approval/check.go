@@ -134,7 +134,7 @@ func (s Source) Err(verdicts []Verdict) error {
 	if more := len(refused) - mostClusters; more > 0 {
 		sentences = append(sentences, fmt.Sprintf("It refuses %d more", more))
 	}
-	const cure = "Undo that, or run `vks-cmp approve --base origin/HEAD --reason WHY` in a clone, and commit what it writes"
+	const cure = "Undo that, or run `vks-cmp approve --reason WHY` in a clone, and commit what it writes"
 	return errors.New(strings.Join(append(sentences, cure), ". "))
 }
 

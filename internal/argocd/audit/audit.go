@@ -153,10 +153,11 @@ func (j *auditor) auditObject(t Target) {
 			Path:    cluster.Annotations.Field(cluster.AnnotationHook),
 			Message: "with the hook Skip, Argo CD applies no edit to it", Fix: "remove the annotation"})
 	}
-	if cluster.IsTKC(t.Object) {
-		return
+	own, isTKC := cluster.SyncOptions(t.Object), cluster.IsTKC(t.Object)
+	if isTKC {
+		// No webhook writes into a list of a TKC, so a client-side apply drops nothing.
+		own = syncoption.Without(own, syncoption.NoServerSideApply)
 	}
-	own := cluster.SyncOptions(t.Object)
 	for _, option := range own {
 		rule := report.DestructiveOption
 		if option == syncoption.NoServerSideApply {
@@ -167,7 +168,7 @@ func (j *auditor) auditObject(t Target) {
 				Message: "the sync option " + option + " " + hazard, Fix: "remove it"})
 		}
 	}
-	if t.Live == nil || !j.app.Install.Version.Has(argoversion.LiveOptions) {
+	if t.Live == nil || isTKC || !j.app.Install.Version.Has(argoversion.LiveOptions) {
 		return
 	}
 	for _, option := range syncoption.Without([]string{syncoption.Replace, syncoption.Force}, own...) {

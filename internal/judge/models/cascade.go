@@ -81,9 +81,11 @@ func (claims *Claims) warnOfDeletion(one *change.Cluster) {
 
 // loseCluster is for one that only the base has.
 func (claims *Claims) loseCluster(s *cascade, one *change.Cluster, departure change.Difference) {
-	isItsCluster := func(other *change.Cluster) bool { return !other.IsTKC() && other.After.Object != nil }
+	takesItsPlace := func(other *change.Cluster) bool {
+		return !other.IsTKC() && other.Before.Object == nil && other.After.Object != nil
+	}
 	// A Cluster that takes its place too early has an entry of its own.
-	isRetired := isKnownRetired(one) || slices.ContainsFunc(s.Namesakes(one), isItsCluster)
+	isRetired := isKnownRetired(one) || slices.ContainsFunc(s.Namesakes(one), takesItsPlace)
 	if one.IsTKC() && isRetired {
 		claims.harmless(departure, "it is retired")
 		return

@@ -58,8 +58,9 @@ func ChargeOf(c *change.Change, one *change.Cluster) Charge {
 	default:
 		return Charge{FromBase: one.FromBase}
 	}
-	// Otherwise someone may have synced the base since the snapshot was taken.
-	if len(one.Holds) > 0 && one.IsStateCurrent {
+	// The step from the base is moot only where a current state shows that nobody has synced the base.
+	// A TKC keeps it, since its live copy does not always tell a removed setting from a default.
+	if len(one.Holds) > 0 && one.IsStateCurrent && !one.IsTKC() {
 		both.FromBase = nil
 	}
 	return both

@@ -35,7 +35,9 @@ func (s Staged) Doubt() string {
 	switch state := s.Outcome.State(); {
 	case s.Standing.State == standing.Unknown:
 		return "is in an unknown state"
-	case s.Standing.State != standing.Idle:
+	case s.Standing.State == standing.TKC && s.IsUnderWay():
+		return "is rolling"
+	case s.Standing.State != standing.Idle && s.Standing.State != standing.TKC:
 		return "is " + string(s.Standing.State)
 	case state.Staleness != "":
 		return "is known only from a snapshot of " + state.Taken.Format("2006-01-02") + ", which is too old"
@@ -77,9 +79,13 @@ func unsettled(one Staged, declared *manifest.Object) (findings report.Findings)
 	case one.IsInTrouble():
 		text := fmt.Sprintf("it is %s already (%s), so this rollout may not finish", one.Standing.State, one.Detail)
 		findings.Add(report.Warning, report.RolloutUnsettled, declared, nil, text, "cure that first, unless this change is the cure")
-	case one.IsUnderWay():
-		text := "it is still rolling (" + one.Detail + "), so some nodes may be replaced twice"
+	case len(one.UnderWay) > 0:
+		text := "it is still rolling (" + one.Progress.Detail() + "), so some nodes may be replaced twice"
 		findings.Add(report.Warning, report.RolloutUnsettled, declared, nil, text, "wait with `vks-cmp status --live --wait 2h`")
+	case one.IsPending:
+		text := "an earlier edit has yet to reach its nodes (" + one.Detail + ")"
+		const cure = "if nothing holds that edit back, wait with `vks-cmp status --live --wait 2h`, or some nodes may be replaced twice"
+		findings.Add(report.Warning, report.RolloutUnsettled, declared, nil, text, cure)
 	}
 	return findings
 }
@@ -97,7 +103,7 @@ func outOfOrder(stages config.Stages, one Staged, fleet []Staged) string {
 		Staged.Doubt,
 	} {
 		at := slices.IndexFunc(fleet, func(earlier Staged) bool {
-			return earlier.Stage < one.Stage && earlier.Standing.State != standing.TKC && objection(earlier) != ""
+			return earlier.Stage < one.Stage && objection(earlier) != ""
 		})
 		if at >= 0 {
 			const text = "it is in stage %q, and %s of the earlier stage %q %s"
@@ -107,13 +113,20 @@ func outOfOrder(stages config.Stages, one Staged, fleet []Staged) string {
 	return ""
 }
 
-// lagsBehind objects to another Cluster's new version. A patch is held only against the Clusters of its own minor version.
-func (s Staged) lagsBehind(other Staged) string {
-	has, wanted := s.running(), other.Rolled.To().Version
-	isNewVersion := wanted.Compare(other.To().Version) > 0 || wanted.Compare(other.running()) > 0
-	isPatch := wanted.Minor() == other.running().Minor()
-	isOfAnotherMinor := has.Minor() != wanted.Minor()
-	if !isNewVersion || (isPatch && isOfAnotherMinor) || has.Compare(wanted) >= 0 || wanted.HasPrefix(has) {
+// lagsBehind objects to the new version of a Cluster of a later stage.
+func (s Staged) lagsBehind(later Staged) string {
+	has, wanted := s.running(), later.Rolled.To().Version
+	isNewVersion := wanted.Compare(later.To().Version) > 0 || wanted.Compare(later.running()) > 0
+	hasItAlready := has.Compare(wanted) >= 0 || wanted.HasPrefix(has)
+	if !isNewVersion || hasItAlready {
+		return ""
+	}
+	// A patch is held only against the Clusters of its own minor version.
+	if isPatch := wanted.Minor() == later.running().Minor(); isPatch && has.Minor() != wanted.Minor() {
+		return ""
+	}
+	// The releases for TKCs have ended, so one that lags would hold the Clusters for ever.
+	if s.Standing.State == standing.TKC && later.Standing.State != standing.TKC {
 		return ""
 	}
 	return fmt.Sprintf("runs %s, and not yet %s", has, wanted)

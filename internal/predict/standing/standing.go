@@ -49,7 +49,14 @@ func (s Standing) IsUnderWay() bool { return s.IsPending || len(s.UnderWay) > 0 
 func (s Standing) IsInTrouble() bool { return s.State == Unhealthy || s.State == Stalled }
 
 // Of takes the sync of what Git has for a Cluster.
-func Of(o *predict.Outcome) Standing {
+func Of(o *predict.Outcome) Standing { return of(o, pendingEdit) }
+
+// OfLive is Of without the edits that wait in Git.
+func OfLive(o *predict.Outcome) Standing {
+	return of(o, func(*predict.Outcome) string { return "" })
+}
+
+func of(o *predict.Outcome, findPending func(*predict.Outcome) string) Standing {
 	state, live := o.State(), o.Live()
 	switch {
 	case live == nil && state.CoversClusters(o.Declared().GetNamespace()):
@@ -57,10 +64,12 @@ func Of(o *predict.Outcome) Standing {
 	case live == nil:
 		return Standing{State: Unknown, Detail: state.Lacks("Cluster")}
 	case state.HasTKC(live):
-		return OfTKC(state, live, live.GetNamespace(), live.GetName())
+		s := OfTKC(state, live, live.GetNamespace(), live.GetName())
+		s.Progress = state.Progress(live)
+		return s
 	}
 
-	pending := pendingEdit(o)
+	pending := findPending(o)
 	s := Standing{State: Idle, Progress: state.Progress(live), IsPending: pending != ""}
 	switch stall := state.Stall(live); {
 	case stall != "":

@@ -1,9 +1,11 @@
 package cluster
 
 import (
+	"path"
 	"slices"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/vks/release"
 )
 
 // A TanzuKubernetesCluster is retired by giving it LabelRetire.
@@ -73,7 +75,8 @@ type restatement struct {
 	// rest has what has not been moved yet.
 	rest    *manifest.Object
 	cluster *Cluster
-	moved   []pairing
+	// moved leads from a place in the Cluster back to the TKC. Single fields stand before the groups that hold them.
+	moved []pairing
 }
 
 // FromTKC restates a TanzuKubernetesCluster of any API version as a Cluster of the legacy class, so that the same rules and
@@ -95,6 +98,7 @@ func FromTKC(tkc *manifest.Object) *Cluster {
 	for _, name := range itemNames(r.rest.List(tkcPools)) {
 		r.movePool(tkcPools.Named(name), name)
 	}
+	r.settleVersion()
 	r.keepRest(Spec, Spec)
 	return c
 }
@@ -105,6 +109,20 @@ func (r *restatement) move(pairings []pairing) {
 			r.cluster.Set(one.inCluster, value)
 			r.rest.Remove(one.inTKC)
 			r.moved = append(r.moved, one)
+		}
+	}
+}
+
+// settleVersion gives the release one spelling, and drops the fields that only repeat it.
+func (r *restatement) settleVersion() {
+	version := r.cluster.Version()
+	if version == "" {
+		return
+	}
+	r.cluster.Set(VersionPath, version.Name())
+	for _, one := range pairingsOfSettings {
+		if slices.Equal(one.inCluster, VersionPath) && release.ParseVersion(r.rest.Text(one.inTKC)) == version {
+			r.rest.Remove(one.inTKC)
 		}
 	}
 }
@@ -130,7 +148,7 @@ func (r *restatement) moveGroup(inTKC manifest.Path, group Group) {
 		r.moved = append(r.moved, pairing{selector, group.SelectorPath()})
 	}
 	// The Supervisor repeats the control plane's release in each pool. Another one is not understood.
-	if own := r.rest.Text(slices.Concat(inTKC, tkcRelease)); own == "" || own == r.cluster.Text(VersionPath) {
+	if own := r.rest.Text(slices.Concat(inTKC, tkcRelease)); own == "" || release.ParseVersion(own) == r.cluster.Version() {
 		r.rest.Remove(inTKC.Field("tkr"))
 	}
 	r.keepRest(inTKC, group.Path)
@@ -160,7 +178,7 @@ func withoutEmpty(value manifest.Value) manifest.Value {
 	return value
 }
 
-// pathInTKC takes the first move that holds a path. Those of single fields stand before those of whole groups.
+// pathInTKC takes the first move that holds a path.
 func (r *restatement) pathInTKC(path manifest.Path) manifest.Path {
 	for _, one := range r.moved {
 		if path.Within(one.inCluster) {
@@ -170,26 +188,32 @@ func (r *restatement) pathInTKC(path manifest.Path) manifest.Path {
 	return path
 }
 
+// OptionalSettingsOfTKC are those of a restated TKC that replace nodes, and that only some Supervisors fill in.
+var OptionalSettingsOfTKC = []manifest.Path{valueIn(Variables, "proxy"), valueIn(Variables, "trust")}
+
 // TakeDefaultsOfTKC gives a restated TKC what the Supervisor has filled into the live one, and an apply therefore leaves.
-func (c *Cluster) TakeDefaultsOfTKC(live *Cluster) {
-	defaulted := []manifest.Path{Spec.Field(unpaired)}
+// wasApplied tells the fields of the live TKC that came from Git.
+func (c *Cluster) TakeDefaultsOfTKC(live *Cluster, wasApplied func(inTKC manifest.Path) bool) {
+	settings := []manifest.Path{Spec.Field(unpaired)}
 	for _, one := range pairingsOfSettings {
-		defaulted = append(defaulted, one.inCluster)
+		settings = append(settings, one.inCluster)
 	}
 	for _, group := range c.Groups() {
-		defaulted = append(defaulted, group.SelectorPath(), group.Path.Field(unpaired))
+		settings = append(settings, group.SelectorPath())
+		// Whoever applies the pools may own their list whole, so ownership tells nothing there.
+		c.takeMissing(live, group.Path.Field(unpaired), func(manifest.Path) bool { return false })
 	}
-	for _, path := range defaulted {
-		c.takeMissing(live, path)
+	for _, path := range settings {
+		c.takeMissing(live, path, wasApplied)
 	}
 }
 
-func (c *Cluster) takeMissing(other *Cluster, path manifest.Path) {
-	if !c.Has(path) && other.Has(path) {
-		c.Set(path, manifest.CopyValue(other.Get(path)))
-	} else if _, isMapping := c.Get(path).(map[string]any); isMapping {
-		for _, key := range manifest.Keys(other.Get(path)) {
-			c.takeMissing(other, path.Field(key))
+func (c *Cluster) takeMissing(live *Cluster, path manifest.Path, wasApplied func(inTKC manifest.Path) bool) {
+	if _, inTKC := live.Original(path); !c.Has(path) && live.Has(path) && !wasApplied(inTKC) {
+		c.Set(path, manifest.CopyValue(live.Get(path)))
+	} else if _, isMapping := c.Get(path).(map[string]any); isMapping || !c.Has(path) {
+		for _, key := range manifest.Keys(live.Get(path)) {
+			c.takeMissing(live, path.Field(key), wasApplied)
 		}
 	}
 }
@@ -201,11 +225,36 @@ func ValidateTKC(tkc *manifest.Object) error {
 			return tkc.Errorf(path, "%s must be a mapping", path)
 		}
 	}
-	if tkc.Has(tkcWorkers) && tkc.Has(tkcPools) {
-		return tkc.Errorf(tkcPools, "it has both workers, which v1alpha1 has, and the nodePools of the later versions")
-	}
 	if err := (&Cluster{tkc}).validateList(tkcPools); err != nil {
 		return err
 	}
+	if err := validateNamesOfTKC(tkc); err != nil {
+		return err
+	}
 	return FromTKC(tkc).Validate()
+}
+
+// validateNamesOfTKC finds a field of another API version, which the API server would drop.
+func validateNamesOfTKC(tkc *manifest.Object) error {
+	// Each field stands as v1alpha1 spells it, and then as the later versions do.
+	renamed := [][2]manifest.Path{{tkcWorkers, tkcPools}}
+	groups := []manifest.Path{tkcControlPlane, tkcWorkers}
+	for _, name := range itemNames(tkc.List(tkcPools)) {
+		groups = append(groups, tkcPools.Named(name))
+	}
+	for _, group := range groups {
+		renamed = append(renamed, [2]manifest.Path{group.Field("count"), group.Field("replicas")})
+		renamed = append(renamed, [2]manifest.Path{group.Field("class"), group.Field("vmClass")})
+	}
+	version := path.Base(tkc.GetAPIVersion())
+	for _, pair := range renamed {
+		foreign, own := pair[0], pair[1]
+		if version == "v1alpha1" {
+			foreign, own = own, foreign
+		}
+		if tkc.Has(foreign) {
+			return tkc.Errorf(foreign, "%s is a field of another API version; %s has %s", foreign, version, own[len(own)-1].Field)
+		}
+	}
+	return nil
 }

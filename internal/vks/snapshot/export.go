@@ -101,7 +101,7 @@ func export(live *manifest.Object) *manifest.Object {
 		kept = append(kept, "metadata annotations", "metadata deletionTimestamp", "metadata managedFields", "spec", "status versions")
 		ownsMachines = true
 	case cluster.IsTKC(live):
-		kept = append(kept, "metadata annotations", "spec", "status phase", "status conditions")
+		kept = append(kept, "metadata annotations", "metadata managedFields", "spec", "status phase", "status conditions")
 	case release.IsRelease(live) || live.GetKind() == "OSImage":
 		kept = append(kept, "spec", "status conditions")
 	case live.Is(crdGroup, KindSchema):
