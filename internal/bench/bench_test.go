@@ -50,12 +50,18 @@ func catalogOf200(b *testing.B) string {
 type runs struct {
 	times   []time.Duration
 	peakMiB float64
+	// isWarm keeps the cache of renderings from one run to the next.
+	isWarm bool
 }
 
 func (r *runs) add(b *testing.B, line string) {
 	words := strings.Fields(line)
-	p, started := NewProcess(b, words[0], words[1:]...), time.Now()
+	p := NewProcess(b, words[0], words[1:]...)
 	p.Stdout = nil
+	if !r.isWarm {
+		p.Env = append(p.Env, "VKS_CMP_CACHE_DIR="+b.TempDir())
+	}
+	started := time.Now()
 	// Exit code 1 is a finding or a diff, which some jobs are meant to give.
 	if exit := p.Exit(); exit > 1 {
 		b.Fatalf("%s: exit %d\n%s", line, exit, &p.Errors)

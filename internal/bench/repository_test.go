@@ -19,8 +19,8 @@ import (
 
 // writeOverlays gives each Cluster an overlay that names it and pins its image, and returns the peer's commands.
 func writeOverlays(b *testing.B, count int) (peers []string) {
-	Write(b, Files{"base/cluster.yaml": Cluster, "base/kustomization.yaml": "resources: [cluster.yaml]\n"})
-	const kustomization = "resources: [../../base]\nnameSuffix: -c%d\npatches: [{path: image.yaml, target: {kind: Cluster}}]\n"
+	Write(b, Files{"base/cluster.yaml": Replace(b, Cluster, "payments", "c"), "base/kustomization.yaml": "resources: [cluster.yaml]\n"})
+	const kustomization = "resources: [../../base]\npatches: [{path: image.yaml, target: {kind: Cluster}}]\nnameSuffix: '%d'\n"
 	const selector = "/spec/topology/workers/machineDeployments/1/metadata/annotations/run.tanzu.vmware.com~1resolve-os-image"
 	for i := range count {
 		dir := fmt.Sprint("overlays/c", i)
@@ -31,6 +31,14 @@ func writeOverlays(b *testing.B, count int) (peers []string) {
 		peers = append(peers, "kustomize build "+dir)
 	}
 	return peers
+}
+
+func writeOverlaysWithApplications(b *testing.B, count int) (peers []string) {
+	for i := range count {
+		name := fmt.Sprint("c", i)
+		Write(b, Files{"apps/" + name + ".yaml": Replace(b, SafeApplication, "payments", name, "path: clusters", "path: overlays/"+name)})
+	}
+	return writeOverlays(b, count)
 }
 
 // writeReleases is writeOverlays for Applications of one chart, each with a values file.
@@ -58,13 +66,7 @@ func compare(b *testing.B, line string, peers ...string) {
 	var ours, theirs runs
 	for b.Loop() {
 		ours.add(b, line)
-		var each runs
-		var total time.Duration
-		for i, peer := range peers {
-			each.add(b, peer)
-			total += each.times[i]
-		}
-		theirs.times = append(theirs.times, total)
+		theirs.addInTurn(b, peers)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ours.median(), "s")
@@ -73,19 +75,64 @@ func compare(b *testing.B, line string, peers ...string) {
 	b.ReportMetric(ours.peakMiB, "MiB")
 }
 
-// BenchmarkWholeRepositories times whole repositories against their renderers.
+// addInTurn counts several commands as one run.
+func (r *runs) addInTurn(b *testing.B, lines []string) {
+	var each runs
+	var total time.Duration
+	for i, line := range lines {
+		each.add(b, line)
+		total += each.times[i]
+	}
+	r.times = append(r.times, total)
+}
+
+// BenchmarkWholeRepositories times commands on a fleet with one edit, against rendering each of its sources once.
 func BenchmarkWholeRepositories(b *testing.B) {
+	const grown = "- {op: replace, path: /spec/topology/workers/machineDeployments/0/replicas, value: 5}\n"
 	for _, layout := range []struct {
 		name  string
-		count int
 		write func(*testing.B, int) []string
-	}{{"overlays", 100, writeOverlays}, {"helm", 50, writeReleases}} {
-		for _, job := range []string{"check .", "fix . --check"} {
-			b.Run(layout.name+"-"+strings.Fields(job)[0], func(b *testing.B) {
-				Repo(b, Files{"s.snapshot": NewSupervisor(b).String()})
-				compare(b, "vks-cmp "+job+" --snapshot s.snapshot", layout.write(b, layout.count)...)
+		edit  Files
+	}{
+		{"overlays", writeOverlaysWithApplications, Files{"overlays/c0/image.yaml": grown}},
+		{"helm", writeReleases, Files{"values/c0.yaml": "image: " + Ubuntu + "\n"}},
+	} {
+		for _, size := range []int{10, 200} {
+			b.Run(fmt.Sprint(layout.name, "-", size), func(b *testing.B) {
+				Repo(b, Files{"s.snapshot": liveFleet(b, size)})
+				peers := layout.write(b, size)
+				Commit(b)
+				Write(b, layout.edit)
+				timeCommands(b, peers)
 			})
 		}
+	}
+}
+
+// timeCommands runs each command with an empty cache and with a warm one. Each round renders the sources once for all of them.
+func timeCommands(b *testing.B, peers []string) {
+	jobs := []string{"gate --base HEAD", "plan --base HEAD", "check .", "status .", "drift .", "fix . --check", "patch . --check"}
+	cold, warm := make([]runs, len(jobs)), make([]runs, len(jobs))
+	lineOf := func(job string) string { return "vks-cmp " + job + " --snapshot s.snapshot" }
+	for i, job := range jobs {
+		warm[i].isWarm = true
+		(&runs{isWarm: true}).add(b, lineOf(job))
+	}
+	var rendering runs
+	for b.Loop() {
+		rendering.addInTurn(b, peers)
+		for i, job := range jobs {
+			cold[i].add(b, lineOf(job))
+			warm[i].add(b, lineOf(job))
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(rendering.median(), "peer-s")
+	for i, job := range jobs {
+		name := strings.Fields(job)[0]
+		b.ReportMetric(cold[i].median()/rendering.median(), name+"-cold")
+		b.ReportMetric(warm[i].median()/rendering.median(), name+"-warm")
+		b.ReportMetric(max(cold[i].peakMiB, warm[i].peakMiB), name+"-MiB")
 	}
 }
 
@@ -134,19 +181,6 @@ func BenchmarkSnapshotMemory(b *testing.B) {
 	b.ReportMetric(size, "snapshot-MiB")
 	b.ReportMetric(loaded.peakMiB, "MiB")
 	b.ReportMetric(loaded.peakMiB/size, "times-its-size")
-}
-
-// BenchmarkGate times a pull request that edits one of 200 overlays, against rendering each overlay once.
-func BenchmarkGate(b *testing.B) {
-	Repo(b, Files{"s.snapshot": NewSupervisor(b).String()})
-	peers := writeOverlays(b, 200)
-	for i := range peers {
-		name := fmt.Sprint("c", i)
-		Write(b, Files{"apps/" + name + ".yaml": Replace(b, SafeApplication, "payments", name, "path: clusters", "path: overlays/"+name)})
-	}
-	Commit(b)
-	Write(b, Files{"overlays/c0/image.yaml": "- {op: replace, path: /spec/topology/workers/machineDeployments/0/replicas, value: 5}\n"})
-	compare(b, "vks-cmp gate --base HEAD --snapshot s.snapshot", peers...)
 }
 
 // BenchmarkGateAmongManyApplications times the gate where Argo CD runs 5,000 Applications, against only the 200 that hold Clusters.

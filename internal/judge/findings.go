@@ -69,7 +69,9 @@ func findInChange(c *change.Change, rows []row, entries ledger.Ledger, options O
 
 	f.findings = append(f.findings, findOutOfOrder(c, entries)...)
 	inBase := map[findingKey]int{}
-	for _, finding := range findOnSide(c, c.Before, options) {
+	// A Cluster that the change does not reach has one outcome for both sides.
+	checker := &rules.Checker{}
+	for _, finding := range findOnSide(c, c.Before, checker, options) {
 		inBase[finding.key()]++
 	}
 	isTouched := touchedBy(c, entries)
@@ -77,7 +79,7 @@ func findInChange(c *change.Change, rows []row, entries ledger.Ledger, options O
 	for _, finding := range f.findings {
 		isFound[finding.key()] = true
 	}
-	after := findOnSide(c, c.After, options)
+	after := findOnSide(c, c.After, checker, options)
 	for _, finding := range after {
 		finding.isInBase = inBase[finding.key()] > 0
 		inBase[finding.key()]--
@@ -163,9 +165,9 @@ func findQuotas(rows []row) (findings []placedFinding) {
 }
 
 // findOnSide is what `check` and `patch --check` say of one side.
-func findOnSide(c *change.Change, side *change.Side, options Options) (findings []placedFinding) {
+func findOnSide(c *change.Change, side *change.Side, checker *rules.Checker, options Options) (findings []placedFinding) {
 	for _, fleet := range c.Fleets(side) {
-		own := slices.Concat(rules.Fleet(fleet), rules.MissingSettings(fleet, options.LocalDiff))
+		own := slices.Concat(checker.Fleet(fleet), rules.MissingSettings(fleet, options.LocalDiff))
 		isElsewhere := func(one *change.Cluster) bool { return one.State != fleet.State }
 		findings = append(findings, place(own, slices.DeleteFunc(slices.Clone(c.Clusters), isElsewhere))...)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
@@ -37,9 +38,28 @@ type clusterCheck struct {
 }
 
 // Fleet checks every VKS Cluster and TanzuKubernetesCluster of one Supervisor, and what stands beside them.
-func Fleet(fleet predict.Fleet) report.Findings {
+func Fleet(fleet predict.Fleet) report.Findings { return new(Checker).Fleet(fleet) }
+
+// Checker checks several fleets, and an outcome that they share only once.
+type Checker struct {
+	// known maps a *predict.Outcome to its report.Findings.
+	known sync.Map
+}
+
+func (k *Checker) cluster(o *predict.Outcome) report.Findings {
+	known, _ := k.known.Load(o)
+	findings, isKnown := known.(report.Findings)
+	if !isKnown {
+		findings = Cluster(o)
+		k.known.Store(o, findings)
+	}
+	return findings
+}
+
+// Fleet gives the same as the function of that name.
+func (k *Checker) Fleet(fleet predict.Fleet) report.Findings {
 	c := &fleetCheck{Fleet: fleet}
-	c.findings = slices.Concat(parallel.Map(c.All(), Cluster)...)
+	c.findings = slices.Concat(parallel.Map(c.All(), k.cluster)...)
 	c.findings = append(c.findings, ClassesAndMalformedClusters(c.State, c.Deliveries)...)
 	for _, findings := range Settings(c.Fleet) {
 		c.findings = append(c.findings, findings...)
