@@ -42,6 +42,8 @@ type Cluster struct {
 	IsStateCurrent bool
 	// IsEdited is set where Git renders it otherwise than in the base.
 	IsEdited bool
+
+	hasBacklog bool
 }
 
 // ClusterOf is the Cluster of a sync that has no base.
@@ -84,8 +86,9 @@ func (c *Cluster) IsStateKnown() bool {
 }
 
 // HasBacklog reports whether the state shows that the base has not arrived.
-func (c *Cluster) HasBacklog() bool {
-	o := c.BaseFromLive
+func (c *Cluster) HasBacklog() bool { return c.hasBacklog }
+
+func changesLiveCluster(o *predict.Outcome) bool {
 	switch {
 	case o == nil:
 		return false

@@ -45,8 +45,10 @@ func Read(ctx context.Context, request Request) (c *Change, err error) {
 	baseRouter, router := request.Router.In(sides.BaseProject, givenBefore), request.Router.In(sides.Project, givenAfter)
 
 	request.Query.ServedVersions = router.ServedVersions
+	waitForSnapshots := router.Preload()
 	compare := func(withArgoCDOf config.Project) (repo.Comparison, error) {
 		both, err := sides.Compare(ctx, request.Query, withArgoCDOf)
+		waitForSnapshots()
 		return both, cmp.Or(err, router.Place(both.Base.Deliveries), router.Place(both.Head.Deliveries))
 	}
 	both, err := compare(sides.Project)

@@ -41,6 +41,7 @@ func (c *Change) predictSyncs(ctx context.Context, classes []*manifest.Object) {
 		} else if one.Before.Object != nil {
 			one.BaseFromLive, faults[2] = before[one.State].Predict(ctx, one.Before)
 		}
+		one.hasBacklog = changesLiveCluster(one.BaseFromLive)
 		return cmp.Or(faults[:]...)
 	})
 	for i, one := range foreseeable {

@@ -134,9 +134,8 @@ func (c *collector) addDirectory(dir filetree.Path, values pluginspec.Values) {
 		c.addPackages([]filetree.Path{dir}, values, true)
 	}
 	isBase := pathSet{}
-	for _, one := range found.packages {
-		isBase.addNames(render.Bases(c.shared.cache.Store, one)...)
-	}
+	basesOf := func(one filetree.Path) []filetree.Path { return render.Bases(c.shared.cache.Store, one) }
+	isBase.addNames(slices.Concat(parallel.Map(found.packages, basesOf)...)...)
 	for _, takesBases := range []bool{false, true} {
 		isPassedOver := func(one filetree.Path) bool { return isBase[one.Name()] != takesBases || c.isCovered(one) }
 		packages := slices.DeleteFunc(slices.Clone(found.packages), isPassedOver)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/livestate"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
@@ -128,6 +129,27 @@ func (r *Router) ServedVersions(destination string) []string {
 	// Whoever needs the snapshot itself meets the error again.
 	state, _ := r.SnapshotOf(destination)
 	return state.ServedVersions()
+}
+
+// Preload reads the snapshots in the background. Until wait has returned, only ServedVersions may be called.
+func (r *Router) Preload() (wait func()) {
+	entries := []config.SupervisorConfig{{}}
+	if r.UsesProject() {
+		entries = r.Project.Supervisors
+	}
+	if r.Live || filetree.IsStream(r.SnapshotFile) {
+		entries = nil
+	}
+	var loading sync.WaitGroup
+	r.turn.Lock()
+	loading.Go(func() {
+		defer r.turn.Unlock()
+		for _, entry := range entries {
+			// Whoever needs the snapshot meets the error again.
+			_, _ = r.load(entry)
+		}
+	})
+	return loading.Wait
 }
 
 // SnapshotOf loads the snapshot that serves a destination. It returns nil if neither a flag nor the project names one.

@@ -11,6 +11,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/diff"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/predict"
 	"github.com/vks-cmp/vks-cmp/internal/predict/merge"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
@@ -89,28 +90,35 @@ func (r *Result) Add(ctx context.Context, supervisor predict.Predictor, deliveri
 	for _, o := range fleet.Outcomes {
 		outcomes[o.Delivery().Source+o.Declared().Title()] = o
 	}
+	var comparers []*comparer
 	for _, d := range deliveries {
 		r.Skipped += len(d.Select(func(o *manifest.Object) bool { return !cluster.IsClusterAPI(o) && !argocd.MakesApplications(o) }))
 		for _, declared := range d.Select(cluster.IsClusterAPI) {
 			if !d.IsAskedFor(declared) {
 				continue
 			}
-			c := &comparer{
+			comparers = append(comparers, &comparer{
 				Delivery:  d,
 				predictor: supervisor,
 				others:    deliveries,
 				declared:  declared,
 				outcome:   outcomes[d.Source+declared.Title()],
-			}
-			object, err := c.compare(ctx)
-			if err != nil {
-				return c.declared.Errorf(nil, "cannot be compared: %s", d.Redact.Text(err.Error(), c.live, c.declared))
-			}
-			r.Objects = append(r.Objects, object)
-			lacksDryRun := d.App.DiffsOnServer() && c.predictor.Server == nil
-			r.Approximated = r.Approximated || lacksDryRun
+			})
 		}
 	}
+	objects, err := parallel.TryMap(comparers, func(c *comparer) (Object, error) {
+		object, err := c.compare(ctx)
+		if err != nil {
+			err = c.declared.Errorf(nil, "cannot be compared: %s", c.Redact.Text(err.Error(), c.live, c.declared))
+		}
+		return object, err
+	})
+	if err != nil {
+		return err
+	}
+	r.Objects = append(r.Objects, objects...)
+	lacksDryRun := func(c *comparer) bool { return c.App.DiffsOnServer() && c.predictor.Server == nil }
+	r.Approximated = r.Approximated || slices.ContainsFunc(comparers, lacksDryRun)
 	for _, absent := range fleet.Absent {
 		status, note := "OutOfSync", "Git no longer holds it; a sync that prunes deletes it"
 		if absent.Delivery.AppPartlyRead {
