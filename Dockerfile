@@ -6,27 +6,13 @@ ARG RUNTIME_IMAGE=debian:bookworm-slim
 FROM --platform=$BUILDPLATFORM ${GO_IMAGE} AS renderers
 ARG GOPROXY
 ARG TARGETARCH
-ARG HELM_VERSION=v3.22.2
-ARG HELM4_VERSION=v4.3.3
-ARG KUSTOMIZE_VERSION=v5.8.2
+# The script has the default versions.
+ARG HELM_VERSION
+ARG HELM4_VERSION
+ARG KUSTOMIZE_VERSION
 ENV CGO_ENABLED=0 GOOS=linux GOARCH=${TARGETARCH} GOFLAGS=-trimpath
-# From source, so that Go's checksums cover them and every architecture is a cross-compile.
-# Helm 3 reports Kubernetes 1.20 unless it is told, as by its own Makefile, the version of its client-go.
-RUN mkdir /out \
- && go install helm.sh/helm/v3/cmd/helm@${HELM_VERSION} \
- && helm=$(find "$(go env GOPATH)/bin" -type f -name helm) \
- && minor=$(go version -m "$helm" | awk '$2 == "k8s.io/client-go" { split($3, part, "."); print part[2] }') \
- && flags="-s -w -X helm.sh/helm/v3/internal/version.version=${HELM_VERSION}" \
- && for package in chartutil lint/rules; do \
-      flags="$flags -X helm.sh/helm/v3/pkg/$package.k8sVersionMajor=1 -X helm.sh/helm/v3/pkg/$package.k8sVersionMinor=$minor"; \
-    done \
- && go install -ldflags="$flags" helm.sh/helm/v3/cmd/helm@${HELM_VERSION} \
- && find "$(go env GOPATH)/bin" -type f -name helm -exec mv {} /out/helm3 \; \
- && go install -ldflags="-s -w -X helm.sh/helm/v4/internal/version.version=${HELM4_VERSION}" helm.sh/helm/v4/cmd/helm@${HELM4_VERSION} \
- && find "$(go env GOPATH)/bin" -type f -name helm -exec mv {} /out/helm4 \; \
- && go install -ldflags="-s -w" sigs.k8s.io/kustomize/kustomize/v5@${KUSTOMIZE_VERSION} \
- && find "$(go env GOPATH)/bin" -type f -name kustomize -exec mv {} /out/kustomize \; \
- && ln -s helm3 /out/helm
+COPY scripts/build-renderers /usr/local/bin/
+RUN build-renderers /out
 
 FROM renderers AS source
 WORKDIR /src
@@ -67,4 +53,10 @@ FROM runtime AS sidecar
 COPY --from=build-sidecar /vks-cmp /usr/local/bin/vks-cmp
 
 FROM runtime
+# The template for GitLab fetches its cache and keeps its comment with these.
+USER root
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends curl jq \
+ && rm -rf /var/lib/apt/lists/*
+USER 999:999
 COPY --from=build-whole /vks-cmp /usr/local/bin/vks-cmp

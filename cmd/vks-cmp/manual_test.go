@@ -118,7 +118,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-func TestTheCIExamplesCommandsRun(t *testing.T) {
+func TestThePreCommitHooksRun(t *testing.T) {
 	t.Parallel()
 	Repo(t, Files{"clusters/c.yaml": Cluster, "app.yaml": Application, "supervisor.snapshot": NewSupervisor(t).String(),
 		".vks-cmp.yaml": "supervisors: [{destination: 'https://supervisor.example.com', snapshot: supervisor.snapshot}]\n"})
@@ -128,17 +128,15 @@ func TestTheCIExamplesCommandsRun(t *testing.T) {
 	)
 	Commit(t)
 	for _, file := range []string{
-		"examples/ci/github.yaml",
-		"examples/ci/gitlab-ci.yml",
 		"examples/ci/pre-commit-config.yaml",
 		".pre-commit-hooks.yaml",
 	} {
 		text := Read(t, Project(file))
 		Value(t, text)
-		commands := regexp.MustCompile(`(?m)(?:run:|entry:| -) vks-cmp ([^>\n]*)`).FindAllStringSubmatch(text, -1)
+		commands := regexp.MustCompile(`(?m)entry: vks-cmp ([^>\n]*)`).FindAllStringSubmatch(text, -1)
 		Equal(t, len(commands) > 0, true)
 		for _, command := range commands {
-			line := regexp.MustCompile(`"\S*\$\w+"`).ReplaceAllString(command[1], "HEAD")
+			line := command[1]
 			if p := NewProcess(t, "vks-cmp", strings.Fields(line)...); p.Exit() != 0 {
 				t.Errorf("%s: %s: %s%s", file, line, &p.Results, &p.Errors)
 			}

@@ -1,6 +1,6 @@
 # .github/workflows/vks-next-wave.yaml: opens the pull request of an upgrade's next wave, which a person approves.
-# The runner must reach your Supervisors, and have vks-cmp, git and gh. The secret KUBECONFIG_DATA is a kubeconfig with
-# the contexts of the project file. PULL_REQUEST_TOKEN is not the job's own token, whose pull requests start no checks.
+# The runner must reach your Supervisors, and have vks-cmp, git, gh and kubectl with its vsphere plugin.
+# docs/logging-in.md explains the login. PULL_REQUEST_TOKEN is not the job's own token, whose pull requests start no checks.
 name: Upgrade the next wave
 on:
   schedule:
@@ -16,11 +16,18 @@ jobs:
       - uses: actions/checkout@v4
         with:
           token: ${{ secrets.PULL_REQUEST_TOKEN }}
-      - env:
-          KUBECONFIG_DATA: ${{ secrets.KUBECONFIG_DATA }}
+      # A token lasts some hours, so each run logs in.
+      - name: Log in
+        env:
+          SUPERVISORS: ${{ vars.SUPERVISORS }}
+          VSPHERE_USERNAME: ${{ vars.VSPHERE_USERNAME }}
+          KUBECTL_VSPHERE_PASSWORD: ${{ secrets.VSPHERE_PASSWORD }}
         run: |
-          (umask 077 && printenv KUBECONFIG_DATA > "$RUNNER_TEMP/kubeconfig")
-          echo "KUBECONFIG=$RUNNER_TEMP/kubeconfig" >> "$GITHUB_ENV"
+          export KUBECONFIG=$RUNNER_TEMP/kubeconfig
+          echo "KUBECONFIG=$KUBECONFIG" >> "$GITHUB_ENV"
+          for server in $SUPERVISORS; do
+            kubectl vsphere login --server "$server" --vsphere-username "$VSPHERE_USERNAME"
+          done
       # The gate judges the wave's order by the snapshots, so they go into the pull request.
       - run: vks-cmp snapshot
       # It writes nothing while a stage is not done, and fails while an upgraded Cluster is unhealthy.

@@ -1,6 +1,6 @@
 # .github/workflows/vks-snapshots.yaml: refreshes the snapshots in a pull request.
-# The runner must reach your Supervisors, and have vks-cmp, git and gh. The secret KUBECONFIG_DATA is a kubeconfig with
-# the contexts of the project file. PULL_REQUEST_TOKEN is not the job's own token, whose pull requests start no checks.
+# The runner must reach your Supervisors, and have vks-cmp, git, gh and kubectl with its vsphere plugin.
+# docs/logging-in.md explains the login. PULL_REQUEST_TOKEN is not the job's own token, whose pull requests start no checks.
 name: Refresh the snapshots
 on:
   schedule:
@@ -16,11 +16,18 @@ jobs:
       - uses: actions/checkout@v4
         with:
           token: ${{ secrets.PULL_REQUEST_TOKEN }}
-      - env:
-          KUBECONFIG_DATA: ${{ secrets.KUBECONFIG_DATA }}
+      # A token lasts some hours, so each run logs in.
+      - name: Log in
+        env:
+          SUPERVISORS: ${{ vars.SUPERVISORS }}
+          VSPHERE_USERNAME: ${{ vars.VSPHERE_USERNAME }}
+          KUBECTL_VSPHERE_PASSWORD: ${{ secrets.VSPHERE_PASSWORD }}
         run: |
-          (umask 077 && printenv KUBECONFIG_DATA > "$RUNNER_TEMP/kubeconfig")
-          echo "KUBECONFIG=$RUNNER_TEMP/kubeconfig" >> "$GITHUB_ENV"
+          export KUBECONFIG=$RUNNER_TEMP/kubeconfig
+          echo "KUBECONFIG=$KUBECONFIG" >> "$GITHUB_ENV"
+          for server in $SUPERVISORS; do
+            kubectl vsphere login --server "$server" --vsphere-username "$VSPHERE_USERNAME"
+          done
       - run: vks-cmp snapshot
       - name: Open or update the pull request
         if: ${{ !cancelled() }}
