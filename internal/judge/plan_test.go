@@ -237,7 +237,9 @@ func TestWhatClusterAPIWouldDo(t *testing.T) {
 		},
 		"trust before v3.6.0": {trusting, onStockPatch("v3.5.0"), "roll roll roll", "trust"},
 		"and from then on":    {trusting, onStockPatch("v3.6.0"), "in-place in-place in-place", "in place on Linux"},
-		"a passing pause":     {resized, func(s *Supervisor) { s.Live("spec paused", "true") }, "roll roll roll", "vmClass"},
+		"a list's new item": {Replace(t, Cluster, "[10.96.0.0/16]", "[10.96.0.0/16, 10.97.0.0/16]"), func(*Supervisor) {},
+			"unknown unknown unknown", `cidrBlocks gains "10.97.0.0/16"`},
+		"a passing pause": {resized, func(s *Supervisor) { s.Live("spec paused", "true") }, "roll roll roll", "vmClass"},
 		"a stalled topology": {Replace(t, Cluster, "replicas: 4", "replicas: 5"), func(s *Supervisor) {
 			s.Live("status conditions", "[{type: TopologyReconciled, status: 'False', reason: ReconcileFailed}]")
 		}, "unknown unknown unknown", "has stalled"},

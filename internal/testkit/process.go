@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -37,9 +39,14 @@ func NewProcess(t testing.TB, name string, args ...string) *Process {
 	p := &Process{Cmd: exec.Command(name, args...)}
 	p.Dir = In(t, ".")
 	// Each test has a cache of its own, beside its work tree.
-	p.Env = append(os.Environ(), "VKS_CMP_CACHE_DIR="+In(t, "../cache"))
+	p.Env = append(slices.DeleteFunc(os.Environ(), isOfCIJob), "VKS_CMP_CACHE_DIR="+In(t, "../cache"))
 	p.Stdout, p.Stderr = &p.Results, &p.Errors
 	return p
+}
+
+// isOfCIJob finds the variables from which the gate would take the base of the job that runs the tests.
+func isOfCIJob(variable string) bool {
+	return strings.HasPrefix(variable, "GITHUB_") || strings.HasPrefix(variable, "CI_MERGE_REQUEST_")
 }
 
 // Exit runs the command to its end.

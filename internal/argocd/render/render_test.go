@@ -8,6 +8,7 @@ import (
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/argoversion"
 	"github.com/vks-cmp/vks-cmp/internal/argocd/render"
+	"github.com/vks-cmp/vks-cmp/internal/base/diskcache"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
@@ -24,6 +25,7 @@ type example struct {
 	// operator and application are build options from each.
 	operator, application string
 	want, wantError       string
+	outputs               *diskcache.Store
 }
 
 func named(name string) string { return strings.Replace(Cluster, "payments", name, 1) }
@@ -39,7 +41,7 @@ func (e example) render(t *testing.T) (*render.Rendering, error) {
 	request := render.Request{
 		Dir: filetree.RootAt(root).Join("src"), Source: render.Source{Object: manifest.New(Value(t, options), "")},
 		Environment: render.Environment{AppName: "fleet", Project: "team"},
-		Settings:    render.Settings{Version: version, BuildOptions: e.operator},
+		Settings:    render.Settings{Version: version, BuildOptions: e.operator, Outputs: e.outputs},
 	}
 	request.Source.Set(manifest.At("path"), "src")
 	if e.application != "" {

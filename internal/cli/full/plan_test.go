@@ -68,17 +68,18 @@ func TestAnEditToAClassOrATKCIsUnknown(t *testing.T) {
 	const template = "---\napiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfigTemplate\nmetadata: {name: nodes}\n" +
 		"spec: {size: 1}\n"
 	own := Replace(t, Cluster, "builtin-generic-v3.1.0", "mine") + "---\n" + OwnClass + template
-	other := Replace(t, TKC, "payments", "other") + "spec: {size: 1}\n"
+	other := Replace(t, TKC, "payments", "other") + "spec: {size: 1, distribution: {version: " + Release32 + "}}\n"
 	fleet(t, own, other, func(s *Supervisor) { s.Synced(false).Live("spec topology class", "mine").Add(OwnClass).Add(other) })
 	Commit(t)
-	const unknown = "unknown unknown unknown"
+	// The TKC has only a control plane.
+	const unknown, none = "unknown unknown unknown none", "none none none none"
 	for _, test := range []struct {
 		files      Files
 		live, base string
 	}{
-		{Files{}, "none none none", "none none none"},
+		{Files{}, none, none},
 		{Files{"clusters/payments.yaml": Replace(t, own, "name: machines}}", "name: new}}")}, unknown, unknown},
-		{Files{"clusters/payments.yaml": Replace(t, own, "size: 1", "size: 2")}, "none none none", unknown},
+		{Files{"clusters/payments.yaml": Replace(t, own, "size: 1", "size: 2")}, none, unknown},
 		{
 			files: Files{"clusters/payments.yaml": own, "app.yaml": Replace(t, other, "size: 1", "size: 2")},
 			live:  "unknown none none none",

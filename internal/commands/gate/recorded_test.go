@@ -8,8 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vks-cmp/vks-cmp/internal/base/diskcache"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
+	"github.com/vks-cmp/vks-cmp/internal/change"
 	"github.com/vks-cmp/vks-cmp/internal/commands/gate"
 	. "github.com/vks-cmp/vks-cmp/internal/testkit"
 	"github.com/vks-cmp/vks-cmp/internal/testkit/layouts"
@@ -20,11 +22,13 @@ func TestTheGateSaysWhatArgoCDDid(t *testing.T) {
 	t.Parallel()
 	trials := recorded.Trials(t)
 	blocks := make([]bool, len(trials))
+	// One cache serves all trials, so that a key which is too short would give one of them another's output.
+	cache := diskcache.Open(t.TempDir(), "test", 1<<30)
 	t.Run("edit", func(t *testing.T) {
 		for i, trial := range trials {
 			t.Run(fmt.Sprint(i), func(t *testing.T) {
 				t.Parallel()
-				blocks[i] = replay(t, trial)
+				blocks[i] = replay(t, trial, cache)
 			})
 		}
 	})
@@ -57,8 +61,10 @@ func TestTheGateSaysWhatArgoCDDid(t *testing.T) {
 }
 
 // replay reports whether the gate blocks the change. It fails unless each harmed Cluster has a blocker of its own.
-func replay(t *testing.T, trial recorded.Trial) bool {
-	result := gateOn(t, trial.CheckOut(t))
+func replay(t *testing.T, trial recorded.Trial, cache *diskcache.Store) bool {
+	request := trial.CheckOut(t)
+	result := gateOn(t, request)
+	expectSameWithCache(t, request, cache, result)
 	for name, harm := range trial.Harm {
 		foresees := func(b gate.Blocker) bool {
 			_, own := manifest.SplitName(strings.TrimPrefix(b.Object, "Cluster "))
@@ -100,5 +106,14 @@ func TestAnApprovalOfOneEditDoesNotCoverASecond(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// expectSameWithCache runs the gate twice more: to fill the cache, and with a warm one.
+func expectSameWithCache(t *testing.T, request change.Request, cache *diskcache.Store, uncached gate.Result) {
+	spell := func(r gate.Result) string { return r.Text(report.Style{Verbose: true}) + r.Markdown() + report.JSON(r) }
+	request.Query.Outputs = cache
+	for range 2 {
+		Equal(t, spell(gateOn(t, request)), spell(uncached))
 	}
 }
