@@ -105,7 +105,8 @@ func TestTheActionBlocksInAMergeQueue(t *testing.T) {
 	commitEdit(t, "large", "small")
 	j := newJob(t, newHost(t))
 	j.run(t, "prepare")
-	j.environ = append(j.environ, "GITHUB_EVENT_NAME=merge_group", "GITHUB_BASE_REF=", "GITHUB_REF=refs/heads/gh-readonly-queue/main/pr-5-0a1b")
+	j.environ = append(j.environ, "GITHUB_EVENT_NAME=merge_group", "GITHUB_BASE_REF=")
+	j.environ = append(j.environ, "GITHUB_REF=refs/heads/gh-readonly-queue/main/pr-5-0a1b")
 	_, exit := j.run(t, "gate")
 	Equal(t, exit, 1)
 }

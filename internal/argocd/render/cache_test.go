@@ -50,7 +50,7 @@ func TestAKeptOutputServesOnlyTheSameInputs(t *testing.T) {
 		"src/Chart.yaml": chartOfCache, "src/values.yaml": "name: a\n", "other.yaml": "name: b\n",
 		"src/templates/c.yaml": named(`{{ .Values.name }}{{ .Release.Name }}{{ .Capabilities.KubeVersion.Minor }}{{ .Files.Get "x" }}`),
 	}
-	overlay := Files{"src/kustomization.yaml": "resources: [../base]\n", "base/kustomization.yaml": "resources: [c.yaml]\n", "base/c.yaml": Cluster}
+	overlay := kustomized("resources: [../base]\n").With("base/kustomization.yaml", "resources: [c.yaml]\n", "base/c.yaml", Cluster)
 	examples := []example{
 		{files: chart},
 		{files: chart.With("src/values.yaml", "name: c\n")},

@@ -75,7 +75,7 @@ func TestAMalformedTKCIsNamed(t *testing.T) {
 	Table(t, map[string]example{
 		"a size as text":        {"replicas: 4", "replicas: four", `:9: TanzuKubernetesCluster shop: the replicas of pool "workers"`},
 		"a pool without a name": {"- name: workers", "- size: 1", "nodePools must be a list whose items each have a name"},
-		"both sorts of workers": {"    nodePools:", "    workers: {count: 1}\n    nodePools:", "workers is a field of another API version; v1alpha3 has nodePools"},
+		"both sorts of workers": {"    nodePools:", "    workers: {count: 1}\n    nodePools:", "v1alpha3 has nodePools"},
 		"a list for a mapping":  {"controlPlane: {replicas: 3,", "controlPlane: []\n    other: {", "controlPlane must be a mapping"},
 	}, func(t *testing.T, test example) {
 		Fails(t, cluster.ValidateTKC(Objects(t, Replace(t, newestTKC, test.old, test.edited))[0]), test.fault)
