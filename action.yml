@@ -63,7 +63,7 @@ runs:
         key: vks-cmp-renderings-${{ github.sha }}-${{ github.run_id }}
 
     - id: comment
-      if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.number != '' }}
+      if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.state == 'open' }}
       shell: bash
       env:
         TOKEN: ${{ github.token }}

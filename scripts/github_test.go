@@ -114,9 +114,13 @@ func TestTheActionBlocksInAMergeQueue(t *testing.T) {
 func TestOnlyTheBaseBranchFillsTheCache(t *testing.T) {
 	t.Parallel()
 	commitFleet(t)
+	// A sealed Application without a seal blocks even a gate that has no change to judge.
+	Equal(t, NewProcess(t, "vks-cmp", "patch", "--plugin", "--seal", "--write").Exit(), 0)
+	Commit(t)
 	h := newHost(t)
 	push := newJob(t, h, "GITHUB_EVENT_NAME=push", "GITHUB_REF=refs/heads/main", "GITHUB_BASE_REF=")
-	_, exit := push.run(t, "prepare", "gate")
+	log, exit := push.run(t, "prepare", "gate")
+	Contains(t, log, "Blocked")
 	entries, err := os.ReadDir(push.temp + "/vks-cmp/cache/renderings")
 	Must(t, err)
 	Equal(t, []int{exit, len(entries)}, []int{0, 1})

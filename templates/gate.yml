@@ -2,9 +2,10 @@
 #
 #   VKS_CMP_IMAGE   An image that you built from vks-cmp's Dockerfile. Without one, the job builds the programs from source.
 #   VKS_CMP_SOURCE  The repository to build from.
-#   VKS_CMP_REF     Its commit, tag or branch.
+#   VKS_CMP_REF     Its commit's full hash, or a tag or branch.
 #   VKS_CMP_FLAGS   More flags for the gate, one to a line, each as --name=value.
 #   VKS_CMP_TOKEN   For the comment: a project access token with the scope api and the role Reporter.
+#                   A protected variable does not reach a merge request, so whoever can push a branch can read this one.
 variables:
   VKS_CMP_IMAGE: golang:1.26-bookworm
   VKS_CMP_SOURCE: https://github.com/vks-cmp/vks-cmp.git
@@ -68,7 +69,7 @@ vks-cmp-gate:
         rm -rf vks-cmp-report.md
         echo 'vks-cmp made no report; see the log.' >vks-cmp-report.md
       fi
-      [ -n "${VKS_CMP_TOKEN:-}" ] || exit 0
+      [ -n "${VKS_CMP_TOKEN:-}" ] || { echo 'No comment, since this job has no VKS_CMP_TOKEN.' && exit 0; }
       command -v jq >/dev/null || { apt-get update --quiet && apt-get install --quiet --yes jq; }
       api() { curl --fail --silent --show-error --header "PRIVATE-TOKEN: $VKS_CMP_TOKEN" "$@"; }
       notes=$CI_API_V4_URL/projects/$CI_MERGE_REQUEST_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes
@@ -96,7 +97,7 @@ vks-cmp-cache:
     - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH && $CI_COMMIT_REF_PROTECTED == "true"
   allow_failure: true
   script:
-    - env -u VKS_CMP_TOKEN vks-cmp gate "$@" --base HEAD
+    - env -u VKS_CMP_TOKEN vks-cmp gate "$@" --base HEAD || [ $? = 1 ]
     - rm -rf vks-cmp-cache.tar.gz
     - tar --create --gzip --file vks-cmp-cache.tar.gz --directory "$work" .
   artifacts:

@@ -1,6 +1,8 @@
-# .github/workflows/vks-next-wave.yaml: opens the pull request of an upgrade's next wave, which a person approves.
+# .github/workflows/vks-next-wave.yaml: opens the pull request of an upgrade's next wave.
+# A person then runs `vks-cmp approve` on its branch, and pushes. Put your own version in the place of v1.33.
 # The runner must reach your Supervisors, and have vks-cmp, git, gh and kubectl with its vsphere plugin.
 # docs/logging-in.md explains the login. PULL_REQUEST_TOKEN is not the job's own token, whose pull requests start no checks.
+# It must be able to write contents and pull requests.
 name: Upgrade the next wave
 on:
   schedule:

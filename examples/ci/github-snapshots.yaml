@@ -1,6 +1,7 @@
 # .github/workflows/vks-snapshots.yaml: refreshes the snapshots in a pull request.
 # The runner must reach your Supervisors, and have vks-cmp, git, gh and kubectl with its vsphere plugin.
 # docs/logging-in.md explains the login. PULL_REQUEST_TOKEN is not the job's own token, whose pull requests start no checks.
+# It must be able to write contents and pull requests.
 name: Refresh the snapshots
 on:
   schedule:

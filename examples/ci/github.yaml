@@ -1,12 +1,11 @@
-# .github/workflows/vks.yaml for a repository of Clusters and Applications, with a project file (vks-cmp init).
-# Make gate a required check, and give .vks-cmp/, .vks-cmp.yaml and .github/ an entry in CODEOWNERS.
+# .github/workflows/vks.yaml for a repository of Clusters and Applications. docs/pull-requests.md says what to require.
 name: VKS
 on:
   # A pull request that gets another base is "edited". Do not skip that event: a skipped job counts as passed.
   pull_request:
     types: [opened, synchronize, reopened, edited]
   merge_group:
-  # This fills the cache.
+  # This fills the cache. List each branch that pull requests go into.
   push:
     branches: [main]
 permissions: {actions: read, contents: read, pull-requests: write}
@@ -22,7 +21,8 @@ jobs:
           # The gate makes the merge itself, with the base as it is now.
           ref: ${{ github.event.pull_request.head.sha }}
           fetch-depth: 0
+          # A private submodule also needs a token that can read it.
           submodules: recursive
           persist-credentials: false
-      # Put a commit of vks-cmp in the place of main.
+      # Put the full hash of a commit of vks-cmp in the place of main.
       - uses: vks-cmp/vks-cmp@main

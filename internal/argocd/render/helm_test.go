@@ -81,8 +81,11 @@ func TestHelmIsConfined(t *testing.T) {
 			source:    `helm: {releaseName: '{{ env "HOME" }}'}`,
 			wantError: "reads the environment or the network",
 		},
-		"a dependency outside":      {files: dependency("name: b, repository: 'file://../../outside'"), wantError: outward},
-		"a dependency's name":       {files: dependency("name: ../b"), wantError: "the name of a dependency is a path"},
+		"a dependency outside": {files: dependency("name: b, repository: 'file://../../outside'"), wantError: outward},
+		"a dependency's name":  {files: dependency("name: ../b"), wantError: "the name of a dependency is a path"},
+		"a schema that names a URL": {
+			files: chart.With("src/values.schema.json", `{"$ref": "https://example.com/schema.json"}`), wantError: "a $ref names a file or a URL",
+		},
 		"a schema that names files": {files: chart.With("src/values.schema.json", fileSchema), wantError: "a $ref names a file"},
 		"the same, packed": {
 			files:     chart.With("src/charts/b.tgz", packed(t, Files{"b/values.schema.json": fileSchema})),

@@ -157,3 +157,12 @@ func TestRemoteBasesAreHeldToTheSameRules(t *testing.T) {
 		"an unknown ref":      {files: remote("/plain.git//base?ref=absent&token=" + secret), wantError: "git fetch"},
 	})
 }
+
+func TestAComponentWithoutAKustomization(t *testing.T) {
+	files := kustomized("resources: [a.yaml]").With("src/empty/README.md", "Nothing yet.")
+	const source = "kustomize: {components: [empty], ignoreMissingComponents: true}"
+	checkAll(t, map[string]example{
+		"fails on 3.5":      {files: files, source: source, version: "3.5", wantError: "kustomiz"},
+		"is skipped on 3.6": {files: files, source: source, version: "3.6", want: "a"},
+	})
+}

@@ -87,6 +87,9 @@ func TestDirectories(t *testing.T) {
 			source: "directory: {recurse: true, exclude: 'old/*'}",
 			want:   "a b",
 		},
+		"any extension on 3.6": {
+			files: one.With("src/b.txt", named("b")), source: "directory: {disableExtensionFilter: true}", version: "3.6", want: "a b",
+		},
 		"a marked file on 3.0":     {files: marked, version: "3.0", want: "a b"},
 		"a marked file on 3.1":     {files: marked, version: "3.1", want: "a"},
 		"an override file":         {files: one.With("src/sub/b.yaml", named("b"), "src/.argocd-source-fleet.yaml", recurse), want: "a b"},

@@ -72,7 +72,8 @@ func judgeChange(c *change.Change, request Request) (Result, error) {
 	plan := judge.Change(c, judge.Options{Models: models.All, AllRules: true, LocalDiff: request.LocalDiff})
 	r := Result{Blocking: []Blocker{}, Approved: []Blocker{}, Standing: plan.Standing, Coverage: c.Coverage(), Findings: plan.Findings}
 	r.plan, r.approvals, r.approveCommand = plan.Showing(c.Shows), approvals, request.ApproveCommand
-	r.Clusters, r.Notes = r.plan.Clusters, slices.Concat(c.Staleness, notesOfBacklog(c), notesOfPins(c), notesOfUnapplied(c))
+	r.Clusters = r.plan.Clusters
+	r.Notes = slices.Concat(c.Staleness, notesOfBacklog(c), notesOfPins(c), notesOfUnapplied(c), notesOfUnsealed(c))
 	r.supervisorsOf = map[string][]string{}
 	for _, one := range c.Clusters {
 		r.supervisorsOf[one.Subject.String()] = append(r.supervisorsOf[one.Subject.String()], one.Subject.Supervisor)

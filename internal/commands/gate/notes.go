@@ -37,7 +37,7 @@ func notesOfBacklog(c *change.Change) []string {
 			files[one.State.File] = true
 		}
 	}
-	const assumption = "Where the base arrives by itself, the gate takes it as synced. Elsewhere an edit also answers for what waits."
+	const assumption = "Under automatic sync the gate takes the base as synced. Otherwise it judges an edit with those that still wait."
 	clusters := report.Plural(count, "Cluster")
 	switch names := strings.Join(slices.Sorted(maps.Keys(files)), ", "); {
 	case count == 0:
@@ -68,4 +68,24 @@ func notesOfUnapplied(c *change.Change) (notes []string) {
 		}
 	}
 	return notes
+}
+
+// notesOfUnsealed name the Clusters that a sealed fleet leaves out, since nothing else would show that the seal does not hold them.
+func notesOfUnsealed(c *change.Change) []string {
+	var unsealed []string
+	hasSeals := false
+	for _, one := range c.Clusters {
+		switch {
+		case one.After.Object == nil || one.IsTKC():
+		case one.After.Delivery.Seal != nil:
+			hasSeals = true
+		default:
+			unsealed = append(unsealed, manifest.JoinName(one.Subject.Namespace, one.Subject.Name))
+		}
+	}
+	if !hasSeals || len(unsealed) == 0 {
+		return nil
+	}
+	const note = "The fleet is sealed but for %s, such as %s. `vks-cmp patch --plugin --seal` seals more, or says why it cannot."
+	return []string{fmt.Sprintf(note, report.Plural(len(unsealed), "Cluster"), unsealed[0])}
 }

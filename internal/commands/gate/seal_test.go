@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -81,4 +82,17 @@ func TestWhateverPassesTheGateThePluginRenders(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAClusterThatASealedFleetLeavesOutIsNamed(t *testing.T) {
+	t.Parallel()
+	const note = "The fleet is sealed but for 1 Cluster, such as prod/other."
+	onTopic(t, fleet(t), nil)
+	sealAll(t)
+	Lacks(t, strings.Join(runGate(t).Notes, "\n"), "is sealed but")
+	Write(t, Files{
+		"other/cluster.yaml": Replace(t, Cluster, "payments", "other"),
+		"other.yaml":         Replace(t, SafeApplication, "payments", "other", "path: clusters", "path: other"),
+	})
+	Contains(t, strings.Join(runGate(t).Notes, "\n"), note)
 }
