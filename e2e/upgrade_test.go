@@ -89,8 +89,8 @@ func (s *scenario) carry(clusters []*declaration, hasArrived func(*unstructured.
 	}
 	s.merge(clusters, hasArrived)
 	for _, d := range clusters {
-		_, own, _ := strings.Cut(result.stdout, "Cluster "+s.name+"/"+d.name)
-		own, _, _ = strings.Cut(own, "\nCluster ")
+		// Clusters with the same change share a heading.
+		own := regexp.MustCompile(`(?m)^(Cluster|\d+ Clusters:) .*` + s.name + "/" + d.name + `\b.*(\n  .*)*`).FindString(result.stdout)
 		var named []string
 		for _, row := range regexp.MustCompile(`(?m)^  (\S+) +roll `).FindAllStringSubmatch(own, -1) {
 			named = append(named, row[1])
