@@ -2,6 +2,7 @@ package predict
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
@@ -37,6 +38,10 @@ type Outcome struct {
 	stuck     []Stuck
 	unsure    []Unsure
 	resolved
+
+	// changes are found on the first demand, since many rules and models ask for them.
+	changes     []manifest.Change
+	changesOnce sync.Once
 }
 
 // Delivery is the source and the Application that the Cluster comes from.
@@ -95,6 +100,11 @@ type Unsure struct {
 
 // Changes are the differences that the sync makes to the spec, and to the release in use.
 func (o *Outcome) Changes() []manifest.Change {
+	o.changesOnce.Do(func() { o.changes = o.findChanges() })
+	return slices.Clone(o.changes)
+}
+
+func (o *Outcome) findChanges() []manifest.Change {
 	return slices.DeleteFunc(manifest.Diff(o.before.Content(), o.after.Content()), func(change manifest.Change) bool {
 		isForeign := cluster.IsReference(change.Path) && !o.declared.Has(change.Path)
 		isBookkeeping := !change.Path.Within(cluster.Spec) && !change.Path.Within(cluster.ReleasePath)

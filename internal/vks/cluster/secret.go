@@ -122,7 +122,7 @@ var login = regexp.MustCompile(`^(\w+://)?.*@`)
 
 // WithoutLogin returns a server's address without any user and password in it.
 func WithoutLogin(address string) string {
-	if !strings.Contains(address, ":") {
+	if !strings.Contains(address, ":") || !strings.Contains(address, "@") {
 		return address
 	}
 	return login.ReplaceAllString(address, "$1")
