@@ -20,6 +20,8 @@ type Cache struct {
 	scratch process.Scratch
 	// outputs maps a key to the values of the objects that a program has printed.
 	outputs sync.Map
+	// evaluations maps a Jsonnet program's key to its latest evaluation.
+	evaluations sync.Map
 	// dirs maps a chart's digest, or a remote base's address, to a *sharedDir.
 	dirs     sync.Map
 	isClosed atomic.Bool

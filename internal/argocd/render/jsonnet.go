@@ -57,12 +57,9 @@ func (j *job) evaluateJsonnet(ctx context.Context, file filetree.Path) ([]*manif
 	options := j.options.Directory.Jsonnet
 	program := jsonnetProgram{Name: file.Name(), TLAs: j.expandEach(options.TLAs), ExtVars: j.expandEach(options.ExtVars)}
 	name := file.String()
-	limits := bounded.Limits{Time: bounded.ExecTimeout(), MemoryMiB: jsonnetMemoryMiB}
-	result, err := jsonnetTask.RunAnswering(ctx, program, limits, func(text json.RawMessage) any {
-		var question importQuestion
-		err := json.Unmarshal(text, &question)
-		found, content, findErr := findImport(file, libraries, question)
-		if err := cmp.Or(err, findErr); err != nil {
+	result, err := j.evaluateOrRecall(ctx, program, func(question importQuestion) importAnswer {
+		found, content, err := findImport(file, libraries, question)
+		if err != nil {
 			return importAnswer{Refusal: err.Error()}
 		}
 		return importAnswer{Name: found.Name(), Content: content}

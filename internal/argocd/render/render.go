@@ -25,7 +25,7 @@ type Settings struct {
 	BuildOptions string
 	// Redact says what messages and reports may show of values.
 	Redact redact.Policy
-	// Outputs keeps what Helm and Kustomize have printed for later runs. It may be nil.
+	// Outputs keeps what Helm, Kustomize and Jsonnet have printed for later runs. It may be nil.
 	Outputs *diskcache.Store
 }
 
