@@ -70,6 +70,7 @@ func (w *wave) fitQuotas(room int) {
 			going[namespaceOf(one)] = append(going[namespaceOf(one)], rules.Rollout{Outcome: one.Outcome, Demand: one.Demand(isReplaced)})
 		}
 	}
+	var quotas rules.QuotaChecker
 	w.leaveOut(func(one Member) bool {
 		place := namespaceOf(one)
 		if len(place.state.Quotas(place.name)) == 0 {
@@ -79,7 +80,7 @@ func (w *wave) fitQuotas(room int) {
 		// Its step includes whatever it is doing already.
 		others := slices.DeleteFunc(slices.Clone(going[place]), func(other rules.Rollout) bool { return other.Outcome == one.Outcome })
 		with := slices.Concat(others, []rules.Rollout{rules.RolloutOf(one.Step.Outcome)})
-		switch findings := w.Project.Accept.Filter(rules.Quota(place.state, with)); {
+		switch findings := w.Project.Accept.Filter(quotas.Check(place.state, with)); {
 		case len(findings) == 0:
 			going[place] = with
 			taken++

@@ -24,7 +24,29 @@ func RolloutOf(o *predict.Outcome) Rollout { return Rollout{o, nodes.Demand(o, n
 
 // Quota holds the disks of each namespace against its storage quotas. All its Clusters count: those
 // of the rollouts as they will be, and the state's others as they are. A finding goes to each Cluster that needs more.
-func Quota(state *snapshot.Snapshot, rollouts []Rollout) (findings report.Findings) {
+func Quota(state *snapshot.Snapshot, rollouts []Rollout) report.Findings {
+	return new(QuotaChecker).Check(state, rollouts)
+}
+
+// QuotaChecker sizes the live Clusters only once, for a caller that tries many sets of rollouts. It is not for concurrent use.
+type QuotaChecker struct {
+	live map[namespaceOfState][]liveGroup
+}
+
+type namespaceOfState struct {
+	state *snapshot.Snapshot
+	name  string
+}
+
+// liveGroup is the machines of one node group that runs now.
+type liveGroup struct {
+	cluster string
+	count   float64
+	machine snapshot.Machine
+}
+
+// Check is Quota.
+func (q *QuotaChecker) Check(state *snapshot.Snapshot, rollouts []Rollout) (findings report.Findings) {
 	byNamespace := map[string][]Rollout{}
 	for _, rollout := range rollouts {
 		namespace := rollout.Declared().GetNamespace()
@@ -37,20 +59,15 @@ func Quota(state *snapshot.Snapshot, rollouts []Rollout) (findings report.Findin
 		slices.SortStableFunc(quotas, func(a, b snapshot.Quota) int { return strings.Compare(b.Title, a.Title) })
 		for _, quota := range quotas {
 			if quota.LimitGiB > 0 {
-				findings = append(findings, checkQuota(state, quota, byNamespace[namespace], told)...)
+				findings = append(findings, checkQuota(quota, q.liveGroups(state, namespace), byNamespace[namespace], told)...)
 			}
 		}
 	}
 	return findings
 }
 
-func checkQuota(
-	state *snapshot.Snapshot,
-	quota snapshot.Quota,
-	rollouts []Rollout,
-	told map[*predict.Outcome]bool,
-) (findings report.Findings) {
-	atRest, surge := chargeOfOthers(state, quota, rollouts), 0.0
+func checkQuota(quota snapshot.Quota, live []liveGroup, rollouts []Rollout, told map[*predict.Outcome]bool) (findings report.Findings) {
+	atRest, surge := chargeOfOthers(quota, live, rollouts), 0.0
 	for _, rollout := range rollouts {
 		atRest += predict.Charge(quota, rollout.Demand.After)
 		surge += predict.Charge(quota, rollout.Surge)
@@ -86,22 +103,40 @@ func checkQuota(
 }
 
 // chargeOfOthers is that of the namespace's live Clusters which have no rollout.
-func chargeOfOthers(state *snapshot.Snapshot, quota snapshot.Quota, rollouts []Rollout) (gibibytes float64) {
-	namespace, hasRollout := rollouts[0].Declared().GetNamespace(), map[string]bool{}
+func chargeOfOthers(quota snapshot.Quota, live []liveGroup, rollouts []Rollout) (gibibytes float64) {
+	hasRollout := map[string]bool{}
 	for _, rollout := range rollouts {
 		hasRollout[rollout.Declared().GetName()] = true
 	}
+	for _, group := range live {
+		if !hasRollout[group.cluster] {
+			gibibytes += group.count * group.machine.Charge(quota)
+		}
+	}
+	return gibibytes
+}
+
+func (q *QuotaChecker) liveGroups(state *snapshot.Snapshot, namespace string) []liveGroup {
+	key := namespaceOfState{state, namespace}
+	groups, isKnown := q.live[key]
+	if isKnown {
+		return groups
+	}
 	for _, live := range state.Clusters() {
-		if live.GetNamespace() != namespace || hasRollout[live.GetName()] {
+		if live.GetNamespace() != namespace {
 			continue
 		}
 		for _, group := range live.Groups() {
 			if count := state.NodeCount(live, group); count != nil {
-				gibibytes += float64(*count) * state.Machine(live, group, imageOf(state, live, group)).Charge(quota)
+				groups = append(groups, liveGroup{live.GetName(), float64(*count), state.Machine(live, group, imageOf(state, live, group))})
 			}
 		}
 	}
-	return gibibytes
+	if q.live == nil {
+		q.live = map[namespaceOfState][]liveGroup{}
+	}
+	q.live[key] = groups
+	return groups
 }
 
 func imageOf(state *snapshot.Snapshot, live *cluster.Cluster, group cluster.Group) string {
