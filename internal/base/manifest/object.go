@@ -44,8 +44,13 @@ func FromJSON(data []byte, file string) (*Object, error) {
 }
 
 // Copy returns a deep copy from the same place.
-func (o *Object) Copy() *Object {
-	return &Object{Unstructured: *o.DeepCopy(), File: o.File, node: o.node, origins: o.origins, original: o.original}
+func (o *Object) Copy() *Object { return o.WithContent(o.DeepCopy().Object) }
+
+// WithContent returns an object that has these fields, and stands where o does.
+func (o *Object) WithContent(content Value) *Object {
+	other := *o
+	other.Object, _ = content.(map[string]any)
+	return &other
 }
 
 // InFile reports whether the object stands in File as written, not rendered from it.

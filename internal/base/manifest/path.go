@@ -136,8 +136,10 @@ func (s Step) lookup(parent Value) (Value, bool) {
 }
 
 func (s Step) index(list []any) int {
-	if position, err := strconv.Atoi(s.Is); s.By == byPosition && err == nil && position < len(list) {
-		return position
+	if s.By == byPosition {
+		if position, err := strconv.Atoi(s.Is); err == nil && position < len(list) {
+			return position
+		}
 	}
 	return slices.IndexFunc(list, func(item any) bool {
 		fields, _ := item.(map[string]any)

@@ -108,13 +108,9 @@ func FileError(path string, err error) error {
 
 // Decode reads UTF-8, or what a byte order mark announces, as Argo CD does. Parse reports what is no text.
 func Decode(data []byte) string {
-	var text strings.Builder
-	text.Grow(len(data))
-	// Neither the builder nor the decoder fails: a bad unit of UTF-16 becomes U+FFFD.
-	decoder := transform.NewWriter(&text, unicode.BOMOverride(transform.Nop))
-	_, _ = decoder.Write(data)
-	_ = decoder.Close()
-	return text.String()
+	// The decoder does not fail: a bad unit of UTF-16 becomes U+FFFD.
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return text
 }
 
 // Content is a file as it was read: its bytes for an edit, and its text for everything else.

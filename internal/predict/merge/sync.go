@@ -53,8 +53,7 @@ func ServerSide(live, declared *manifest.Object, lists snapshot.Lists, migrate b
 	if err != nil {
 		return nil, declared.Errorf(nil, "server-side apply would fail")
 	}
-	after := live.Copy()
-	after.Object = manifest.New(manifest.CopyValue(result.AsValue().Unstructured()), "").Object
+	after := live.WithContent(manifest.CopyValue(result.AsValue().Unstructured()))
 	if status := manifest.At("status"); live.Has(status) {
 		after.Set(status, manifest.CopyValue(live.Get(status)))
 	}
