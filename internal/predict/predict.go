@@ -58,7 +58,6 @@ func (p Predictor) predict(ctx context.Context, in input) (*Outcome, error) {
 		}
 	}
 	o.admit()
-	o.shareStages()
 
 	var stored *cluster.Cluster
 	if o.dryRun, stored = p.sendDryRun(ctx, o); stored == nil {

@@ -141,14 +141,3 @@ func (o *Outcome) admit() {
 		}
 	}
 }
-
-// shareStages keeps once what the stages have in common, which is nearly all.
-func (o *Outcome) shareStages() {
-	if o.mergesOntoLive() {
-		o.before.ShareWith(o.live.Object)
-	}
-	if o.mergesOntoLive() && o.malformed == nil {
-		o.applied.ShareWith(o.before.Object)
-	}
-	o.predicted.ShareWith(o.applied.Object)
-}

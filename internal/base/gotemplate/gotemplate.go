@@ -66,6 +66,7 @@ type parsed struct {
 	template *template.Template
 	err      error
 	// isTame is set where the template's cost is bound by its size and its data's, so that it needs no process of its own.
+	// Starting that process would add half to the time of a command on a small fleet.
 	isTame bool
 	// limitErr keeps a template that has passed a limit from costing that again for each of its users.
 	limitErr atomic.Pointer[bounded.UnfinishedError]

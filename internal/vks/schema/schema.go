@@ -5,7 +5,6 @@ package schema
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -86,7 +85,7 @@ func (s *Schema) Validate(value, old manifest.Value) []Fault {
 	}
 	errs := validation.ValidateCustomResource(nil, known, s.validator)
 	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.structure, known)...)
-	if len(errs) == 0 && meetsRule(s.structure, known) {
+	if len(errs) == 0 {
 		var before manifest.Value
 		if old != nil {
 			before = wrap(old)
@@ -99,24 +98,6 @@ func (s *Schema) Validate(value, old manifest.Value) []Fault {
 		}
 	}
 	return append(faults, s.overflows(value, faults)...)
-}
-
-// meetsRule reports whether any CEL rule applies to the value or to something in it.
-func meetsRule(s *structural.Structural, value manifest.Value) bool {
-	if s == nil || len(s.XValidations) > 0 {
-		return s != nil
-	}
-	switch typed := value.(type) {
-	case map[string]any:
-		for key, inner := range typed {
-			if meetsRule(ofKey(s, key), inner) {
-				return true
-			}
-		}
-	case []any:
-		return slices.ContainsFunc(typed, func(item any) bool { return meetsRule(s.Items, item) })
-	}
-	return false
 }
 
 // ofKey is the schema of a mapping's key, or nil. s may be nil.
