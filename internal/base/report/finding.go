@@ -68,12 +68,23 @@ func (f *Findings) AddFault(severity Severity, rule Rule, err error, fix string)
 	*f = append(*f, Finding{Rule: rule, Severity: severity, File: placed.File, Line: placed.Line, Message: placed.Message, Fix: fix})
 }
 
-// Sorted returns the findings worst first and without repeats, never nil.
+// Sorted returns the findings worst first and without repeats, never nil. The order in which they were found leaves no trace.
 func (f Findings) Sorted() Findings {
 	sorted := append(Findings{}, f...)
 	slices.SortStableFunc(sorted, func(a, b Finding) int {
-		return cmp.Or(slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity), cmp.Compare(a.File, b.File),
-			a.Line-b.Line, cmp.Compare(a.Object, b.Object), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+		order := cmp.Or(
+			slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
+			cmp.Compare(a.File, b.File),
+			a.Line-b.Line,
+			cmp.Compare(a.Object, b.Object),
+			cmp.Compare(a.Rule, b.Rule),
+			cmp.Compare(a.Message, b.Message),
+			cmp.Compare(a.Subject, b.Subject),
+		)
+		if order != 0 || a == b {
+			return order
+		}
+		return cmp.Compare(fmt.Sprintf("%#v", a), fmt.Sprintf("%#v", b))
 	})
 	return slices.Compact(sorted)
 }
