@@ -64,7 +64,11 @@ func (r *Rendered) mayGiveOurs() bool {
 func (c *collector) doubtsOf(gap Gap, source *Rendered) Gaps {
 	doubts := doubtsIn(source.Rendering)
 	holdsOurs := slices.ContainsFunc(source.Applied, isOurs)
-	for _, from := range append(slices.Collect(maps.Values(source.lenders)), source.from) {
+	var origins []location
+	for _, ref := range slices.Sorted(maps.Keys(source.lenders)) {
+		origins = append(origins, source.lenders[ref])
+	}
+	for _, from := range append(origins, source.from) {
 		if from.doubt != nil && holdsOurs {
 			doubts = append(doubts, gap.Node.Written.Errorf(nil, "%v", from.doubt))
 		}

@@ -72,7 +72,8 @@ func textsUnder(value manifest.Value, keys ...string) []string {
 			found = append(found, textsUnder(item, keys...)...)
 		}
 	case map[string]any:
-		for key, inner := range typed {
+		for _, key := range manifest.Keys(typed) {
+			inner := typed[key]
 			if text, isText := inner.(string); isText && slices.Contains(keys, key) {
 				found = append(found, text)
 			}

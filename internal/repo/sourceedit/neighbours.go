@@ -83,7 +83,7 @@ func (e *Editor) TakenAlong(ctx context.Context, own []delivery.Delivery) (names
 	for _, d := range own {
 		isOwn[filetree.KeyOf(d.Source)] = true
 	}
-	for path := range edits {
+	for _, path := range slices.Sorted(maps.Keys(edits)) {
 		for _, other := range e.readers[path] {
 			if source := filetree.KeyOf(other.Source); !isOwn[source] {
 				isOwn[source] = true

@@ -3,6 +3,7 @@ package sourceedit
 import (
 	"cmp"
 	"context"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -84,7 +85,7 @@ func (e *Editor) dropRedundantOverrides(ctx context.Context, edited []delivery.D
 	values := overridesOf(targets)
 	var sharers []*target
 	isListed := map[*target]bool{}
-	for path := range e.with(nil) {
+	for _, path := range slices.Sorted(maps.Keys(e.with(nil))) {
 		for _, reader := range e.readers[path] {
 			isItsSet := reader.Owner != nil && filetree.KeyOf(reader.Owner.File) == path
 			if !isListed[reader] && !reader.StandsInFiles() && !isItsSet && e.isShared(path) {

@@ -64,7 +64,7 @@ var schemes = []string{"http", "https", "file"}
 func (k knownTexts) replace(text string) string {
 	const shortest = 4
 	found := map[string]string{}
-	for value := range k.hidden {
+	for _, value := range slices.Sorted(maps.Keys(k.hidden)) {
 		replacement := Hidden
 		if k.secret[value] {
 			replacement = cluster.Marker
