@@ -96,5 +96,5 @@ func locate(typed string, stdin io.Reader, sourcePath string) (source filetree.P
 	if rest == whole && rest != "" && source.IsInRepository() {
 		return source, "", nil
 	}
-	return filetree.OnDisk(filetree.HomeAt(absolute).SpelledAs(typed), nil).Root().Join(name), rest, nil
+	return filetree.Unpacked(filetree.HomeAt(absolute).SpelledAs(typed)).Root().Join(name), rest, nil
 }

@@ -144,10 +144,18 @@ func IsStream(typed string) bool {
 // OnDisk returns the tree of a directory. It reads each entry when that is first asked for, and keeps what it saw.
 // Where a name is among the exceptions, that node stands in the place of what is on disk.
 func OnDisk(home Home, exceptions map[string]*Node) *Tree {
-	d := disk{home.dir, map[string][]*Node{}}
+	d := disk{dir: home.dir, exceptions: map[string][]*Node{}}
 	for name, node := range exceptions {
 		d.exceptions[path.Dir(name)] = append(d.exceptions[path.Dir(name)], node)
 	}
+	return d.tree(home)
+}
+
+// Unpacked is OnDisk for the copy of a repository that Argo CD has sent to a plugin. Some versions make each symlink
+// absolute as they unpack it, so such a link counts as a relative one to the same place.
+func Unpacked(home Home) *Tree { return disk{dir: home.dir, isUnpacked: true}.tree(home) }
+
+func (d disk) tree(home Home) *Tree {
 	root := d.node(".", fs.ModeDir)
 	if info, err := os.Stat(home.dir); err != nil || !info.IsDir() {
 		root = absent
@@ -165,6 +173,7 @@ type disk struct {
 	dir string
 	// exceptions are by the name of their directory.
 	exceptions map[string][]*Node
+	isUnpacked bool
 }
 
 func (d disk) node(name string, mode fs.FileMode) *Node {
@@ -179,6 +188,9 @@ func (d disk) node(name string, mode fs.FileMode) *Node {
 		node.Kind = Link
 		node.Read = func(int64) (Content, error) {
 			target, err := os.Readlink(absolute)
+			if d.isUnpacked && filepath.IsAbs(target) {
+				target = nameIn(filepath.Dir(absolute), realPath(target))
+			}
 			return Content{Data: []byte(target)}, err
 		}
 	case mode.IsRegular():

@@ -2,6 +2,7 @@ package filetree_test
 
 import (
 	"maps"
+	"os"
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
@@ -36,6 +37,26 @@ func TestNoPathLeavesItsTree(t *testing.T) {
 			Fails(t, err, test[1])
 		}
 	})
+}
+
+func TestAnAbsoluteLinkCountsOnlyInAnUnpackedCopy(t *testing.T) {
+	t.Parallel()
+	Repo(t, Files{"a/file": "text", "b/keep": "", "../secret": "secret", ".git/config": "secret"})
+	for link, target := range map[string]string{"b/file": "a/file", "b/dir": "a", "b/out": "../secret", "b/token": ".git/config"} {
+		Must(t, os.Symlink(In(t, target), In(t, link)))
+	}
+	unpacked := filetree.Unpacked(filetree.HomeAt(In(t, "."))).Root()
+	for _, name := range []string{"b/file", "b/dir/file"} {
+		data, err := unpacked.Join(name).Read(100)
+		Must(t, err)
+		Equal(t, string(data), "text")
+		_, err = filetree.RootAt(In(t, ".")).Join(name).Read(100)
+		Fails(t, err, "leads out")
+	}
+	for _, name := range []string{"b/out", "b/token"} {
+		_, err := unpacked.Join(name).Read(100)
+		Fails(t, err, "leads out")
+	}
 }
 
 func TestATreeOnDiskKeepsWhatItSaw(t *testing.T) {
