@@ -26,6 +26,9 @@ var beyondClusterAPI = []string{
 	"sync-deletes-entry", "removal-blocked", "duration-negative", "breaks-nodes",
 }
 
+// timeoutMissing ends the error for a condition of v1beta1 that the server either denies or stores with a timeout of 0s.
+const timeoutMissing = "].timeout is required"
+
 // sendAsArgo sends the object as it is, whatever its shape.
 func (s *scenario) sendAsArgo(object fields, options ...client.PatchOption) error {
 	data, err := json.Marshal(object)
@@ -54,7 +57,7 @@ func (s *scenario) refusals(snapshot string) (all, own map[string]string) {
 			continue
 		}
 		all[finding.File] += finding.Message + "; "
-		if !slices.Contains(beyondClusterAPI, finding.Rule) {
+		if !slices.Contains(beyondClusterAPI, finding.Rule) && !strings.HasSuffix(finding.Message, timeoutMissing) {
 			own[finding.File] += finding.Message + "; "
 		}
 	}
@@ -222,6 +225,28 @@ func TestANegativeDurationIsAdmittedAndStopsTheTopology(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+// A health check with no time to wait replaces a node at its first bad moment, so check refuses what the server admits here.
+func TestANewClusterStoresAConditionWithoutATimeoutAsZero(t *testing.T) {
+	s := newScenario(t)
+	name := "impatient"
+	object := newValidCluster(v1beta1, name)
+	conditions := []string{"spec", "topology", "workers", "machineDeployments", "general", "machineHealthCheck", "unhealthyConditions"}
+	delete(dig(object, conditions...).([]any)[0].(fields), "timeout")
+	data, err := yaml.Marshal(object)
+	s.must(err)
+	s.write("slips/0.yaml", string(data))
+	s.vks(0, "snapshot", "-n", s.name, "--out", "state.snapshot")
+	all, own := s.refusals("state.snapshot")
+	s.contains(all["slips/0.yaml"], timeoutMissing)
+	s.equal("the errors that stand for a denial", own["slips/0.yaml"], "")
+
+	s.must(s.sendAsArgo(object))
+	stored := rig.Parse("apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster")[0]
+	s.must(stack.Client.Get(s.Context(), client.ObjectKey{Namespace: s.name, Name: name}, stored))
+	want := []any{fields{"type": "Ready", "status": "Unknown", "timeout": "0s"}}
+	s.equal("the stored conditions", dig(stored.Object, conditions...), want)
 }
 
 func withoutDescriptions(value any) any {
