@@ -45,7 +45,8 @@ func (s *scenario) sendAsArgo(object fields, options ...client.PatchOption) erro
 	)
 }
 
-// refusals maps each file to check's errors on it. own has those of Cluster API's rules alone.
+// refusals maps each file to check's errors on it, and to what it leaves unknown for a hidden default.
+// own has the errors of Cluster API's rules alone.
 func (s *scenario) refusals(snapshot string) (all, own map[string]string) {
 	var result struct {
 		Findings []struct{ Rule, Severity, File, Message string }
@@ -53,11 +54,11 @@ func (s *scenario) refusals(snapshot string) (all, own map[string]string) {
 	s.must(json.Unmarshal([]byte(s.try("check", "slips", "-n", s.name, "--snapshot", snapshot, "-o", "json").stdout), &result))
 	all, own = map[string]string{}, map[string]string{}
 	for _, finding := range result.Findings {
-		if finding.Severity != "error" {
-			continue
+		isError := finding.Severity == "error"
+		if isError || strings.HasSuffix(finding.Message, "a value that the snapshot hides") {
+			all[finding.File] += finding.Message + "; "
 		}
-		all[finding.File] += finding.Message + "; "
-		if !slices.Contains(beyondClusterAPI, finding.Rule) && !strings.HasSuffix(finding.Message, timeoutMissing) {
+		if isError && !slices.Contains(beyondClusterAPI, finding.Rule) && !strings.HasSuffix(finding.Message, timeoutMissing) {
 			own[finding.File] += finding.Message + "; "
 		}
 	}

@@ -123,14 +123,33 @@ func (s *scenario) createSeededClass(g *generator, count int) (variables []any) 
 		return stack.Client.Create(s.Context(), class, options...)
 	}
 	for len(variables) < count {
-		variable := fields{"name": fmt.Sprint("v", len(variables)), "required": false, "schema": fields{"openAPIV3Schema": g.schema(2)}}
-		if create([]any{variable}, client.DryRunAll) == nil {
-			variables = append(variables, variable)
+		// Cluster API does not hold the defaults below additionalProperties to their schema, and a snapshot hides them.
+		// So each such schema must pass as a variable of its own too.
+		schema := g.schema(2)
+		var candidates []any
+		for i, tried := range append([]fields{schema}, schemasOfMapValues(schema)...) {
+			name := fmt.Sprint("v", len(variables)+i)
+			candidates = append(candidates, fields{"name": name, "required": false, "schema": fields{"openAPIV3Schema": tried}})
+		}
+		if create(candidates, client.DryRunAll) == nil {
+			variables = append(variables, candidates[0])
 		}
 	}
 	s.must(create(variables))
 	s.must(stack.AwaitClasses(s.Context(), s.name))
 	return variables
+}
+
+// schemasOfMapValues lists each additionalProperties at any depth of a schema.
+func schemasOfMapValues(schema fields) (found []fields) {
+	for key, value := range schema {
+		inner, isMapping := value.(fields)
+		if isMapping && key == "additionalProperties" {
+			found = append(found, inner)
+		}
+		found = append(found, schemasOfMapValues(inner)...)
+	}
+	return found
 }
 
 func TestCheckAgreesWithTheServerOnSeededSchemas(t *testing.T) {

@@ -52,6 +52,8 @@ func TestAdmission(t *testing.T) {
 	}
 	const open = "{type: object, x-kubernetes-preserve-unknown-fields: true}"
 	growing := defines("size", "{type: integer, x-kubernetes-validations: [{rule: self >= oldSelf, message: only grows}]}")
+	aliased := defines("site", "{type: object, properties: {alias: {type: string}, host: {type: string, default: "+cluster.Marker+"}}, "+
+		"x-kubernetes-validations: [{rule: self.alias != self.host}]}")
 	trusting := Cluster + Variable("trust", "{additionalTrustedCAs: [{name: corp}]}") +
 		"---\napiVersion: v1\nkind: Secret\nmetadata: {name: payments-user-trusted-ca-secret, namespace: prod}\n"
 	type example struct {
@@ -121,6 +123,16 @@ func TestAdmission(t *testing.T) {
 		"a rule on the old value": {cluster: Cluster + Variable("size", "2"), want: "error:variable-invalid", text: "only grows",
 			change: func(s *Supervisor) { growing(s.Live("spec topology variables [size] value", "4")) }},
 		"which a new one passes": {cluster: Cluster + Variable("size", "2"), change: growing},
+		"a rule on a hidden default": {
+			cluster: Cluster + Variable("site", "{alias: a}"),
+			change:  aliased,
+			want:    "unknown:not-checked",
+			text:    "a value that the snapshot hides",
+		},
+		"which the server has admitted": {
+			cluster: Cluster + Variable("site", "{alias: a}"),
+			change:  func(s *Supervisor) { aliased(s.Live("spec topology variables [site] value", "{alias: a}")) },
+		},
 		"a variable past int32": {
 			cluster: Cluster + Variable("size", "2147483648"),
 			change:  defines("size", "{type: integer, format: int32}"),

@@ -90,7 +90,7 @@ func (s clusterCheck) excusedByLiveValue(fault schema.Fault) bool {
 }
 
 func (s clusterCheck) addFault(rule report.Rule, path manifest.Path, field string, fault schema.Fault, fix string) {
-	if fault.Kind == schema.Undecided {
+	if fault.Kind == schema.Undecided || fault.Kind == schema.Hidden {
 		s.add(report.Unknown, report.NotChecked, path, field+" "+fault.Cause, "give --live, which asks the Supervisor")
 	} else {
 		s.add(report.Error, rule, path, field+" "+fault.Cause, cmp.Or(fault.Hint, fix))

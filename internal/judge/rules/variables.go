@@ -107,12 +107,11 @@ func (s clusterCheck) checkValue(class *cluster.Class, judged *cluster.Cluster, 
 	variable := schema.OfVariable(class, name)
 	value := variable.Defaulted(withDeclaredSecrets(judged.Get(path), s.Declared().Get(path)))
 	var old manifest.Value
-	if s.Before() != nil && !cluster.HasMarker(s.Before().Get(path)) {
+	if s.Before() != nil {
 		old = s.Before().Get(path)
 	}
 	for _, fault := range variable.Validate(value, old) {
-		// The snapshot hides that value, or a class's default for it.
-		if faulty, _ := fault.Path.Lookup(value); fault.Kind == schema.Invalid && cluster.HasMarker(faulty) {
+		if fault.Kind == schema.Hidden && old != nil && staysAsAdmitted(variable, fault.Path, old, judged.Get(path)) {
 			continue
 		}
 		const fix = "correct the value; the class's status.variables has the schema"
@@ -125,6 +124,13 @@ func (s clusterCheck) checkValue(class *cluster.Class, judged *cluster.Cluster, 
 			s.addFault(report.VariableInvalid, at, field, fault, fix)
 		}
 	}
+}
+
+// staysAsAdmitted reports whether a part of a variable is what the server has stored already.
+func staysAsAdmitted(variable *schema.Schema, part manifest.Path, old, value manifest.Value) bool {
+	before, _ := part.Lookup(variable.Defaulted(old))
+	after, _ := part.Lookup(variable.Defaulted(value))
+	return manifest.Equal(before, after)
 }
 
 // withDeclaredSecrets puts Git's own values back where the merge has a snapshot's Marker.

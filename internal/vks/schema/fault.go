@@ -24,6 +24,8 @@ const (
 	Missing
 	// Undecided is a CEL rule that this version of Kubernetes' code cannot run.
 	Undecided
+	// Hidden is a constraint that rests on a value that a snapshot hides.
+	Hidden
 	// Overflow is a number that does not fit its format, int32. Validation lets it pass, but decoding it into that type fails.
 	Overflow
 )
@@ -150,19 +152,31 @@ var combinationFault = regexp.MustCompile(
 	`^"(` + wrapper + `.*?)" (must (?:validate (?:one and only one|at least one) schema|not validate the schema) \(\w+\))`,
 )
 
-// faultOf words an error. isOwn is false for one that only sums up others.
-func (s *Schema) faultOf(value manifest.Value, err *field.Error) (fault Fault, isOwn bool) {
-	if parts := combinationFault.FindStringSubmatch(err.Detail); parts != nil {
-		p := s.locate(value, parts[1])
-		p.Cause = parts[2]
-		return p.Fault, true
+// faultsOf words errors. It leaves out those that only sum up others, and those of a hidden value itself.
+func (s *Schema) faultsOf(value manifest.Value, errs field.ErrorList) (faults []Fault) {
+	for _, err := range errs {
+		spelled := err.Field
+		if parts := combinationFault.FindStringSubmatch(err.Detail); parts != nil {
+			spelled = parts[1]
+		}
+		if !strings.HasPrefix(spelled, wrapper) {
+			continue
+		}
+		if p := s.locate(value, spelled); !isHidden(p.value) {
+			faults = append(faults, p.faultOf(err))
+		}
 	}
-	if !strings.HasPrefix(err.Field, wrapper) {
-		return Fault{}, false
-	}
-	p := s.locate(value, err.Field)
+	return faults
+}
+
+func (p *place) faultOf(err *field.Error) Fault {
+	combination := combinationFault.FindStringSubmatch(err.Detail)
 	_, detail, isOpenAPI := strings.Cut(err.Detail, " in body ")
 	switch {
+	case restsOnHidden(p.value, err):
+		p.Kind, p.Cause = Hidden, "has a constraint on a value that the snapshot hides"
+	case combination != nil:
+		p.Cause = combination[2]
 	case isOpenAPI:
 		// What follows a colon and a quote may be the value.
 		p.Cause, _, _ = strings.Cut(detail, `: "`)
@@ -185,5 +199,5 @@ func (s *Schema) faultOf(value manifest.Value, err *field.Error) (fault Fault, i
 	default:
 		p.Cause = "breaks a rule: " + strings.TrimPrefix(err.Detail, "failed rule: ")
 	}
-	return p.Fault, true
+	return p.Fault
 }

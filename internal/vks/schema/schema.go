@@ -4,18 +4,15 @@ package schema
 
 import (
 	"cmp"
-	"context"
-	"sync"
+	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	v1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
 )
@@ -27,8 +24,8 @@ const wrapper = "value"
 type Schema struct {
 	structure *structural.Structural
 	validator validation.SchemaValidator
-	// rules are compiled on first use, which takes longer than a whole check.
-	rules func() *cel.Validator
+	// The last two are the first one's rules, split for values with hidden parts.
+	allRules, presenceRules, readingRules ruleSet
 }
 
 // Compile reads an OpenAPI schema.
@@ -45,8 +42,13 @@ func Compile(definition manifest.Value) (*Schema, error) {
 	}
 	structure, structureErr := structural.NewStructural(&props)
 	validator, _, validatorErr := validation.NewSchemaValidator(&props)
-	rules := sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structure, false, celconfig.PerCallLimit) })
-	return &Schema{structure, validator, rules}, cmp.Or(structureErr, validatorErr)
+	return &Schema{
+		structure:     structure,
+		validator:     validator,
+		allRules:      rulesOf(structure, func(string) bool { return true }),
+		presenceRules: rulesOf(structure, asksOnlyForPresence),
+		readingRules:  rulesOf(structure, func(rule string) bool { return !asksOnlyForPresence(rule) }),
+	}, cmp.Or(structureErr, validatorErr)
 }
 
 // dropComputedMessages drops the messages that are computed from a value, which may be secret.
@@ -76,6 +78,7 @@ func (s *Schema) Defaulted(value manifest.Value) manifest.Value {
 }
 
 // Validate lists what is wrong with a value. old is the value that it replaces, or nil.
+// A value that a snapshot hides counts as valid by itself, since the server has stored it.
 func (s *Schema) Validate(value, old manifest.Value) []Fault {
 	var faults []Fault
 	known := wrap(manifest.CopyValue(value))
@@ -85,18 +88,16 @@ func (s *Schema) Validate(value, old manifest.Value) []Fault {
 	}
 	errs := validation.ValidateCustomResource(nil, known, s.validator)
 	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.structure, known)...)
-	if len(errs) == 0 {
+	found := s.faultsOf(value, errs)
+	// The server runs the CEL rules on a value that fits its schema, as one with hidden parts may do.
+	if !slices.ContainsFunc(found, func(fault Fault) bool { return fault.Kind != Hidden }) {
 		var before manifest.Value
 		if old != nil {
 			before = wrap(old)
 		}
-		errs, _ = s.rules().Validate(context.Background(), nil, s.structure, known, before, celconfig.RuntimeCELCostBudget)
+		found = append(found, s.faultsOf(value, s.brokenRules(known, before))...)
 	}
-	for _, err := range errs {
-		if fault, isOwn := s.faultOf(value, err); isOwn {
-			faults = append(faults, fault)
-		}
-	}
+	faults = append(faults, found...)
 	return append(faults, s.overflows(value, faults)...)
 }
 
