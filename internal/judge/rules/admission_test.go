@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"cmp"
+	"strings"
 	"testing"
 
 	"github.com/vks-cmp/vks-cmp/internal/base/report"
@@ -242,4 +243,24 @@ func TestTheFirstSnapshotFormatOpens(t *testing.T) {
 		tree := repokit.Collect(t, Files{"cluster.yaml": text}, "")
 		Equal(t, repokit.Rules(check.Run(nil, repokit.Sync(t, tree, state)).Findings), want)
 	}
+}
+
+func TestADefaultOfAnOwnClassIsCheckedWithTheDefaultsInsideIt(t *testing.T) {
+	const pair = "{name: pair, schema: {openAPIV3Schema: {type: object, default: {}, " +
+		"properties: {a: {type: integer}, b: {type: integer, default: 1}}, x-kubernetes-validations: [{rule: has(self.a) == has(self.b)}]}}}"
+	class := Replace(t, OwnClass, "variables: [", "variables: ["+pair+", ")
+	onOwnClass := Replace(t, Cluster, "builtin-generic-v3.1.0", "mine")
+	type example struct {
+		variable  string
+		isRefused bool
+	}
+	Table(t, map[string]example{
+		"left to the class": {isRefused: true},
+		"declared":          {variable: Variable("pair", "{a: 1}")},
+	}, func(t *testing.T, test example) {
+		tree := repokit.Collect(t, Files{"cluster.yaml": onOwnClass + test.variable}, "")
+		state := repokit.State(t, false, func(s *Supervisor) { s.Add(class).Live("spec topology class", "mine") })
+		text := check.Run(tree.Gaps.Findings(), repokit.Sync(t, tree, state)).Text(report.Style{})
+		Equal(t, strings.Contains(text, "the default of class mine for the variable pair breaks a rule"), test.isRefused)
+	})
 }

@@ -28,6 +28,9 @@ func (s clusterCheck) checkVariables(class *cluster.Class) {
 		}
 	}
 	for _, name := range class.VariableNames() {
+		if !class.Ref().IsStock() && !judged.Declares(name) {
+			s.checkDefault(class, name)
+		}
 		if !s.HasVariable(name) && class.Requires(name) &&
 			cluster.Describe(cluster.Variables.Named(name)).Writer == cluster.WrittenByUser &&
 			schema.Defaulted(class, name, nil) == nil {
@@ -37,6 +40,26 @@ func (s clusterCheck) checkVariables(class *cluster.Class) {
 				cluster.Variables,
 				fmt.Sprintf("class %s requires the variable %s", class.GetName(), name),
 				"declare it under spec.topology.variables",
+			)
+		}
+	}
+}
+
+// checkDefault is for a variable that the Cluster leaves to its class.
+// Cluster API checks a class's default before the defaults inside it are filled in, and a Cluster's afterwards.
+func (s clusterCheck) checkDefault(class *cluster.Class, name string) {
+	value := schema.Defaulted(class, name, nil)
+	if value == nil {
+		return
+	}
+	for _, fault := range schema.OfVariable(class, name).Validate(value, nil) {
+		if fault.Kind == schema.Invalid {
+			s.add(
+				report.Error,
+				report.VariableInvalid,
+				cluster.Variables,
+				fmt.Sprintf("the default of class %s for the variable %s%s %s", class.GetName(), name, fault.Field, fault.Cause),
+				"correct the class, or declare the variable",
 			)
 		}
 	}
