@@ -116,6 +116,9 @@ func (f fleetOutsideGit) merge(file, text string, want map[string]string) {
 	f.Helper()
 	before := f.settle()
 	f.vks(0, "snapshot")
+	if strings.Contains(f.git("status", "--porcelain"), "supervisor.snapshot") {
+		f.contains(f.read("snapshots/argocd.snapshot"), "revision: "+f.revision, "lastSyncAt: ")
+	}
 	f.commit()
 	f.write(file, text)
 

@@ -104,6 +104,10 @@ func exportApplication(live *manifest.Object) *manifest.Object {
 	if status != nil {
 		o.Set(manifest.At("status"), status)
 	}
+	// This tells a revision that has changed something from one that has only moved on.
+	if finished := live.Text(manifest.At("status", "operationState", "finishedAt")); finished != "" {
+		o.Set(manifest.At("status", "lastSyncAt"), finished)
+	}
 	var resources []any
 	for _, value := range live.List(manifest.At("status", "resources")) {
 		resources = append(resources, manifest.New(value, "").Pick("group", "kind", "namespace", "name", "hook", "requiresPruning").Content())

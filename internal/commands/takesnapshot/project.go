@@ -35,23 +35,28 @@ func (r Request) refreshProject(ctx context.Context, inGit repo.Tree) (result Re
 	var published []*manifest.Object
 	for _, entry := range project.Supervisors {
 		saved, err := r.refresh(ctx, entry, tree)
-		result.save(ctx, project.Path(entry.SnapshotPath()), saved, err)
+		result.save(ctx, project.Path(entry.SnapshotPath()), saved, resourceVersions, err)
 		published = append(published, saved...)
 	}
 	if argo.reading != nil {
 		// A parameter that has become a VM class or a pool's name is as plain as those.
 		r.Keep.AddRepository(published)
 		saved, err := r.exportArgoCD(argo)
-		result.save(ctx, project.Path(project.ArgoCD.SnapshotPath()), saved, err)
+		// Live Clusters are compared with the synced commit, so it must not be older than a Supervisor's snapshot.
+		churn := revisions
+		if len(result.Written) > 0 {
+			churn = nil
+		}
+		result.save(ctx, project.Path(project.ArgoCD.SnapshotPath()), saved, churn, err)
 	}
 	return result, nil
 }
 
 // save takes the fault that has kept the objects from being read, or nil.
-func (r *Result) save(ctx context.Context, path string, objects []*manifest.Object, fault error) {
+func (r *Result) save(ctx context.Context, path string, objects []*manifest.Object, churn []manifest.Path, fault error) {
 	isWritten := false
 	if fault == nil {
-		isWritten, fault = save(ctx, path, objects)
+		isWritten, fault = save(ctx, path, objects, churn)
 	}
 	switch {
 	case fault != nil:

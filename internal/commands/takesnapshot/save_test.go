@@ -26,7 +26,7 @@ func TestARefreshWritesOnlyNewsOrAWeekOldFile(t *testing.T) {
 		"the old file is damaged":        {"[", true},
 	}, func(t *testing.T, test example) {
 		Repo(t, Files{"s.snapshot": test.old})
-		isWritten, err := save(t.Context(), In(t, "s.snapshot"), Objects(t, snapshotOf(0, 2, 3)))
+		isWritten, err := save(t.Context(), In(t, "s.snapshot"), Objects(t, snapshotOf(0, 2, 3)), resourceVersions)
 		Must(t, err)
 		Equal(t, []bool{isWritten, Read(t, "s.snapshot") != test.old}, []bool{test.isWritten, test.isWritten})
 	})

@@ -63,7 +63,7 @@ func Run(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 	if request.Out != "" {
-		isWritten, err := save(ctx, request.Out, objects)
+		isWritten, err := save(ctx, request.Out, objects, resourceVersions)
 		if isWritten || err != nil {
 			return Result{}, err
 		}
