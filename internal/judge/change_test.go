@@ -268,6 +268,25 @@ func TestWhatTakesApplicationsWithIt(t *testing.T) {
 	}, checkVerdict)
 }
 
+// The Cluster's Application has left Git, and its parent may not have pruned it yet.
+func TestAParentThatIsHeldBackStillOwnsWhatHasLeftIt(t *testing.T) {
+	goes := func(policy, want string) verdict {
+		root := Replace(t, SafeApplication, "name: payments", "name: root\n  finalizers: [resources-finalizer.argocd.argoproj.io]",
+			"path: clusters", "path: apps", "server: https://supervisor.example.com", hub, "namespace: prod", "namespace: argocd",
+			"  syncPolicy:\n", "  syncPolicy:\n"+policy)
+		child := other(t, workloads, "web")
+		base := Files{"app.yaml": "", "root.yaml": root, "apps/other.yaml": child["other.yaml"], "other/keep.yaml": child["other/keep.yaml"]}
+		return verdict{base: base, head: Files{"root.yaml": ""}, want: want}
+	}
+	held := goes("    automated: "+pruning+"\n", "unknown payments")
+	held.base["root.yaml"] = Replace(t, held.base["root.yaml"], "annotations: {", "annotations: {argocd.argoproj.io/skip-reconcile: 'true', ")
+	Table(t, map[string]verdict{
+		"nothing holds it":      goes("    automated: "+pruning+"\n", ""),
+		"it does not prune":     goes("    automated: {selfHeal: true}\n", "unknown payments"),
+		"it does not reconcile": held,
+	}, checkVerdict)
+}
+
 func TestANodeMaySeeTheNewFilesFirst(t *testing.T) {
 	set := func(pattern string) string {
 		return "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: fleet, namespace: argocd}\nspec:\n" +

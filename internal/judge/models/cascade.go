@@ -178,10 +178,11 @@ func (claims *Claims) loseUnseen(c *change.Change, old *repo.Node, f fate) {
 
 // loseOutsideGit is for a set or a parent that goes. An Application that left Git earlier may still be its own.
 func (claims *Claims) loseOutsideGit(c *change.Change, old *repo.Node, why string) {
-	holdsPrunes := func(hold argocd.Hold) bool { return hold.OnlyPrunes }
 	text := old.Label() + " goes, and may still own the Application of this Cluster: " + why
 	claims.affect(nil, c.LeftBehindBy(old), cluster.Unknown, text, readByHand)
-	if slices.ContainsFunc(c.Before.Holds(old), holdsPrunes) {
+	// Whatever holds back a sync holds back its prunes too.
+	isLikely := func(hold argocd.Hold) bool { return !hold.IsUnlikely }
+	if slices.ContainsFunc(c.Before.Holds(old), isLikely) {
 		claims.affect(nil, c.OfUnknownApplications(), cluster.Unknown, text, readByHand)
 	}
 }
