@@ -167,6 +167,27 @@ func Compact(value any) string {
 // CopyValue returns a deep copy.
 func CopyValue(value Value) Value { return runtime.DeepCopyJSONValue(value) }
 
+// ReplaceTexts returns a copy of the value at path, in which each text is replaced.
+func ReplaceTexts[T any](path Path, value Value, replace func(Path, string) T) Value {
+	switch typed := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(typed))
+		for key, inner := range typed {
+			fields[key] = ReplaceTexts(path.Field(key), inner, replace)
+		}
+		return fields
+	case []any:
+		items := make([]any, len(typed))
+		for i, item := range typed {
+			items[i] = ReplaceTexts(path.ItemOf(item), item, replace)
+		}
+		return items
+	case string:
+		return replace(path, typed)
+	}
+	return value
+}
+
 // Pick returns an object of only some fields, each spelled as words. It shares their values, and has no positions.
 func (o *Object) Pick(fields ...string) *Object {
 	picked := New(map[string]any{}, o.File)

@@ -45,7 +45,7 @@ func (k Keep) OfArgoCD(o *manifest.Object) (masked *manifest.Object, doubtful []
 		doubtful = []string{o.GetName()}
 		return cluster.Marker
 	}
-	content := replaceTexts(nil, o.Object, func(path manifest.Path, text string) string {
+	content := manifest.ReplaceTexts(nil, o.Object, func(path manifest.Path, text string) string {
 		dotted := dottedKeys(path)
 		isIn := func(patterns []string, field string) bool {
 			return slices.ContainsFunc(patterns, func(pattern string) bool { return cluster.MatchesWord(pattern, field) })
@@ -86,7 +86,7 @@ func withoutRecognisedSecret(o *manifest.Object, path manifest.Path, text string
 
 // maskDocument leaves a document as it is written unless something in it must be hidden. A comment may be a secret too.
 func (k Keep) maskDocument(text string, document manifest.Value, mask func(manifest.Path, string) string) string {
-	masked := replaceTexts(nil, cluster.Redact(nil, document), func(path manifest.Path, leaf string) string {
+	masked := manifest.ReplaceTexts(nil, cluster.Redact(nil, document), func(path manifest.Path, leaf string) string {
 		isOperation := len(path) > 0 && slices.Contains([]string{"op", "path", "apiVersion", "kind"}, path[len(path)-1].Field)
 		if isOperation {
 			return leaf

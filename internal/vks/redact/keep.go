@@ -36,7 +36,7 @@ func (k *Keep) add(value manifest.Value) {
 	if k.known == nil {
 		k.known = map[string]bool{}
 	}
-	replaceTexts(nil, value, func(_ manifest.Path, text string) string {
+	manifest.ReplaceTexts(nil, value, func(_ manifest.Path, text string) string {
 		k.known[text] = true
 		return text
 	})
@@ -50,7 +50,7 @@ func (k Keep) knows(text string) bool {
 // It also gives the names by which the second kind can be kept. class is a Cluster's, or nil.
 func (k Keep) Object(o *manifest.Object, class *cluster.Class) (masked *manifest.Object, doubtful []string) {
 	isPlain := plainWhenSaved(o, class)
-	content := replaceTexts(nil, withoutRecognisedSecrets(o), func(path manifest.Path, text string) string {
+	content := manifest.ReplaceTexts(nil, withoutRecognisedSecrets(o), func(path manifest.Path, text string) string {
 		name := holderOf(o, path)
 		if slices.Contains(k.Names, name) || k.knows(text) || isPlain(path, text) {
 			return text

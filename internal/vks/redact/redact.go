@@ -53,7 +53,7 @@ func (v Policy) mask(path manifest.Path, value manifest.Value, isPlain plainTest
 	if !v.ShowValues {
 		value = cluster.Redact(path, value)
 	}
-	return replaceTexts(path, value, func(path manifest.Path, text string) string {
+	return manifest.ReplaceTexts(path, value, func(path manifest.Path, text string) string {
 		isEncryptionKey := len(path) > 0 && path[len(path)-1].Field == cluster.EncryptionConfig
 		switch {
 		case text == "" || text == cluster.Marker:
@@ -64,27 +64,6 @@ func (v Policy) mask(path manifest.Path, value manifest.Value, isPlain plainTest
 		}
 		return text
 	})
-}
-
-// replaceTexts returns a copy of a value in which each text is replaced.
-func replaceTexts(path manifest.Path, value manifest.Value, replace func(manifest.Path, string) string) manifest.Value {
-	switch typed := value.(type) {
-	case map[string]any:
-		fields := make(map[string]any, len(typed))
-		for key, inner := range typed {
-			fields[key] = replaceTexts(path.Field(key), inner, replace)
-		}
-		return fields
-	case []any:
-		items := make([]any, len(typed))
-		for i, item := range typed {
-			items[i] = replaceTexts(path.ItemOf(item), item, replace)
-		}
-		return items
-	case string:
-		return replace(path, typed)
-	}
-	return value
 }
 
 // Hides reports whether nothing of the value may be shown.

@@ -23,24 +23,12 @@ func isHidden(value manifest.Value) bool {
 
 // withUnreadable returns a copy of the value in which each hidden value is unreadable.
 func withUnreadable(value manifest.Value) manifest.Value {
-	switch typed := value.(type) {
-	case map[string]any:
-		fields := make(map[string]any, len(typed))
-		for key, inner := range typed {
-			fields[key] = withUnreadable(inner)
+	return manifest.ReplaceTexts(nil, value, func(_ manifest.Path, text string) manifest.Value {
+		if isHidden(text) {
+			return unreadable{}
 		}
-		return fields
-	case []any:
-		items := make([]any, len(typed))
-		for i, item := range typed {
-			items[i] = withUnreadable(item)
-		}
-		return items
-	}
-	if isHidden(value) {
-		return unreadable{}
-	}
-	return value
+		return text
+	})
 }
 
 // restsOnHidden reports whether an error about a value might go away if its hidden parts were known.
