@@ -248,19 +248,18 @@ func TestTheFirstSnapshotFormatOpens(t *testing.T) {
 func TestADefaultOfAnOwnClassIsCheckedWithTheDefaultsInsideIt(t *testing.T) {
 	const pair = "{name: pair, schema: {openAPIV3Schema: {type: object, default: {}, " +
 		"properties: {a: {type: integer}, b: {type: integer, default: 1}}, x-kubernetes-validations: [{rule: has(self.a) == has(self.b)}]}}}"
-	class := Replace(t, OwnClass, "variables: [", "variables: ["+pair+", ")
+	const incomplete = "{name: pair, schema: {openAPIV3Schema: {type: object, default: {}, required: [a], properties: {a: {type: integer}}}}}"
 	onOwnClass := Replace(t, Cluster, "builtin-generic-v3.1.0", "mine")
-	type example struct {
-		variable  string
-		isRefused bool
-	}
+	type example struct{ definition, variable, want string }
 	Table(t, map[string]example{
-		"left to the class": {isRefused: true},
-		"declared":          {variable: Variable("pair", "{a: 1}")},
+		"left to the class":      {pair, "", " breaks a rule"},
+		"without a required key": {incomplete, "", ".a is required"},
+		"declared":               {pair, Variable("pair", "{a: 1}"), ""},
 	}, func(t *testing.T, test example) {
+		class := Replace(t, OwnClass, "variables: [", "variables: ["+test.definition+", ")
 		tree := repokit.Collect(t, Files{"cluster.yaml": onOwnClass + test.variable}, "")
 		state := repokit.State(t, false, func(s *Supervisor) { s.Add(class).Live("spec topology class", "mine") })
 		text := check.Run(tree.Gaps.Findings(), repokit.Sync(t, tree, state)).Text(report.Style{})
-		Equal(t, strings.Contains(text, "the default of class mine for the variable pair breaks a rule"), test.isRefused)
+		Equal(t, strings.Contains(text, "the default of class mine for the variable pair"+test.want), test.want != "")
 	})
 }

@@ -53,7 +53,7 @@ func (s clusterCheck) checkDefault(class *cluster.Class, name string) {
 		return
 	}
 	for _, fault := range schema.OfVariable(class, name).Validate(value, nil) {
-		if fault.Kind == schema.Invalid {
+		if fault.Kind == schema.Invalid || fault.Kind == schema.Missing {
 			s.add(
 				report.Error,
 				report.VariableInvalid,
