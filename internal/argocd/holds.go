@@ -24,6 +24,11 @@ type Hold struct {
 	IsUnlikely bool
 }
 
+// StopsPrunes is false for a hold that only keeps some fields from being applied.
+func (h Hold) StopsPrunes() bool {
+	return !h.IsUnlikely && h.Name != syncoption.RespectIgnores
+}
+
 // Holds are those that the Application's own settings and its AppProject put on it. project is nil where Git lacks it.
 func (a Application) Holds(project *manifest.Object) (holds []Hold) {
 	isDisabled, version := a.Get(AutomatedPath.Field("enabled")) == false, a.Install.Version

@@ -280,7 +280,10 @@ func TestAParentThatIsHeldBackStillOwnsWhatHasLeftIt(t *testing.T) {
 	}
 	held := goes("    automated: "+pruning+"\n", "unknown payments")
 	held.base["root.yaml"] = Replace(t, held.base["root.yaml"], "annotations: {", "annotations: {argocd.argoproj.io/skip-reconcile: 'true', ")
+	ignoring := goes("    automated: "+pruning+"\n", "")
+	ignoring.base["root.yaml"] = Replace(t, ignoring.base["root.yaml"], "syncOptions: [", "syncOptions: [RespectIgnoreDifferences=true, ")
 	Table(t, map[string]verdict{
+		"it only spares fields": ignoring,
 		"nothing holds it":      goes("    automated: "+pruning+"\n", ""),
 		"it does not prune":     goes("    automated: {selfHeal: true}\n", "unknown payments"),
 		"it does not reconcile": held,

@@ -180,9 +180,7 @@ func (claims *Claims) loseUnseen(c *change.Change, old *repo.Node, f fate) {
 func (claims *Claims) loseOutsideGit(c *change.Change, old *repo.Node, why string) {
 	text := old.Label() + " goes, and may still own the Application of this Cluster: " + why
 	claims.affect(nil, c.LeftBehindBy(old), cluster.Unknown, text, readByHand)
-	// Whatever holds back a sync holds back its prunes too.
-	isLikely := func(hold argocd.Hold) bool { return !hold.IsUnlikely }
-	if slices.ContainsFunc(c.Before.Holds(old), isLikely) {
+	if slices.ContainsFunc(c.Before.Holds(old), argocd.Hold.StopsPrunes) {
 		claims.affect(nil, c.OfUnknownApplications(), cluster.Unknown, text, readByHand)
 	}
 }
