@@ -121,6 +121,56 @@ func TestSnapshotWritesEachSupervisorOfTheProject(t *testing.T) {
 	Contains(t, Read(t, "state/a.snapshot"), "name: payments")
 }
 
+// withArgoCD adds an Argo CD to onePerPage. Its one Application has synced the revision.
+func withArgoCD(t *testing.T, revision *atomic.Value) http.HandlerFunc {
+	lists := onePerPage(t)
+	return func(w http.ResponseWriter, r *http.Request) {
+		const group = "/apis/argoproj.io/v1alpha1"
+		const version = `{"groupVersion": "argoproj.io/v1alpha1", "version": "v1alpha1"}`
+		w.Header().Set("Content-Type", "application/json")
+		switch {
+		case r.URL.Path == "/apis":
+			groups := httptest.NewRecorder()
+			lists(groups, r)
+			added := `"groups": [{"name": "argoproj.io", "preferredVersion": ` + version + `, "versions": [` + version + `]}, `
+			_, _ = fmt.Fprint(w, Replace(t, groups.Body.String(), `"groups": [`, added))
+		case r.URL.Path == group:
+			_, _ = fmt.Fprint(w, `{"resources": [{"name": "applications", "kind": "Application", "namespaced": true}]}`)
+		case r.URL.Path == group+"/applications":
+			app := Objects(t, SafeApplication+LiveStatus(revision.Load().(string), "cluster.x-k8s.io", "Cluster", "payments"))[0]
+			_, _ = fmt.Fprint(w, `{"apiVersion": "v1", "kind": "List", "items": [`+manifest.Compact(app.Object)+`]}`)
+		case strings.Contains(r.URL.Path, "/configmaps/"):
+			http.NotFound(w, r)
+		default:
+			lists(w, r)
+		}
+	}
+}
+
+// Live Clusters are compared with the commit that Argo CD has synced, so that commit must be as new as they are.
+func TestANewRevisionIsSavedOnlyBesideNewsFromASupervisor(t *testing.T) {
+	t.Parallel()
+	older, newer := strings.Repeat("a", 40), strings.Repeat("b", 40)
+	var revision atomic.Value
+	revision.Store(older)
+	serve(t, withArgoCD(t, &revision))
+	Write(t, Files{
+		"app.yaml":        SafeApplication,
+		"clusters/c.yaml": Cluster,
+		".vks-cmp.yaml":   Replace(t, projectWithArgoCD, "version:", "context: c, version:"),
+	})
+	const line = "snapshot --kubeconfig kubeconfig"
+	vks(t, 0, line)
+
+	revision.Store(newer)
+	vks(t, 0, line)
+	Contains(t, Read(t, "argocd.snapshot"), older)
+
+	Write(t, Files{"s.snapshot": Replace(t, Read(t, "s.snapshot"), "replicas: 4", "replicas: 5")})
+	vks(t, 0, line)
+	Contains(t, Read(t, "argocd.snapshot"), newer)
+}
+
 func TestAPersistent429IsNamed(t *testing.T) {
 	t.Parallel()
 	for _, wait := range []string{"0", "5"} {
