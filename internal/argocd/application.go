@@ -76,10 +76,14 @@ func (a Application) IsHydrated() bool { return a.Has(DrySourcePath) }
 
 // Server names the Kubernetes cluster that the Application delivers to. Reports print it, so it lacks any login.
 func (a Application) Server() string {
-	destination := manifest.At("spec", "destination")
-	spelled := ServerName(cmp.Or(a.Text(destination.Field("name")), a.Text(destination.Field("server"))))
+	spelled := ServerName(cmp.Or(a.Text(destinationName), a.Text(destinationServer)))
 	return cmp.Or(a.Install.Spellings[spelled], spelled)
 }
+
+var (
+	destinationName   = manifest.At("spec", "destination", "name")
+	destinationServer = manifest.At("spec", "destination", "server")
+)
 
 // ServerName is the same for each spelling of a destination's address.
 func ServerName(destination string) string {

@@ -108,6 +108,7 @@ var nodeValues = []nodeValue{
 
 func (s clusterCheck) checkNodeValues() {
 	service := s.State().ServiceVersion()
+	groups := s.Applied().Groups()
 	for _, row := range nodeValues {
 		isKnownToApply := row.before == "" || service != ""
 		severity := report.Warning
@@ -117,7 +118,7 @@ func (s clusterCheck) checkNodeValues() {
 		case len(row.sources) > 1 && isKnownToApply:
 			severity = report.Error
 		}
-		for _, group := range s.Applied().Groups() {
+		for _, group := range groups {
 			// A dry run admits these, so its verdict does not count.
 			if path, fault := row.find(s, group); fault != "" {
 				message := fault + " (source: " + strings.Join(row.sources, "; ") + ")"

@@ -235,7 +235,7 @@ func (c *Cluster) Declares(variable string) bool { return c.Has(Variables.Named(
 func itemNames(items []manifest.Value) []string {
 	var names []string
 	for _, item := range items {
-		name, _ := manifest.At("name").Lookup(item)
+		name, _ := manifest.Path{{Field: "name"}}.Lookup(item)
 		if text, ok := manifest.Scalar(name); ok {
 			names = append(names, text)
 		}

@@ -275,8 +275,9 @@ func (r *Release) Entry(image *Image) manifest.Value {
 func ImageOfEntry(version string, entry manifest.Value) *Image {
 	o := manifest.New(entry, "")
 	image := &Image{Kubernetes: ParseVersion(version), Labels: labels.Set{}, Ref: o.Get(manifest.At("osImageRef"))}
-	for _, key := range manifest.Keys(o.Get(manifest.At("labels"))) {
-		image.Labels[key], _ = manifest.Scalar(o.Get(manifest.At("labels", key)))
+	recorded, _ := o.Get(manifest.At("labels")).(map[string]any)
+	for key, value := range recorded {
+		image.Labels[key], _ = manifest.Scalar(value)
 	}
 	if image.Name = cmp.Or(image.Labels[LabelImage], o.Text(manifest.At("osImageRef", "name"))); image.Name == "" {
 		return nil
