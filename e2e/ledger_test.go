@@ -172,12 +172,28 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 	for name, harm := range result.Harm {
 		// A file that no Application reads names no namespace.
 		whys := slices.Concat(blockers["Cluster "+w.name+"/"+name], blockers["Cluster "+name])
+		// The gate cannot name a Cluster that has left Git before the change, unless a Supervisor's snapshot shows it.
+		if result.Snapshot == "" && declaresCluster(result.First[g.removed], name) {
+			whys = append(whys, blockers[trackerOf(before.clusters[name])]...)
+		}
 		foresees := func(why string) bool { return slices.Contains([]string{harm, "unknown", "delete"}, why) }
 		if !slices.ContainsFunc(whys, foresees) {
 			t.Errorf("Cluster %s gets a %s, and the gate's blockers are %v", name, harm, blockers)
 		}
 	}
 	return result, len(blockers) > 0
+}
+
+func declaresCluster(text, name string) bool {
+	return slices.ContainsFunc(rig.Parse(text), func(o *unstructured.Unstructured) bool {
+		return o.GetKind() == "Cluster" && o.GetName() == name
+	})
+}
+
+// trackerOf names a live Cluster's Application as the gate does.
+func trackerOf(cluster unstructured.Unstructured) string {
+	name, _, _ := strings.Cut(cluster.GetAnnotations()["argocd.argoproj.io/tracking-id"], ":")
+	return "Application " + rig.ArgoNamespace + "/" + name
 }
 
 func (w world) writeAll(files map[string]string) {
