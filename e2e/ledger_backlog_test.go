@@ -65,7 +65,9 @@ func (g *generator) generateBacklog(dir string) string {
 	if len(removable) > 0 && removes() {
 		// Argo CD syncs nothing from a path that does not exist.
 		g.files[removable[0]] = "# It has left.\n"
-		g.removed = removable[0]
+		if dir != "mid" {
+			g.removedCluster = path.Base(dir)
+		}
 		return "removed " + removable[0]
 	}
 	edit := oneOf(g, [2]string{"value: small", "value: medium"}, [2]string{"replicas: 4", "replicas: 3"})

@@ -26,8 +26,8 @@ type generator struct {
 	files map[string]string
 	// lift ends the hold that keeps the base from arriving. It is nil where there is none.
 	lift func()
-	// removed is the file whose objects have left Git in the base, or "".
-	removed string
+	// removedCluster names the Cluster that has left Git in the base, or is "".
+	removedCluster string
 }
 
 func (g *generator) sometimes(percent int) bool { return g.IntN(100) < percent }

@@ -173,7 +173,7 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 		// A file that no Application reads names no namespace.
 		whys := slices.Concat(blockers["Cluster "+w.name+"/"+name], blockers["Cluster "+name])
 		// The gate cannot name a Cluster that has left Git before the change, unless a Supervisor's snapshot shows it.
-		if result.Snapshot == "" && declaresCluster(result.First[g.removed], name) {
+		if result.Snapshot == "" && name == g.removedCluster {
 			whys = append(whys, blockers[trackerOf(before.clusters[name])]...)
 		}
 		foresees := func(why string) bool { return slices.Contains([]string{harm, "unknown", "delete"}, why) }
@@ -182,12 +182,6 @@ func runTrial(t *testing.T, bare *rig.Rig, index int) (result editTrial, blocks 
 		}
 	}
 	return result, len(blockers) > 0
-}
-
-func declaresCluster(text, name string) bool {
-	return slices.ContainsFunc(rig.Parse(text), func(o *unstructured.Unstructured) bool {
-		return o.GetKind() == "Cluster" && o.GetName() == name
-	})
 }
 
 // trackerOf names a live Cluster's Application as the gate does.
