@@ -24,7 +24,7 @@ type Hold struct {
 	IsUnlikely bool
 }
 
-// StopsPrunes is false for a hold that only keeps some fields from being applied.
+// StopsPrunes is false for an unlikely hold, and for one that only keeps some fields from being applied.
 func (h Hold) StopsPrunes() bool {
 	return !h.IsUnlikely && h.Name != syncoption.RespectIgnores
 }

@@ -37,7 +37,7 @@ func (a Application) SelectorAgainst(o *manifest.Object) string {
 	covers := func(patterns []string, text string) bool {
 		return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool { return globMatches(pattern, text) })
 	}
-	address := a.Text(manifest.At("spec", "destination", "server"))
+	address := a.Text(destinationServer)
 	for _, one := range a.Install.selectors {
 		// The text was parsed when the settings were read.
 		selector, _ := labels.Parse(one.Selector)

@@ -232,10 +232,12 @@ func variableLists(groups []Group) []manifest.Path {
 // Declares reports whether the Cluster has this top-level variable.
 func (c *Cluster) Declares(variable string) bool { return c.Has(Variables.Named(variable)) }
 
+var itemName = manifest.At("name")
+
 func itemNames(items []manifest.Value) []string {
 	var names []string
 	for _, item := range items {
-		name, _ := manifest.Path{{Field: "name"}}.Lookup(item)
+		name, _ := itemName.Lookup(item)
 		if text, ok := manifest.Scalar(name); ok {
 			names = append(names, text)
 		}
