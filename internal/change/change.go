@@ -49,7 +49,7 @@ type States map[string]*snapshot.Snapshot
 // List returns the change between two sides. baseStates are those of the base's own project file and snapshots,
 // or nil where the change leaves these alone.
 func List(ctx context.Context, both repo.Comparison, states, baseStates States) *Change {
-	before, after := newSide(both.Base, both.Head), newSide(both.Head, both.Base)
+	before, after := newSides(both)
 	c := list(ctx, both, before, after, states, after.classes)
 	if baseStates != nil {
 		c.ByBase = list(ctx, both, before, after, baseStates, before.classes)
@@ -61,7 +61,7 @@ func List(ctx context.Context, both repo.Comparison, states, baseStates States) 
 
 // listByBase is for two sides that were read with the base's snapshots alone.
 func listByBase(ctx context.Context, both repo.Comparison, states States) *Change {
-	before, after := newSide(both.Base, both.Head), newSide(both.Head, both.Base)
+	before, after := newSides(both)
 	return list(ctx, both, before, after, states, before.classes)
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/vks-cmp/vks-cmp/internal/argocd/delivery"
 	"github.com/vks-cmp/vks-cmp/internal/base/filetree"
 	"github.com/vks-cmp/vks-cmp/internal/base/manifest"
+	"github.com/vks-cmp/vks-cmp/internal/base/parallel"
 	"github.com/vks-cmp/vks-cmp/internal/repo"
 	"github.com/vks-cmp/vks-cmp/internal/vks/cluster"
 )
@@ -42,6 +43,12 @@ type Holder struct {
 func HasTopologyOrIsTKC(o *manifest.Object) bool {
 	_, hasTopology := cluster.From(o)
 	return hasTopology || cluster.IsTKC(o)
+}
+
+func newSides(both repo.Comparison) (before, after *Side) {
+	pairs := [][2]repo.Tree{{both.Base, both.Head}, {both.Head, both.Base}}
+	sides := parallel.Map(pairs, func(pair [2]repo.Tree) *Side { return newSide(pair[0], pair[1]) })
+	return sides[0], sides[1]
 }
 
 func newSide(tree, other repo.Tree) *Side {

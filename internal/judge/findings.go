@@ -68,10 +68,9 @@ func findInChange(c *change.Change, rows []row, entries ledger.Ledger, options O
 	}
 
 	f.findings = append(f.findings, findOutOfOrder(c, entries)...)
+	before, after := findOnBothSides(c, options)
 	inBase := map[findingKey]int{}
-	// A Cluster that the change does not reach has one outcome for both sides.
-	checker := &rules.Checker{}
-	for _, finding := range findOnSide(c, c.Before, checker, options) {
+	for _, finding := range before {
 		inBase[finding.key()]++
 	}
 	isTouched := touchedBy(c, entries)
@@ -79,7 +78,6 @@ func findInChange(c *change.Change, rows []row, entries ledger.Ledger, options O
 	for _, finding := range f.findings {
 		isFound[finding.key()] = true
 	}
-	after := findOnSide(c, c.After, checker, options)
 	for _, finding := range after {
 		finding.isInBase = inBase[finding.key()] > 0
 		inBase[finding.key()]--
@@ -162,6 +160,15 @@ func findQuotas(rows []row) (findings []placedFinding) {
 		findings = append(findings, place(rules.Quota(state, rollouts[state]), clusters[state])...)
 	}
 	return findings
+}
+
+func findOnBothSides(c *change.Change, options Options) (before, after []placedFinding) {
+	// A Cluster that the change does not reach has one outcome for both sides.
+	checker := &rules.Checker{}
+	both := parallel.Map([]*change.Side{c.Before, c.After}, func(side *change.Side) []placedFinding {
+		return findOnSide(c, side, checker, options)
+	})
+	return both[0], both[1]
 }
 
 // findOnSide is what `check` and `patch --check` say of one side.

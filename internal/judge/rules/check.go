@@ -40,20 +40,16 @@ type clusterCheck struct {
 // Fleet checks every VKS Cluster and TanzuKubernetesCluster of one Supervisor, and what stands beside them.
 func Fleet(fleet predict.Fleet) report.Findings { return new(Checker).Fleet(fleet) }
 
-// Checker checks several fleets, and an outcome that they share only once.
+// Checker checks several fleets, and an outcome that they share only once. It is safe for concurrent use.
 type Checker struct {
-	// known maps a *predict.Outcome to its report.Findings.
+	// known maps a *predict.Outcome to the function that gives its findings.
 	known sync.Map
 }
 
 func (k *Checker) cluster(o *predict.Outcome) report.Findings {
-	known, _ := k.known.Load(o)
-	findings, isKnown := known.(report.Findings)
-	if !isKnown {
-		findings = Cluster(o)
-		k.known.Store(o, findings)
-	}
-	return findings
+	check := sync.OnceValue(func() report.Findings { return Cluster(o) })
+	once, _ := k.known.LoadOrStore(o, check)
+	return once.(func() report.Findings)()
 }
 
 // Fleet gives the same as the function of that name.
