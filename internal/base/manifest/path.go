@@ -17,7 +17,14 @@ type Step struct {
 type Path []Step
 
 // At is the path of nested fields.
-func At(fields ...string) Path { return Path(nil).Field(fields...) }
+func At(fields ...string) Path {
+	// With a constant capacity, a path that is only looked up needs no allocation.
+	path := make(Path, 0, 4)
+	for _, field := range fields {
+		path = append(path, Step{Field: field})
+	}
+	return slices.Clip(path)
+}
 
 // Field extends the path by nested fields.
 func (p Path) Field(fields ...string) Path {
