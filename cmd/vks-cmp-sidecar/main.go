@@ -10,7 +10,7 @@ import (
 )
 
 func main() {
-	os.Exit(sidecar.Main(func(_ *sidecar.Session, root *cobra.Command) {
+	os.Exit(sidecar.Main(sidecar.CollectEarly, func(_ *sidecar.Session, root *cobra.Command) {
 		root.Long += "\n\nThis is the sidecar's build, which has no other commands."
 		root.CompletionOptions.DisableDefaultCmd = true
 	}))

@@ -24,7 +24,7 @@ import (
 func Main() int {
 	diff.Silence()
 	kubeclient.Silence()
-	return sidecar.Main(addCommands)
+	return sidecar.Main(sidecar.CollectLate, addCommands)
 }
 
 // app is the state of one run.

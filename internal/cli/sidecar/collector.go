@@ -7,18 +7,37 @@ import (
 	"runtime/metrics"
 )
 
+// CollectorStart says when a program begins to collect garbage.
+type CollectorStart int
+
+const (
+	// CollectEarly is for the sidecar, of which many run at once within one container's memory.
+	CollectEarly CollectorStart = iota
+	// CollectLate waits until the process takes lateStart bytes, which it never does for a small fleet.
+	CollectLate
+)
+
+const lateStart = 160 << 20
+
 // tuneCollector trades memory for time while the heap is small: at Go's default, a sixth of a run goes into collecting it.
-func tuneCollector() {
-	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(250)
-		limitMemory(struct{}{})
+func tuneCollector(start CollectorStart) {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+		return
 	}
+	if start == CollectEarly {
+		limitMemory(struct{}{})
+		return
+	}
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(lateStart)
+	runtime.AddCleanup(new(*int), limitMemory, struct{}{})
 }
 
 // limitMemory runs again after each collection, since the right limit depends on what is in use.
 func limitMemory(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
+	debug.SetGCPercent(250)
 	debug.SetMemoryLimit(memoryLimit(int64(live[0].Value.Uint64())))
 	runtime.AddCleanup(new(*int), limitMemory, struct{}{})
 }

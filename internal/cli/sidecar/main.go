@@ -12,8 +12,8 @@ import (
 const grace = 2 * time.Second
 
 // Main runs the process's own command line.
-func Main(program Program) int {
-	tuneCollector()
+func Main(start CollectorStart, program Program) int {
+	tuneCollector(start)
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	// Under nohup, a closed terminal is not meant to end the run.
 	if !signal.Ignored(syscall.SIGHUP) {
